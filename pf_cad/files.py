@@ -1,0 +1,82 @@
+"""Writing files safely, and knowing our own output again."""
+
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+from pf_cad.errors import InputError, OutputError
+
+# A writer puts this text anywhere in its file, and `sealed` fills in the file's own hash. That is
+# how pfcad later tells its untouched output, which it may replace, from a person's work.
+BLANK_SEAL = "pfcad-seal-1:" + "0" * 64
+_SEAL = re.compile(rb"pfcad-seal-1:[0-9a-f]{64}")
+
+
+def sealed(data: bytes) -> bytes:
+    blank = _SEAL.sub(BLANK_SEAL.encode(), data)
+    return _SEAL.sub(b"pfcad-seal-1:" + hashlib.sha256(blank).hexdigest().encode(), blank)
+
+
+def has_seal(data: bytes) -> bool:
+    return _SEAL.search(data) is not None
+
+
+def read_bytes(path: Path, limit: int = -1) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(limit)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+
+
+def check_output(path: Path, inputs: Iterable[Path], force: bool) -> None:
+    """Refuse a path whose writing would fail, or would destroy someone's work."""
+    if not path.parent.is_dir():
+        raise OutputError(f"{path}: the folder {path.parent} does not exist; create it first")
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise OutputError(f"{path}: is not a file; give a file name to write to")
+    if any(source.exists() and path.samefile(source) for source in inputs):
+        raise OutputError(f"{path}: is an input, which is never overwritten; choose another name")
+    if force:
+        return
+    data = read_bytes(path)
+    if not has_seal(data) or sealed(data) != data:
+        why = "was edited after pfcad wrote it" if has_seal(data) else "was not written by pfcad"
+        raise OutputError(f"{path}: exists and {why}; choose another name, or add --force")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    write_together({path: data})
+
+
+def write_together(contents: dict[Path, bytes]) -> None:
+    """No file is replaced until every one of them is whole on disk."""
+    drafts = {path: path.with_name(f".pfcad-{uuid.uuid4().hex}.tmp") for path in contents}
+    try:
+        for path, draft in drafts.items():
+            with draft.open("wb") as file:
+                file.write(contents[path])
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        cure = "close it in other programs, or choose another place"
+        raise OutputError(f"{path}: cannot be written ({error.strerror}); {cure}") from error
+    finally:
+        for draft in drafts.values():
+            if draft.exists():
+                draft.unlink()
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"cannot be made a folder ({error.strerror})"
+        raise OutputError(f"{folder}: {cause}; choose another place") from error

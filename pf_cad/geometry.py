@@ -1,0 +1,63 @@
+"""Small plane geometry. In arrays a point is a complex number, so that turning is multiplying."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from pf_cad.model import Piece, Point, Pose, Ring
+
+
+def as_complex(points: Sequence[Point] | np.ndarray) -> np.ndarray:
+    pairs = np.asarray(points, float).reshape(-1, 2)
+    return pairs[:, 0] + 1j * pairs[:, 1]
+
+
+def as_pairs(points: np.ndarray) -> np.ndarray:
+    return np.stack([points.real, points.imag], -1)
+
+
+def as_point(point: complex) -> Point:
+    return float(point.real), float(point.imag)
+
+
+def as_pose(turn: complex, shift: complex) -> Pose:
+    return Pose(float(shift.real), float(shift.imag), float(np.angle(turn)))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(abs(vectors), 1e-12)
+
+
+def polygon(piece: Piece) -> shapely.Polygon:
+    return shapely.Polygon(piece.outline, piece.holes)
+
+
+def ring_of(ring: shapely.LinearRing, counter_clockwise: bool = True) -> Ring:
+    points = [(x, y) for x, y in shapely.get_coordinates(ring)[:-1].tolist()]
+    return tuple(points if ring.is_ccw == counter_clockwise else points[::-1])
+
+
+def nearest_edges(points: np.ndarray, starts: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """For each point, the index of the nearest of the edges."""
+    relative = points[:, None] - starts
+    share = np.clip((relative / edges).real, 0, 1)
+    return abs(relative - share * edges).argmin(1)
+
+
+def main_directions(edges: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """The direction that most wall runs along or across, for each run of edges from `first`."""
+    folded, length = unit(edges) ** 4, abs(edges)
+    run = np.repeat(np.arange(len(first)), np.diff(first, append=len(edges)))
+    mode = np.add.reduceat(folded * length, first)
+    for sharpness in (2, 10, 60):  # mean shift, so that a skewed wall does not drag the rest
+        distance = abs(folded - unit(mode)[run]) ** 2
+        distance -= np.minimum.reduceat(distance, first)[run]
+        mode = np.add.reduceat(folded * length * np.exp(-sharpness * distance), first)
+    return np.exp(0.25j * np.angle(mode))
+
+
+def fit_rigid(source: np.ndarray, target: np.ndarray) -> tuple[complex, complex]:
+    """The turn and shift that bring `source` nearest to `target`."""
+    turn = np.exp(1j * np.angle(np.vdot(source - source.mean(), target - target.mean())))
+    return turn, target.mean() - source.mean() * turn

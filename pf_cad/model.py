@@ -1,0 +1,205 @@
+"""The values that pass from readers to solvers to writers: frozen, picklable, in metres."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+Point = tuple[float, float]
+Ring = tuple[Point, ...]  # the first point is not repeated
+
+OpeningKind = Literal["door", "opening", "window"]  # an "opening" is an open-plan boundary
+PieceKind = Literal["room", "fragment"]
+Status = Literal["sure", "review"]
+
+METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048}
+
+# Weights index this tuple: a change needs a new tokeniser version.
+ROOM_TYPES = (
+    "other",
+    "living",
+    "bedroom",
+    "kitchen",
+    "bathroom",
+    "toilet",
+    "hall",
+    "corridor",
+    "balcony",
+    "storage",
+    "closet",
+    "laundry",
+    "office",
+    "dining",
+    "stair",
+    "garage",
+)
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A turn about the origin, then a shift. It cannot scale or mirror."""
+
+    x: float = 0.0
+    y: float = 0.0
+    angle: float = 0.0  # radians, counter-clockwise
+
+    def apply(self, point: Point) -> Point:
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        return cos * point[0] - sin * point[1] + self.x, sin * point[0] + cos * point[1] + self.y
+
+    def then(self, later: "Pose") -> "Pose":
+        x, y = later.apply((self.x, self.y))
+        return Pose(x, y, math.remainder(self.angle + later.angle, math.tau))
+
+    def inverse(self) -> "Pose":
+        x, y = Pose(angle=-self.angle).apply((-self.x, -self.y))
+        return Pose(x, y, -self.angle)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that was read."""
+
+    path: Path
+    sha256: str
+    format: str  # the name of its reader
+    units: str = "m"
+    # (a, b, c, d, e, f) takes the file's (x, y) to (a x + b y + c, d x + e y + f) in metres.
+    to_metres: tuple[float, float, float, float, float, float] = (1, 0, 0, 0, 1, 0)
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that was repaired, guessed or ignored."""
+
+    code: str
+    message: str
+    review: bool = False  # whether a person should check the result because of it
+    pieces: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A door, window or open-plan boundary, as a stretch of its piece's outline."""
+
+    kind: OpeningKind
+    start: Point
+    end: Point
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A room or a fragment, where its source drew it."""
+
+    id: str  # unique in a survey, and the same each time that the source is read
+    outline: Ring  # counter-clockwise
+    openings: tuple[Opening, ...] = ()
+    holes: tuple[Ring, ...] = ()  # clockwise
+    name: str = ""
+    type: str = "other"  # one of ROOM_TYPES
+    kind: PieceKind = "room"
+    storey: str | None = None
+    group: str | None = None  # pieces of one group move as one rigid body
+    measured_on: Literal["inner face", "centre line"] | None = None
+    error: float | None = None  # standard deviation of a wall's position, if known
+    unmeasured_edges: tuple[int, ...] = ()  # edge i runs from corner i to the next
+    height: float | None = None
+    picture: bytes | None = None  # a PNG that spans the outline's bounding box
+    source: int = 0  # index into Survey.sources
+    entities: tuple[str, ...] = ()  # what it owns, in terms that only its format knows
+    earlier_confidence: float | None = None  # set if pfcad put it where it lies
+
+    @property
+    def label(self) -> str:
+        """What to call the piece in a message."""
+        return f"{self.name} ({self.id})" if self.name else self.id
+
+    def moved(self, pose: Pose) -> "Piece":
+        return replace(
+            self,
+            outline=tuple(map(pose.apply, self.outline)),
+            holes=tuple(tuple(map(pose.apply, hole)) for hole in self.holes),
+            openings=tuple(
+                Opening(o.kind, pose.apply(o.start), pose.apply(o.end)) for o in self.openings
+            ),
+        )
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of one piece's boundary, in that piece's own coordinates."""
+
+    piece: str
+    start: Point
+    end: Point
+    opening: int | None = None  # index into Piece.openings
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A hint: something that the surveyor knows about the answer."""
+
+    kind: Literal[
+        "pin", "join", "next to", "not next to", "outside", "thickness", "distance", "perimeter"
+    ]
+    pieces: tuple[str, ...] = ()
+    spans: tuple[Span, ...] = ()  # the doors, walls or corners that it speaks of
+    length: float | None = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Everything that was read for one job."""
+
+    pieces: tuple[Piece, ...]
+    sources: tuple[Source, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def pinned(self) -> frozenset[str]:
+        """The ids of the pieces that must not move, with the rest of their groups."""
+        named = {piece for c in self.constraints if c.kind == "pin" for piece in c.pieces}
+        groups = {p.group for p in self.pieces if p.id in named} - {None}
+        return frozenset(p.id for p in self.pieces if p.id in named or p.group in groups)
+
+
+@dataclass(frozen=True)
+class Joint:
+    """Two spans that meet, and how well."""
+
+    kind: OpeningKind | Literal["wall", "edge"]
+    first: Span
+    second: Span
+    thickness: float  # of the wall between them
+    offset: float = 0.0  # between their centres, along the wall
+    angle: float = 0.0  # radians off parallel
+
+
+@dataclass(frozen=True)
+class Placement:
+    piece: str
+    pose: Pose
+    confidence: float  # from 0 to 1
+
+
+SURE_CONFIDENCE = 0.9
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """Where each piece of a survey goes, in the survey's order."""
+
+    placements: tuple[Placement, ...]
+    joints: tuple[Joint, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def status(self) -> Status:
+        doubted = any(placement.confidence < SURE_CONFIDENCE for placement in self.placements)
+        return "review" if doubted or any(note.review for note in self.notes) else "sure"
+
+    def placed(self, survey: Survey) -> tuple[Piece, ...]:
+        """The survey's pieces, moved into place."""
+        pairs = zip(survey.pieces, self.placements, strict=True)
+        return tuple(piece.moved(placement.pose) for piece, placement in pairs)

@@ -1,0 +1,1 @@
+"""The formats and solvers that come with pfcad. They use the public hooks and nothing else."""

@@ -1,0 +1,1 @@
+"""Plan generation, training and evaluation. Nothing else in pfcad imports this package."""

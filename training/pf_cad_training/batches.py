@@ -1,0 +1,82 @@
+"""Training batches. Each depends only on the seed, the step and the process, so runs resume."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from pf_cad.geometry import as_pairs
+from pf_cad.tokens import padded, tokenise
+from pf_cad_plugins.diffusion.network import Inputs
+from pf_cad_training.corpus import Corpus, starts_of
+from pf_cad_training.noise import Conditions, survey, vary
+
+
+class Batch(NamedTuple):
+    inputs: Inputs
+    poses: Tensor  # (plans, pieces, 4) the truth
+    is_piece: Tensor  # (plans, pieces) false for padding
+    held: Tensor  # (plans, pieces)
+    mates: Tensor  # (plans, openings) the true mate, or the opening itself
+    noise: Tensor  # like poses
+    time: Tensor  # (plans,)
+
+    def to(self, device: torch.device) -> "Batch":
+        rest = (tensor.to(device, non_blocking=True) for tensor in self[1:])
+        return Batch(self.inputs.to(device), *rest)
+
+
+def make_batch(plans: Corpus, rng: np.random.Generator) -> Batch:
+    """A batch of plans that were already surveyed."""
+    shapes, owners, count = plans.shapes, plans.piece_plans, len(plans)
+    tokens = tokenise(shapes, plans.piece_counts)
+    inputs = Inputs.of(tokens)
+
+    # The room with most doors is usually the one held. Pins and rigid groups hold others.
+    whim = np.where(rng.random(count) < 0.2, 6, 0.9)[owners] * rng.random(len(owners))
+    merit = padded(shapes.door_counts + whim, owners, count, fill=-1)
+    anchors = starts_of(plans.piece_counts) + merit.argmax(1)
+    held = rng.random(len(owners)) < ((rng.random(count) < 0.06) * rng.random(count) * 0.7)[owners]
+    held[anchors] = True
+    turns = (1j ** rng.integers(4, size=count) / shapes.headings[anchors])[owners]
+    shifts = (shapes.centres - shapes.centres[anchors][owners]) * turns / tokens.scales[owners]
+    poses = padded(np.c_[as_pairs(shifts), as_pairs(turns)], owners, count)
+    steps = padded(plans.mates, plans.opening_plans, count)
+
+    # The search leans most on what the network says at full noise.
+    time = 1 - np.maximum(rng.uniform(-0.12, 0.99, count), 0) ** 2
+    return Batch(
+        inputs,
+        poses=torch.tensor(poses),
+        is_piece=torch.tensor(padded(np.ones(len(owners), bool), owners, count)),
+        held=torch.tensor(padded(held, owners, count)),
+        mates=torch.tensor(steps + np.arange(steps.shape[1])),
+        noise=torch.tensor(rng.standard_normal(poses.shape, np.float32)),
+        time=torch.tensor(time, dtype=torch.float32),
+    )
+
+
+class Batches(Dataset[Batch]):
+    """Batches of about `tokens` tokens, from plans of similar length drawn by `weights`."""
+
+    def __init__(
+        self, corpus: Corpus, weights: np.ndarray, tokens: int, seed: int, rank: int
+    ) -> None:
+        self.corpus, self.tokens, self.seed, self.rank = corpus, tokens, seed, rank
+        self.by_length = np.argsort(corpus.token_counts, kind="stable")
+        self.cumulative = np.cumsum(weights[self.by_length]) / weights.sum()
+
+    def __getitem__(self, step: int) -> Batch:
+        # Every process takes the same band of lengths, so that none waits for another.
+        band = np.random.default_rng([self.seed, step]).uniform(-0.04, 1.04)
+        low, high = np.clip([band - 0.05, band + 0.05], 0, 1 - 1e-9)
+        typical = self.corpus.token_counts[self._plans_at((low + high) / 2)]
+        rng = np.random.default_rng([self.seed, step, self.rank + 1])
+        chosen = self._plans_at(rng.uniform(low, high, max(self.tokens // typical, 1)))
+        plans = vary(self.corpus.select(chosen), rng)
+        return make_batch(survey(plans, Conditions.varied(len(plans), rng), rng), rng)
+
+    def _plans_at(self, quantiles: np.ndarray) -> np.ndarray:
+        return self.by_length[np.searchsorted(self.cumulative, quantiles)]

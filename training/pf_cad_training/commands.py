@@ -1,0 +1,106 @@
+"""The commands that training adds to pfcad. They import torch only when they run."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pf_cad_training.config import PRESETS
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    type=click.Path(path_type=Path),
+    default="runs/rooms",
+    show_default=True,
+    help="The run's folder. A run found there is resumed.",
+)
+@click.option("--preset", type=click.Choice(PRESETS), default="laptop", show_default=True)
+@click.option(
+    "--plans",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Your own assembled plans: JSON Lines, a finished drawing, or a folder. Repeatable.",
+)
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0, min_open=True),
+    help="Save and stop after this long; the same command goes on from there.",
+)
+@click.option("--steps", type=click.IntRange(1), help="Length of the whole run.")
+@click.option("--seed", type=click.IntRange(0), help="[default: 0]")
+@click.option("--generated", type=click.IntRange(0), help="How many plans to generate.")
+@click.option("--batch-tokens", type=click.IntRange(1), help="Batch size for each process.")
+@click.option(
+    "--own-share",
+    type=click.FloatRange(0, 1, min_open=True),
+    help="Share of the samples drawn from --plans.",
+)
+@click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda, cuda:1 ...")
+@click.option("--compile/--no-compile", "compiled", default=None, help="[default: on a GPU]")
+@click.option(
+    "--save-every",
+    type=click.FloatRange(0),
+    default=60,
+    show_default=True,
+    help="Seconds between checkpoints.",
+)
+def train(
+    folder: Path,
+    preset: str,
+    plans: tuple[Path, ...],
+    minutes: float | None,
+    device: str,
+    compiled: bool | None,
+    save_every: float,
+    **changes: Any,
+) -> None:
+    """Train the diffusion model on generated plans, and on your own."""
+    from tqdm import tqdm
+
+    from pf_cad_training import loop
+    from pf_cad_training.plans import load_plans
+    from pf_cad_training.team import join_team
+
+    config = replace(PRESETS[preset], **{k: v for k, v in changes.items() if v is not None})
+    if not config.generated and not plans:
+        raise click.UsageError("--generated 0 leaves nothing to learn from; add --plans")
+    own_plans = load_plans(plans)
+    with (
+        join_team(device) as team,
+        tqdm(total=config.steps, unit="step", delay=1, disable=not team.leads) as bar,
+    ):
+
+        def show(step: int, loss: float) -> None:
+            bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+            bar.update(step - bar.n)
+
+        steps = loop.train(
+            config,
+            own_plans,
+            folder,
+            team,
+            budget_seconds=60 * (minutes or float("inf")),
+            save_seconds=save_every,
+            compiled=team.device.type == "cuda" if compiled is None else compiled,
+            on_progress=show,
+            on_figures=lambda figures: bar.write(_in_words(figures)),
+        )
+        bar.update(steps - bar.n)
+    if team.leads:
+        rest = "" if steps >= config.steps else "; run the same command again to go on"
+        click.echo(f"{folder / loop.WEIGHTS}: {steps} of {config.steps} steps{rest}")
+
+
+def _in_words(figures: dict[str, Any]) -> str:
+    parts = [
+        f"{name} plans: {each['mates_right']:.1%} of openings paired right, "
+        f"rooms {each['error_m']:.2f} m out"
+        for name, each in figures.items()
+        if isinstance(each, dict)
+    ]
+    return f"step {figures['step']}: " + "; ".join(parts)

@@ -1,0 +1,41 @@
+"""Everything that decides the result of a training run."""
+
+from dataclasses import dataclass, field
+
+from pf_cad_plugins.diffusion.config import NetworkConfig
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    seed: int = 0
+    steps: int = 20_000
+    batch_tokens: int = 1200  # for each process
+    learning_rate: float = 3e-3
+    generated: int = 48_000  # plans, made a shard at a time as training goes
+    shard_plans: int = 2000
+    shard_steps: int = 200
+    own_share: float = 0.1  # of the samples that come from the user's plans, if there are any
+    network: NetworkConfig = field(default_factory=NetworkConfig)
+
+
+PRESETS = {
+    "laptop": TrainConfig(),
+    "gpu": TrainConfig(
+        steps=24_000,
+        batch_tokens=32_000,
+        learning_rate=2e-3,
+        generated=400_000,
+        shard_plans=25_000,
+        shard_steps=400,
+        own_share=0.02,
+        network=NetworkConfig(width=192, heads=8, stages=3, layers=3, pair_width=32),
+    ),
+    "tiny": TrainConfig(
+        steps=200,
+        batch_tokens=500,
+        generated=200,
+        shard_plans=100,
+        shard_steps=20,
+        network=NetworkConfig(width=32, stages=2, layers=1, pair_width=8),
+    ),
+}

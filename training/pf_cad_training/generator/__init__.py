@@ -1,0 +1,21 @@
+"""Floor plans made up from a seed: rooms on centre lines, then walls, then doors and windows."""
+
+import random
+
+from pf_cad.model import Piece
+from pf_cad_training.generator.layout import lay_out
+from pf_cad_training.generator.openings import add_openings
+from pf_cad_training.generator.reshape import reshape
+from pf_cad_training.generator.style import draw_style
+from pf_cad_training.generator.walls import build_walls, finish_rooms
+
+
+def generate_plan(seed: str) -> tuple[Piece, ...]:
+    """An assembled plan in which every room can be reached through doors."""
+    rng = random.Random(seed)
+    style = draw_style(rng)
+    while True:
+        rooms = reshape(lay_out(style, rng), style, rng)
+        faces = build_walls(rooms, style, rng)
+        if add_openings(rooms, faces, style, rng) and (pieces := finish_rooms(rooms, faces, rng)):
+            return pieces

@@ -1,0 +1,56 @@
+"""The building habits that hold across one plan."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+
+@dataclass(frozen=True)
+class Style:
+    office: bool
+    room_count: int  # before closets and balconies
+    roominess: float  # scales every room's area
+    module: float  # walls fall on a grid of this pitch
+    partition: float  # wall thickness; 0 when rooms are measured to centre lines
+    outer_wall: float
+    bearing_share: float  # of inner walls that are as thick as a bearing wall
+    living_is_hub: bool  # the living room does a hall's work
+    raggedness: float  # chance that a room steps in or out of the facade
+    open_plan: float  # chance that two day rooms have no wall between them
+    closets: float  # chance that a room gives up a corner to a closet
+    loops: float  # chance of a door that is not needed to reach a room
+    sliding: float  # chance that a door is a wide one
+    door_widths: tuple[float, ...]
+    door_spread: float  # how far widths stray from the standard ones
+    windows: float  # chance of a window in a room's outer wall
+
+
+def log_uniform(rng: Random, low: float, high: float) -> float:
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+def draw_style(rng: Random) -> Style:
+    office = rng.random() < 0.05
+    partition = rng.choices(
+        [0.0, rng.uniform(0.07, 0.16), rng.uniform(0.16, 0.36)], [0.14, 0.66, 0.2]
+    )[0]
+    door = rng.uniform(0.7, 0.95)
+    steps = rng.choice([(0,), (0, 0, -0.1), (0, 0, -0.1, -0.2, 0.1)])
+    return Style(
+        office=office,
+        room_count=rng.randint(7, 22) if office else round(rng.triangular(2, 14, 5.5)),
+        roominess=log_uniform(rng, 0.75, 1.4),
+        module=rng.choices([0.01, 0.1, 0.3, 0.455], [0.65, 0.15, 0.1, 0.1])[0],
+        partition=partition,
+        outer_wall=partition and max(partition, rng.uniform(0.15, 0.45)),
+        bearing_share=rng.choice([0, 0.1, 0.2, 0.4]),
+        living_is_hub=rng.random() < 0.25,
+        raggedness=rng.choice([0, 0, 0.08, 0.2, 0.55]),
+        open_plan=rng.choice([0, 0, 0.6, 0.9, 1]),
+        closets=rng.choice([0, 0, 0.1, 0.2, 0.45]),
+        loops=rng.choice([0, 0, 0.05, 0.12, 0.3]),
+        sliding=rng.choice([0, 0, 0.06, 0.35]),
+        door_widths=tuple(door + step for step in steps),
+        door_spread=rng.choice([0, 0.02, 0.05, 0.08]),
+        windows=rng.uniform(0.55, 0.95),
+    )

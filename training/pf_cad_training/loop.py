@@ -1,0 +1,94 @@
+"""The training loop."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from pf_cad.files import make_folder
+from pf_cad_plugins.diffusion.device import mixed_precision
+from pf_cad_plugins.diffusion.weights import save_weights
+from pf_cad_training.config import TrainConfig
+from pf_cad_training.corpus import Corpus, Plan, generate_corpus, pack
+from pf_cad_training.feed import feed
+from pf_cad_training.loss import Network, training_loss
+from pf_cad_training.plans import split
+from pf_cad_training.state import TrainState, read_checkpoint
+from pf_cad_training.team import Team
+from pf_cad_training.validation import MOST_PLANS, validate, validation_batches
+
+CHECKPOINT, WEIGHTS, LOG = "checkpoint.safetensors", "weights.safetensors", "validation.jsonl"
+VALIDATION_STEPS = 1000
+CLOCK_STEPS = 5  # between looks at the clock, each of which makes the processes wait
+
+
+def train(
+    config: TrainConfig,
+    own_plans: list[Plan],
+    folder: Path,
+    team: Team,
+    *,
+    budget_seconds: float = float("inf"),
+    save_seconds: float = 60,
+    compiled: bool = False,
+    on_progress: Callable[[int, float], None] = lambda step, loss: None,
+    on_figures: Callable[[dict[str, Any]], None] = lambda figures: None,
+) -> int:
+    """Start or resume the run in `folder`. Returns the number of steps that it has now taken."""
+    started = saved = time.monotonic()
+    torch.set_flush_denormal(True)  # sharp attention breeds denormals, which stall a CPU
+    make_folder(folder / "plans")
+    learned, held_out = split(own_plans)
+    own = pack(learned) if learned else None
+    settings = {**asdict(config), "processes": team.size, "own_plans": _fingerprint(own)}
+    state = TrainState(config, team.device)
+    checkpoint = read_checkpoint(folder / CHECKPOINT, settings) if team.leads else None
+    if checkpoint := team.from_leader(checkpoint):
+        state.restore(checkpoint)
+    earlier_seconds = state.seconds
+    network: Network = torch.compile(state.network, dynamic=True) if compiled else state.network
+    corpora = {"generated": generate_corpus("validation", MOST_PLANS)} if team.leads else {}
+    corpora |= {"own": pack(held_out)} if held_out else {}
+    checks = {name: validation_batches(corpus) for name, corpus in corpora.items()}
+
+    def save(with_figures: bool) -> None:
+        state.seconds = earlier_seconds + time.monotonic() - started
+        record: dict[str, Any] = {"step": state.step, "minutes": round(state.seconds / 60, 1)}
+        state.save(folder / CHECKPOINT, settings)
+        save_weights(folder / WEIGHTS, state.averaged, {**settings, **record})
+        if with_figures:
+            record |= {name: validate(state.averaged, b, team.device) for name, b in checks.items()}
+            with (folder / LOG).open("a", encoding="utf-8") as log:
+                log.write(json.dumps(record) + "\n")
+            on_figures(record)
+
+    for batch in feed(config, own, folder / "plans", team, state.step):
+        with mixed_precision(team.device):
+            loss = training_loss(network, batch.to(team.device))
+        loss.backward()
+        team.average_gradients(state.network)
+        state.apply_gradients()
+        if state.step % CLOCK_STEPS or state.step == config.steps:
+            continue
+        on_progress(state.step, loss.item())
+        if team.from_leader(time.monotonic() - started > budget_seconds):
+            break
+        due = state.step % VALIDATION_STEPS == 0
+        if team.leads and (due or time.monotonic() - saved > save_seconds):
+            save(with_figures=due)
+            saved = time.monotonic()
+    if team.leads:
+        save(with_figures=True)
+    return state.step
+
+
+def _fingerprint(corpus: Corpus | None) -> str:
+    if corpus is None:
+        return "none"
+    digest = hashlib.sha256(corpus.shapes.corners.round(4).tobytes()).hexdigest()
+    return f"{len(corpus)} plans ({digest[:12]})"

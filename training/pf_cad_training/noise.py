@@ -1,0 +1,111 @@
+"""What a survey does to a true plan: errors, lost doors, missing names. All plans at once."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pf_cad.geometry import unit
+from pf_cad.shapes import DOOR, OPEN_PLAN, WINDOW
+from pf_cad_training.corpus import Corpus
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """One value for each plan."""
+
+    wall_error: np.ndarray  # metres, across each wall
+    corner_error: np.ndarray  # metres; unlike wall error, it bends angles
+    door_error: np.ndarray  # metres, on position and on width
+    doors_lost: np.ndarray  # chance for each side of a door
+    windows_lost: np.ndarray
+    names_lost: np.ndarray
+    boundaries_as_doors: np.ndarray  # whether open-plan boundaries were drawn as doors
+
+    @classmethod
+    def careful(cls, count: int) -> "Conditions":
+        """A survey with a laser measure, in which nothing was forgotten."""
+        none = np.zeros(count)
+        return cls(none + 0.02, none, none + 0.03, none, none, none, none > 0)
+
+    @classmethod
+    def varied(cls, count: int, rng: np.random.Generator) -> "Conditions":
+        def sometimes(chance: float, low: float, high: float) -> np.ndarray:
+            return (rng.random(count) < chance) * rng.uniform(low, high, count)
+
+        wall_error = np.minimum(0.018 * rng.lognormal(0, 0.6, count), 0.06)
+        return cls(
+            wall_error=wall_error,
+            corner_error=wall_error * sometimes(0.15, 0, 0.7),
+            door_error=wall_error * rng.uniform(1.1, 1.9, count),
+            doors_lost=sometimes(0.18, 0.02, 0.15),
+            windows_lost=sometimes(0.25, 1, 1) + sometimes(0.1, 0, 0.5),
+            names_lost=sometimes(0.15, 1, 1) + sometimes(0.45, 0, 0.35),
+            boundaries_as_doors=rng.random(count) < 0.2,
+        )
+
+
+def vary(corpus: Corpus, rng: np.random.Generator) -> Corpus:
+    """Other plans that are just as true: mirrored, or a little larger or smaller."""
+    shapes, plans = corpus.shapes, corpus.piece_plans[corpus.shapes.corner_pieces]
+    mirrored, size = rng.random(len(corpus)) < 0.5, rng.lognormal(0, 0.06, len(corpus))
+    numbers = np.arange(len(plans))
+    opposite = (2 * shapes.first_corners + shapes.corner_counts - 1)[shapes.corner_pieces] - numbers
+    flip, edges, centres = mirrored[corpus.opening_plans], shapes.opening_edges, shapes.opening_centres
+    varied = replace(
+        shapes,
+        corners=np.where(mirrored[plans], shapes.corners[opposite].conj(), shapes.corners)
+        * size[plans],
+        opening_edges=np.where(flip, opposite[shapes.following[edges]], edges),
+        opening_centres=np.where(flip, centres.conj(), centres) * size[corpus.opening_plans],
+        opening_widths=shapes.opening_widths * size[corpus.opening_plans],
+    )
+    return replace(corpus, shapes=varied)
+
+
+def survey(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
+    """The plans as they would be measured room by room, each room still in its true place."""
+    return _forget(_remeasure(corpus, conditions, rng), conditions, rng)
+
+
+def _remeasure(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
+    true, plans = corpus.shapes, corpus.piece_plans[corpus.shapes.corner_pieces]
+    lengths, walls = abs(true.edges), unit(true.edges)
+    # A wall moves less beside a short one, which would otherwise turn inside out.
+    leeway = np.minimum(lengths[true.preceding], lengths[true.following]) / 6
+    moves = rng.normal(0, np.minimum(conditions.wall_error[plans], leeway))
+    earlier, earlier_moves = walls[true.preceding], moves[true.preceding]
+    sine = (walls * earlier.conj()).imag
+    is_corner = abs(sine) > 0.25
+    crossing = (earlier_moves * walls - moves * earlier) / np.where(is_corner, sine, 1)
+    shifts = np.where(is_corner, crossing, 0.5j * (earlier_moves * earlier + moves * walls))
+    wobble = np.minimum(conditions.corner_error[plans], np.minimum(leeway, lengths / 6))
+    shifts += rng.normal(0, wobble) + 1j * rng.normal(0, wobble)
+    shapes = replace(true, corners=true.corners + shifts)
+
+    error = conditions.door_error[corpus.opening_plans]
+    start, along = shapes.corners[true.opening_edges], shapes.opening_directions
+    centre = rng.normal(((true.opening_centres - start) * along.conj()).real, error)
+    half = np.maximum(rng.normal(true.opening_widths, error), 0.2) / 2
+    low, high = np.clip([centre - half, centre + half], 0, abs(shapes.edges[true.opening_edges]))
+    centres, widths = start + along * (low + high) / 2, np.maximum(high - low, 0.05)
+    return replace(corpus, shapes=replace(shapes, opening_centres=centres, opening_widths=widths))
+
+
+def _forget(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
+    shapes, plans = corpus.shapes, corpus.opening_plans
+    kinds = shapes.opening_kinds
+    loss = np.where(kinds == WINDOW, conditions.windows_lost[plans], conditions.doors_lost[plans])
+    kept = rng.random(len(plans)) >= loss
+    mates, renumbered = np.arange(len(plans)) + corpus.mates, np.cumsum(kept)
+    unnamed = rng.random(len(corpus.piece_plans)) < conditions.names_lost[corpus.piece_plans]
+    as_door = (kinds == OPEN_PLAN) & conditions.boundaries_as_doors[plans]
+    remembered = replace(
+        shapes,
+        room_types=np.where(unnamed, 0, shapes.room_types),
+        opening_edges=shapes.opening_edges[kept],
+        opening_centres=shapes.opening_centres[kept],
+        opening_widths=shapes.opening_widths[kept],
+        opening_kinds=np.where(as_door, DOOR, kinds)[kept],
+    )
+    steps = np.where(kept[mates], renumbered[mates] - renumbered, 0)
+    return Corpus(remembered, corpus.piece_counts, steps[kept])

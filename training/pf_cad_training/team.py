@@ -1,0 +1,67 @@
+"""The processes that train together: one, or as many as torchrun started."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from torch import distributed, nn
+
+from pf_cad_plugins.diffusion.device import choose_device
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+    local_rank: int = 0  # on this machine
+    local_size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def wait(self) -> None:
+        if self.size > 1:
+            distributed.barrier()
+
+    def from_leader(self, value: Value) -> Value:
+        box = [value]
+        if self.size > 1:
+            distributed.broadcast_object_list(box)
+        return box[0]
+
+    def average_gradients(self, network: nn.Module) -> None:
+        """One message a step. Its fixed order, unlike DDP's buckets, makes resuming exact."""
+        parameters = list(network.parameters())
+        for parameter in parameters:
+            if parameter.grad is None:
+                parameter.grad = torch.zeros_like(parameter)
+        if self.size > 1:
+            gradients = [p.grad for p in parameters if p.grad is not None]
+            flat = nn.utils.parameters_to_vector(gradients)
+            distributed.all_reduce(flat)
+            nn.utils.vector_to_parameters(flat / self.size, gradients)
+
+
+@contextmanager
+def join_team(device_name: str) -> Iterator[Team]:
+    device = choose_device(device_name)
+    if "WORLD_SIZE" not in os.environ:
+        yield Team(device)
+        return
+    names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
+    rank, size, local_rank, local_size = (int(os.environ[name]) for name in names)
+    if device.type == "cuda":
+        device = torch.device("cuda", local_rank)
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield Team(device, rank, size, local_rank, local_size)
+    finally:
+        distributed.destroy_process_group()

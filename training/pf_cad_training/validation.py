@@ -1,0 +1,41 @@
+"""Figures on held-out plans, from the network alone."""
+
+import numpy as np
+import torch
+
+from pf_cad_plugins.diffusion.network import Denoiser
+from pf_cad_plugins.diffusion.sampler import sample
+from pf_cad_training.batches import Batch, make_batch
+from pf_cad_training.corpus import Corpus
+from pf_cad_training.noise import Conditions, survey
+
+MOST_PLANS = 96
+PLANS_A_BATCH = 16
+SAMPLING_STEPS = 4
+
+
+def validation_batches(corpus: Corpus) -> list[Batch]:
+    rng = np.random.default_rng(0)
+    chosen = rng.permutation(len(corpus))[:MOST_PLANS]
+    by_length = chosen[np.argsort(corpus.token_counts[chosen], kind="stable")]
+    parts = [
+        corpus.select(by_length[first : first + PLANS_A_BATCH])
+        for first in range(0, len(chosen), PLANS_A_BATCH)
+    ]
+    return [make_batch(survey(part, Conditions.careful(len(part)), rng), rng) for part in parts]
+
+
+def validate(network: Denoiser, batches: list[Batch], device: torch.device) -> dict[str, float]:
+    """How well openings are paired from pure noise, and how far a sample's rooms are out."""
+    losses, hits, errors = [], [], []
+    for batch in (batch.to(device) for batch in batches):
+        poses, mates = sample(
+            network, batch.inputs, batch.poses, batch.held, batch.noise, SAMPLING_STEPS
+        )
+        is_opening = batch.inputs.is_opening
+        losses.append(-mates[0].gather(2, batch.mates[..., None])[..., 0][is_opening])
+        hits.append((mates[0].argmax(-1) == batch.mates)[is_opening].float())
+        misses = (poses - batch.poses)[..., :2].norm(dim=-1) * batch.inputs.scales[:, None]
+        errors.append(misses[batch.is_piece & ~batch.held])
+    figures = {"mate_loss": losses, "mates_right": hits, "error_m": errors}
+    return {name: round(torch.cat(parts).mean().item(), 3) for name, parts in figures.items()}
