@@ -1,0 +1,44 @@
+"""Assemble separately measured rooms into a floor plan.
+
+survey = pf_cad.read("plan.dxf")
+pf_cad.write(survey, pf_cad.arrange(survey), "out.dxf")
+"""
+
+from pf_cad.arranging import arrange
+from pf_cad.errors import InputError, OutputError, PfcadError, PluginError
+from pf_cad.model import (
+    Arrangement,
+    Constraint,
+    Joint,
+    Note,
+    Opening,
+    Piece,
+    Placement,
+    Pose,
+    Source,
+    Span,
+    Survey,
+)
+from pf_cad.reading import read
+from pf_cad.writing import write
+
+__all__ = [
+    "Arrangement",
+    "Constraint",
+    "InputError",
+    "Joint",
+    "Note",
+    "Opening",
+    "OutputError",
+    "PfcadError",
+    "Piece",
+    "Placement",
+    "PluginError",
+    "Pose",
+    "Source",
+    "Span",
+    "Survey",
+    "arrange",
+    "read",
+    "write",
+]

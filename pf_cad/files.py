@@ -80,3 +80,10 @@ def make_folder(folder: Path) -> None:
     except OSError as error:
         cause = f"cannot be made a folder ({error.strerror})"
         raise OutputError(f"{folder}: {cause}; choose another place") from error
+
+
+def list_folder(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be listed ({error.strerror}); give a folder") from error

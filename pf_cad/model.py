@@ -1,6 +1,7 @@
 """The values that pass from readers to solvers to writers: frozen, picklable, in metres."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -78,6 +79,11 @@ class Note:
     pieces: tuple[str, ...] = ()
 
 
+def note_on(pieces: Sequence["Piece"], code: str, cause: str, review: bool = True) -> Note:
+    labels = ", ".join(piece.label for piece in pieces)
+    return Note(code, f"{labels}: {cause}", review, tuple(piece.id for piece in pieces))
+
+
 @dataclass(frozen=True)
 class Opening:
     """A door, window or open-plan boundary, as a stretch of its piece's outline."""
@@ -85,6 +91,15 @@ class Opening:
     kind: OpeningKind
     start: Point
     end: Point
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What an earlier output recorded about a piece."""
+
+    source: str  # the name of the file that it first came from
+    confidence: float
+    moved_since: bool  # by the user, which pins it
 
 
 @dataclass(frozen=True)
@@ -107,7 +122,7 @@ class Piece:
     picture: bytes | None = None  # a PNG that spans the outline's bounding box
     source: int = 0  # index into Survey.sources
     entities: tuple[str, ...] = ()  # what it owns, in terms that only its format knows
-    earlier_confidence: float | None = None  # set if pfcad put it where it lies
+    earlier: Earlier | None = None  # set if pfcad has placed it before
 
     @property
     def label(self) -> str:

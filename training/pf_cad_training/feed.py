@@ -43,7 +43,9 @@ def _shard(config: TrainConfig, number: int, cache: Path, team: Team) -> Corpus:
     return Corpus.load(path)
 
 
-def _mix(shards: list[Corpus], own: Corpus | None, config: TrainConfig) -> tuple[Corpus, np.ndarray]:
+def _mix(
+    shards: list[Corpus], own: Corpus | None, config: TrainConfig
+) -> tuple[Corpus, np.ndarray]:
     generated = sum(map(len, shards))
     weights = np.full(generated, (1 - config.own_share) / max(generated, 1))
     if own is None:

@@ -22,7 +22,9 @@ def pose_loss(prediction: Prediction, batch: Batch) -> Tensor:
 
 
 def mate_loss(prediction: Prediction, batch: Batch) -> Tensor:
-    return -_mean(prediction.mates.gather(2, batch.mates[..., None])[..., 0], batch.inputs.is_opening)
+    return -_mean(
+        prediction.mates.gather(2, batch.mates[..., None])[..., 0], batch.inputs.is_opening
+    )
 
 
 def training_loss(network: Network, batch: Batch) -> Tensor:

@@ -50,7 +50,11 @@ def vary(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     mirrored, size = rng.random(len(corpus)) < 0.5, rng.lognormal(0, 0.06, len(corpus))
     numbers = np.arange(len(plans))
     opposite = (2 * shapes.first_corners + shapes.corner_counts - 1)[shapes.corner_pieces] - numbers
-    flip, edges, centres = mirrored[corpus.opening_plans], shapes.opening_edges, shapes.opening_centres
+    flip, edges, centres = (
+        mirrored[corpus.opening_plans],
+        shapes.opening_edges,
+        shapes.opening_centres,
+    )
     varied = replace(
         shapes,
         corners=np.where(mirrored[plans], shapes.corners[opposite].conj(), shapes.corners)

@@ -63,7 +63,9 @@ def _read_lines(path: Path) -> Iterator[Plan]:
 def _room(name: str, record: dict[str, Any]) -> Piece:
     outline = np.array(record["outline"], float)
     spans = [np.array([o["a"], o["b"]], float) for o in record.get("openings", [])]
-    if not all(np.isfinite(points).all() and points.shape[1:] == (2,) for points in [outline, *spans]):
+    if not all(
+        np.isfinite(points).all() and points.shape[1:] == (2,) for points in [outline, *spans]
+    ):
         raise ValueError(f"room {name} has a point that is not two numbers")
     shape = shapely.Polygon(outline)
     if not 0.01 < shape.area < 1e5:

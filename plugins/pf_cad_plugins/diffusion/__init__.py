@@ -1,0 +1,35 @@
+"""The solver `diffusion`: the model proposes, and geometry decides."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pf_cad.hooks import Budget, Option, Options, Solver, hookimpl
+from pf_cad.model import Arrangement, Survey
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+SAMPLES, DENOISING_STEPS = 8, 6
+
+OPTIONS = (
+    Option("weights", "Weights from `pfcad train`, in place of the shipped ones.", Path),
+    Option("device", "Where the model runs: auto, cpu, cuda, cuda:1 ...", default="auto"),
+    Option("samples", "How many diffusion samples to draw.", int, SAMPLES, minimum=1),
+    Option(
+        "stop_after",
+        "For study: stop at one raw sample, or at the best snapped one.",
+        default="search",
+        choices=("sample", "snap", "search"),
+    ),
+)
+
+
+def _solve(survey: Survey, options: Options, rng: "Generator", budget: Budget) -> list[Arrangement]:
+    from pf_cad_plugins.diffusion.solver import solve
+
+    return solve(survey, options, rng, budget, DENOISING_STEPS)
+
+
+@hookimpl
+def pfcad_solvers() -> list[Solver]:
+    return [Solver(name="diffusion", api_version=1, solve=_solve, options=OPTIONS)]

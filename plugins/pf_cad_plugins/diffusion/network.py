@@ -242,7 +242,9 @@ class Denoiser(nn.Module):
         self.embed = _mlp(features, 2 * config.width, config.width)
         self.stages = nn.ModuleList(Stage(config) for _ in range(config.stages))
 
-    def forward(self, inputs: Inputs, poses: Tensor, held: Tensor, time: Tensor) -> list[Prediction]:
+    def forward(
+        self, inputs: Inputs, poses: Tensor, held: Tensor, time: Tensor
+    ) -> list[Prediction]:
         """Each stage's prediction, the best last. `held` pieces have their true poses."""
         trust = signal_level(time)
         clock = torch.stack([time, trust, (1.01 - trust).log() / 2], -1)

@@ -1,4 +1,4 @@
-"""The commands that training adds to pfcad. They import torch only when they run."""
+"""`pfcad train`"""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,0 +1,143 @@
+"""Least squares over all joints, which spreads measuring errors and finds the walls' thickness.
+
+The unknowns are a shift for each body and the plan's usual thickness. Each wall's own thickness is
+the gap that results: it is drawn towards the usual one, but the weights are robust, so a wall that
+the other joints show to be thicker stays thicker.
+"""
+
+import numpy as np
+
+from pf_cad.assemble.compiled import inlined, kernel
+from pf_cad.assemble.contacts import AMOUNT, FIRST, SECOND, TERM, VALUE
+from pf_cad.assemble.puzzle import OPEN, Bodies, Layout
+from pf_cad.assemble.score import Scorer
+from pf_cad.assemble.terms import Term
+from pf_cad.shapes import WINDOW
+
+# Standard deviations in metres.
+DOOR_ERROR, WALL_ERROR, THICKNESS_SPREAD, OUTER_SPREAD, GUESS_ERROR = 0.045, 0.03, 0.05, 0.12, 0.12
+# Errors far past this many deviations are taken for real steps and thick walls. The limit
+# tightens, so that a poor start cannot hide a true constraint.
+OUTLIER_LIMITS = (5.0, 2.5, 1.5, 1.5)
+OUTER_WALL_RATIO = 1.8  # of an outer wall's thickness to an inner one's, if nothing else tells
+
+
+def adjust(scorer: Scorer, layout: Layout) -> Layout:
+    size = 2 * len(layout.shifts) + 1
+    guess, damping = layout.thickness, np.eye(size) * 0.05
+    damping[-1, -1] = GUESS_ERROR**-2
+    for limit in OUTLIER_LIMITS:
+        matrix, pull = damping.copy(), np.zeros(size)
+        pull[-1] = (guess - layout.thickness) * damping[-1, -1]
+        contacts = scorer.contacts(layout)
+        _normal_equations(scorer.world, contacts, layout.thickness, limit, matrix, pull)
+        step = np.linalg.solve(matrix, pull)
+        if layout.thickness + step[-1] < 0:
+            matrix[-1], matrix[-1, -1], pull[-1] = 0, 1, -layout.thickness
+            step = np.linalg.solve(matrix, pull)
+        shifts = layout.shifts + step[:-1].view(complex)
+        layout = Layout(layout.turns, shifts, layout.islands, max(layout.thickness + step[-1], 0.0))
+    return layout
+
+
+def straighten(scorer: Scorer, layout: Layout) -> Layout:
+    """Turn the bodies a little, so that walls which face or continue each other are parallel."""
+    contacts, world = scorer.contacts(layout), scorer.world
+    rows = contacts[np.isin(contacts[:, TERM], (Term.FACING, Term.FACING_OUTDOOR, Term.IN_LINE))]
+    first, second = rows[:, FIRST].astype(int), rows[:, SECOND].astype(int)
+    angles = np.angle((world.wall_direction[second] / world.wall_direction[first]) ** 2) / 2
+    lengths = np.minimum(world.wall_length[first], world.wall_length[second])
+    bodies = np.eye(len(layout.turns))
+    design = bodies[world.wall_body[second]] - bodies[world.wall_body[first]]
+    turns = np.zeros(len(bodies))
+    for tolerance in np.geomspace(WALL_ERROR, WALL_ERROR / 100, 8):
+        # This ends near least absolute error: one crooked wall does not tilt a square room.
+        weights = lengths**2 / np.hypot(tolerance, (angles + design @ turns) * lengths)
+        weighted = design.T * weights
+        turns = np.linalg.solve(weighted @ design + 1e-6 * bodies, -weighted @ angles)
+    return layout._replace(turns=layout.turns * np.exp(1j * turns))
+
+
+@inlined
+def _observe(
+    one: int,
+    other: int,
+    direction: complex,
+    miss: float,
+    walls: float,
+    weight: float,
+    matrix: np.ndarray,
+    pull: np.ndarray,
+) -> None:
+    """Ask for `miss`, which grows as `other` moves along `direction` and shrinks by `walls` times
+    the usual thickness, to be zero."""
+    unknowns = (2 * other, 2 * other + 1, 2 * one, 2 * one + 1, len(pull) - 1)
+    slopes = (direction.real, direction.imag, -direction.real, -direction.imag, -walls)
+    for row in range(5):
+        pull[unknowns[row]] -= weight * slopes[row] * miss
+        for column in range(5):
+            matrix[unknowns[row], unknowns[column]] += weight * slopes[row] * slopes[column]
+
+
+@inlined
+def _weight(miss: float, error: float, limit: float) -> float:
+    return 1 / (error * (1 + (miss / (limit * error)) ** 2 / 2)) ** 2
+
+
+@kernel
+def _normal_equations(
+    world: Bodies,
+    contacts: np.ndarray,
+    thickness: float,
+    limit: float,
+    matrix: np.ndarray,
+    pull: np.ndarray,
+) -> None:
+    for row in range(len(contacts)):
+        term, value, amount = contacts[row, TERM], contacts[row, VALUE], contacts[row, AMOUNT]
+        wall, other_wall = first, second = int(contacts[row, FIRST]), int(contacts[row, SECOND])
+        if Term.MEETING.value <= term <= Term.OUTDOOR_GAP.value:
+            wall, other_wall = world.opening_wall[first], world.opening_wall[second]
+        elif not Term.FACING.value <= term <= Term.IN_LINE_OUTDOOR.value:
+            continue
+        one, other = world.wall_body[wall], world.wall_body[other_wall]
+        along = world.wall_direction[wall]
+        outwards = -1j * along
+        if term == Term.MEETING.value:
+            apart = world.opening_centre[second] - world.opening_centre[first]
+            miss, doubt = (
+                (apart * along.conjugate()).real,
+                1 + (world.opening_kind[first] == WINDOW),
+            )
+            weight = _weight(miss, DOOR_ERROR, 2 * limit) / doubt
+            _observe(one, other, along, miss, 0.0, weight, matrix, pull)
+        elif term == Term.OPEN_PLAN_GAP.value:
+            weight = _weight(value, WALL_ERROR, 2 * limit)
+            _observe(one, other, outwards, value, 0.0, weight, matrix, pull)
+        elif term == Term.OUTDOOR_GAP.value:
+            extra = min((OUTER_WALL_RATIO - 1) * thickness, max(0.3 - thickness, 0.0))
+            _observe(one, other, outwards, value - extra, 1.0, OUTER_SPREAD**-2, matrix, pull)
+        elif term == Term.DOOR_GAP.value:
+            weight = max(_weight(value, THICKNESS_SPREAD, limit) / 2, 10.0)
+            _observe(one, other, outwards, value, 1.0, weight, matrix, pull)
+        elif term == Term.FACING_ONCE.value:
+            if not world.wall_flags[wall] & world.wall_flags[other_wall] & OPEN:
+                weight = amount * _weight(value, THICKNESS_SPREAD, limit)
+                _observe(one, other, outwards, value, 1.0, weight, matrix, pull)
+                if value + thickness < -WALL_ERROR:  # rooms push each other out
+                    depth = value + thickness + WALL_ERROR
+                    _observe(one, other, outwards, depth, 0.0, amount * 200, matrix, pull)
+        elif term == Term.IN_LINE.value or term == Term.IN_LINE_OUTDOOR.value:
+            ahead = (
+                (world.wall_start[other_wall] - world.wall_start[wall]) * along.conjugate()
+            ).real
+            near, other_near = world.wall_start[wall], world.wall_start[other_wall]
+            if ahead > 0:
+                near += along * world.wall_length[wall]
+            else:
+                other_near += world.wall_direction[other_wall] * world.wall_length[other_wall]
+            miss = ((other_near - near) * outwards.conjugate()).real
+            weight = (
+                amount * _weight(miss, WALL_ERROR, limit) / (1 if term == Term.IN_LINE.value else 4)
+            )
+            _observe(one, other, outwards, miss, 0.0, weight, matrix, pull)

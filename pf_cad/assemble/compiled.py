@@ -1,0 +1,26 @@
+"""Decorators that compile a function with numba, once for each installation."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable)
+
+# Numba's cache watches only a kernel's own file, but kernels take in code from their neighbours.
+_EDITION = zlib.crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py"))))
+
+# Kernels allocate nothing, so reference counting is off: on `Bodies` it would be most of the work.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    function.__qualname__ += f"_{_EDITION:x}"
+    return njit(cache=True, **_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """For small functions that only kernels call. Calling one from Python crashes."""
+    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

@@ -1,0 +1,154 @@
+"""A survey as rigid bodies, in the flat arrays that the compiled kernels read."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from pf_cad.geometry import as_complex, as_pairs, main_directions, unit
+from pf_cad.model import ROOM_TYPES, Survey
+from pf_cad.shapes import OPEN_PLAN, WINDOW, Shapes, facing_openings, shapes_of
+
+# Rooms are shrunk by this much before overlap is measured, to forgive measuring errors.
+CORE_MARGIN = 0.07
+
+OUTDOOR, OPEN, GLAZED, SKEWED, ENDS_INWARD, STARTS_INWARD = (1 << bit for bit in range(6))
+
+
+class Bodies(NamedTuple):
+    """Body i owns the items from `first[i]` up to `first[i + 1]`, in each of the three lists."""
+
+    first_wall: np.ndarray
+    wall_start: np.ndarray
+    wall_direction: np.ndarray
+    wall_length: np.ndarray
+    wall_flags: np.ndarray
+    wall_body: np.ndarray
+    first_core: np.ndarray
+    core_start: np.ndarray
+    core_end: np.ndarray
+    first_opening: np.ndarray
+    opening_centre: np.ndarray
+    opening_wall: np.ndarray
+    opening_kind: np.ndarray
+    box: np.ndarray  # (bodies, 2) lower left and upper right
+
+
+class Layout(NamedTuple):
+    """A pose for each body. Bodies on different islands have no known relation to each other."""
+
+    turns: np.ndarray
+    shifts: np.ndarray
+    islands: np.ndarray  # negative for a body that is not placed
+    thickness: float  # of the plan's usual wall
+
+
+@dataclass(frozen=True)
+class Puzzle:
+    survey: Survey
+    shapes: Shapes
+    bodies: Bodies  # each centred on the origin, and square to the axes
+    piece_bodies: np.ndarray
+    centres: np.ndarray  # a body's point z was drawn at z * heading + centre
+    headings: np.ndarray
+    openings: np.ndarray  # the index in `shapes` of each opening that is still free to meet
+    root: int  # the body to build on: the pinned one, the largest group, or that with most doors
+    root_stays: bool  # whether it must keep the pose in which it was drawn
+
+    @property
+    def size(self) -> int:
+        return len(self.centres)
+
+    @property
+    def opening_bodies(self) -> np.ndarray:
+        return self.bodies.wall_body[self.bodies.opening_wall]
+
+    @classmethod
+    def of(cls, survey: Survey) -> "Puzzle":
+        shapes, pinned = shapes_of(survey.pieces), survey.pinned
+        keys = [
+            ("pinned",) if p.id in pinned else ("group", p.group) if p.group else ("piece", p.id)
+            for p in survey.pieces
+        ]
+        numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+        piece_bodies = np.array([numbers[key] for key in keys])
+
+        walls = np.argsort(piece_bodies[shapes.corner_pieces], kind="stable")
+        wall_body = piece_bodies[shapes.corner_pieces[walls]]
+        first_wall = _firsts(wall_body, len(numbers))
+        centres = np.add.reduceat(shapes.corners[walls], first_wall[:-1]) / np.diff(first_wall)
+        headings = main_directions(shapes.edges[walls], first_wall[:-1])
+        starts = (shapes.corners[walls] - centres[wall_body]) / headings[wall_body]
+        directions = unit(shapes.edges[walls]) / headings[wall_body]
+
+        owners, facing = piece_bodies[shapes.opening_pieces], facing_openings(shapes)
+        free = np.flatnonzero((facing < 0) | (owners[facing] != owners))
+        free = free[np.argsort(owners[free], kind="stable")]
+        owners = owners[free]
+
+        core_body, core_start, core_end = _cores(shapes, piece_bodies)
+        pairs = as_pairs(starts)
+        bodies = Bodies(
+            first_wall=first_wall,
+            wall_start=starts,
+            wall_direction=directions,
+            wall_length=abs(shapes.edges[walls]),
+            wall_flags=_flags(shapes)[walls] | SKEWED * (abs(np.angle(directions**4)) > 0.3),
+            wall_body=wall_body,
+            first_core=_firsts(core_body, len(numbers)),
+            core_start=(core_start - centres[core_body]) / headings[core_body],
+            core_end=(core_end - centres[core_body]) / headings[core_body],
+            first_opening=_firsts(owners, len(numbers)),
+            opening_centre=(shapes.opening_centres[free] - centres[owners]) / headings[owners],
+            opening_wall=np.argsort(walls)[shapes.opening_edges[free]],
+            opening_kind=shapes.opening_kinds[free],
+            box=np.column_stack(
+                [
+                    as_complex(end.reduceat(pairs, first_wall[:-1]))
+                    for end in (np.minimum, np.maximum)
+                ]
+            ),
+        )
+        members = np.bincount(piece_bodies)
+        merit = [np.bincount(piece_bodies, values) for values in (shapes.areas, shapes.door_counts)]
+        root = numbers.get(("pinned",), int(np.lexsort((*merit, members))[-1]))
+        stays = bool(pinned) or members[root] > 1 or len(numbers) == 1
+        return cls(survey, shapes, bodies, piece_bodies, centres, headings, free, root, stays)
+
+    def seed(self, body: int, thickness: float) -> Layout:
+        """A layout in which only one body is placed."""
+        islands = np.where(np.arange(self.size) == body, 0, -1)
+        return Layout(np.ones(self.size, complex), np.zeros(self.size, complex), islands, thickness)
+
+    def layout_of(self, turns: np.ndarray, centres: np.ndarray, thickness: float) -> Layout:
+        """The layout that turns each piece so, and puts its centre there."""
+        leaders = np.unique(self.piece_bodies, return_index=True)[1]
+        turns = unit(turns[leaders])
+        shifts = centres[leaders] + (self.centres - self.shapes.centres[leaders]) * turns
+        return Layout(turns * self.headings, shifts, np.zeros(self.size, int), thickness)
+
+
+def _firsts(owners: np.ndarray, count: int) -> np.ndarray:
+    return np.searchsorted(owners, np.arange(count + 1))
+
+
+def _flags(shapes: Shapes) -> np.ndarray:
+    starts_inward = (unit(shapes.edges) / unit(shapes.edges[shapes.preceding])).imag < -0.5
+    flags = STARTS_INWARD * starts_inward | ENDS_INWARD * starts_inward[shapes.following]
+    flags |= OUTDOOR * (shapes.room_types == ROOM_TYPES.index("balcony"))[shapes.corner_pieces]
+    flags[shapes.opening_edges[shapes.opening_kinds == OPEN_PLAN]] |= OPEN
+    flags[shapes.opening_edges[shapes.opening_kinds == WINDOW]] |= GLAZED
+    return flags
+
+
+def _cores(shapes: Shapes, piece_bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The edges of the shrunken rooms, body by body: their bodies, starts and ends."""
+    rings = shapely.linearrings(as_pairs(shapes.corners), indices=shapes.corner_pieces)
+    order = np.argsort(piece_bodies, kind="stable")
+    cores = shapely.buffer(shapely.polygons(rings[order]), -CORE_MARGIN, join_style="mitre")
+    parts, part_pieces = shapely.get_parts(shapely.orient_polygons(cores), return_index=True)
+    points, part = shapely.get_coordinates(shapely.get_exterior_ring(parts), return_index=True)
+    corners, within = as_complex(points), np.diff(part) == 0
+    bodies = piece_bodies[order][part_pieces[part[:-1][within]]]
+    return bodies, corners[:-1][within], corners[1:][within]

@@ -1,0 +1,69 @@
+"""The core does not take a plugin's word: pieces and arrangements are checked here."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from pf_cad.errors import InputError
+from pf_cad.geometry import polygon, ring_of
+from pf_cad.model import ROOM_TYPES, Arrangement, Note, Piece, Pose, Survey, note_on
+
+SAME_POSE = 1e-6  # metres
+# Rooms measured to centre lines share their edges, so their errors overlap a little.
+OVERLAP_DEPTH = 0.16
+
+
+def checked_pieces(pieces: Sequence[Piece], path: Path) -> tuple[Piece, ...]:
+    """The pieces, running counter-clockwise, if they are fit to arrange."""
+    if not pieces:
+        raise InputError(f"{path}: holds no rooms; give a file with at least one")
+    if len({piece.id for piece in pieces}) < len(pieces):
+        raise ValueError("two pieces have the same id")
+    for piece in pieces:
+        ends = [end for opening in piece.openings for end in (opening.start, opening.end)]
+        if not np.isfinite([*piece.outline, *ends]).all():
+            raise InputError(f"{path}: {piece.label} has a point that is not a number; correct it")
+        if len(piece.outline) < 3 or not polygon(piece).is_valid:
+            raise InputError(f"{path}: {piece.label} crosses itself or has no area; correct it")
+        if piece.type not in ROOM_TYPES:
+            raise ValueError(f"the type {piece.type!r} is not in ROOM_TYPES")
+    return tuple(replace(piece, outline=ring_of(polygon(piece).exterior)) for piece in pieces)
+
+
+def check_arrangement(survey: Survey, arrangement: Arrangement) -> None:
+    """Raises ValueError unless every piece has a pose that respects its pin and its group."""
+    if [placement.piece for placement in arrangement.placements] != [p.id for p in survey.pieces]:
+        raise ValueError("an arrangement must place every piece once, in the survey's order")
+    group_poses: dict[str, Pose] = {}
+    pinned = survey.pinned
+    for piece, placement in zip(survey.pieces, arrangement.placements, strict=True):
+        pose = placement.pose
+        if not all(map(math.isfinite, (pose.x, pose.y, pose.angle))):
+            raise ValueError(f"the pose of {piece.label} is not finite")
+        if not 0 <= placement.confidence <= 1:
+            raise ValueError(f"the confidence of {piece.label} is not between 0 and 1")
+        if piece.id in pinned and not _alike(piece, pose, Pose()):
+            raise ValueError(f"{piece.label} is pinned, but was moved")
+        if piece.group and not _alike(piece, pose, group_poses.setdefault(piece.group, pose)):
+            raise ValueError(f"{piece.label} was torn from its group")
+
+
+def _alike(piece: Piece, pose: Pose, other: Pose) -> bool:
+    return all(math.dist(pose.apply(p), other.apply(p)) < SAME_POSE for p in piece.outline)
+
+
+def overlap_notes(placed: Sequence[Piece]) -> list[Note]:
+    shapes = np.array([polygon(piece) for piece in placed])
+    notes = []
+    for one, other in shapely.STRtree(shapes).query(shapes, "intersects").T:
+        first, second = placed[one], placed[other]
+        if one >= other or first.storey != second.storey:
+            continue
+        common = shapes[one].intersection(shapes[other])
+        if not common.buffer(-OVERLAP_DEPTH / 2).is_empty:
+            notes.append(note_on([first, second], "overlap", f"overlap by {common.area:.2f} m2"))
+    return notes

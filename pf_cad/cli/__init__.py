@@ -1,0 +1,50 @@
+"""The `pfcad` command. Plugins load when a subcommand is looked up, and torch only when one runs."""
+
+import os
+from typing import Any
+
+import click
+
+from pf_cad.cli.arrange import arrange
+from pf_cad.cli.batch import batch
+from pf_cad.cli.plugins import plugins
+from pf_cad.errors import PfcadError, describe
+from pf_cad.hooks import Command
+from pf_cad.registry import NO_PLUGINS, installed
+
+
+class Pfcad(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.commands, *sorted(command.name for command in installed().all(Command))]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        added = {command.name: command.command for command in installed().all(Command)}
+        return self.commands.get(cmd_name) or added.get(cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except PfcadError as error:
+            raise click.ClickException(describe(error)) from error
+
+
+def _leave_out_plugins(ctx: click.Context, parameter: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        os.environ[NO_PLUGINS] = "1"
+
+
+@click.group(cls=Pfcad, commands=[arrange, batch, plugins])
+@click.version_option(package_name="pfcad")
+@click.option(
+    "--no-plugins",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_leave_out_plugins,
+    help="Load only the built-in plugins.",
+)
+def main() -> None:
+    """Assemble separately measured rooms into a floor plan.
+
+    Exit codes: 0 done and sure, 1 failed, 2 wrong usage, 3 written but needs review.
+    """

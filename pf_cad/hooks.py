@@ -1,0 +1,104 @@
+"""The plugin contract. A plugin is a module in the entry-point group `pfcad` with these hooks."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from pf_cad.drawing import Drawing
+from pf_cad.model import Arrangement, PieceKind, Survey
+
+if TYPE_CHECKING:
+    import click
+    from numpy.random import Generator
+
+API_VERSION = 1
+
+hookspec = pluggy.HookspecMarker("pfcad")
+hookimpl = pluggy.HookimplMarker("pfcad")
+
+Options = Mapping[str, Any]  # a value for each option that the plugin declared
+
+
+@dataclass(frozen=True)
+class Option:
+    """`door_width` is `--door-width` on the command line, and a keyword in Python."""
+
+    name: str
+    help: str
+    type: type = str  # str, int, float, bool or Path
+    default: Any = None
+    choices: tuple[str, ...] = ()
+    minimum: float | None = None
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How hard a solver may work. It counts steps, never seconds, so that results repeat."""
+
+    effort: float = 1.0  # a multiple of the solver's usual number of steps
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extension:
+    name: str
+    api_version: int  # write the number: the API_VERSION that the plugin was made for
+    options: tuple[Option, ...] = ()
+
+
+def _one_by_one(paths: Sequence[Path]) -> list[list[Path]]:
+    return [[path] for path in paths]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader(Extension):
+    suffixes: tuple[str, ...]
+    read: Callable[[Sequence[Path], Options], Survey | Drawing]
+    # Judges a file of one of those suffixes by its first bytes. None claims every such file.
+    claims: Callable[[bytes], bool] | None = None
+    # Sorts the claimed files of a job into the sets that `read` takes together.
+    group: Callable[[Sequence[Path]], Iterable[Sequence[Path]]] = _one_by_one
+
+
+@dataclass(frozen=True, kw_only=True)
+class Writer(Extension):
+    suffixes: tuple[str, ...]
+    # Returns the file's content. The core writes it, and fills in any `files.BLANK_SEAL`.
+    render: Callable[[Survey, Arrangement, Options], bytes]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solver(Extension):
+    solve: Callable[[Survey, Options, "Generator", Budget], Sequence[Arrangement]]  # best first
+    kinds: tuple[PieceKind, ...] = ("room",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command(Extension):
+    command: "click.Command"
+
+
+@hookspec
+def pfcad_readers() -> Iterable[Reader]:
+    """The file formats that the plugin reads."""
+    return ()
+
+
+@hookspec
+def pfcad_writers() -> Iterable[Writer]:
+    """The file formats that the plugin writes."""
+    return ()
+
+
+@hookspec
+def pfcad_solvers() -> Iterable[Solver]:
+    """The plugin's ways to arrange a survey."""
+    return ()
+
+
+@hookspec
+def pfcad_commands() -> Iterable[Command]:
+    """The plugin's subcommands of `pfcad`."""
+    return ()

@@ -1,0 +1,150 @@
+"""From the files of a job to one survey."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pf_cad.drawing import Drawing
+from pf_cad.errors import InputError
+from pf_cad.files import has_seal, list_folder, read_bytes
+from pf_cad.hooks import Reader
+from pf_cad.model import METRES_PER_UNIT, Constraint, Note, Piece, PieceKind, Source, Survey
+from pf_cad.registry import blaming, installed
+
+HEAD_BYTES = 65536  # what a reader is shown when it is asked to claim a file
+
+
+def read(
+    *inputs: str | PathLike[str],
+    units: str | None = None,
+    kind: PieceKind | None = None,
+    **options: Any,
+) -> Survey:
+    """Read files, and the files in folders, as one job. `units` overrides a drawing's own."""
+    from pf_cad.checks import checked_pieces
+
+    if units is not None and units not in METRES_PER_UNIT:
+        raise InputError(f"{units} is not a unit; use {', '.join(METRES_PER_UNIT)}")
+    claimed, notes = _claim([Path(each) for each in inputs])
+    parts = []
+    for reader, paths in claimed:
+        with blaming(reader, paths[0]):
+            content = reader.read(paths, installed().options_for(reader, options))
+            if not isinstance(content, Survey | Drawing):
+                raise TypeError("it must return a Survey or a Drawing")
+        part = _with_sources(reader, paths, content, units)
+        with blaming(reader, paths[0]):
+            parts.append(replace(part, pieces=checked_pieces(part.pieces, paths[0])))
+    survey = _merge(parts)
+    pieces = tuple(replace(piece, kind=kind or piece.kind) for piece in survey.pieces)
+    return replace(survey, pieces=pieces, notes=(*notes, *survey.notes))
+
+
+def reader_for(path: Path) -> Reader | None:
+    """A reader that knows the content wins over one that only knows the suffix."""
+    readers = [r for r in installed().all(Reader) if path.suffix.lower() in r.suffixes]
+    for reader in sorted(readers, key=lambda reader: reader.claims is None):
+        with blaming(reader, path):
+            if reader.claims is None or reader.claims(read_bytes(path, HEAD_BYTES)):
+                return reader
+    return None
+
+
+def _claim(inputs: list[Path]) -> tuple[list[tuple[Reader, Sequence[Path]]], list[Note]]:
+    files: dict[Path, tuple[Path, Reader]] = {}  # by true path, so that none is read twice
+    notes = []
+    for given in inputs:
+        if not given.exists():
+            raise InputError(f"{given}: there is no such file or folder; check the path")
+        for path in list_folder(given) if given.is_dir() else [given]:
+            reader = reader_for(path) if path.is_file() else None
+            if path == given and reader is None:
+                raise InputError(f"{path}: no reader knows this file; {_known_formats()}")
+            if reader is None or (path != given and has_seal(read_bytes(path))):
+                why = "pfcad wrote it" if reader else "it is not a file that pfcad reads"
+                notes.append(Note("skipped-file", f"{path.name}: skipped, as {why}"))
+            else:
+                files.setdefault(path.resolve(), (path, reader))
+    if not files:
+        where = ", ".join(map(str, inputs))
+        raise InputError(f"{where}: holds no drawing, other than pfcad's own; {_known_formats()}")
+
+    order = [path for path, _ in files.values()]
+    by_reader = defaultdict(list)
+    for path, reader in files.values():
+        by_reader[reader.name].append(path)
+    claimed = []
+    for name, paths in by_reader.items():
+        reader = installed().named(Reader, name)
+        with blaming(reader, paths[0]):
+            claimed += [(reader, group) for group in reader.group(paths)]
+    return sorted(claimed, key=lambda claim: order.index(claim[1][0])), notes
+
+
+def _known_formats() -> str:
+    suffixes = sorted({suffix for reader in installed().all(Reader) for suffix in reader.suffixes})
+    return f"give one of {', '.join(suffixes)}{installed().failures()}"
+
+
+def _with_sources(
+    reader: Reader, paths: Sequence[Path], content: Survey | Drawing, units: str | None
+) -> Survey:
+    from pf_cad.recognise import recognise
+
+    sources = tuple(
+        Source(path.absolute(), hashlib.sha256(read_bytes(path)).hexdigest(), reader.name)
+        for path in paths
+    )
+    if isinstance(content, Survey):
+        return replace(content, sources=content.sources or sources)
+    try:
+        return recognise(content, sources[0], units)
+    except InputError as error:
+        raise InputError(f"{paths[0]}: {error}") from error
+
+
+def _merge(parts: list[Survey]) -> Survey:
+    if len(parts) == 1:
+        return parts[0]
+    stems = [part.sources[0].path.stem for part in parts]
+    merged = Survey(())
+    for number, (part, stem) in enumerate(zip(parts, stems, strict=True), 1):
+        prefix = f"{stem}:" if stems.count(stem) == 1 else f"{stem}-{number}:"
+        part = _renamed(part, prefix, first_source=len(merged.sources))
+        merged = Survey(
+            merged.pieces + part.pieces,
+            merged.sources + part.sources,
+            merged.constraints + part.constraints,
+            merged.notes + part.notes,
+        )
+    return merged
+
+
+def _renamed(part: Survey, prefix: str, first_source: int) -> Survey:
+    """One file's survey, with names that stay unique beside those of other files."""
+
+    def ids(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(prefix + name for name in names)
+
+    def piece(old: Piece) -> Piece:
+        group = old.group and prefix + old.group
+        return replace(old, id=prefix + old.id, group=group, source=first_source + old.source)
+
+    def constraint(old: Constraint) -> Constraint:
+        spans = tuple(replace(span, piece=prefix + span.piece) for span in old.spans)
+        return replace(old, pieces=ids(old.pieces), spans=spans)
+
+    def note(old: Note) -> Note:
+        message = f"{part.sources[0].path.name}: {old.message}"
+        return replace(old, message=message, pieces=ids(old.pieces))
+
+    return Survey(
+        tuple(map(piece, part.pieces)),
+        part.sources,
+        tuple(map(constraint, part.constraints)),
+        tuple(map(note, part.notes)),
+    )

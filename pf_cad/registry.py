@@ -1,0 +1,133 @@
+"""Finding plugins, each on its own, so that a broken one never stops the rest."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, TypeVar
+
+import pluggy
+
+from pf_cad import hooks
+from pf_cad.errors import PfcadError, PluginError, describe
+from pf_cad.hooks import API_VERSION, Command, Extension, Option, Options, Reader, Solver, Writer
+
+Kind = TypeVar("Kind", bound=Extension)
+
+NO_PLUGINS = "PFCAD_NO_PLUGINS"  # an environment variable, so that batch workers see it too
+KINDS: dict[str, type[Extension]] = {
+    "reader": Reader,
+    "writer": Writer,
+    "solver": Solver,
+    "command": Command,
+}
+CORE_COMMANDS = {"arrange", "batch", "plugins"}
+CORE_OPTIONS = {"inputs", "folder", "output", "report", "jobs", "suffix", "force", "help"}
+CORE_OPTIONS |= {"kind", "units", "seed", "solver", "effort"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An extension, or what went wrong in its place."""
+
+    name: str
+    kind: str  # a key of KINDS, or "plugin" if it failed before offering anything
+    package: str
+    extension: Extension | None = None
+    error: str | None = None
+
+
+@dataclass
+class Registry:
+    entries: list[Entry] = field(default_factory=list)
+
+    def all(self, kind: type[Kind]) -> list[Kind]:
+        return [entry.extension for entry in self.entries if isinstance(entry.extension, kind)]
+
+    def named(self, kind: type[Kind], name: str) -> Kind:
+        found = {extension.name: extension for extension in self.all(kind)}
+        if name not in found:
+            what = kind.__name__.lower()
+            raise PluginError(f"no {what} is named {name}; use {', '.join(found)}{self.failures()}")
+        return found[name]
+
+    def failures(self) -> str:
+        """The end of a message about something missing, which a broken plugin might explain."""
+        names = ", ".join(dict.fromkeys(entry.name for entry in self.entries if entry.error))
+        return f" (the plugin {names} failed to load: see `pfcad plugins`)" if names else ""
+
+    def options(self) -> dict[str, Option]:
+        return {option.name: option for each in self.all(Extension) for option in each.options}
+
+    def options_for(self, extension: Extension, given: Options) -> dict[str, Any]:
+        if unknown := given.keys() - self.options().keys():
+            raise PfcadError(f"no plugin has the option {min(unknown)}; see `pfcad arrange --help`")
+        return {option.name: given.get(option.name, option.default) for option in extension.options}
+
+    def add(self, plugin: object, name: str, package: str) -> None:
+        manager = pluggy.PluginManager("pfcad")
+        manager.add_hookspecs(hooks)
+        manager.register(plugin, name)
+        manager.check_pending()
+        offered = [
+            (kind, extension)
+            for kind in KINDS
+            for result in getattr(manager.hook, f"pfcad_{kind}s")()
+            for extension in result
+        ]
+        if not offered:
+            raise PluginError("it offers nothing; mark its hooks with @hookimpl")
+        for kind, extension in offered:
+            if not isinstance(extension, KINDS[kind]):
+                raise PluginError(f"pfcad_{kind}s must return a list of {KINDS[kind].__name__}")
+            error = self._objection(kind, extension)
+            self.entries.append(
+                Entry(extension.name, kind, package, None if error else extension, error)
+            )
+
+    def _objection(self, kind: str, extension: Extension) -> str | None:
+        if extension.api_version != API_VERSION:
+            return (
+                f"made for plugin API {extension.api_version}, but this pfcad has API {API_VERSION}"
+            )
+        taken = {other.name for other in self.all(KINDS[kind])}
+        if extension.name in taken or (kind == "command" and extension.name in CORE_COMMANDS):
+            return f"there is already a {kind} named {extension.name}"
+        for option in extension.options:
+            if option.name in CORE_OPTIONS or self.options().get(option.name, option) != option:
+                return f"there is already an option named {option.name}"
+            if not option.name.isidentifier() or not option.name.islower():
+                return f"the option {option.name} needs a lower-case Python name"
+        return None
+
+
+@cache
+def installed() -> Registry:
+    """The built-in plugins, then the others by name, so that none can displace a built-in."""
+    registry = Registry()
+    found = [
+        (point.dist.name if point.dist else "", point) for point in entry_points(group="pfcad")
+    ]
+    for package, point in sorted(found, key=lambda each: (each[0] != "pfcad", each[1].name)):
+        if package != "pfcad" and os.environ.get(NO_PLUGINS):
+            continue
+        try:
+            registry.add(point.load(), point.name, package)
+        except (Exception, SystemExit) as error:
+            registry.entries.append(Entry(point.name, "plugin", package, error=describe(error)))
+    return registry
+
+
+@contextmanager
+def blaming(extension: Extension, subject: object) -> Iterator[None]:
+    """Turn an unexpected error inside a plugin into one line that names it."""
+    try:
+        yield
+    except PfcadError:
+        raise
+    except (Exception, SystemExit) as error:
+        who = f"{type(extension).__name__.lower()} {extension.name}"
+        cure = "check the input, or report this to its authors"
+        raise PluginError(f"{subject}: the {who} failed ({describe(error)}); {cure}") from error

@@ -1,0 +1,73 @@
+"""Asking the network about a puzzle: sampled layouts, and beliefs about which openings meet."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.special import logsumexp
+
+from pf_cad.assemble.puzzle import Layout, Puzzle
+from pf_cad.assemble.score import Beliefs
+from pf_cad.geometry import as_complex, as_pairs
+from pf_cad.tokens import tokenise
+from pf_cad_plugins.diffusion.device import mixed_precision
+from pf_cad_plugins.diffusion.network import Denoiser, Inputs
+from pf_cad_plugins.diffusion.sampler import sample
+
+# Memory grows with the square of a plan's tokens and openings. These keep it under 1 GB.
+MOST_TOKENS, MOST_OPENINGS = 1500, 600
+TOKEN_PAIRS_A_PASS = 600_000
+
+
+class Proposals(NamedTuple):
+    layouts: list[Layout]
+    mates: np.ndarray  # (samples, openings, openings) each sample's own log-probabilities
+    beliefs: Beliefs
+
+
+def fits_network(puzzle: Puzzle) -> bool:
+    openings = len(puzzle.shapes.opening_kinds)
+    return openings <= MOST_OPENINGS and openings + len(puzzle.shapes.corners) <= MOST_TOKENS
+
+
+def propose(
+    network: Denoiser, puzzle: Puzzle, rng: np.random.Generator, samples: int, steps: int
+) -> Proposals:
+    shapes, device = puzzle.shapes, next(network.parameters()).device
+    pieces, openings = len(shapes.areas), len(shapes.opening_kinds)
+    tokens = tokenise(shapes, np.array([pieces]))
+    inputs, scale = Inputs.of(tokens).to(device), float(tokens.scales[0])
+
+    held = puzzle.piece_bodies == puzzle.root
+    anchor = np.argmax(held * (1 + shapes.door_counts))
+    # Each sample sees the plan a quarter turn further round, which varies its errors.
+    turns = np.outer(1j ** np.arange(samples) / shapes.headings[anchor], np.ones(pieces))
+    shifts = (shapes.centres - shapes.centres[anchor]) * turns / scale
+    known = np.concatenate([as_pairs(shifts), as_pairs(turns)], -1) * held[:, None]
+    noise = rng.standard_normal(known.shape)  # drawn here, so that every device gets the same
+
+    poses, first, middle, last = [], [], [], []
+    at_once = max(TOKEN_PAIRS_A_PASS // tokens.kinds.size**2, 1)
+    for start in range(0, samples, at_once):
+        known_part, noise_part = (
+            torch.tensor(array[start : start + at_once], dtype=torch.float32, device=device)
+            for array in (known, noise)
+        )
+        count = len(known_part)
+        repeated = Inputs(*(tensor.expand(count, *tensor.shape[1:]) for tensor in inputs))
+        held_part = torch.tensor(held, device=device).expand(count, -1)
+        with mixed_precision(device):
+            trajectory = sample(network, repeated, known_part, held_part, noise_part, steps)
+        mates = trajectory.mates[..., :openings, :openings]
+        poses.append(trajectory.poses.double().cpu().numpy())
+        first.append(mates[0].cpu().numpy())
+        middle.append((mates[min(1, steps - 1) :].exp().mean(0) + 1e-9).log().cpu().numpy())
+        last.append(mates[-1].cpu().numpy())
+
+    layouts = [
+        puzzle.layout_of(as_complex(pose[:, 2:]), as_complex(pose[:, :2]) * scale, 0.0)
+        for pose in np.concatenate(poses)
+    ]
+    prior, vote = (logsumexp(np.concatenate(part), 0, b=1 / samples) for part in (first, middle))
+    free = np.ix_(np.arange(samples), puzzle.openings, puzzle.openings)
+    return Proposals(layouts, np.concatenate(last)[free], Beliefs(prior, vote))

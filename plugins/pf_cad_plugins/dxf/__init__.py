@@ -1,0 +1,32 @@
+"""DXF in and out. ezdxf is imported on use."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pf_cad.drawing import Drawing
+from pf_cad.hooks import Options, Reader, Writer, hookimpl
+from pf_cad.model import Arrangement, Survey
+
+FORMAT = "dxf"
+
+
+def _read(paths: Sequence[Path], options: Options) -> Drawing:
+    from pf_cad_plugins.dxf.reader import read_drawing
+
+    return read_drawing(paths[0])
+
+
+def _render(survey: Survey, arrangement: Arrangement, options: Options) -> bytes:
+    from pf_cad_plugins.dxf.writer import render
+
+    return render(survey, arrangement, FORMAT)
+
+
+@hookimpl
+def pfcad_readers() -> list[Reader]:
+    return [Reader(name=FORMAT, api_version=1, suffixes=(".dxf",), read=_read)]
+
+
+@hookimpl
+def pfcad_writers() -> list[Writer]:
+    return [Writer(name=FORMAT, api_version=1, suffixes=(".dxf",), render=_render)]

@@ -1,0 +1,24 @@
+"""The solver `search`: the same search as `diffusion`, with geometry as its only guide."""
+
+from typing import TYPE_CHECKING
+
+from pf_cad.hooks import Budget, Options, Solver, hookimpl
+from pf_cad.model import Arrangement, Survey
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+
+def _solve(survey: Survey, options: Options, rng: "Generator", budget: Budget) -> list[Arrangement]:
+    from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude, solve_storeys
+
+    def search(puzzle: Puzzle) -> list[Arrangement]:
+        scorer = Scorer(puzzle, ScoreWeights.load())
+        return conclude(scorer, Search(scorer, rng, budget.effort).run())
+
+    return solve_storeys(survey, search)
+
+
+@hookimpl
+def pfcad_solvers() -> list[Solver]:
+    return [Solver(name="search", api_version=1, solve=_solve)]

@@ -1,0 +1,49 @@
+"""`pfcad evaluate`"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pf_cad.arranging import DEFAULT_SOLVER
+
+PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("plans", nargs=-1, type=PATH)
+@click.option(
+    "--count", type=click.IntRange(1), default=100, show_default=True, help="Most plans to use."
+)
+@click.option("--solver", default=DEFAULT_SOLVER, show_default=True)
+@click.option(
+    "--weights", type=PATH, help="Weights from `pfcad train`.  [default: the shipped ones]"
+)
+@click.option(
+    "--stop-after",
+    type=click.Choice(["sample", "snap", "search"]),
+    default="search",
+    help="Measure one raw sample, or the best snapped one.",
+)
+@click.option("--device", default="auto", show_default=True)
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, help="Seed for the noise and the solver."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the figures for programs to read.")
+def evaluate(plans: tuple[Path, ...], count: int, seed: int, as_json: bool, **options: Any) -> None:
+    """Take assembled PLANS apart, arrange them again, and measure the result.
+
+    PLANS are JSON Lines files, finished drawings or folders. With none, plans are generated.
+    """
+    from tqdm import tqdm
+
+    from pf_cad_training.evaluation import evaluate_plan, summarise
+    from pf_cad_training.generator import generate_plan
+    from pf_cad_training.plans import load_plans
+
+    chosen = load_plans(plans)[:count] or [generate_plan(f"evaluation/{n}") for n in range(count)]
+    numbered = enumerate(tqdm(chosen, unit="plan", disable=None))
+    figures = summarise([evaluate_plan(plan, seed, number, options) for number, plan in numbered])
+    lines = (f"{name:15} {value}" for name, value in figures.items())
+    click.echo(json.dumps(figures) if as_json else "\n".join(lines))

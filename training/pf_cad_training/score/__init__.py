@@ -1,0 +1,1 @@
+"""Learning the search's score, so that the truth outscores the search's own near misses."""

@@ -1,0 +1,91 @@
+"""From contests to the heights of the score's curves."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+
+from pf_cad.assemble import ScoreWeights
+from pf_cad.assemble.terms import ALL_KNOTS, KNOTS, MODEL_TERMS, WHOLE_PLAN_TERMS, Term, knots_of
+from pf_cad_training.score.contests import Contest
+
+STIFFNESS, SMOOTHNESS = 0.6, 1.5  # penalties on leaving the first guess, and on bends
+
+# Only enough for the first search to find near misses. Each is a height for a term's value.
+FIRST_GUESS: dict[Term, Callable[[np.ndarray], np.ndarray | float]] = {
+    Term.OVERLAP: lambda size: -12 * np.sqrt(size),
+    Term.FACING: lambda excess: 0.5 * (abs(excess) < 0.1),
+    Term.IN_LINE: lambda step: 1.0 * (step < 0.1),
+    Term.MEETING: lambda offset: -8 * offset,
+    Term.BLOCKED_DOOR: lambda _: -2,
+    Term.BLOCKED_WINDOW: lambda _: -3,
+    Term.DOOR_WIDTHS: lambda difference: -7 * np.log1p((difference / 0.12) ** 2) / 4,
+    Term.OPEN_PLAN_WIDTHS: lambda difference: -7 * np.log1p((difference / 0.12) ** 2) / 4,
+    Term.WINDOW_WIDTHS: lambda difference: 1 - 4 * difference,
+    Term.MIXED_KINDS: lambda _: -2,
+    Term.LONE_DOOR: lambda _: -3,
+    Term.LONE_OPEN_PLAN: lambda _: -4,
+    Term.LONE_OUTDOOR_DOOR: lambda _: -4,
+    Term.MODEL_PRIOR: lambda log_chance: 0.25 * log_chance,
+    Term.ISLAND: lambda _: -4,
+}
+
+
+def first_guess(with_model: bool) -> ScoreWeights:
+    heights = np.zeros(len(ALL_KNOTS))
+    for term, curve in FIRST_GUESS.items():
+        if with_model or term not in MODEL_TERMS:
+            heights[knots_of(term)] = curve(np.array(KNOTS[term], float))
+    return ScoreWeights(heights, heights)
+
+
+def fit(contests: Sequence[Contest], with_model: bool) -> ScoreWeights:
+    contests = [contest for contest in contests if not contest.right.all()]
+    unused = () if with_model else MODEL_TERMS
+    rights = [contest.right for contest in contests]
+    beam = _fit_stage([c.snapped for c in contests], rights, (*unused, *WHOLE_PLAN_TERMS))
+    return ScoreWeights(beam, _fit_stage([c.adjusted for c in contests], rights, unused))
+
+
+def _fit_stage(
+    tables: list[np.ndarray], rights: list[np.ndarray], unused: Sequence[Term]
+) -> np.ndarray:
+    """Maximise the probability of the right candidates, under a softmax over each contest."""
+    used, bends = np.ones(len(ALL_KNOTS)), []
+    for term in Term:
+        used[knots_of(term)] = term not in unused
+        bends.append(np.diff(np.eye(len(used))[knots_of(term)], 2, axis=0))
+    bend = np.concatenate(bends)
+    penalty = STIFFNESS * np.eye(len(used)) + SMOOTHNESS * bend.T @ bend
+    features = np.concatenate([table - table[0] for table in tables]) * used
+    right, sizes = np.concatenate(rights), [len(table) for table in tables]
+    firsts, guess = np.cumsum(sizes) - sizes, first_guess(with_model=True).final * used
+
+    def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        totals = np.logaddexp.reduceat(scores, firsts)
+        return totals, np.exp(scores - np.repeat(totals, sizes))
+
+    def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = features @ (guess + change)
+        (everyone, chances), (winners, shares) = (
+            softmax(scores),
+            softmax(np.where(right, scores, -1e9)),
+        )
+        # A few truths are absurd, so the loss flattens for those that lose by a wide margin.
+        surprise = everyone - winners
+        slopes = np.repeat(1 / (1 + surprise / 6), sizes)
+        value = 6 * np.log1p(surprise / 6).sum() + change @ penalty @ change / 2
+        return value, ((chances - shares) * slopes) @ features + penalty @ change
+
+    # Features differ in size by orders of magnitude; whitening them makes this converge quickly.
+    spread = features.T @ features / len(features) * len(tables) / 50 + penalty
+    whiten = np.linalg.inv(np.linalg.cholesky(spread)).T
+
+    def whitened_loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = loss(whiten @ point)
+        return value, gradient @ whiten
+
+    result = minimize(
+        whitened_loss, 0 * guess, jac=True, method="L-BFGS-B", options={"maxiter": 120}
+    )
+    return (guess + whiten @ result.x) * used
