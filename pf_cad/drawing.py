@@ -1,6 +1,7 @@
 """What a reader returns when it knows lines and text but not rooms. In the file's units, y up."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from pf_cad.model import Note, Point
@@ -48,4 +49,11 @@ class Drawing:
     records: tuple[Record, ...] = ()
     owners: tuple[tuple[str, str], ...] = ()  # entities, with the rooms that pfcad moved them with
     immovable: frozenset[str] = frozenset()  # entities that the writer cannot move
+    extras: tuple[str, ...] = ()  # see Source.extras
     notes: tuple[Note, ...] = ()
+
+    @cached_property
+    def layers(self) -> dict[str, str]:
+        """Every entity, with its layer."""
+        labels = {label.entity: label.layer for label in self.labels}
+        return {stroke.entity: stroke.layer for stroke in self.strokes} | labels

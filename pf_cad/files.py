@@ -34,9 +34,15 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
 
 def check_output(path: Path, inputs: Iterable[Path], force: bool) -> None:
     """Refuse a path whose writing would fail, or would destroy someone's work."""
-    if not path.parent.is_dir():
-        raise OutputError(f"{path}: the folder {path.parent} does not exist; create it first")
-    if not path.exists():
+    try:
+        if not path.parent.is_dir():
+            raise OutputError(f"{path}: the folder {path.parent} does not exist; create it first")
+        exists = path.exists()
+    except OSError as error:
+        raise _unwritable(path, error.strerror) from error
+    if not os.access(path if exists else path.parent, os.W_OK):
+        raise _unwritable(path, "it is read-only")
+    if not exists:
         return
     if not path.is_file():
         raise OutputError(f"{path}: is not a file; give a file name to write to")
@@ -66,12 +72,16 @@ def write_together(contents: dict[Path, bytes]) -> None:
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:
-        cure = "close it in other programs, or choose another place"
-        raise OutputError(f"{path}: cannot be written ({error.strerror}); {cure}") from error
+        raise _unwritable(path, error.strerror) from error
     finally:
         for draft in drafts.values():
             if draft.exists():
                 draft.unlink()
+
+
+def _unwritable(path: Path, cause: str | None) -> OutputError:
+    cure = "choose another place, or close it in other programs"
+    return OutputError(f"{path}: cannot be written ({cause}); {cure}")
 
 
 def make_folder(folder: Path) -> None:

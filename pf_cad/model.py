@@ -67,6 +67,7 @@ class Source:
     units: str = "m"
     # (a, b, c, d, e, f) takes the file's (x, y) to (a x + b y + c, d x + e y + f) in metres.
     to_metres: tuple[float, float, float, float, float, float] = (1, 0, 0, 0, 1, 0)
+    extras: tuple[str, ...] = ()  # parts beside the plan, such as layouts, that a merge leaves out
 
 
 @dataclass(frozen=True)

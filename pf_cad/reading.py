@@ -12,7 +12,8 @@ from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
 from pf_cad.files import has_seal, list_folder, read_bytes
 from pf_cad.hooks import Reader
-from pf_cad.model import METRES_PER_UNIT, Constraint, Note, Piece, PieceKind, Source, Survey
+from pf_cad.merging import merge_surveys
+from pf_cad.model import METRES_PER_UNIT, Note, PieceKind, Source, Survey
 from pf_cad.registry import blaming, installed
 
 HEAD_BYTES = 65536  # what a reader is shown when it is asked to claim a file
@@ -39,7 +40,7 @@ def read(
         part = _with_sources(reader, paths, content, units)
         with blaming(reader, paths[0]):
             parts.append(replace(part, pieces=checked_pieces(part.pieces, paths[0])))
-    survey = _merge(parts)
+    survey = merge_surveys(parts)
     pieces = tuple(replace(piece, kind=kind or piece.kind) for piece in survey.pieces)
     return replace(survey, pieces=pieces, notes=(*notes, *survey.notes))
 
@@ -105,46 +106,3 @@ def _with_sources(
         return recognise(content, sources[0], units)
     except InputError as error:
         raise InputError(f"{paths[0]}: {error}") from error
-
-
-def _merge(parts: list[Survey]) -> Survey:
-    if len(parts) == 1:
-        return parts[0]
-    stems = [part.sources[0].path.stem for part in parts]
-    merged = Survey(())
-    for number, (part, stem) in enumerate(zip(parts, stems, strict=True), 1):
-        prefix = f"{stem}:" if stems.count(stem) == 1 else f"{stem}-{number}:"
-        part = _renamed(part, prefix, first_source=len(merged.sources))
-        merged = Survey(
-            merged.pieces + part.pieces,
-            merged.sources + part.sources,
-            merged.constraints + part.constraints,
-            merged.notes + part.notes,
-        )
-    return merged
-
-
-def _renamed(part: Survey, prefix: str, first_source: int) -> Survey:
-    """One file's survey, with names that stay unique beside those of other files."""
-
-    def ids(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(prefix + name for name in names)
-
-    def piece(old: Piece) -> Piece:
-        group = old.group and prefix + old.group
-        return replace(old, id=prefix + old.id, group=group, source=first_source + old.source)
-
-    def constraint(old: Constraint) -> Constraint:
-        spans = tuple(replace(span, piece=prefix + span.piece) for span in old.spans)
-        return replace(old, pieces=ids(old.pieces), spans=spans)
-
-    def note(old: Note) -> Note:
-        message = f"{part.sources[0].path.name}: {old.message}"
-        return replace(old, message=message, pieces=ids(old.pieces))
-
-    return Survey(
-        tuple(map(piece, part.pieces)),
-        part.sources,
-        tuple(map(constraint, part.constraints)),
-        tuple(map(note, part.notes)),
-    )

@@ -4,7 +4,7 @@ Partial layouts have used different doors, so their plain scores do not compare.
 still open therefore counts for its price: what it earns, on average, in a matching of all doors.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from pf_cad.assemble.terms import Term, knots_of
 from pf_cad.shapes import WINDOW
 
 OPEN, GIVEN_UP, MET = range(3)  # the state of an opening
+
+# Given a plain 0, numba would compile a second copy of the kernel for that one value.
+NO_CONTACTS = cast(int, np.int64(0))
 
 MOST_MATES = 16  # tried for one door
 HOPELESS = 16.0  # log-odds behind the best, past which a choice is not tried
@@ -205,7 +208,7 @@ def _two_body_gains(
             other = _body_of(bodies, mate)
             turn, shift = joined_pose(bodies, world, door, mate, guide.thickness)
             place(bodies, world, other, turn, shift)
-            count = find_contacts(world, one, other, guide.thickness, buffer, np.int64(0))
+            count = find_contacts(world, one, other, guide.thickness, buffer, NO_CONTACTS)
             for opening in range(len(spare)):
                 spare[opening] = OPEN
             gains[door, mate] = gains[mate, door] = _settle(world, guide, buffer, count, spare)[0]
@@ -229,7 +232,7 @@ def _join(
     door: int,
     mate: int,
 ) -> tuple[float, int]:
-    body, count = _body_of(bodies, mate), np.int64(0)
+    body, count = _body_of(bodies, mate), NO_CONTACTS
     turn, shift = joined_pose(bodies, world, door, mate, guide.thickness)
     place(bodies, world, body, turn, shift)
     for other in range(len(islands)):

@@ -2,8 +2,9 @@
 
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from numba import njit
 
@@ -13,14 +14,14 @@ Function = TypeVar("Function", bound=Callable)
 _EDITION = zlib.crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py"))))
 
 # Kernels allocate nothing, so reference counting is off: on `Bodies` it would be most of the work.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_compile = partial(cast(Any, njit), error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
 
 def kernel(function: Function) -> Function:
     function.__qualname__ += f"_{_EDITION:x}"
-    return njit(cache=True, **_OPTIONS)(function)
+    return _compile(cache=True)(function)
 
 
 def inlined(function: Function) -> Function:
     """For small functions that only kernels call. Calling one from Python crashes."""
-    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _compile(forceinline=True, no_cpython_wrapper=True)(function)

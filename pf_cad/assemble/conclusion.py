@@ -10,9 +10,10 @@ from pf_cad.assemble.score import Candidate, Scorer
 from pf_cad.assemble.terms import Term
 from pf_cad.geometry import as_pose, main_directions
 from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Pose, Span, note_on
-from pf_cad.shapes import facing_openings, shapes_of
+from pf_cad.shapes import WINDOW, facing_openings, shapes_of
 
 PARKING_GAP = 2.0  # metres between the plan and what could not be joined to it
+WIDTH_MISMATCH = 0.35  # metres between the two sides of a door, past which it is suspect
 MOST_ARRANGEMENTS = 3
 
 
@@ -90,12 +91,15 @@ def _doubts(scorer: Scorer, layout: Layout) -> list[Note]:
     puzzle, pieces = scorer.puzzle, scorer.puzzle.survey.pieces
     contacts = scorer.contacts(layout)
     blocked = contacts[contacts[:, TERM] == Term.BLOCKED_DOOR, FIRST].astype(int)
-    blocked = blocked[scorer.mates(contacts)[blocked] == blocked]
+    mates, widths = scorer.mates(contacts), puzzle.shapes.opening_widths[puzzle.openings]
+    blocked = blocked[mates[blocked] == blocked]
+    unlike = (abs(widths - widths[mates]) > WIDTH_MISMATCH) & (puzzle.bodies.opening_kind != WINDOW)
     parked = layout.islands[puzzle.piece_bodies] != layout.islands[puzzle.root]
-    owners = np.unique(puzzle.shapes.opening_pieces[puzzle.openings[blocked]])
+    owners = puzzle.shapes.opening_pieces[puzzle.openings]
     findings = [
         (np.flatnonzero(parked), "parked", "no door leads to the rest, so laid beside the plan"),
-        (owners, "blocked-door", "a door opens on another room's blank wall"),
+        (np.unique(owners[blocked]), "blocked-door", "a door opens on another room's blank wall"),
+        (np.unique(owners[unlike]), "unlike-doors", "joined by doors of very different widths"),
     ]
     return [
         note_on([pieces[number] for number in numbers], code, cause)

@@ -132,7 +132,7 @@ def _pair_terms(puzzle: Puzzle, beliefs: Beliefs | None) -> list[tuple[np.ndarra
         prior, vote = (table[np.ix_(puzzle.openings, puzzle.openings)] for table in beliefs)
         tables.append((np.where(windows, Term.MODEL_WINDOWS, Term.MODEL_PRIOR), prior))
         tables.append((np.where(windows, -1, Term.MODEL_VOTE), vote))
-    return [(np.ascontiguousarray(t, np.int8), np.ascontiguousarray(v, float)) for t, v in tables]
+    return [(np.ascontiguousarray(t, int), np.ascontiguousarray(v, float)) for t, v in tables]
 
 
 @kernel
@@ -162,6 +162,6 @@ def _add_pairs(
     terms: np.ndarray, values: np.ndarray, mates: np.ndarray, features: np.ndarray
 ) -> None:
     for opening in range(len(mates)):
-        term = np.int64(terms[opening, mates[opening]])
+        term = terms[opening, mates[opening]]
         if term >= 0:
             _add(term, values[opening, mates[opening]], 1.0, features)

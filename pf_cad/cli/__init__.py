@@ -1,4 +1,4 @@
-"""The `pfcad` command. Plugins load when a subcommand is looked up, and torch only when one runs."""
+"""The `pfcad` command. Plugins load when a subcommand is looked up; torch, when one runs."""
 
 import os
 from typing import Any
@@ -8,7 +8,7 @@ import click
 from pf_cad.cli.arrange import arrange
 from pf_cad.cli.batch import batch
 from pf_cad.cli.plugins import plugins
-from pf_cad.errors import PfcadError, describe
+from pf_cad.errors import PfcadError, describe, one_line
 from pf_cad.hooks import Command
 from pf_cad.registry import NO_PLUGINS, installed
 
@@ -26,6 +26,11 @@ class Pfcad(click.Group):
             return super().invoke(ctx)
         except PfcadError as error:
             raise click.ClickException(describe(error)) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            line = f"{error.filename}: {error.strerror}; check the path"
+            raise click.ClickException(one_line(line)) from error
 
 
 def _leave_out_plugins(ctx: click.Context, parameter: click.Parameter, wanted: bool) -> None:

@@ -37,7 +37,7 @@ def join_groups(
 
     far_sides = _far_sides(seats, neighbours, shapes.opening_centres)
     for cluster in clusters.subsets():
-        doors = np.flatnonzero(is_door & np.isin(rooms, list(cluster)))
+        doors = np.flatnonzero(is_door & np.isin(rooms, list(cluster))).tolist()
         paired = (facing[doors] >= 0).sum() // 2
         shared = [far_sides[door] for door in doors if facing[door] < 0 and door in far_sides]
         lone = (facing[doors] < 0).sum() - len(shared)

@@ -23,7 +23,7 @@ def gap_notes(sheet: Sheet, rooms: list[Outline], pieces: list[Piece]) -> Iterab
 def entity_notes(
     drawing: Drawing, pieces: list[Piece], ownership: Ownership, unseated: list[str]
 ) -> Iterable[Note]:
-    layers = {item.entity: item.layer for item in [*drawing.strokes, *drawing.labels]}
+    layers = drawing.layers
     unowned = [e for e in layers if e not in ownership.owners and e not in ownership.torn]
     lost_pins = [entity for entity in unowned if layers[entity].upper() == PIN_LAYER]
     lost_doors = [entity for entity in unseated if entity not in ownership.owners]

@@ -89,14 +89,15 @@ def choose_rooms(
 
     evident = free & (vouched | has_door | (has_name & ~vouched.any()))
     chosen = evident if evident.any() else free
-    for number in np.flatnonzero(chosen | (vouched & ~inside)):
-        if (crossing := outlines[number].crossing) is not None:
-            where = f"{sheet.describe(outlines[number].stroke)} crosses itself at {sheet.locate(crossing)}"
-            raise InputError(f"{where}; put its corners in order")
-
     strokes = sheet.drawing.strokes
     layers = np.array([strokes[outline.stroke].layer for outline in outlines])
-    near_misses = ~chosen & ~surrounds & possible & np.isin(layers, layers[chosen])
+    among_rooms = vouched | np.isin(layers, layers[chosen])
+    for number in np.flatnonzero(chosen | (among_rooms & ~inside & (vouched | free))):
+        if (crossing := outlines[number].crossing) is not None:
+            name, where = sheet.describe(outlines[number].stroke), sheet.locate(crossing)
+            raise InputError(f"{name} crosses itself at {where}; put its corners in order")
+
+    near_misses = ~chosen & ~surrounds & possible & among_rooms
     near_misses &= (areas > 1.5) & (free | (vouched & ~np.isin(np.arange(len(areas)), inner[copy])))
     notes = [
         Note(

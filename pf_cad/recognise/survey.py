@@ -56,7 +56,8 @@ def recognise(drawing: Drawing, source: Source, units: str | None = None) -> Sur
     ]
     notes += [*room_notes, *group_notes, *gap_notes(sheet, rooms, pieces)]
     notes += entity_notes(drawing, pieces, ownership, unseated)
-    source = replace(source, units=units, to_metres=(scale, 0, 0, 0, scale, 0))
+    to_metres = scale, 0, 0, 0, scale, 0
+    source = replace(source, units=units, to_metres=to_metres, extras=drawing.extras)
     return Survey(tuple(pieces), (source,), _hints(drawing, pieces, ownership), tuple(notes))
 
 
@@ -123,8 +124,8 @@ def _with_contents(
 ) -> list[Piece]:
     """Each piece with its name, and its entities, of which the outline stays first."""
     entities, labels = defaultdict(list), defaultdict(list)
-    for entity, room in sorted(ownership.owners.items()):
-        entities[room].append(entity)
+    for entity, owner in sorted(ownership.owners.items()):
+        entities[owner].append(entity)
     for label in sheet.drawing.labels:
         if label.layer.upper() != PIN_LAYER:
             labels[ownership.owners.get(label.entity)].append(label.text)
@@ -137,7 +138,7 @@ def _with_contents(
 
 
 def _hints(drawing: Drawing, pieces: list[Piece], ownership: Ownership) -> tuple[Constraint, ...]:
-    layers = {item.entity: item.layer.upper() for item in [*drawing.strokes, *drawing.labels]}
+    layers = {entity: layer.upper() for entity, layer in drawing.layers.items()}
     pinned = {room for entity, room in ownership.owners.items() if layers[entity] == PIN_LAYER}
     pins = [
         Constraint("pin", (piece.id,))

@@ -52,7 +52,10 @@ def _read_lines(path: Path) -> Iterator[Plan]:
             rooms = json.loads(line)["rooms"]
             if not rooms:
                 raise ValueError("no rooms")
-            yield tuple(_room(str(index + 1), room) for index, room in enumerate(rooms))
+            plan = tuple(_room(str(index + 1), room) for index, room in enumerate(rooms))
+            if len(plan) > 1 and not _doors_between(plan).nnz:
+                raise ValueError("its rooms do not meet at their doors")
+            yield plan
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             cause = f"no {error}" if isinstance(error, KeyError) else error
             raise InputError(

@@ -68,7 +68,7 @@ class TrainState:
 
 
 def read_checkpoint(path: Path, settings: dict[str, Any]) -> Checkpoint | None:
-    """The checkpoint at `path`, if any. It must be of the same run, though its length may change."""
+    """The checkpoint at `path`, if any. It must be of the same run, whose length may change."""
     if not path.exists():
         return None
     tensors, header = load_tensors(path, "checkpoint", CHECKPOINT_VERSION)

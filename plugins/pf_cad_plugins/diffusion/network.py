@@ -173,7 +173,7 @@ class Stage(nn.Module):
         mates = self.pair_head(normed[:, :count], geometry, allowed)
 
         chances = mates.exp() * allowed
-        heard = self.from_mate(chances @ normed[:, :count])
+        heard = self.from_mate(chances @ normed[:, :count]) * inputs.is_opening[..., None]
         state = state + functional.pad(heard, (0, 0, 0, state.shape[1] - count))
         votes = self.vote(normed).float()
         with torch.autocast(state.device.type, enabled=False):

@@ -2,18 +2,29 @@
 
 import io
 import logging
+from itertools import pairwise, takewhile
 from pathlib import Path
+from typing import Any
 
 import ezdxf
 from ezdxf.document import CONST_GUID, CREATED_BY_EZDXF, WRITTEN_BY_EZDXF, Drawing
 from ezdxf.filemanagement import new, readfile
+from ezdxf.lldxf.tagger import ascii_tags_loader, binary_tags_loader
 from ezdxf.lldxf.tagwriter import BinaryTagWriter, TagWriter
+from ezdxf.lldxf.types import cast_tag_value
 
 from pf_cad.errors import InputError, one_line
 from pf_cad.files import BLANK_SEAL, read_bytes
 
 UNIT_CODES = {1: "in", 2: "ft", 4: "mm", 5: "cm", 6: "m"}
 BINARY_SIGNATURE = b"AutoCAD Binary DXF"
+UNSTATED = {
+    "$INSUNITS": 0,
+    "$TDCREATE": 2451545.0,  # the year 2000, as a Julian day
+    "$TDUPDATE": 2451545.0,
+    "$FINGERPRINTGUID": CONST_GUID,
+    "$VERSIONGUID": CONST_GUID,
+}
 
 logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # its remarks are not for our users
 
@@ -26,7 +37,7 @@ def open_document(path: Path) -> Drawing:
     if head.startswith(b"AC10"):
         raise InputError(f"{path}: is a DWG file; save it as DXF from your CAD program")
     try:
-        return readfile(path)
+        document = readfile(path)
     except OSError as error:
         raise InputError(
             f"{path}: is not a DXF file; save it as DXF from your CAD program"
@@ -36,6 +47,22 @@ def open_document(path: Path) -> Drawing:
         raise InputError(
             f"{path}: is cut off or damaged ({detail}); save or copy it again"
         ) from error
+    # On loading, ezdxf stamps some variables anew, and makes up units where there is no header.
+    stated = _stated_header(path)
+    for name, default in UNSTATED.items():
+        document.header[name] = stated.get(name, default)
+    return document
+
+
+def _stated_header(path: Path) -> dict[str, Any]:
+    with path.open(encoding="latin-1") as text:
+        tags = binary_tags_loader(path.read_bytes()) if is_binary(path) else ascii_tags_loader(text)
+        header = list(takewhile(lambda tag: tag.value != "ENDSEC", tags))
+    return {
+        name.value: cast_tag_value(tag.code, tag.value)
+        for name, tag in pairwise(header)
+        if name.value in UNSTATED
+    }
 
 
 def is_binary(path: Path) -> bool:
@@ -45,15 +72,14 @@ def is_binary(path: Path) -> bool:
 def new_document(version: str, units: str) -> Drawing:
     document = new(version, units=next(code for code, name in UNIT_CODES.items() if name == units))
     document.ezdxf_metadata()[CREATED_BY_EZDXF] = ezdxf.__version__
-    for name in ("$TDCREATE", "$TDUCREATE", "$TDUPDATE", "$TDUUPDATE"):
-        document.header[name] = 2451545.0
-    document.header["$FINGERPRINTGUID"] = document.header["$VERSIONGUID"] = CONST_GUID
+    for name in UNSTATED.keys() - {"$INSUNITS"}:
+        document.header[name] = UNSTATED[name]
     return document
 
 
 def to_bytes(document: Drawing, binary: bool) -> bytes:
     """`Drawing.write`, less the clock and random ids, so that equal results are equal files."""
-    kept = {name: document.header.get(name) for name in ("$TDUPDATE", "$VERSIONGUID")}
+    kept = {name: document.header[name] for name in UNSTATED}
     document.ezdxf_metadata()["PFCAD_SEAL"] = BLANK_SEAL
     document.header["$HANDLING"] = 1
     document.commit_pending_changes()
@@ -63,10 +89,7 @@ def to_bytes(document: Drawing, binary: bool) -> bytes:
         sorted(document.classes.classes.items())
     )
     for name, value in kept.items():
-        if value is None:
-            del document.header[name]
-        else:
-            document.header[name] = value
+        document.header[name] = value
     if binary:
         data = io.BytesIO()
         writer = BinaryTagWriter(data, document.dxfversion, encoding=document.output_encoding)

@@ -8,8 +8,8 @@ from ezdxf.entities import Dimension, Insert
 from ezdxf.math import Matrix44
 
 from pf_cad.errors import OutputError, describe
+from pf_cad_plugins.dxf.entities import can_move, name_of
 from pf_cad_plugins.dxf.moving import Mover
-from pf_cad_plugins.dxf.reader import can_move, layer_of
 
 
 def rescale(document: Drawing, factor: float, path: Path) -> None:
@@ -17,21 +17,29 @@ def rescale(document: Drawing, factor: float, path: Path) -> None:
     mover = Mover(document)
     for entity in document.modelspace():
         if not can_move(entity):
-            name = f"{entity.dxftype()} {entity.dxf.handle} on layer {layer_of(entity)}"
+            name = name_of(entity)
             raise OutputError(
                 f"{path}: {name} cannot be converted to other units; explode or delete it"
             )
         mover.move(entity, Matrix44.scale(factor))
         if isinstance(entity, Dimension):
-            style = entity.override()
-            style["dimlfac"] = style.get("dimlfac", 1) / factor
-            style["dimscale"] = (style.get("dimscale", 1) or 1) * factor
-            style.commit()
+            _fix_scale(entity, factor)
+
+
+def _fix_scale(dimension: Dimension, factor: float) -> None:
+    """Write into the dimension itself what decides its number and size, whatever its style."""
+    style = dimension.override()
+    style["dimlfac"] = style.get("dimlfac", 1) / factor
+    style["dimscale"] = (style.get("dimscale", 1) or 1) * factor
+    style.commit()
 
 
 def merge(document: Drawing, into: Drawing, path: Path) -> None:
     """Layers of one name become one. Blocks of one name stay two."""
     _rename_clashing_blocks(document, into)
+    for entity in document.modelspace():
+        if isinstance(entity, Dimension):
+            _fix_scale(entity, 1)  # its style gives way to any of the same name
     before = len(into.modelspace())
     cure = "arrange it alone, or purge and audit it in your CAD program"
     try:

@@ -9,7 +9,7 @@ from ezdxf.entities import Dimension, DXFGraphic
 from ezdxf.math import Matrix44, Vec3
 
 from pf_cad.model import Pose
-from pf_cad_plugins.dxf.reader import anchor_of, text_of
+from pf_cad_plugins.dxf.entities import anchor_of, text_of
 
 
 def matrix_of(pose: Pose, metres_per_unit: float) -> Matrix44:

@@ -1,192 +1,49 @@
 """A DXF file's model space as strokes and labels."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
 
-from ezdxf import bbox
-from ezdxf import path as curves
-from ezdxf.entities import DXFEntity, DXFGraphic, Insert
-from ezdxf.lldxf.encoding import decode_dxf_unicode
-from ezdxf.math import Matrix44, Vec3
+from ezdxf.math import Matrix44
 
-from pf_cad.drawing import Drawing, Label, Stroke
+from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError, describe
 from pf_cad.model import Note
 from pf_cad_plugins.dxf.document import UNIT_CODES, open_document
+from pf_cad_plugins.dxf.entities import can_move, layer_of, name_of
 from pf_cad_plugins.dxf.records import read_owner, read_record
-
-CURVES = {"LWPOLYLINE", "POLYLINE", "CIRCLE", "ARC", "ELLIPSE", "SPLINE"}
-TEXTS = {"TEXT", "MTEXT", "ATTRIB", "ATTDEF"}
-DEEPEST_BLOCK, MOST_BLOCK_PARTS = 32, 2_000_000
+from pf_cad_plugins.dxf.tracing import Context, Tracer
 
 
 def read_drawing(path: Path) -> Drawing:
     document = open_document(path)
-    space, tracer, unseen = document.modelspace(), _Tracer(), []
+    space, tracer, unseen = document.modelspace(), Tracer(), []
     for entity in space:
         before = len(tracer.strokes) + len(tracer.labels)
-        handle, layer = entity.dxf.handle, layer_of(entity)
-        name = f"{entity.dxftype()} {handle} on layer {layer}"
         try:
-            tracer.trace(entity, _Context(handle, layer, Matrix44()))
+            tracer.trace(entity, Context(entity.dxf.handle, layer_of(entity), Matrix44()))
         except InputError as error:
-            raise InputError(f"{path}: {name} {error}") from error
+            raise InputError(f"{path}: {name_of(entity)} {error}") from error
         except Exception as error:  # ezdxf has no one error for geometry that makes no sense
             cause = f"has geometry that cannot be read ({describe(error)})"
-            raise InputError(f"{path}: {name} {cause}; redraw or delete it") from error
+            raise InputError(f"{path}: {name_of(entity)} {cause}; redraw or delete it") from error
         if before == len(tracer.strokes) + len(tracer.labels):
-            unseen.append(name)
+            unseen.append(name_of(entity))
     notes = [
         Note("unseen", f"{name} has no place that pfcad can read, and stays", True)
         for name in unseen
     ]
-    # ezdxf makes up a header, in metres, for a file that has none.
-    has_header = b"$INSUNITS" in path.read_bytes()
     return Drawing(
         tuple(tracer.strokes),
         tuple(tracer.labels),
-        units=UNIT_CODES.get(document.header.get("$INSUNITS")) if has_header else None,
+        units=UNIT_CODES.get(document.units),
         records=tuple(record for entity in space if (record := read_record(entity, path))),
         owners=tuple(
             (entity.dxf.handle, owner) for entity in space if (owner := read_owner(entity))
         ),
         immovable=frozenset(entity.dxf.handle for entity in space if not can_move(entity)),
+        extras=tuple(
+            f"layout {layout.name}"
+            for layout in document.layouts
+            if not layout.is_modelspace and any(e.dxftype() != "VIEWPORT" for e in layout)
+        ),
         notes=tuple(notes),
-    )
-
-
-def layer_of(entity: DXFEntity) -> str:
-    if isinstance(entity, DXFGraphic):
-        return decode_dxf_unicode(entity.dxf.layer)
-    return getattr(entity, "graphic_properties", dict)().get("layer", "0")
-
-
-def text_of(entity: Any) -> str:
-    return decode_dxf_unicode(entity.plain_text())
-
-
-def anchor_of(entity: Any) -> Vec3:
-    """The point that a text is aligned on."""
-    if entity.dxftype() == "MTEXT":
-        return entity.dxf.insert
-    _, first, second = entity.get_placement()
-    return entity.ocs().to_wcs(first if second is None else first.lerp(second))
-
-
-def can_move(entity: DXFEntity) -> bool:
-    return isinstance(entity, DXFGraphic) and type(entity).transform is not DXFGraphic.transform
-
-
-@dataclass(frozen=True)
-class _Context:
-    """Where an entity stands: in model space, or down some chain of blocks."""
-
-    handle: str
-    layer: str
-    matrix: Matrix44
-    blocks: tuple[str, ...] = ()
-
-
-@dataclass
-class _Tracer:
-    strokes: list[Stroke] = field(default_factory=list)
-    labels: list[Label] = field(default_factory=list)
-    block_parts: int = 0
-
-    def trace(self, entity: Any, context: _Context) -> None:
-        kind = entity.dxftype()
-        if kind == "LINE":
-            self._add([entity.dxf.start, entity.dxf.end], context)
-        elif kind == "LWPOLYLINE" and not entity.has_arc:
-            self._add(entity.vertices_in_wcs(), context, closed=entity.closed)
-        elif kind in CURVES and not (kind == "POLYLINE" and entity.dxf.flags & (16 | 64)):
-            curve = curves.make_path(entity)
-            centre = entity.ocs().to_wcs(entity.dxf.center) if kind == "ARC" else None
-            self._add(
-                _flattened(curve), context, closed=len(curve) > 0 and curve.is_closed, centre=centre
-            )
-        elif kind in TEXTS:
-            anchor = context.matrix.transform(anchor_of(entity))
-            self.labels.append(
-                Label(context.handle, text_of(entity), (anchor.x, anchor.y), context.layer)
-            )
-        elif kind == "INSERT":
-            self._trace_block(entity, context)
-        elif kind in ("HATCH", "MPOLYGON"):
-            for boundary in curves.from_hatch(entity):
-                self._add(_flattened(boundary), context, closed=True, style="fill")
-        else:
-            self._add(_marks(entity), context, style="mark")
-
-    def _trace_block(self, insert: Insert, context: _Context) -> None:
-        # The matrices are composed here because ezdxf's own explosion gets a turned block inside
-        # an unequally scaled one wrong.
-        name, before = insert.dxf.name, len(self.strokes)
-        if name in context.blocks or len(context.blocks) == DEEPEST_BLOCK:
-            raise InputError(
-                f"nests blocks endlessly or over {DEEPEST_BLOCK} deep; explode or delete it"
-            )
-        parts = [part for part in insert.block() or () if part.dxftype() != "ATTDEF"]
-        self.block_parts += insert.mcount * (1 + len(parts))
-        if self.block_parts > MOST_BLOCK_PARTS:
-            raise InputError(
-                f"takes the blocks past {MOST_BLOCK_PARTS} parts; delete what is not the plan"
-            )
-        for copy in insert.multi_insert() if insert.mcount > 1 else [insert]:
-            matrix = copy.matrix44() @ context.matrix
-            for part in parts:
-                layer = context.layer if context.layer != "0" else layer_of(part)
-                self.trace(part, _Context(context.handle, layer, matrix, (*context.blocks, name)))
-        for attribute in insert.attribs:
-            self.trace(attribute, context)
-        if len(self.strokes) == before:
-            self._add([insert.ocs().to_wcs(insert.dxf.insert)], context, style="mark")
-
-    def _add(
-        self,
-        vertices: Iterable[Vec3],
-        context: _Context,
-        closed: bool = False,
-        centre: Vec3 | None = None,
-        style: Literal["line", "fill", "mark"] = "line",
-    ) -> None:
-        if context.blocks:
-            vertices = context.matrix.transform_vertices(vertices)
-            centre = None if centre is None else context.matrix.transform(centre)
-        if points := tuple((vertex.x, vertex.y) for vertex in vertices):
-            block = context.blocks[0] if context.blocks else ""
-            hinge = None if centre is None else (centre.x, centre.y)
-            self.strokes.append(
-                Stroke(context.handle, points, context.layer, closed, block, hinge, style)
-            )
-
-
-def _flattened(curve: curves.Path) -> list[Vec3]:
-    corners = curve.control_vertices()
-    size = sum(corner.distance(corners[0]) for corner in corners) / max(len(corners), 1)
-    if not curve.has_curves or not 0 < size < math.inf:
-        return corners  # recognition names a NaN, whereas flattening one would never end
-    return list(curve.flattening(size / 2000, segments=2))
-
-
-def _marks(entity: Any) -> list[Vec3]:
-    """A few points that say where any other entity is."""
-    if not isinstance(entity, DXFGraphic):
-        return []
-    if "DIMENSION" in entity.dxftype():
-        names = ("defpoint", "defpoint2", "defpoint3", "defpoint4")
-        points = [entity.dxf.get(name) for name in names if entity.dxf.hasattr(name)]
-        return [point for point in points if not point.is_null] or points
-    if entity.dxftype() in ("XLINE", "RAY"):
-        return [entity.dxf.start]
-    if entity.dxftype() in ("SOLID", "TRACE", "3DFACE"):
-        return entity.wcs_vertices()  # type: ignore[attr-defined]
-    box = bbox.extents([entity], fast=True)
-    return (
-        [box.center, box.center.lerp(box.extmin), box.center.lerp(box.extmax)]
-        if box.has_data
-        else []
     )

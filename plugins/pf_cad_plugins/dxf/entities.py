@@ -1,0 +1,35 @@
+"""Small questions about any DXF entity."""
+
+from typing import Any
+
+from ezdxf.entities import DXFEntity, DXFGraphic, DXFTagStorage
+from ezdxf.lldxf.encoding import decode_dxf_unicode
+from ezdxf.math import Vec3
+
+
+def layer_of(entity: DXFEntity) -> str:
+    if isinstance(entity, DXFGraphic):
+        return decode_dxf_unicode(entity.dxf.layer)
+    if isinstance(entity, DXFTagStorage):  # of a type that ezdxf does not know
+        return entity.graphic_properties().get("layer", "0")
+    return "0"
+
+
+def text_of(entity: Any) -> str:
+    return decode_dxf_unicode(entity.plain_text())
+
+
+def anchor_of(entity: Any) -> Vec3:
+    """The point that a text is aligned on."""
+    if entity.dxftype() == "MTEXT":
+        return entity.dxf.insert
+    _, first, second = entity.get_placement()
+    return entity.ocs().to_wcs(first if second is None else first.lerp(second))
+
+
+def can_move(entity: DXFEntity) -> bool:
+    return isinstance(entity, DXFGraphic) and type(entity).transform is not DXFGraphic.transform
+
+
+def name_of(entity: DXFEntity) -> str:
+    return f"{entity.dxftype()} {entity.dxf.handle} on layer {layer_of(entity)}"

@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from flats import drawing, flat, saved, scatter
+from pf_cad.cli import main
+from pf_cad.registry import NO_PLUGINS
+
+
+@pytest.fixture(autouse=True)
+def only_built_in_plugins(monkeypatch):
+    monkeypatch.setenv(NO_PLUGINS, "1")
+
+
+@pytest.fixture
+def pfcad():
+    """Runs the command in this process."""
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def python():
+    """Runs Python in a process of its own, which finds plugins in the folder `site`."""
+
+    def run(*words, site=None, **variables):
+        environment = {**os.environ, **variables}
+        if site:
+            environment |= {"PYTHONPATH": str(site), NO_PLUGINS: ""}
+        command = [sys.executable, *map(str, words)]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+
+    return run
+
+
+@pytest.fixture
+def plan(tmp_path):
+    return saved(drawing(scatter(flat())), tmp_path / "plan.dxf")
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out.dxf"

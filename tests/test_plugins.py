@@ -1,0 +1,140 @@
+"""Plugins, good and broken, as their users meet them."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import pf_cad
+from flats import drawing, flat, misfit, saved, scatter
+from pf_cad import Constraint, Piece, Pose, Survey
+from pf_cad.arranging import as_drawn
+from pf_cad.hooks import Solver
+from pf_cad.registry import Entry, installed
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "rooms-format"
+PRELUDE = "import os\nfrom pf_cad.hooks import *\n"
+READER = "@hookimpl\ndef pfcad_readers(): return [Reader(suffixes=('.x',), {})]"
+BROKEN = {
+    "unimportable": ("import no_such_module", "no_such_module"),
+    "quitter": ("raise SystemExit(7)", "SystemExit"),
+    "misspelt": ("@hookimpl\ndef pfcad_raeders(): return []", "pfcad_raeders"),
+    "raiser": ("@hookimpl\ndef pfcad_readers(): return 1 / 0", "ZeroDivisionError"),
+    "muddled": ("@hookimpl\ndef pfcad_readers(): return ['dxf']", "list of Reader"),
+    "future": (READER.format("name='future', api_version=99, read=print"), "API 99"),
+    "dxf": (READER.format("name='dxf', api_version=1, read=print"), "already a reader"),
+    "greedy": (
+        READER.format("name='greedy', api_version=1, read=print, options=(Option('seed', ''),)"),
+        "already an option",
+    ),
+}
+
+
+def install(site, name, source):
+    (site / f"plugin_{name}.py").write_text(PRELUDE + source)
+    (record := site / f"a_{name}-1.dist-info").mkdir()
+    (record / "METADATA").write_text(f"Name: a-{name}\nVersion: 1\n")
+    (record / "entry_points.txt").write_text(f"[pfcad]\n{name} = plugin_{name}\n")
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """The example plugin, really installed, among broken ones."""
+    site = tmp_path_factory.mktemp("site")
+    offline = "--no-index", "--no-deps", "--no-build-isolation"
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", *offline, "-t", site, EXAMPLE], check=True
+    )
+    for name, (source, _) in BROKEN.items():
+        install(site, name, source)
+    install(
+        site, "crasher", READER.format("name='crasher', api_version=1, read=lambda *_: os._exit(9)")
+    )
+    return site
+
+
+def test_each_broken_plugin_is_listed_with_its_fault(python, site):
+    rows = json.loads(python("-m", "pf_cad", "plugins", "--json", site=site).stdout)
+    errors = {row["package"]: row["error"] for row in rows if row["error"]}
+    assert errors.keys() == {f"a-{name}" for name in BROKEN}
+    assert all(fault in errors[f"a-{name}"] for name, (_, fault) in BROKEN.items())
+    example = {"name": "rooms", "kind": "reader", "suffixes": [".rooms"], "error": None}
+    assert {**example, "package": "pfcad-rooms-format"} in rows
+    alone = json.loads(
+        python("-m", "pf_cad", "--no-plugins", "plugins", "--json", site=site).stdout
+    )
+    assert {(row["package"], row["error"]) for row in alone} == {("pfcad", None)}
+
+
+def test_the_example_format_works_through_the_command(python, site, plan, out, tmp_path):
+    rooms = tmp_path / "flat.rooms"
+    quick = "--solver", "search"
+    assert (
+        python(
+            "-m", "pf_cad", "arrange", plan, "-o", rooms, "--indent", 2, *quick, site=site
+        ).returncode
+        == 0
+    )
+    assert rooms.read_text().startswith('{\n  "rooms"')
+    written = [
+        Piece("", r["outline"], name=r["name"]) for r in json.loads(rooms.read_text())["rooms"]
+    ]
+    assert misfit(written, flat()) < 0.01
+
+    loose = [
+        {
+            "name": p.name,
+            "outline": p.outline,
+            "doors": [[o.start, o.end] for o in p.openings if o.kind == "door"],
+        }
+        for p in scatter(flat())
+    ]
+    rooms.write_text(json.dumps({"rooms": loose}))
+    assert python("-m", "pf_cad", "arrange", rooms, "-o", out, *quick, site=site).returncode == 0
+    assert misfit(pf_cad.read(out).pieces, flat()) < 0.01
+
+
+def test_a_plugin_that_kills_its_worker_fails_only_its_own_job(python, site, tmp_path):
+    (folder := tmp_path / "jobs").mkdir()
+    (folder / "a.x").write_text("")
+    for name in "bc":
+        saved(drawing(flat()), folder / f"{name}.dxf")
+    result = python(
+        "-m", "pf_cad", "batch", folder, "-o", tmp_path / "out", "--solver", "search", site=site
+    )
+    assert result.stdout.endswith("2 sure, 0 to review, 1 failed\n")
+    assert "a.x: its worker process died" in result.stderr
+
+
+@pytest.mark.parametrize("words", ["--help", "plugins", "arrange --help", "train --help"])
+def test_help_imports_nothing_heavy(python, words):
+    result = python("-X", "importtime", "-m", "pf_cad", *words.split())
+    imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == 0 and "click" in imported
+    assert not imported & {"torch", "numba", "numpy", "ezdxf", "shapely"}
+
+
+def changed(arrangement, **changes):
+    first, *rest = arrangement.placements
+    return [replace(arrangement, placements=(replace(first, **changes), *rest))]
+
+
+@pytest.mark.parametrize(
+    ("answer", "fault"),
+    [
+        (lambda good: 1 / 0, "ZeroDivisionError"),
+        (lambda good: [], "no arrangement"),
+        (lambda good: [replace(good, placements=good.placements[1:])], "every piece"),
+        (lambda good: changed(good, pose=Pose(float("nan"))), "not finite"),
+        (lambda good: changed(good, confidence=2), "between 0 and 1"),
+        (lambda good: changed(good, pose=Pose(1)), "pinned"),
+    ],
+)
+def test_a_solver_that_breaks_the_contract_is_named(monkeypatch, answer, fault):
+    solver = Solver(name="rogue", api_version=1, solve=lambda survey, *_: answer(as_drawn(survey)))
+    monkeypatch.setattr(installed(), "entries", [Entry("rogue", "solver", "test", solver)])
+    with pytest.raises(pf_cad.PluginError, match=f"solver rogue failed.*{fault}"):
+        pf_cad.arrange(Survey(flat(), constraints=(Constraint("pin", ("Hall",)),)), solver="rogue")

@@ -1,0 +1,122 @@
+"""`pfcad train`, `pfcad evaluate` and `pfcad fit-score`."""
+
+import json
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from flats import drawing, flat, saved
+from pf_cad.assemble import ScoreWeights
+from pf_cad.assemble.terms import Term, knots_of
+from pf_cad_plugins.diffusion.weights import load_tensors
+from pf_cad_training.batches import make_batch
+from pf_cad_training.config import PRESETS
+from pf_cad_training.corpus import generate_corpus
+from pf_cad_training.loss import training_loss
+from pf_cad_training.state import TrainState
+from pf_cad_training.team import Team
+
+TINY = "train", "--preset", "tiny", "--device", "cpu"
+
+
+def checkpoint(folder):
+    return load_tensors(folder / "checkpoint.safetensors", "checkpoint", 1)
+
+
+def assert_same_run(folder, other):
+    (tensors, header), (other_tensors, other_header) = checkpoint(folder), checkpoint(other)
+    assert header["step"] == other_header["step"] and tensors.keys() == other_tensors.keys()
+    assert all(torch.equal(tensors[name], other_tensors[name]) for name in tensors)
+
+
+def test_the_network_can_learn_one_batch_by_heart():
+    device = torch.device("cpu")
+    state = TrainState(replace(PRESETS["tiny"], steps=150, learning_rate=0.01), device)
+    batch, losses = make_batch(generate_corpus("heart", 3), np.random.default_rng(0)), []
+    while state.step < state.config.steps:
+        loss = training_loss(state.network, batch)
+        loss.backward()
+        Team(device).average_gradients(state.network)
+        state.apply_gradients()
+        losses.append(loss.item())
+    assert losses[-1] < 0.1 * losses[0]
+    assert training_loss(state.averaged, batch) < 0.15 * losses[0]
+
+
+def test_a_killed_run_resumes_exactly(python, tmp_path):
+    def command(name):
+        return "-m", "pf_cad", *TINY, "--steps", "60", "--save-every", "0", "-o", tmp_path / name
+
+    assert python(*command("whole")).returncode == 0
+    with subprocess.Popen([sys.executable, *command("killed")], stderr=subprocess.DEVNULL) as run:
+        while run.poll() is None and not (tmp_path / "killed" / "checkpoint.safetensors").exists():
+            time.sleep(0.01)
+        run.kill()
+    assert checkpoint(tmp_path / "killed")[1]["step"] < 60
+    assert python(*command("killed")).returncode == 0
+    assert_same_run(tmp_path / "whole", tmp_path / "killed")
+
+
+def test_two_processes_train_together_and_resume_exactly(python, tmp_path):
+    launch = "-m", "torch.distributed.run", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"
+    launch += "--local-addr=127.0.0.1", "--nproc-per-node=2", "-m", "pf_cad", *TINY, "--steps", 25
+    assert python(*launch, "-o", tmp_path / "whole").returncode == 0
+    first = python(*launch, "-o", tmp_path / "parts", "--minutes", 1e-6)
+    assert first.stdout.count("5 of 25 steps; run the same command again") == 1
+    assert python(*launch, "-o", tmp_path / "parts").returncode == 0
+    assert_same_run(tmp_path / "whole", tmp_path / "parts")
+    assert checkpoint(tmp_path / "whole")[1]["settings"]["processes"] == 2
+
+
+def test_training_needs_neither_numba_nor_ezdxf(python, tmp_path):
+    blocked = "import sys; sys.modules.update(numba=None, ezdxf=None)\n"
+    blocked += "from pf_cad.cli import main; main()"
+    assert python("-c", blocked, *TINY, "--steps", 2, "-o", tmp_path).returncode == 0
+
+
+def test_weights_from_own_plans_arrange_and_evaluate(pfcad, plan, out, tmp_path):
+    own, run = saved(drawing(flat()), tmp_path / "own.dxf"), tmp_path / "run"
+    result = pfcad(*TINY, "--steps", 20, "--generated", 0, "--plans", own, "-o", run)
+    assert result.exit_code == 0 and "of openings paired right" in result.output
+    assert json.loads((run / "validation.jsonl").read_text())["step"] == 20
+    weights = "--weights", run / "weights.safetensors"
+    assert pfcad("arrange", plan, "-o", out, *weights).exit_code in (0, 3)
+
+    def raw_error(*options):
+        result = pfcad("evaluate", own, "--stop-after", "sample", "--json", *options)
+        return json.loads(result.stdout)["mpe_px"]
+
+    assert raw_error(*weights) > 2 * raw_error()
+
+    changed = pfcad(*TINY, "--generated", 0, "--plans", own, "--seed", 1, "-o", run)
+    assert changed.exit_code == 1 and "was started with seed = 0" in changed.output
+    mistaken = pfcad("arrange", plan, "-o", out, "--weights", run / "checkpoint.safetensors")
+    assert mistaken.exit_code == 1 and "is a checkpoint" in mistaken.output
+
+
+def test_the_shipped_solver_solves_most_generated_plans(pfcad):
+    figures = json.loads(pfcad("evaluate", "--count", 20, "--json").stdout)
+    assert figures["plans"] == 20 and figures["solved"] >= 0.8
+    assert figures["ged"] < 1 and figures["mpe_px"] < 8 and figures["sure_and_wrong"] <= 0.05
+
+
+def test_a_fitted_score_dislikes_overlap_and_only_the_guided_one_hears_the_model(pfcad, tmp_path):
+    assert pfcad("fit-score", "--count", 12, "-o", tmp_path).exit_code == 0
+    geometric, guided = (
+        ScoreWeights.load(tmp_path / f"{name}.json") for name in ("geometric", "guided")
+    )
+    assert geometric.final[knots_of(Term.OVERLAP)][-1] < -5
+    assert geometric.final[knots_of(Term.ON_BOX)].any()
+    assert not geometric.final[knots_of(Term.MODEL_PRIOR)].any()
+    assert np.diff(guided.final[knots_of(Term.MODEL_PRIOR)]).sum() > 0
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_makes_weights_small_enough_to_ship(preset):
+    network = TrainState(PRESETS[preset], torch.device("cpu")).network
+    assert sum(4 * parameter.numel() for parameter in network.parameters()) < 14.9e6
