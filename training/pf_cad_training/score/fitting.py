@@ -10,6 +10,16 @@ from pf_cad.assemble.terms import ALL_KNOTS, KNOTS, MODEL_TERMS, WHOLE_PLAN_TERM
 from pf_cad_training.score.contests import Contest
 
 STIFFNESS, SMOOTHNESS = 0.6, 1.5  # penalties on leaving the first guess, and on bends
+FIRMNESS = 40.0  # the penalty on a curve that slopes the wrong way
+
+# Curves whose sense is not in doubt. Rare values would otherwise be fitted to noise.
+FALLING = (
+    *(Term.OVERLAP, Term.MEETING, Term.BOX_SLACK, Term.ON_BOX),
+    *(Term.IN_LINE, Term.IN_LINE_GLAZED, Term.IN_LINE_OUTDOOR, Term.IN_LINE_FAR),
+    *(Term.DOOR_WIDTHS, Term.OPEN_PLAN_WIDTHS, Term.WINDOW_WIDTHS),
+)
+RISING = (*MODEL_TERMS, Term.DOOR_OUTLOOK, Term.WINDOW_OUTLOOK)
+PEAKED_AT_ZERO = (Term.FACING, Term.FACING_ONCE, Term.NESTED, Term.DOOR_GAP, Term.OPEN_PLAN_GAP)
 
 # Only enough for the first search to find near misses. Each is a height for a term's value.
 FIRST_GUESS: dict[Term, Callable[[np.ndarray], np.ndarray | float]] = {
@@ -47,6 +57,17 @@ def fit(contests: Sequence[Contest], with_model: bool) -> ScoreWeights:
     return ScoreWeights(beam, _fit_stage([c.adjusted for c in contests], rights, unused))
 
 
+def _wrong_ways() -> np.ndarray:
+    """Rows that, applied to the heights, are positive where a curve goes against its sense."""
+    knots = np.eye(len(ALL_KNOTS))
+    rows = [knots[knots_of(Term.OVERLAP)][:1]]  # the least overlap earns nothing
+    for term in (*FALLING, *RISING, *PEAKED_AT_ZERO):
+        rises = np.diff(knots[knots_of(term)], axis=0)
+        should_rise = np.array(KNOTS[term][1:]) <= 0 if term in PEAKED_AT_ZERO else term in RISING
+        rows.append(rises * np.where(should_rise, -1, 1).reshape(-1, 1))
+    return np.concatenate(rows)
+
+
 def _fit_stage(
     tables: list[np.ndarray], rights: list[np.ndarray], unused: Sequence[Term]
 ) -> np.ndarray:
@@ -55,7 +76,7 @@ def _fit_stage(
     for term in Term:
         used[knots_of(term)] = term not in unused
         bends.append(np.diff(np.eye(len(used))[knots_of(term)], 2, axis=0))
-    bend = np.concatenate(bends)
+    bend, wrong_ways = np.concatenate(bends), _wrong_ways() * used
     penalty = STIFFNESS * np.eye(len(used)) + SMOOTHNESS * bend.T @ bend
     features = np.concatenate([table - table[0] for table in tables]) * used
     right, sizes = np.concatenate(rights), [len(table) for table in tables]
@@ -74,8 +95,10 @@ def _fit_stage(
         # A few truths are absurd, so the loss flattens for those that lose by a wide margin.
         surprise = everyone - winners
         slopes = np.repeat(1 / (1 + surprise / 6), sizes)
+        wrong = np.maximum(wrong_ways @ (guess + change), 0)
         value = 6 * np.log1p(surprise / 6).sum() + change @ penalty @ change / 2
-        return value, ((chances - shares) * slopes) @ features + penalty @ change
+        gradient = ((chances - shares) * slopes) @ features + penalty @ change
+        return value + FIRMNESS * wrong @ wrong / 2, gradient + FIRMNESS * wrong @ wrong_ways
 
     # Features differ in size by orders of magnitude; whitening them makes this converge quickly.
     spread = features.T @ features / len(features) * len(tables) / 50 + penalty
@@ -86,6 +109,6 @@ def _fit_stage(
         return value, gradient @ whiten
 
     result = minimize(
-        whitened_loss, 0 * guess, jac=True, method="L-BFGS-B", options={"maxiter": 120}
+        whitened_loss, 0 * guess, jac=True, method="L-BFGS-B", options={"maxiter": 300}
     )
     return (guess + whiten @ result.x) * used
