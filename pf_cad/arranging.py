@@ -38,7 +38,7 @@ def arrange(
         if not ranked:
             raise ValueError("it returned no arrangement")
         check_arrangement(survey, ranked[0])
-    best = _keeping_doubt(survey, ranked[0])
+    best = keeping_doubt(survey, ranked[0])
     notes = (*survey.notes, *best.notes, *overlap_notes(best.placed(survey)), *_doubt(survey, best))
     return replace(best, notes=notes)
 
@@ -47,7 +47,7 @@ def as_drawn(survey: Survey, confidence: float = 1.0) -> Arrangement:
     return Arrangement(tuple(Placement(piece.id, Pose(), confidence) for piece in survey.pieces))
 
 
-def _keeping_doubt(survey: Survey, arrangement: Arrangement) -> Arrangement:
+def keeping_doubt(survey: Survey, arrangement: Arrangement) -> Arrangement:
     """Running again on our own output is no new evidence, unless the user has added some."""
     if survey.constraints:
         return arrangement

@@ -1,44 +1,44 @@
-"""What a reader returns when it knows lines and text but not rooms. In the file's units, y up."""
+"""What a reader returns when it knows lines and text but not rooms."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from pf_cad.model import Note, Point
+from pf_cad.model import Note, Piece, Placement, Pose
+from pf_cad.strokes import Label, Point, Stroke
 
-
-@dataclass(frozen=True, slots=True)
-class Stroke:
-    """A line through points, with curves flattened. One entity may give several."""
-
-    entity: str  # an opaque reference, which comes back in Piece.entities
-    points: tuple[Point, ...]
-    layer: str = ""
-    closed: bool = False
-    block: str = ""  # the name of the symbol that it is part of
-    arc_centre: Point | None = None  # set if it is one circular arc
-    # A fill is a hatch's boundary. A mark (a dimension, a point, a picture) only says where it is.
-    style: Literal["line", "fill", "mark"] = "line"
-
-
-@dataclass(frozen=True, slots=True)
-class Label:
-    entity: str
-    text: str
-    position: Point
-    layer: str = ""
+RECORD_VERSION = 1
+RECORDED_CORNERS = 6
 
 
 @dataclass(frozen=True)
 class Record:
-    """What pfcad wrote on a room's outline in an earlier output."""
+    """What an output says of a room, on the first entity that the room owns."""
 
     entity: str
     piece: str
     source: str
+    state: Literal["placed", "kept", "pinned"]  # by pfcad; as the user had it; moved by the user
+    pose: Pose
     confidence: float
-    state: Literal["placed", "joined", "pinned"]  # by pfcad; in the user's own group; by the user
-    corners: tuple[Point, ...]  # where a few of them were left
+    corners: tuple[Point, ...]  # where a few of them were left, in the file's units
+
+    @classmethod
+    def of(
+        cls, piece: Piece, placement: Placement, source: str, metres_per_unit: float
+    ) -> "Record":
+        earlier, pose = piece.earlier, placement.pose
+        kept = piece.group or (pose == Pose() and not earlier)
+        corners = map(pose.apply, piece.outline[:: -(-len(piece.outline) // RECORDED_CORNERS)])
+        return cls(
+            entity="",
+            piece=piece.id,
+            source=earlier.source if earlier else source,
+            state="pinned" if earlier and earlier.moved_since else "kept" if kept else "placed",
+            pose=pose,
+            confidence=round(placement.confidence, 3),
+            corners=tuple((x / metres_per_unit, y / metres_per_unit) for x, y in corners),
+        )
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,12 @@ class Drawing:
     strokes: tuple[Stroke, ...]
     labels: tuple[Label, ...] = ()
     units: str | None = None  # what the file claims, which recognition checks
+    paper_unit: float | None = None  # for a picture drawn to scale: metres of paper in one unit
+    on_paper: bool = False  # whether it gives its size on paper, and so may have a usual scale
+    scale: float | None = None  # metres in one unit, if that is known beyond doubt
+    y_down: bool = False  # whether the reader had to negate the file's y
     records: tuple[Record, ...] = ()
-    owners: tuple[tuple[str, str], ...] = ()  # entities, with the rooms that pfcad moved them with
+    owners: tuple[tuple[str, str], ...] = ()  # entities, with the rooms that pfcad gave them to
     immovable: frozenset[str] = frozenset()  # entities that the writer cannot move
     extras: tuple[str, ...] = ()  # see Source.extras
     notes: tuple[Note, ...] = ()

@@ -97,3 +97,12 @@ def list_folder(folder: Path) -> list[Path]:
         return sorted(folder.iterdir())
     except OSError as error:
         raise InputError(f"{folder}: cannot be listed ({error.strerror}); give a folder") from error
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()
+
+
+def check_unchanged(path: Path, sha256: str) -> None:
+    if digest(path) != sha256:
+        raise InputError(f"{path}: has changed since it was read; run pfcad again")

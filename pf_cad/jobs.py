@@ -1,22 +1,13 @@
-"""A job is one read, arrange and write. A batch is a folder of them, run on every core."""
+"""A job: one read, arrange and write."""
 
-import multiprocessing
-import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pf_cad.arranging import DEFAULT_SOLVER, arrange
-from pf_cad.errors import InputError, OutputError, PfcadError, describe
-from pf_cad.files import check_output, list_folder, sealed, write_atomically
-from pf_cad.model import Note, PieceKind
-from pf_cad.reading import read, reader_for
-from pf_cad.report import failure_report
+from pf_cad.arranging import DEFAULT_SOLVER, arrange, as_drawn, keeping_doubt
+from pf_cad.model import Note, PieceKind, Survey
+from pf_cad.reading import read
 from pf_cad.writing import check_outputs, write
 
 
@@ -24,6 +15,7 @@ from pf_cad.writing import check_outputs, write
 class Settings:
     kind: PieceKind | None = None
     units: str | None = None
+    profile: Path | None = None
     solver: str = DEFAULT_SOLVER
     seed: int = 0
     effort: float = 1.0
@@ -46,111 +38,34 @@ class Outcome:
     notes: tuple[Note, ...]
 
 
+def read_job(inputs: Sequence[Path], settings: Settings) -> Survey:
+    return read(
+        *inputs,
+        units=settings.units,
+        kind=settings.kind,
+        profile=settings.profile,
+        **settings.options,
+    )
+
+
+def convert_job(job: Job, settings: Settings, clean: bool) -> Outcome:
+    check_outputs(job.output, job.report, job.inputs, settings.force)
+    survey = read_job(job.inputs, settings)
+    arrangement = keeping_doubt(survey, replace(as_drawn(survey), notes=survey.notes))
+    if clean:
+        # No writer knows this format, so every writer draws afresh.
+        bare = tuple(replace(s, format="", strokes=(), labels=()) for s in survey.sources)
+        survey = replace(survey, sources=bare)
+    write(survey, arrangement, job.output, force=settings.force, **settings.options)
+    return Outcome(job, arrangement.status, len(survey.pieces), arrangement.notes)
+
+
 def run(job: Job, settings: Settings) -> Outcome:
     options = settings.options
     check_outputs(job.output, job.report, job.inputs, settings.force)  # before the slow part
-    survey = read(*job.inputs, units=settings.units, kind=settings.kind, **options)
+    survey = read_job(job.inputs, settings)
     arrangement = arrange(
         survey, solver=settings.solver, seed=settings.seed, effort=settings.effort, **options
     )
     write(survey, arrangement, job.output, report=job.report, force=settings.force, **options)
     return Outcome(job, arrangement.status, len(survey.pieces), arrangement.notes)
-
-
-def plan_batch(folder: Path, outputs: Path, suffix: str) -> tuple[list[Job], list[Path]]:
-    """A job for each file and subfolder, and what is skipped."""
-    if outputs.exists() and folder.exists() and outputs.samefile(folder):
-        raise OutputError(f"{outputs}: is the input folder; write to another")
-    named, skipped = defaultdict(list), []
-    for path in list_folder(folder):
-        holds_outputs = outputs.resolve().is_relative_to(path.resolve())
-        if path.name.startswith(".") or holds_outputs or not _is_job(path):
-            skipped.append(path)
-        else:
-            # Windows and macOS ignore case, so a.dxf and A.dxf would write one file there.
-            named[_job_name(path).casefold()].append(path)
-    for first, *others in named.values():
-        if others:
-            raise InputError(
-                f"{first}: would write the same output as {others[0].name}; rename one"
-            )
-    if not named:
-        raise InputError(f"{folder}: holds no drawings; give a folder of plans")
-    return [
-        Job((path,), outputs / (_job_name(path) + suffix), outputs / (_job_name(path) + ".json"))
-        for (path,) in named.values()
-    ], skipped
-
-
-def _job_name(path: Path) -> str:
-    return path.name if path.is_dir() else path.stem
-
-
-def _is_job(path: Path) -> bool:
-    try:
-        return path.is_dir() or reader_for(path) is not None
-    except PfcadError:
-        return True  # its job will fail, and say why
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def run_batch(jobs: Sequence[Job], settings: Settings, workers: int) -> Iterator[Outcome]:
-    """Outcomes as they come. A job that fails, or even kills its worker, stops no other."""
-    waiting = list(reversed(jobs))
-    while waiting:
-        suspects = []
-        for job, outcome in _run_until_crash(waiting, settings, min(workers, len(waiting))):
-            if outcome is None:
-                suspects.append(job)
-            else:
-                yield outcome
-        for job in suspects:  # alone, to tell the one that crashed from those that ran beside it
-            ((_, outcome),) = _run_until_crash([job], settings, 1)
-            cause = (
-                "its worker process died; check the file, or use fewer --jobs if memory is short"
-            )
-            yield outcome or _failure(job, settings, f"{job.inputs[0]}: {cause}")
-
-
-def _run_until_crash(
-    waiting: list[Job], settings: Settings, workers: int
-) -> Iterator[tuple[Job, Outcome | None]]:
-    """Takes jobs off `waiting`. Those under way when a worker dies come back without outcome."""
-    running: dict[Future[Outcome], Job] = {}
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, initializer=use_one_thread) as pool:
-        while True:
-            with suppress(BrokenProcessPool):
-                while waiting and len(running) < workers:
-                    future = pool.submit(_run_safely, waiting[-1], settings)
-                    running[future] = waiting.pop()
-            if not running:
-                return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), None if future.exception() else future.result()
-
-
-def use_one_thread() -> None:
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-
-
-def _run_safely(job: Job, settings: Settings) -> Outcome:
-    try:
-        return run(job, settings)
-    except PfcadError as error:
-        return _failure(job, settings, describe(error))
-    except Exception as error:
-        return _failure(job, settings, f"{job.inputs[0]}: {describe(error)}; please report this")
-
-
-def _failure(job: Job, settings: Settings, message: str) -> Outcome:
-    if job.report:
-        with suppress(PfcadError):  # the outcome still carries the message
-            check_output(job.report, job.inputs, settings.force)
-            write_atomically(job.report, sealed(failure_report(message)))
-    return Outcome(job, "failed", 0, (Note("failed", message, review=True),))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pf_cad.model import Constraint, Note, Piece, Source, Survey
+from pf_cad.model import Constraint, Note, Piece, Source, Survey, note_on
 
 
 def merge_surveys(parts: list[Survey]) -> Survey:
@@ -20,7 +20,23 @@ def merge_surveys(parts: list[Survey]) -> Survey:
             merged.constraints + part.constraints,
             merged.notes + part.notes,
         )
-    return replace(merged, notes=(*merged.notes, *_left_out(merged.sources)))
+    return _settle_storeys(replace(merged, notes=(*merged.notes, *_left_out(merged.sources))))
+
+
+def _settle_storeys(survey: Survey) -> Survey:
+    """Rooms whose files name no storey join the only one that is named, or else stay apart."""
+    named = {piece.storey for piece in survey.pieces if piece.storey}
+    unknown = [piece for piece in survey.pieces if not piece.storey]
+    if not named or not unknown:
+        return survey
+    cause = (
+        "on no named storey, and kept apart from the others; name the storey in each file's name"
+    )
+    if len(named) == 1:
+        (only,) = named
+        cause = f"on no named storey, and taken to be on storey {only}; name it in each file's name"
+        survey = replace(survey, pieces=tuple(replace(p, storey=only) for p in survey.pieces))
+    return replace(survey, notes=(*survey.notes, note_on(unknown, "guessed-storey", cause)))
 
 
 def _left_out(sources: Sequence[Source]) -> Iterator[Note]:

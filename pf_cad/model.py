@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-Point = tuple[float, float]
+from pf_cad.strokes import Label, Point, Stroke
+
 Ring = tuple[Point, ...]  # the first point is not repeated
 
 OpeningKind = Literal["door", "opening", "window"]  # an "opening" is an open-plan boundary
@@ -65,9 +66,17 @@ class Source:
     sha256: str
     format: str  # the name of its reader
     units: str = "m"
+    units_reason: str = "the format's own"
     # (a, b, c, d, e, f) takes the file's (x, y) to (a x + b y + c, d x + e y + f) in metres.
     to_metres: tuple[float, float, float, float, float, float] = (1, 0, 0, 0, 1, 0)
     extras: tuple[str, ...] = ()  # parts beside the plan, such as layouts, that a merge leaves out
+    # What was drawn, for writers of other formats to draw again.
+    strokes: tuple[Stroke, ...] = field(default=(), repr=False)
+    labels: tuple[Label, ...] = field(default=(), repr=False)
+
+    @property
+    def metres_per_unit(self) -> float:
+        return abs(self.to_metres[0])
 
 
 @dataclass(frozen=True)

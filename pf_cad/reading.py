@@ -1,6 +1,5 @@
 """From the files of a job to one survey."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,10 +9,12 @@ from typing import Any
 
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
-from pf_cad.files import has_seal, list_folder, read_bytes
+from pf_cad.files import digest, has_seal, list_folder, read_bytes
 from pf_cad.hooks import Reader
+from pf_cad.limits import MOST_FILE_BYTES, MOST_ROOMS
 from pf_cad.merging import merge_surveys
 from pf_cad.model import METRES_PER_UNIT, Note, PieceKind, Source, Survey
+from pf_cad.profile import Profile
 from pf_cad.registry import blaming, installed
 
 HEAD_BYTES = 65536  # what a reader is shown when it is asked to claim a file
@@ -23,6 +24,7 @@ def read(
     *inputs: str | PathLike[str],
     units: str | None = None,
     kind: PieceKind | None = None,
+    profile: str | PathLike[str] | None = None,
     **options: Any,
 ) -> Survey:
     """Read files, and the files in folders, as one job. `units` overrides a drawing's own."""
@@ -30,6 +32,7 @@ def read(
 
     if units is not None and units not in METRES_PER_UNIT:
         raise InputError(f"{units} is not a unit; use {', '.join(METRES_PER_UNIT)}")
+    office = Profile() if profile is None else Profile.load(Path(profile))
     claimed, notes = _claim([Path(each) for each in inputs])
     parts = []
     for reader, paths in claimed:
@@ -37,9 +40,11 @@ def read(
             content = reader.read(paths, installed().options_for(reader, options))
             if not isinstance(content, Survey | Drawing):
                 raise TypeError("it must return a Survey or a Drawing")
-        part = _with_sources(reader, paths, content, units)
+        part = _with_sources(reader, paths, content, units, office)
         with blaming(reader, paths[0]):
             parts.append(replace(part, pieces=checked_pieces(part.pieces, paths[0])))
+        if sum(len(each.pieces) for each in parts) > MOST_ROOMS:
+            raise InputError(f"{paths[0]}: takes the job past {MOST_ROOMS} rooms; split the job")
     survey = merge_surveys(parts)
     pieces = tuple(replace(piece, kind=kind or piece.kind) for piece in survey.pieces)
     return replace(survey, pieces=pieces, notes=(*notes, *survey.notes))
@@ -63,6 +68,10 @@ def _claim(inputs: list[Path]) -> tuple[list[tuple[Reader, Sequence[Path]]], lis
             raise InputError(f"{given}: there is no such file or folder; check the path")
         for path in list_folder(given) if given.is_dir() else [given]:
             reader = reader_for(path) if path.is_file() else None
+            if reader and path.stat().st_size > MOST_FILE_BYTES:
+                raise InputError(
+                    f"{path}: is over {MOST_FILE_BYTES // 10**6} MB; split or purge it"
+                )
             if path == given and reader is None:
                 raise InputError(f"{path}: no reader knows this file; {_known_formats()}")
             if reader is None or (path != given and has_seal(read_bytes(path))):
@@ -92,17 +101,18 @@ def _known_formats() -> str:
 
 
 def _with_sources(
-    reader: Reader, paths: Sequence[Path], content: Survey | Drawing, units: str | None
+    reader: Reader,
+    paths: Sequence[Path],
+    content: Survey | Drawing,
+    units: str | None,
+    profile: Profile,
 ) -> Survey:
     from pf_cad.recognise import recognise
 
-    sources = tuple(
-        Source(path.absolute(), hashlib.sha256(read_bytes(path)).hexdigest(), reader.name)
-        for path in paths
-    )
+    sources = tuple(Source(path.absolute(), digest(path), reader.name) for path in paths)
     if isinstance(content, Survey):
         return replace(content, sources=content.sources or sources)
     try:
-        return recognise(content, sources[0], units)
+        return recognise(content, sources[0], units, profile)
     except InputError as error:
         raise InputError(f"{paths[0]}: {error}") from error

@@ -23,9 +23,9 @@ KINDS: dict[str, type[Extension]] = {
     "solver": Solver,
     "command": Command,
 }
-CORE_COMMANDS = {"arrange", "batch", "plugins"}
+CORE_COMMANDS = {"arrange", "batch", "convert", "inspect", "plugins"}
 CORE_OPTIONS = {"inputs", "folder", "output", "report", "jobs", "suffix", "force", "help"}
-CORE_OPTIONS |= {"kind", "units", "seed", "solver", "effort"}
+CORE_OPTIONS |= {"kind", "units", "profile", "seed", "solver", "effort", "clean", "json", "picture"}
 
 
 @dataclass(frozen=True)

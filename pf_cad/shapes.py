@@ -7,14 +7,16 @@ from typing import get_args
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
-from pf_cad.geometry import as_complex, main_directions, nearest_edges, unit
+from pf_cad.geometry import as_complex, as_pairs, main_directions, nearest_edges, unit
 from pf_cad.model import ROOM_TYPES, OpeningKind, Piece
 
 OPENING_KINDS: tuple[OpeningKind, ...] = get_args(OpeningKind)
 DOOR, OPEN_PLAN, WINDOW = range(3)
 
 MOST_CORNERS = 48  # of one piece; denser outlines are simplified until they fit
+SMALLEST_COURT = 2.0  # square metres; a smaller hole is a column, which no room could lie in
 THICKEST_WALL = 0.75
 
 
@@ -107,27 +109,44 @@ def shapes_of(pieces: Sequence[Piece]) -> Shapes:
 
 def _simplified(piece: Piece) -> np.ndarray:
     ring, tolerance = shapely.linearrings(piece.outline), 0.01
+    for hole in piece.holes:
+        if (inner := shapely.Polygon(hole)).area > SMALLEST_COURT:
+            ring = _opened(ring, inner)
     while shapely.get_num_coordinates(ring := shapely.simplify(ring, tolerance)) > MOST_CORNERS:
         tolerance *= 2
     return as_complex(shapely.get_coordinates(ring)[:-1])
 
 
+def _opened(ring: shapely.LinearRing, hole: shapely.Polygon) -> shapely.LinearRing:
+    """One ring that also goes round the hole, by way of a hairline slit from one of its corners."""
+    ways = shapely.shortest_line(shapely.points(shapely.get_coordinates(hole)), ring)
+    slit = ways[shapely.length(ways).argmin()].buffer(0.012, cap_style="square")
+    parts = shapely.get_parts(shapely.Polygon(ring).difference(hole.union(slit)))
+    return shapely.orient_polygons(parts[shapely.area(parts).argmax()]).exterior
+
+
 def facing_openings(shapes: Shapes, slack: float = 0.25) -> np.ndarray:
     """For each opening, the one that meets it as the pieces now lie, or -1."""
     centres, directions = shapes.opening_centres, shapes.opening_directions
+    mates = np.full(len(centres), -1)
     if not len(centres):
-        return np.zeros(0, int)
-    relative = (centres[None] - centres[:, None]) * directions.conj()[:, None]
+        return mates
+    first, second = (
+        KDTree(as_pairs(centres)).query_pairs(slack + THICKEST_WALL, output_type="ndarray").T
+    )
+    first, second = np.r_[first, second], np.r_[second, first]
+    relative = (centres[second] - centres[first]) * directions[first].conj()
     along, gap = abs(relative.real), -relative.imag
     windows = shapes.opening_kinds == WINDOW
     meets = (
         (along < slack)
         & (gap > -0.6 * slack)
         & (gap < THICKEST_WALL)
-        & ((directions[None] * directions.conj()[:, None]).real < -1 + 0.2 * slack)
-        & (windows[None] == windows[:, None])
-        & (shapes.opening_pieces[None] != shapes.opening_pieces[:, None])
+        & ((directions[second] * directions[first].conj()).real < -1 + 0.2 * slack)
+        & (windows[first] == windows[second])
+        & (shapes.opening_pieces[first] != shapes.opening_pieces[second])
     )
-    nearest = np.where(meets, abs(relative), np.inf).argmin(1)
-    everyone = np.arange(len(centres))
-    return np.where(meets[everyone, nearest] & (nearest[nearest] == everyone), nearest, -1)
+    order = np.lexsort((second[meets], abs(relative[meets])))
+    chooser, nearest = np.unique(first[meets][order], return_index=True)
+    mates[chooser] = second[meets][order][nearest]
+    return np.where((mates >= 0) & (mates[mates] == np.arange(len(mates))), mates, -1)

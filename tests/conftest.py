@@ -5,6 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+import pf_cad
 from flats import drawing, flat, saved, scatter
 from pf_cad.cli import main
 from pf_cad.registry import NO_PLUGINS
@@ -43,3 +44,9 @@ def plan(tmp_path):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out.dxf"
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Saves a DXF document and reads it."""
+    return lambda document, **options: pf_cad.read(saved(document, tmp_path / "a.dxf"), **options)

@@ -61,8 +61,8 @@ def without_doors(piece):
     return replace(piece, openings=())
 
 
-def drawing(pieces, per_metre=1.0, units=6, version="R2010", layers=None):
-    document = ezdxf.new(version, units=units)
+def drawing(pieces, per_metre=1.0, units=6, version="R2010", layers=None, document=None):
+    document = document or ezdxf.new(version, units=units)
     space, layers = document.modelspace(), layers or {}
 
     def on(layer):
@@ -78,6 +78,57 @@ def drawing(pieces, per_metre=1.0, units=6, version="R2010", layers=None):
             where = {"insert": tuple(np.array(inside(piece)) * per_metre), **on("NAMES")}
             space.add_text(piece.name, height=0.2 * per_metre, dxfattribs=where)
     return document
+
+
+def line_drawing(pieces, rng, miss=0.004, swings=True, per_metre=1.0):
+    """All on layer 0: each room as lines that miss their corners and break at the doors."""
+    document = ezdxf.new(units=4)
+    space = document.modelspace()
+
+    def xy(point):
+        return point.real * per_metre, point.imag * per_metre
+
+    for piece in pieces:
+        corners = as_complex(piece.outline)
+        doors = [as_complex([o.start, o.end]) for o in piece.openings if o.kind != "window"]
+        for start, end in zip(corners, np.roll(corners, -1), strict=True):
+            along = (end - start) / abs(end - start)
+            seen = [(door - start) / along for door in doors]
+            gaps = sorted(sorted(each.real) for each in seen if abs(each.imag).max() < 1e-6)
+            stops = [0, *(stop for gap in gaps for stop in gap), abs(end - start)]
+            for pair in np.reshape(stops, (-1, 2)):
+                space.add_line(*map(xy, start + along * (pair + rng.uniform(-miss, miss, 2))))
+            for low, high in gaps:
+                if swings and high - low < 1.1:
+                    hinge, angle = start + along * low, np.angle(along, deg=True)
+                    space.add_line(xy(hinge), xy(hinge + 1j * along * (high - low)))
+                    space.add_arc(xy(hinge), (high - low) * per_metre, angle, angle + 90)
+        if piece.name:
+            space.add_text(piece.name).set_placement(xy(complex(*inside(piece))))
+    return document
+
+
+def wall_masses(pieces, wall):
+    """The solid between and round the rooms, cut through at every opening."""
+    rooms = shapely.union_all([polygon(piece) for piece in pieces])
+    spans = [shapely.LineString([o.start, o.end]) for piece in pieces for o in piece.openings]
+    cuts = shapely.union_all(shapely.buffer(spans, wall + 0.01, cap_style="flat"))
+    solid = rooms.buffer(wall, join_style="mitre").difference(rooms).difference(cuts)
+    return shapely.get_rings(shapely.get_parts(solid.simplify(1e-6)))
+
+
+def summary(pieces, digits=4):
+    """What recognition found, in terms that no rigid move changes."""
+
+    def opening(piece, each):
+        middle, centre = np.mean([each.start, each.end], 0), polygon(piece).centroid.coords[0]
+        lengths = math.dist(each.start, each.end), math.dist(middle, centre)
+        return each.kind, *(round(length, digits) for length in lengths)
+
+    return sorted(
+        (p.name, p.type, round(polygon(p).area, digits), sorted(opening(p, o) for o in p.openings))
+        for p in pieces
+    )
 
 
 def saved(document, path, **options):

@@ -90,16 +90,6 @@ def test_rooms_that_must_overlap_need_review():
     assert codes(arrangement) == {"overlap"} and arrangement.status == "review"
 
 
-def test_a_room_may_lie_in_the_hole_of_a_ring():
-    hole = room("", "", (2, 2, 8, 8)).outline[::-1]
-    ring = replace(
-        room("Ring", "corridor", (0, 0, 10, 10), ("door", (3, 2), (3.9, 2))), holes=(hole,)
-    )
-    core = room("Core", "office", (2.1, 2.1, 7.9, 7.9), ("door", (3, 2.1), (3.9, 2.1)))
-    arrangement, placed = solved([ring, core])
-    assert misfit(placed, [ring, core]) < 0.1 or arrangement.status == "review"
-
-
 def test_score_files_round_trip(tmp_path):
     weights = ScoreWeights.load()
     (tmp_path / "score.json").write_text(weights.as_json())

@@ -136,3 +136,41 @@ def test_records_of_a_newer_version_are_refused(tmp_path):
     document.modelspace()[0].set_xdata("PFCAD", [(1070, 2), (1000, "7")])
     with pytest.raises(pf_cad.InputError, match="newer pfcad"):
         pf_cad.read(saved(document, tmp_path / "future.dxf"))
+
+
+def test_a_hatch_pattern_turns_with_its_room_and_no_more(tmp_path):
+    document = drawing([STUDY])
+    hatch = document.modelspace().add_hatch()
+    hatch.set_pattern_fill("ANSI31", angle=30)
+    hatch.paths.add_polyline_path([(1, 1), (2, 1), (2, 2)])
+    old, new = (space.query("HATCH")[0] for space in moved(document, tmp_path))
+    turn = math.degrees(POSE.angle)
+    assert new.dxf.pattern_angle == pytest.approx(30 + turn)
+    assert new.pattern.lines[0].angle == pytest.approx(old.pattern.lines[0].angle + turn)
+
+
+def test_a_dimension_without_its_block_survives_a_merge(pfcad, tmp_path, out):
+    (folder := tmp_path / "rooms").mkdir()
+    for number, piece in enumerate(flat()):
+        document = drawing(scatter([piece]))
+        dimension = document.modelspace().add_linear_dim((0, 0.2), (0.1, 0), (0.6, 0))
+        dimension.dimension.dxf.geometry = "*D99"
+        saved(document, folder / f"{number}.dxf")
+    assert pfcad("arrange", folder, "-o", out, "--solver", "search").exit_code == 0
+    lengths = [
+        each.get_measurement() for each in ezdxf.readfile(out).modelspace().query("DIMENSION")
+    ]
+    assert lengths == pytest.approx([0.5] * 5)
+
+
+def test_an_illegal_layer_name_survives_a_merge(pfcad, tmp_path, out):
+    (folder := tmp_path / "rooms").mkdir()
+    for number, piece in enumerate(flat()):
+        document = drawing(scatter([piece]), layers={"DOORS": "Doors_Gates"})
+        document.layers.add("Doors_Gates", color=3)
+        path = saved(document, folder / f"{number}.dxf")
+        if number:
+            path.write_bytes(path.read_bytes().replace(b"Doors_Gates", b"Doors/Gates"))
+    assert pfcad("arrange", folder, "-o", out, "--solver", "search").exit_code == 0
+    assert misfit(pf_cad.read(out).pieces, flat()) < 0.01
+    assert len(ezdxf.readfile(out).modelspace().query('LINE[layer=="Doors/Gates"]')) == 5

@@ -2,37 +2,20 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import pf_cad
-from flats import codes, drawing, flat, inside, misfit, room, saved, scatter, without_doors
-from pf_cad import Pose
+from flats import codes, drawing, flat, inside, misfit, room, saved, scatter, summary, without_doors
+from pf_cad import Arrangement, Placement, Pose
 from pf_cad.geometry import polygon
 from pf_cad.model import METRES_PER_UNIT
-from pf_cad.recognise.vocabulary import layer_role, room_type
+from pf_cad.profile import Profile
+from pf_cad.recognise.vocabulary import Vocabulary, storey_in
 
 STUDY = room("Study", "office", (0, 0, 4, 3), ("door", (1, 0), (1.9, 0)))
-
-
-@pytest.fixture
-def read(tmp_path):
-    return lambda document, **options: pf_cad.read(saved(document, tmp_path / "a.dxf"), **options)
-
-
-def summary(pieces):
-    return sorted(
-        (p.name, p.type, round(polygon(p).area, 4), sorted(_opening(p, o) for o in p.openings))
-        for p in pieces
-    )
-
-
-def _opening(piece, opening):
-    from_centre = math.dist(
-        np.mean([opening.start, opening.end], 0), polygon(piece).centroid.coords[0]
-    )
-    return opening.kind, round(math.dist(opening.start, opening.end), 4), round(from_centre, 4)
 
 
 def rectangle(space, box, layer):
@@ -83,6 +66,7 @@ def test_layer_names_in_other_offices_and_languages(read, layers):
 
 
 def test_words_match_whole_and_in_order():
+    room_type, layer_role = Vocabulary(Profile()).room_type, Vocabulary(Profile()).role
     names = {
         "Master Bath": "bathroom",
         "KÜCHE": "kitchen",
@@ -90,7 +74,7 @@ def test_words_match_whole_and_in_order():
         "Bedlam": None,
     }
     assert {name: room_type(name) for name in names} == names
-    layers = {"Outdoor": None, "A-AREA-IDEN": "annotation", "Furniture": "contents"}
+    layers = {"Indoor": None, "A-AREA-IDEN": "annotation", "Furniture": "contents"}
     assert {name: layer_role(name) for name in layers} == layers
 
 
@@ -195,3 +179,162 @@ def test_rooms_drawn_on_top_of_each_other_are_all_found_and_flagged(read):
     survey = read(drawing(stacked))
     assert [len(p.openings) for p in survey.pieces] == [len(p.openings) for p in flat()]
     assert "contested" in codes(survey)
+
+
+@pytest.mark.parametrize("header", [1, 4, 0])
+def test_a_door_arc_shows_that_a_room_is_in_metres(read, header):
+    document = drawing(
+        [replace(without_doors(STUDY), name="")], units=header, layers={"ROOMS": "0"}
+    )
+    document.modelspace().add_arc((1, 0), 0.9, 0, 90, dxfattribs={"layer": "DOORS"})
+    survey = read(document)
+    assert survey.sources[0].units == "m" and len(survey.pieces[0].openings) == 1
+    assert "a door is 0.90 m wide" in survey.notes[0].message
+
+
+@pytest.mark.parametrize("how", ["mirrored", "flipped", "nested", "flattened"])
+def test_a_door_block_is_right_before_and_after_the_move(read, tmp_path, how):
+    document = drawing([without_doors(STUDY)])
+    space, block = document.modelspace(), document.blocks.new("Gruppe-7")
+    block.add_line((0, 0), (0, 0.9))
+    if how == "flattened":
+        for start, end in pairwise(0.9 * np.exp(1j * np.linspace(0, math.pi / 2, 20))):
+            block.add_line((start.real, start.imag), (end.real, end.imag))
+    else:
+        block.add_arc((0, 0), 0.9, 0, 90)
+    document.blocks.new("OUTER").add_blockref(
+        "Gruppe-7", (0, 0), {"rotation": 90, "xscale": 0.5, "yscale": 0.5}
+    )
+    name, where, placing = {
+        "mirrored": ("Gruppe-7", (1.9, 0), {"xscale": -1}),
+        "flipped": ("Gruppe-7", (-1.9, 0), {"extrusion": (0, 0, -1)}),
+        "nested": ("OUTER", (1.9, 0), {"xscale": 2, "yscale": -2, "rotation": 270}),
+        "flattened": ("Gruppe-7", (1, 0), {}),
+    }[how]
+    space.add_blockref(name, where, placing)
+    survey, pose = read(document), Pose(5, 6, 1)
+    pf_cad.write(
+        survey, Arrangement((Placement(survey.pieces[0].id, pose, 1),)), tmp_path / "out.dxf"
+    )
+    after = pf_cad.read(tmp_path / "out.dxf").pieces[0].moved(pose.inverse())
+    for (door,) in (survey.pieces[0].openings, after.openings):
+        assert np.allclose(sorted([door.start, door.end]), [(1, 0), (1.9, 0)], atol=2e-3)
+
+
+def test_a_hatch_is_a_room_and_beside_its_outline_is_not_a_second(read):
+    document = drawing([STUDY])
+    document.modelspace().add_hatch(dxfattribs={"layer": "ROOMS"}).paths.add_polyline_path(
+        STUDY.outline
+    )
+    assert summary(read(document).pieces) == summary([STUDY])
+    document.modelspace().query("LWPOLYLINE")[0].destroy()
+    assert summary(read(document).pieces) == summary([STUDY])
+
+
+def test_a_ring_corridor_has_a_hole_in_which_a_room_may_lie(read):
+    ring = room(
+        "Corridor", "corridor", (0, 0, 10, 10), ("door", (4, 0), (5, 0)), ("door", (3, 2), (3.8, 2))
+    )
+    document = drawing([replace(ring, name="")])
+    rectangle(document.modelspace(), (2, 2, 8, 8), "ROOMS")
+    core = room("Office", "office", (2.1, 2.1, 7.9, 7.9), ("door", (3, 2.1), (3.8, 2.1)))
+    drawing(scatter([core], origin=(40, 0)), document=document)
+    survey = read(document)
+    assert [round(polygon(piece).area) for piece in survey.pieces] == [64, 34]
+    arrangement = pf_cad.arrange(survey, solver="search")
+    placed = [polygon(piece) for piece in arrangement.placed(survey)]
+    assert placed[0].convex_hull.contains(placed[1]) and "overlap" not in codes(arrangement)
+
+
+@pytest.mark.parametrize("shift", [0, 30])
+def test_a_room_measured_twice_is_reported_and_not_its_own_neighbour(read, shift):
+    rng = np.random.default_rng(1)
+    errors = 0.15 * np.exp(2j * np.pi * rng.random(2))
+    outline = (
+        *STUDY.outline[:2],
+        *((x + e.real, y + e.imag) for (x, y), e in zip(STUDY.outline[2:], errors, strict=True)),
+    )
+    again = replace(STUDY, outline=outline).moved(Pose(shift, -0.01))
+    arrangement = pf_cad.arrange(read(drawing([STUDY, again])), solver="search")
+    assert "duplicate" in codes(arrangement) and not arrangement.joints
+
+
+def test_rooms_in_one_block_stay_together_and_say_why(read):
+    document = drawing([])
+    block = document.blocks.new("PLAN")
+    for entity in list(drawing(scatter(flat())).modelspace()):
+        block.add_foreign_entity(entity)
+    document.modelspace().add_blockref("PLAN", (0, 0))
+    survey = read(document)
+    assert len(survey.pieces) == 5 and len({piece.group for piece in survey.pieces}) == 1
+    assert "one-entity" in codes(survey)
+
+
+def test_a_profile_maps_an_offices_layers_names_and_units(read, tmp_path):
+    layers = {"ROOMS": "Z20-a", "DOORS": "Z31", "WINDOWS": "Z32"}
+    document = drawing(scatter([replace(STUDY, name="Snug"), flat()[1]]), 100, 4, layers=layers)
+    (profile := tmp_path / "office.toml").write_text(
+        'version = 1\n[layers]\nroom = "z20*"\ndoor = ["Z31"]\nwindow = ["Z32"]\n'
+        '[rooms]\nliving = ["snug"]\n[units]\ncm = ["*.dxf"]\n'
+    )
+    survey = read(document, profile=profile)
+    assert summary(survey.pieces) == summary(
+        [replace(STUDY, name="Snug", type="living"), flat()[1]]
+    )
+    assert survey.sources[0].units_reason == "cm was given"
+    for content, cause in [
+        ("[layers]\ndoors = []", "doors means nothing"),
+        ("version = 2", "upgrade"),
+        ("[", "not TOML"),
+    ]:
+        profile.write_text(content)
+        with pytest.raises(pf_cad.InputError, match=f"office.toml.*{cause}"):
+            read(document, profile=profile)
+
+
+def test_a_switched_off_room_layer_is_still_read(read):
+    document = drawing(scatter(flat()))
+    document.layers.add("ROOMS").off()
+    assert summary(read(document).pieces) == summary(flat())
+
+
+def test_the_files_name_names_a_lone_room(tmp_path):
+    (piece,) = pf_cad.read(saved(drawing([replace(STUDY, name="")]), tmp_path / "Küche.dxf")).pieces
+    assert (piece.name, piece.type) == ("Küche", "kitchen")
+
+
+def test_storeys_have_numbers_in_any_language():
+    names = {"GROUND FLOOR": "0", "EG_Räume": "0", "2. OG": "2", "Level 03": "3", "1er étage": "1"}
+    names |= {
+        "Piano primo": "1",
+        "Planta baja": "0",
+        "Floor": None,
+        "Floor 12.5 m2": None,
+        "Bedroom 2": None,
+    }
+    assert {name: storey_in(name) for name in names} == names
+
+
+@pytest.mark.parametrize("told_by", ["layers", "titles", "files"])
+def test_storeys_are_never_joined(tmp_path, told_by):
+    lower, upper = (
+        scatter(flat()),
+        scatter(flat(), 1, origin=(0, 0 if told_by != "titles" else 300)),
+    )
+    if told_by == "layers":
+        parts = ("ROOMS", "DOORS", "WINDOWS", "NAMES")
+        document = drawing(lower, layers={part: f"Ground floor {part}" for part in parts})
+        drawing(upper, layers={part: f"First floor {part}" for part in parts}, document=document)
+    elif told_by == "titles":
+        document = drawing(lower + upper)
+        document.modelspace().add_text("Ground floor").set_placement((40, -15))
+        document.modelspace().add_text("First floor").set_placement((40, 285))
+    else:
+        document = drawing(lower)
+        saved(drawing(upper), tmp_path / "house_1st_floor.dxf")
+    saved(document, tmp_path / "house_ground_floor.dxf")
+    survey = pf_cad.read(tmp_path)
+    arrangement = pf_cad.arrange(survey, solver="search")
+    assert arrangement.status == "sure"
+    for storey in "01":
+        assert misfit([p for p in arrangement.placed(survey) if p.storey == storey], flat()) < 0.01

@@ -1,6 +1,7 @@
 """From ranked layouts to arrangements: poses in the drawing's frame, joints, and doubts."""
 
 import numpy as np
+import shapely
 
 from pf_cad.assemble.adjust import adjust, straighten
 from pf_cad.assemble.confidence import confidences, distinct
@@ -8,7 +9,7 @@ from pf_cad.assemble.contacts import FIRST, TERM
 from pf_cad.assemble.puzzle import Layout, Puzzle
 from pf_cad.assemble.score import Candidate, Scorer
 from pf_cad.assemble.terms import Term
-from pf_cad.geometry import as_pose, main_directions
+from pf_cad.geometry import as_pose, main_directions, polygon
 from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Pose, Span, note_on
 from pf_cad.shapes import WINDOW, facing_openings, shapes_of
 
@@ -64,7 +65,23 @@ def _body_poses(puzzle: Puzzle, layout: Layout) -> list[Pose]:
     poses = [as_pose(*pose) for pose in zip(turns, shifts - puzzle.centres * turns, strict=True)]
     if puzzle.root_stays:
         poses[root] = Pose()  # exactly, not to within rounding
+        for body in _out_of_the_way(puzzle, layout, poses):
+            poses[body] = Pose()
     return poses
+
+
+def _out_of_the_way(puzzle: Puzzle, layout: Layout, poses: list[Pose]) -> list[int]:
+    """Bodies that join nothing and, where they were drawn, lie on nothing."""
+    drawn = np.array([polygon(piece) for piece in puzzle.survey.pieces])
+    pairs = zip(puzzle.survey.pieces, puzzle.piece_bodies, strict=True)
+    placed = [polygon(piece.moved(poses[body])) for piece, body in pairs]
+    piece, other = shapely.STRtree([*placed, *drawn]).query(
+        shapely.buffer(drawn, -0.1), "intersects"
+    )
+    bodies, alone = puzzle.piece_bodies, np.bincount(layout.islands)[layout.islands] == 1
+    others = bodies[other % len(drawn)]
+    clashing = (bodies[piece] != others) & ((other < len(drawn)) | alone[others])
+    return sorted(set(np.flatnonzero(alone).tolist()) - set(bodies[piece[clashing]].tolist()))
 
 
 def find_joints(pieces: tuple[Piece, ...], poses: list[Pose]) -> tuple[Joint, ...]:
@@ -97,7 +114,7 @@ def _doubts(scorer: Scorer, layout: Layout) -> list[Note]:
     parked = layout.islands[puzzle.piece_bodies] != layout.islands[puzzle.root]
     owners = puzzle.shapes.opening_pieces[puzzle.openings]
     findings = [
-        (np.flatnonzero(parked), "parked", "no door leads to the rest, so laid beside the plan"),
+        (np.flatnonzero(parked), "parked", "no door leads to the rest, so left beside the plan"),
         (np.unique(owners[blocked]), "blocked-door", "a door opens on another room's blank wall"),
         (np.unique(owners[unlike]), "unlike-doors", "joined by doors of very different widths"),
     ]

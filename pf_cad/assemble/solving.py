@@ -9,13 +9,13 @@ import shapely.affinity
 
 from pf_cad.arranging import as_drawn
 from pf_cad.assemble.conclusion import PARKING_GAP, find_joints
+from pf_cad.assemble.duplicates import setting_duplicates_aside
 from pf_cad.assemble.puzzle import Puzzle
 from pf_cad.errors import InputError
 from pf_cad.geometry import polygon
+from pf_cad.limits import MOST_LOOSE_OPENINGS, MOST_LOOSE_ROOMS
 from pf_cad.model import Arrangement, Note, Pose, Survey
 from pf_cad.shapes import WINDOW
-
-MOST_BODIES, MOST_OPENINGS = 300, 1500  # that are free to move and to meet, on one storey
 
 
 def solve_storeys(
@@ -39,10 +39,12 @@ def _solve_storey(
     survey: Survey, solve: Callable[[Puzzle], list[Arrangement]]
 ) -> list[Arrangement]:
     puzzle = Puzzle.of(survey)
-    if puzzle.size > MOST_BODIES or len(puzzle.openings) > MOST_OPENINGS:
+    if puzzle.size > 1 and (
+        puzzle.size > MOST_LOOSE_ROOMS or len(puzzle.openings) > MOST_LOOSE_OPENINGS
+    ):
         raise InputError(
             f"has {puzzle.size} loose rooms with {len(puzzle.openings)} openings, and the limits "
-            f"are {MOST_BODIES} and {MOST_OPENINGS}; split the job"
+            f"are {MOST_LOOSE_ROOMS} and {MOST_LOOSE_OPENINGS}; split the job"
         )
     unused = sorted({constraint.kind for constraint in survey.constraints} - {"pin"})
     notes = tuple(Note("unused-hint", f"'{kind}' hints are not applied", True) for kind in unused)
@@ -54,7 +56,9 @@ def _solve_storey(
         note = Note("no-doors", f"no doors could join the rooms, so nothing moved; {cure}", True)
         note = replace(note, pieces=tuple(piece.id for piece in survey.pieces))
         return [replace(as_drawn(survey, confidence=0.0), notes=(*notes, note))]
-    return [replace(each, notes=notes + each.notes) for each in solve(puzzle)]
+    return [
+        replace(each, notes=notes + each.notes) for each in setting_duplicates_aside(puzzle, solve)
+    ]
 
 
 def _side_by_side(parts: list[Survey], solved: list[Arrangement]) -> list[Arrangement]:
@@ -65,7 +69,10 @@ def _side_by_side(parts: list[Survey], solved: list[Arrangement]) -> list[Arrang
     ]
     result = []
     for number, each in enumerate(solved):
-        anchored = any(placement.pose == Pose() for placement in each.placements)
+        # Storeys of one file were drawn as the user wants them. Those of two only share an origin.
+        stayed = any(placement.pose == Pose() for placement in each.placements)
+        shares_file = any(p.source == parts[0].pieces[0].source for p in parts[number].pieces)
+        anchored = parts[number].pinned or (stayed and shares_file)
         if not anchored and np.sum(shapely.intersects(boxes[number], boxes)) > 1:
             shift = Pose(x=shapely.total_bounds(boxes)[2] + PARKING_GAP - boxes[number].bounds[0])
             boxes[number] = shapely.affinity.translate(boxes[number], shift.x)

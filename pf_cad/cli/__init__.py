@@ -7,6 +7,8 @@ import click
 
 from pf_cad.cli.arrange import arrange
 from pf_cad.cli.batch import batch
+from pf_cad.cli.convert import convert
+from pf_cad.cli.inspect import inspect
 from pf_cad.cli.plugins import plugins
 from pf_cad.errors import PfcadError, describe, one_line
 from pf_cad.hooks import Command
@@ -38,7 +40,7 @@ def _leave_out_plugins(ctx: click.Context, parameter: click.Parameter, wanted: b
         os.environ[NO_PLUGINS] = "1"
 
 
-@click.group(cls=Pfcad, commands=[arrange, batch, plugins])
+@click.group(cls=Pfcad, commands=[arrange, batch, convert, inspect, plugins])
 @click.version_option(package_name="pfcad")
 @click.option(
     "--no-plugins",

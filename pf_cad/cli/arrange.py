@@ -7,7 +7,7 @@ import click
 
 from pf_cad.cli.options import EXIT_CODES, PATH, JobCommand, settings_of
 from pf_cad.errors import one_line
-from pf_cad.jobs import Job, run
+from pf_cad.jobs import Job, Outcome, run
 
 
 @click.command(cls=JobCommand)
@@ -16,9 +16,14 @@ from pf_cad.jobs import Job, run
 @click.option("--report", type=PATH, help="Also write a JSON report here.")
 def arrange(inputs: tuple[Path, ...], output: Path, report: Path | None, **values: Any) -> None:
     """Assemble the rooms of all INPUTS into one plan. A folder means its files."""
-    outcome = run(Job(inputs, output, report), settings_of(values))
+    finish(run(Job(inputs, output, report), settings_of(values)))
+
+
+def finish(outcome: Outcome) -> None:
     for note in outcome.notes:
         click.echo(f"{'review' if note.review else 'note'}: {one_line(note.message)}")
     rooms = "1 room" if outcome.piece_count == 1 else f"{outcome.piece_count} rooms"
-    click.echo(f"{output}: {rooms}, {'sure' if outcome.status == 'sure' else 'needs review'}")
+    click.echo(
+        f"{outcome.job.output}: {rooms}, {'sure' if outcome.status == 'sure' else 'needs review'}"
+    )
     raise SystemExit(EXIT_CODES[outcome.status])

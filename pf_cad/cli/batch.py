@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
+from pf_cad.batching import plan_batch, run_batch, usable_cores
 from pf_cad.cli.options import EXIT_CODES, PATH, JobCommand, settings_of
 from pf_cad.errors import one_line
 from pf_cad.files import make_folder
-from pf_cad.jobs import Outcome, plan_batch, run_batch, usable_cores
+from pf_cad.jobs import Outcome
 from pf_cad.writing import writer_for
 
 

@@ -1,4 +1,4 @@
-"""The options that `arrange` and `batch` share: the core's, and those that plugins declare."""
+"""The options that commands share: the core's, and those that plugins declare."""
 
 from functools import cached_property
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pf_cad.arranging import DEFAULT_SOLVER
-from pf_cad.hooks import Option, Solver
+from pf_cad.hooks import Extension, Option, Reader, Solver, Writer
 from pf_cad.jobs import Settings
 from pf_cad.model import METRES_PER_UNIT
 from pf_cad.registry import installed
@@ -17,19 +17,39 @@ PATH = click.Path(path_type=Path, readable=False)  # bad paths are reported with
 _KINDS = {"rooms": "room", "fragments": "fragment"}
 
 
-def plugin_options() -> list[click.Parameter]:
-    return [_from_plugin(option) for option in installed().options().values()]
+class ReadingCommand(click.Command):
+    """A command that reads drawings."""
 
-
-class JobCommand(click.Command):
-    @cached_property
-    def _job_options(self) -> list[click.Parameter]:
+    def shared_options(self) -> list[click.Parameter]:
         units = click.Choice(METRES_PER_UNIT, case_sensitive=False)
-        effort = click.FloatRange(0.1, 100)
-        solvers = ", ".join(solver.name for solver in installed().all(Solver))
         return [
             click.Option(["--kind"], type=click.Choice(_KINDS), help="What the outlines are."),
             click.Option(["--units"], type=units, help="The drawing's units, whatever it says."),
+            click.Option(["--profile"], type=PATH, help="A TOML file that maps your own layers."),
+            click.Option(["--force"], is_flag=True, help="Replace files that pfcad did not write."),
+        ]
+
+    def extensions(self) -> list[Extension]:
+        return [*installed().all(Reader), *installed().all(Writer)]
+
+    @cached_property
+    def _added(self) -> list[click.Parameter]:
+        declared = dict.fromkeys(option for each in self.extensions() for option in each.options)
+        return [*self.shared_options(), *map(_from_plugin, declared)]
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        usual = super().get_params(ctx)
+        return [*usual[: len(self.params)], *self._added, *usual[len(self.params) :]]
+
+
+class JobCommand(ReadingCommand):
+    """A command that also solves."""
+
+    def shared_options(self) -> list[click.Parameter]:
+        solvers = ", ".join(solver.name for solver in installed().all(Solver))
+        effort = click.FloatRange(0.1, 100)
+        return [
+            *super().shared_options(),
             click.Option(
                 ["--solver"], default=DEFAULT_SOLVER, show_default=True, help=f"{solvers}."
             ),
@@ -39,18 +59,16 @@ class JobCommand(click.Command):
             click.Option(
                 ["--effort"], type=effort, default=1.0, help="Multiply the search's work."
             ),
-            click.Option(["--force"], is_flag=True, help="Replace files that pfcad did not write."),
-            *plugin_options(),
         ]
 
-    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        usual = super().get_params(ctx)
-        return [*usual[: len(self.params)], *self._job_options, *usual[len(self.params) :]]
+    def extensions(self) -> list[Extension]:
+        return [*super().extensions(), *installed().all(Solver)]
 
 
 def settings_of(values: dict[str, Any]) -> Settings:
-    options = {name: values.pop(name) for name in installed().options()}
-    installed().named(Solver, values["solver"])
+    options = {name: values.pop(name) for name in installed().options() if name in values}
+    if "solver" in values:
+        installed().named(Solver, values["solver"])
     return Settings(**{**values, "kind": _KINDS.get(values["kind"])}, options=options)
 
 

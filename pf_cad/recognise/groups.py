@@ -1,5 +1,6 @@
 """Finding rooms that the user has already joined, which must stay as they are."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,44 +16,52 @@ from pf_cad.shapes import WINDOW, facing_openings, shapes_of
 
 
 def join_groups(
-    pieces: Sequence[Piece], seats: Sequence[Sequence[Seat]], eligible: Sequence[bool]
+    pieces: Sequence[Piece],
+    seats: Sequence[Sequence[Seat]],
+    eligible: np.ndarray,
+    buildings: np.ndarray,
 ) -> tuple[list[Piece], list[Note]]:
     """The pieces with their groups. Only `eligible` ones, which pfcad did not place, can be in one.
 
-    Two rooms are joined if a door of each meets. A finished plan may instead draw each door once;
-    so neighbours are also joined if their doors are too few for loose rooms, and mostly lead from
-    one of them into another.
+    Rooms are joined if they stand in one building, or if a door of each meets. A finished plan may
+    have no walls and draw each door once; so neighbours are also joined if their doors are too few
+    for loose rooms, and mostly lead from one of them into another.
     """
     pieces, notes = list(pieces), []
-    neighbours = _neighbours(pieces, eligible)
-    shapes = shapes_of(pieces)
+    neighbours, shapes = _neighbours(pieces, eligible), shapes_of(pieces)
     facing, rooms = facing_openings(shapes), shapes.opening_pieces
-    is_door = shapes.opening_kinds != WINDOW
     groups, clusters = DisjointSet(range(len(pieces))), DisjointSet(range(len(pieces)))
     for pair in neighbours:
         clusters.merge(*pair)
-    for door in np.flatnonzero(is_door & (facing >= 0)):
-        if (rooms[door], rooms[facing[door]]) in neighbours:
+    first_rooms = np.unique(buildings, return_index=True)[1][buildings]
+    for room, first in enumerate(first_rooms.tolist()):
+        groups.merge(room, first)
+        clusters.merge(room, first)
+    doors = defaultdict(list)
+    for door in np.flatnonzero(shapes.opening_kinds != WINDOW).tolist():
+        doors[clusters[rooms[door]]].append(door)
+        if facing[door] >= 0 and (rooms[door], rooms[facing[door]]) in neighbours:
             groups.merge(rooms[door], rooms[facing[door]])
 
     far_sides = _far_sides(seats, neighbours, shapes.opening_centres)
     for cluster in clusters.subsets():
-        doors = np.flatnonzero(is_door & np.isin(rooms, list(cluster))).tolist()
-        paired = (facing[doors] >= 0).sum() // 2
-        shared = [far_sides[door] for door in doors if facing[door] < 0 and door in far_sides]
-        lone = (facing[doors] < 0).sum() - len(shared)
-        few = (
-            paired + len(shared) + lone <= 1.7 * len(cluster) or lone <= (paired + len(shared)) / 4
+        own = doors[clusters[min(cluster)]]
+        shared = [far_sides[door] for door in own if facing[door] < 0 and door in far_sides]
+        joining, lone = (
+            (facing[own] >= 0).sum() // 2 + len(shared),
+            (facing[own] < 0).sum() - len(shared),
         )
-        if not (few and shared and lone <= 1 + (paired + len(shared)) / 2):
+        few = joining + lone <= 1.7 * len(cluster) or lone <= joining / 4
+        built = np.bincount(buildings[list(cluster)]).max() > max(len(cluster) / 2, 1)
+        if not built and not (few and shared and lone <= 1 + joining / 2):
             continue
         for seat in shared:
             piece = pieces[seat.room]
             pieces[seat.room] = replace(piece, openings=merged((*piece.openings, seat.opening)))
-        if paired + len(shared) < max(2, len(cluster) - 1):
-            members = [pieces[room] for room in sorted(cluster)]
+        if not built and joining < max(2, len(cluster) - 1):
+            cause = "these look joined already, and were kept so"
             notes.append(
-                note_on(members, "taken-as-joined", "these look joined already, and were kept so")
+                note_on([pieces[room] for room in sorted(cluster)], "taken-as-joined", cause)
             )
         for room in cluster:
             groups.merge(room, min(cluster))
@@ -63,13 +72,15 @@ def join_groups(
     return pieces, notes
 
 
-def _neighbours(pieces: Sequence[Piece], eligible: Sequence[bool]) -> set[tuple[int, int]]:
+def _neighbours(pieces: Sequence[Piece], eligible: np.ndarray) -> set[tuple[int, int]]:
     """Ordered pairs of rooms that lie a wall apart."""
     shapes = np.array([polygon(piece) for piece in pieces])
     cores = shapely.buffer(shapes, -OVERLAP_DEPTH / 2)
     first, second = shapely.STRtree(shapes).query(shapes, "dwithin", REACH)
-    allowed = np.array(eligible)
-    apart = allowed[first] & allowed[second] & (first != second)
+    storeys = np.array([piece.storey or "" for piece in pieces])
+    apart = (
+        eligible[first] & eligible[second] & (first != second) & (storeys[first] == storeys[second])
+    )
     apart &= ~shapely.intersects(cores[first], cores[second])
     return set(zip(first[apart].tolist(), second[apart].tolist(), strict=True))
 
@@ -81,10 +92,16 @@ def _far_sides(
     found = {}
     tree = shapely.STRtree(shapely.points(as_pairs(centres)))
     for near, *others in filter(None, seats):
-        far = next((seat for seat in others if (near.room, seat.room) in neighbours), None)
+        behind = (s for s in others if (near.room, s.room) in neighbours and _parallel(near, s))
+        far = next(behind, None)
         if far:
             middle = shapely.points(
                 as_pairs(as_complex([near.opening.start, near.opening.end]).mean())
             )
-            found.update(dict.fromkeys(tree.query(middle, "dwithin", 1e-6).tolist(), far))
+            found.update(dict.fromkeys(tree.query(middle, "dwithin", 0.25).tolist(), far))
     return found
+
+
+def _parallel(seat: Seat, other: Seat) -> bool:
+    first, second = (complex(*s.opening.end) - complex(*s.opening.start) for s in (seat, other))
+    return abs((first / second).real) > 0.7

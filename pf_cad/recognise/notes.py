@@ -1,23 +1,68 @@
 """Telling the user what recognition repaired, guessed or left alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+
+import numpy as np
 
 from pf_cad.drawing import Drawing
 from pf_cad.model import Note, Piece, note_on
-from pf_cad.recognise.outlines import Outline
+from pf_cad.recognise.names import LONGEST_NAME
 from pf_cad.recognise.ownership import Ownership
+from pf_cad.recognise.rooms import Room
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import PIN_LAYER
 
 MOST_LISTED = 8
 
 
-def gap_notes(sheet: Sheet, rooms: list[Outline], pieces: list[Piece]) -> Iterable[Note]:
+def no_rooms(sheet: Sheet, units: str) -> str:
+    """Why a drawing has no room, as far as its loose line ends tell."""
+    lines = sheet.walls
+    ends = lines.loose_tips()
+    where = ""
+    if 0 < len(ends) <= MOST_LISTED:
+        where = f" (lines end in the open at {', '.join(map(sheet.locate, lines.tips[ends[:2]]))})"
+    return (
+        f"no rooms found, reading it as {units}{where}; draw each as a closed polyline on a layer "
+        "named ROOMS, or set --units or --profile"
+    )
+
+
+def gap_notes(sheet: Sheet, rooms: list[Room], pieces: list[Piece]) -> Iterable[Note]:
     for room, piece in zip(rooms, pieces, strict=True):
-        if room.gap:
-            where = sheet.locate(sheet.points_of(room.stroke)[-1])
-            cause = f"the outline has a {room.gap:.2f} m gap at {where}, taken for a straight wall"
+        for start, length in room.gaps:
+            gap = f"a {length:.2f} m gap at {sheet.locate(start)}"
+            cause = f"the outline has {gap}, taken for a straight wall"
             yield note_on([piece], "unclosed", cause)
+    if not any(room.evident for room in rooms):
+        yield note_on(pieces, "plain-room", "taken for a room, though it has neither door nor name")
+
+
+def open_room_notes(sheet: Sheet, owners: Mapping[str, int]) -> Iterable[Note]:
+    """A room's name that stands in no room, beside wall lines that end in the open."""
+    strokes = sheet.drawing.strokes
+    names = [
+        (label, point)
+        for label, point in zip(sheet.drawing.labels, sheet.label_points, strict=True)
+        if label.entity not in owners and len(label.text) <= LONGEST_NAME and sheet.may_name(label)
+        if sheet.vocabulary.room_type(label.text)
+    ]
+    lines = (
+        sheet.walls.where(
+            np.array([strokes[n].entity not in owners for n in sheet.walls.strokes], bool)
+        )
+        if names
+        else None
+    )
+    ends = lines.tips[lines.loose_tips()] if lines else np.zeros(0)
+    for label, point in names[:MOST_LISTED]:
+        near = ends[np.argsort(abs(ends - point))[:2]]
+        if len(near) == 2 and abs(near - point).max() < 10:
+            where = " and ".join(map(sheet.locate, near))
+            cause = (
+                f"{label.text} ({label.entity}) names no room: its walls end in the open at {where}"
+            )
+            yield Note("open-room", f"{cause}; close them", review=True)
 
 
 def entity_notes(
@@ -26,7 +71,7 @@ def entity_notes(
     layers = drawing.layers
     unowned = [e for e in layers if e not in ownership.owners and e not in ownership.torn]
     lost_pins = [entity for entity in unowned if layers[entity].upper() == PIN_LAYER]
-    lost_doors = [entity for entity in unseated if entity not in ownership.owners]
+    lost_doors = [entity for entity in unseated if entity and entity not in ownership.owners]
     lost = {*lost_pins, *lost_doors}
     may_move = len({piece.group or piece.id for piece in pieces}) > 1
     findings = [
@@ -36,7 +81,12 @@ def entity_notes(
             "reach into a room but cannot move with it",
             may_move,
         ),
-        ("contested", list(ownership.contested), "lie in two rooms, and go with the smaller", True),
+        (
+            "contested",
+            list(ownership.contested),
+            "lie in two rooms, and go with the smaller",
+            may_move,
+        ),
         ("stray-door", lost_doors, "are on a door layer but at no room's wall", may_move),
         ("stray-pin", lost_pins, "are pins in no room", True),
         ("ignored", [e for e in unowned if e not in lost], "belong to no room, and stay", False),

@@ -1,13 +1,17 @@
 """Putting door and window symbols on the walls of rooms."""
 
+import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex, as_pairs, as_point
-from pf_cad.model import Opening
+from pf_cad.geometry import as_complex, as_pairs, as_point, polygon
+from pf_cad.model import Opening, Piece
+from pf_cad.recognise.segments import Segments
 from pf_cad.recognise.symbols import Symbol
 
 REACH = 0.55  # metres from a wall's face to a symbol in, or on the far side of, that wall
@@ -22,16 +26,55 @@ class Seat(NamedTuple):
     opening: Opening
 
 
+def seat_symbols(
+    symbols: Sequence[Symbol],
+    pieces: Sequence[Piece],
+    owners: Mapping[str, int],
+    storeys: Mapping[str, str],
+) -> tuple[list[Symbol], list[list[Seat]]]:
+    """The symbols, each made one with any gap that it stands in, and their seats."""
+    symbols = _into_gaps([symbol for symbol in symbols if symbol.is_wide_enough])
+    seats = find_seats(symbols, np.array([polygon(piece) for piece in pieces]), owners)
+    for symbol, own in zip(symbols, seats, strict=True):
+        if storey := storeys.get(symbol.entity):
+            own[:] = [seat for seat in own if pieces[seat.room].storey in (storey, None)]
+    return symbols, seats
+
+
+def _into_gaps(symbols: Sequence[Symbol]) -> list[Symbol]:
+    """A gap gives an opening's width better than the leaves and panes that are drawn in it."""
+    gaps, drawn = ([s for s in symbols if bool(s.entities) == wanted] for wanted in (False, True))
+    spans = Segments.undrawn([symbol.spans[0] for symbol in gaps])
+    fillings, rest = defaultdict(list), []
+    for symbol in drawn if gaps else ():
+        for start, end in symbol.spans:
+            near = spans.near(np.array([(start + end) / 2]), 0.35)[1]
+            seen = (np.array([[start], [end]]) - spans.starts[near]) / spans.directions[near]
+            within = (seen.real > -0.2).all(0) & (seen.real < spans.lengths[near] + 0.2).all(0)
+            within &= abs(seen.real.mean(0) / spans.lengths[near] - 0.5) < 0.5
+            if within.any():
+                fillings[near[within][abs(seen.imag[:, within]).sum(0).argmin()]].append(symbol)
+                break
+        else:
+            rest.append(symbol)
+    for number, own in fillings.items():
+        kind = "window" if all(symbol.kind == "window" for symbol in own) else gaps[number].kind
+        gaps[number] = replace(
+            gaps[number], kind=kind, entities=tuple(e for s in own for e in s.entities)
+        )
+    return (rest if gaps else drawn) + gaps
+
+
 def find_seats(
-    symbols: Sequence[Symbol], shapes: Sequence[shapely.Polygon], owners: Mapping[str, int]
+    symbols: Sequence[Symbol], shapes: np.ndarray, owners: Mapping[str, int]
 ) -> list[list[Seat]]:
     """For each symbol its possible seats, best first. `owners` settles near ties."""
     seats: list[list[Seat]] = [[] for _ in symbols]
-    if not symbols:
+    if not symbols or not len(shapes):
         return seats
     numbers = np.array([number for number, symbol in enumerate(symbols) for _ in symbol.spans])
     spans = np.array([span for symbol in symbols for span in symbol.spans])
-    rings = shapely.get_exterior_ring(shapes)
+    rings = shapely.boundary(shapes)
     span, room = shapely.STRtree(rings).query(
         shapely.points(as_pairs(spans.mean(1))), "dwithin", REACH
     )
@@ -49,23 +92,35 @@ def find_seats(
             Seat(int(room[index]), distances[index], Opening(symbols[number].kind, *ends))
         )
     for symbol, own in zip(symbols, seats, strict=True):
-        own.sort(key=lambda seat: seat.distance - 0.1 * (owners.get(symbol.entity) == seat.room))
+        owner = owners.get(symbol.entity or symbol.beside)
+        own.sort(key=lambda seat: seat.distance - 0.1 * (seat.room == owner))
     return seats
 
 
 def merged(openings: Sequence[Opening]) -> tuple[Opening, ...]:
-    """One opening where several symbols, such as a window's three lines, cover the same stretch."""
-    kept: list[tuple[int, complex, complex]] = []
-    spans = [(number, complex(*o.start), complex(*o.end)) for number, o in enumerate(openings)]
-    for number, start, end in sorted(spans, key=lambda span: -round(abs(span[2] - span[1]), 6)):
-        width, is_window = abs(end - start), openings[number].kind == "window"
-        for other, other_start, other_end in kept:
-            length = abs(other_end - other_start)
-            seen = (np.array([start, end]) - other_start) * length / (other_end - other_start)
-            covered = min(seen.real.max(), length) - max(seen.real.min(), 0)
-            alike = is_window == (openings[other].kind == "window")
-            if alike and abs(seen.imag).max() < 0.05 and covered > 0.8 * width:
+    """One opening where several symbols, such as a window's panes, cover much the same stretch."""
+    kept: dict[int, Opening] = {}
+    widths = [round(math.dist(opening.start, opening.end), 6) for opening in openings]
+    for number in sorted(range(len(openings)), key=lambda number: -widths[number]):
+        opening = openings[number]
+        for index, other in kept.items():
+            start, length = complex(*other.start), math.dist(other.start, other.end)
+            along = (complex(*other.end) - start) / length
+            one, two = ((complex(*end) - start) / along for end in (opening.start, opening.end))
+            low, high = sorted((one.real, two.real))
+            alike = (opening.kind == "window") == (other.kind == "window")
+            if (
+                alike
+                and max(abs(one.imag), abs(two.imag)) < 0.05
+                and min(high, length) - max(low, 0) > 0.55 * widths[number]
+            ):
+                kind = "door" if opening.kind == "door" else other.kind
+                kept[index] = Opening(
+                    kind,
+                    as_point(start + along * min(low, 0)),
+                    as_point(start + along * max(high, length)),
+                )
                 break
         else:
-            kept.append((number, start, end))
-    return tuple(openings[number] for number, _, _ in sorted(kept, key=lambda span: span[0]))
+            kept[number] = opening
+    return tuple(kept[number] for number in sorted(kept))

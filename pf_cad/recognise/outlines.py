@@ -1,14 +1,15 @@
 """Which closed outlines are rooms, and not frames, perimeters, walls or furniture."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from pf_cad.errors import InputError
 from pf_cad.geometry import as_pairs
-from pf_cad.model import Note
+from pf_cad.recognise.faces import filled
 from pf_cad.recognise.sheet import Sheet
 
 CLOSING_GAP = 0.002  # of an outline's length: ends this near each other are one corner
@@ -25,23 +26,28 @@ class Outline:
     crossing: complex | None  # where it crosses itself, if that cuts off more than a sliver
 
 
+class Choice(NamedTuple):
+    rooms: list[Outline]
+    perimeters: list[shapely.Polygon]  # outlines that rooms mostly fill
+    passed_over: list[Outline]  # on the rooms' layer, but with no sign of being one
+
+
 def find_outlines(sheet: Sheet) -> list[Outline]:
     """Everything that might be a room. This needs no knowledge of the units."""
+    vouched = sheet.roles == "room"
+    drawn = np.isin(sheet.roles, ("", "room", "wall")) & (sheet.styles != "mark")
+    drawn &= (np.diff(sheet.firsts) >= 3) & (vouched | ~(sheet.in_block | sheet.hidden))
     outlines = []
-    for number, stroke in enumerate(sheet.drawing.strokes):
-        role = sheet.roles[number]
-        if len(stroke.points) < 3 or stroke.style != "line" or stroke.block:
-            continue
-        if role not in (None, "room", "wall") or (stroke.arc_centre and not stroke.closed):
-            continue
-        points = sheet.points_of(number)
-        gap = 0.0 if stroke.closed else abs(points[-1] - points[0])
-        if gap <= CLOSING_GAP * abs(np.diff(points)).sum():
-            points, gap = (points if stroke.closed else points[:-1]), 0.0
-        elif role != "room" or len(points) < 4:
+    for number in np.flatnonzero(drawn).tolist():
+        points, closed = sheet.points_of(number), sheet.closed[number]
+        gap = 0.0 if closed else abs(points[-1] - points[0])
+        length = abs(np.diff(points)).sum() if gap else 0.0
+        if gap <= CLOSING_GAP * length:
+            points, gap = (points if closed else points[:-1]), 0.0
+        elif not vouched[number] or len(points) < 4 or gap > 0.6 * length:
             continue
         if len(points) >= 3 and (mended := _mended(points)):
-            outlines.append(Outline(number, mended[0], role == "room", gap, mended[1]))
+            outlines.append(Outline(number, mended[0], bool(vouched[number]), gap, mended[1]))
     return outlines
 
 
@@ -60,51 +66,84 @@ def _mended(points: np.ndarray) -> tuple[shapely.Polygon, complex | None] | None
     ) if where and serious else None
 
 
-def choose_rooms(
+def choose_outlines(
     sheet: Sheet, outlines: list[Outline], has_door: np.ndarray, has_name: np.ndarray
-) -> tuple[list[Outline], list[Note]]:
-    shapes = np.array([outline.shape for outline in outlines])
+) -> Choice:
+    """Those that a layer vouches for, or that have a door, or failing both a name."""
+    shapes, everyone = np.array([outline.shape for outline in outlines]), np.arange(len(outlines))
+    strokes = [outline.stroke for outline in outlines]
     areas, vouched = shapely.area(shapes), np.array([outline.vouched for outline in outlines])
-    core = shapely.area(shapely.buffer(shapes, -NARROWEST_ROOM / 2))
-    possible = (areas > SMALLEST_ROOM) & (vouched | (core > 0.12 * areas))
-    outer, inner = shapely.STRtree(shapes).query(shapely.buffer(shapes, 0.02), "contains")
-    # Of two copies of one outline, the one on a room layer, or else the first, holds the other.
-    rank = np.lexsort((-np.arange(len(areas)), vouched, areas.round(3))).argsort()
-    nested = (rank[outer] > rank[inner]) & possible[outer] & possible[inner]
-    outer, inner = outer[nested], inner[nested]
+    possible = (areas > SMALLEST_ROOM) & (vouched | has_door | has_name | (areas > 1.5))
+    tested = possible & ~vouched
+    possible[tested] = (
+        shapely.area(shapely.buffer(shapes[tested], -NARROWEST_ROOM / 2)) > 0.12 * areas[tested]
+    )
+    if vouched.any():
+        possible &= sheet.roles[strokes] != "wall"
+    # Of two copies of one outline, the line on a room layer, or else the first, holds the other.
+    rank = np.lexsort(
+        (-everyone, sheet.styles[strokes] != "fill", vouched, areas.round(3))
+    ).argsort()
+    outer, inner = shapely.STRtree(shapes[possible]).query(
+        shapely.buffer(shapes[possible], 0.02, quad_segs=2), "contains"
+    )
+    outer, inner = everyone[possible][outer], everyone[possible][inner]
+    outer, inner = outer[rank[outer] > rank[inner]], inner[rank[outer] > rank[inner]]
 
-    roomlike = has_door | (vouched & has_name)
     copy = areas[inner] > 0.98 * areas[outer]
-    filled = np.bincount(outer, areas[inner] * (roomlike[inner] & ~copy), len(areas))
+    rings = shapely.get_exterior_ring(shapes)
+    # A second measurement of a room is not held by the first.
+    again = (areas[inner] > 0.85 * areas[outer]) & shapely.dwithin(rings[outer], rings[inner], 0.02)
+    again &= ~copy & vouched[outer] & vouched[inner]
+    outer, inner, copy = outer[~again], inner[~again], copy[~again]
+    holds_rooms = np.bincount(
+        outer, areas[inner] * ((has_door | vouched & has_name)[inner] & ~copy), len(areas)
+    )
+    holds_vouched = np.bincount(outer, areas[inner] * (vouched[inner] & ~copy), len(areas))
     # The outer face of a wall hugs the room inside it, whichever of the two the door is drawn on.
     band = (areas[outer] - areas[inner]) / shapely.length(shapes[inner])
-    hugs = np.isin(
-        np.arange(len(areas)), outer[~copy & (band < 0.5) & (areas[inner] > 0.5 * areas[outer])]
+    hugging = (
+        (band < 0.5) & (areas[inner] > 0.5 * areas[outer]) & (vouched[inner] >= vouched[outer])
     )
-    surrounds = hugs | (filled > 0.7 * areas) | ((filled > 0) & ~has_door)
-    has_door = has_door.copy()
-    has_door[inner[hugs[outer] & has_door[outer] & (band < 0.5)]] = True
-    inside = np.isin(np.arange(len(areas)), inner[~surrounds[outer] & (copy | ~has_door[inner])])
+    hugging &= ~copy | (vouched[inner] > vouched[outer])
+    has_door = has_door | np.isin(everyone, inner[hugging & has_door[outer]])
+    mostly_rooms = (holds_rooms > 0.7 * areas) | (~vouched & (holds_vouched > 0.3 * areas))
+    surrounds = np.isin(everyone, outer[hugging]) | mostly_rooms
+    surrounds |= (holds_rooms > 0) & ~has_door & ~(vouched & has_name)
+    within = ~surrounds[outer]
+    inside = np.isin(everyone, inner[within & (copy | ~(has_door | vouched & has_name)[inner])])
     free = possible & ~surrounds & ~inside
+    chosen = free & (vouched | has_door | (has_name & ~vouched.any()))
 
-    evident = free & (vouched | has_door | (has_name & ~vouched.any()))
-    chosen = evident if evident.any() else free
-    strokes = sheet.drawing.strokes
-    layers = np.array([strokes[outline.stroke].layer for outline in outlines])
-    among_rooms = vouched | np.isin(layers, layers[chosen])
+    layers = np.array([sheet.drawing.strokes[stroke].layer for stroke in strokes])
+    among_rooms = vouched | np.isin(layers, layers[chosen]) | (len(outlines) == 1)
     for number in np.flatnonzero(chosen | (among_rooms & ~inside & (vouched | free))):
         if (crossing := outlines[number].crossing) is not None:
             name, where = sheet.describe(outlines[number].stroke), sheet.locate(crossing)
             raise InputError(f"{name} crosses itself at {where}; put its corners in order")
 
-    near_misses = ~chosen & ~surrounds & possible & among_rooms
-    near_misses &= (areas > 1.5) & (free | (vouched & ~np.isin(np.arange(len(areas)), inner[copy])))
-    notes = [
-        Note(
-            "not-a-room",
-            f"{sheet.describe(outlines[n].stroke)} has no door, so is not taken for a room",
-            True,
-        )
-        for n in np.flatnonzero(near_misses)
-    ]
-    return [outlines[number] for number in np.flatnonzero(chosen)], notes
+    rooms = {number: outlines[number] for number in np.flatnonzero(chosen)}
+    holes = within & ~copy & chosen[outer] & (layers[outer] == layers[inner]) & vouched[inner]
+    if not overlapping(shapes[chosen]).any():  # else rooms were just drawn on top of each other
+        for room, hole in zip(outer[holes], inner[holes], strict=True):
+            if room not in rooms:
+                continue
+            rest = rooms[room].shape.difference(shapes[hole])
+            if rest.geom_type == "Polygon" and shapely.equals(filled(rest), filled(shapes[room])):
+                rooms[room] = replace(rooms[room], shape=rest)
+                among_rooms[hole] = False
+                if not has_name[hole]:
+                    rooms.pop(hole, None)
+    passed_over = ~chosen & among_rooms & (areas > 1.5) & ~np.isin(everyone, inner[copy])
+    passed_over &= free | (vouched & inside)
+    return Choice(
+        list(rooms.values()),
+        shapes[mostly_rooms].tolist(),
+        [outlines[n] for n in np.flatnonzero(passed_over)],
+    )
+
+
+def overlapping(shapes: np.ndarray) -> np.ndarray:
+    """Whether each shape lies partly, and well, inside another."""
+    cores = shapely.buffer(shapes, -0.1, quad_segs=2)
+    return np.isin(np.arange(len(shapes)), shapely.STRtree(cores).query(cores, "overlaps")[0])

@@ -8,10 +8,12 @@ import shapely
 
 from pf_cad.geometry import as_pairs, polygon
 from pf_cad.model import Piece
+from pf_cad.recognise.fabric import Buildings
 from pf_cad.recognise.sheet import Sheet
 
 # An entity is a room's if it comes this near, and no part of it is further than that. In metres.
 NEAR, FURTHEST = 0.8, 2.0
+MOST_SAMPLES = 12  # points of one stroke that are looked at
 
 
 class Ownership(NamedTuple):
@@ -20,24 +22,55 @@ class Ownership(NamedTuple):
     contested: dict[str, int]  # those that lie inside two rooms, with the one that got them
 
 
-def assign_owners(sheet: Sheet, pieces: Sequence[Piece], recorded: Mapping[str, int]) -> Ownership:
-    drawing = sheet.drawing
-    items = [
-        *(stroke.entity for stroke in drawing.strokes),
-        *(label.entity for label in drawing.labels),
-    ]
-    names, item_entities = np.unique(items, return_inverse=True)
-    entities = np.repeat(
-        item_entities, np.r_[np.diff(sheet.firsts), [1] * len(drawing.labels)].astype(int)
+def assign_owners(
+    sheet: Sheet,
+    pieces: Sequence[Piece],
+    buildings: Buildings,
+    recorded: Mapping[str, int],
+    openings: Mapping[str, int],
+) -> Ownership:
+    """`recorded` is what an earlier output said. `openings` have found their rooms already."""
+    ownership, strokes = _by_distance(sheet, pieces, recorded), sheet.drawing.strokes
+    members = {building: room for room, building in enumerate(buildings.of_rooms.tolist())}
+    walls = {strokes[stroke].entity: members[each] for stroke, each in buildings.of_strokes.items()}
+    anchors = {entity: room for room, piece in enumerate(pieces) for entity in piece.entities}
+    owners = walls | ownership.owners | dict(openings) | anchors
+    stuck = {e: owners.pop(e) for e in sorted(sheet.drawing.immovable) if e in owners}
+    return Ownership(
+        owners,
+        {entity: room for entity, room in ownership.torn.items() if entity not in owners} | stuck,
+        {
+            e: room
+            for e, room in ownership.contested.items()
+            if e not in openings and e not in anchors
+        },
     )
-    sizes = np.bincount(entities, minlength=len(names))
 
-    shapes, points = (
-        np.array([polygon(piece) for piece in pieces]),
-        shapely.points(as_pairs(sheet.points)),
-    )
+
+def _samples(sheet: Sheet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The entities' names, and a few points of every stroke and label, with their entities."""
+    drawing = sheet.drawing
+    items = [*(s.entity for s in drawing.strokes), *(label.entity for label in drawing.labels)]
+    names, item_entities = np.unique(items, return_inverse=True)
+    sizes = np.r_[np.diff(sheet.firsts), [1] * len(drawing.labels)].astype(int)
+    item = np.repeat(np.arange(len(items)), sizes)
+    position = np.arange(len(item)) - (np.cumsum(sizes) - sizes)[item]
+    kept = position % (sizes // MOST_SAMPLES + 1)[item] == 0
+    return names, shapely.points(as_pairs(sheet.points[kept])), item_entities[item[kept]]
+
+
+def _by_distance(sheet: Sheet, pieces: Sequence[Piece], recorded: Mapping[str, int]) -> Ownership:
+    names, points, entities = _samples(sheet)
+    sizes = np.bincount(entities, minlength=len(names))
+    shapes = np.array([polygon(piece) for piece in pieces])
     shapely.prepare(shapes)
     room, point = shapely.STRtree(points).query(shapes, "dwithin", FURTHEST)
+    own_storeys = np.array([sheet.storeys.get(name, "") for name in names.tolist()])[
+        entities[point]
+    ]
+    storeys = np.array([piece.storey or "" for piece in pieces])[room]
+    possible = (own_storeys == storeys) | (own_storeys == "") | (storeys == "")
+    room, point = room[possible], point[possible]
     distances = shapely.distance(shapes[room], points[point])
 
     # A group moves as one, so an entity may stretch across all of it.
@@ -58,13 +91,13 @@ def assign_owners(sheet: Sheet, pieces: Sequence[Piece], recorded: Mapping[str, 
     cost = mean + 1e-9 * shapely.area(shapes)[candidate] - 0.2 * as_before
 
     result = Ownership({}, {}, {})
-    for index in np.argsort(cost, kind="stable").tolist():
+    relevant = np.flatnonzero(fits | (nearest < 0.01))
+    for index in relevant[np.argsort(cost[relevant], kind="stable")].tolist():
         name, number = str(names[entity[index]]), int(candidate[index])
         if not fits[index]:
-            if nearest[index] < 0.01:
-                result.torn.setdefault(name, number)
+            result.torn.setdefault(name, number)
         elif (owner := result.owners.setdefault(name, number)) != number:
             rivals = bodies[owner] != bodies[number] and recorded.get(name) != owner
-            if rivals and mean[index] < 1e-9:
+            if rivals and mean[index] < 1e-4:
                 result.contested[name] = owner
-    return result._replace(torn={k: v for k, v in result.torn.items() if k not in result.owners})
+    return result

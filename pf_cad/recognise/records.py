@@ -1,31 +1,44 @@
-"""Knowing again the rooms of an earlier output."""
+"""Giving rooms their ids, and knowing again those of an earlier output."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from pf_cad.drawing import Record
-from pf_cad.geometry import as_complex
+from pf_cad.geometry import as_complex, ring_of
 from pf_cad.model import Earlier, Piece
+from pf_cad.recognise.rooms import Room
+from pf_cad.recognise.sheet import Sheet
 
-UNMOVED = 1e-4  # metres
+UNMOVED = 1e-3  # metres
 
 
-def with_records(pieces: Sequence[Piece], records: Sequence[Record], scale: float) -> list[Piece]:
-    """Each piece, whose id is still its outline's entity, with its earlier id and history."""
-    by_entity = {record.entity: record for record in records}
-    taken = {piece.id for piece in pieces}
-    result = []
-    for piece in pieces:
-        if record := by_entity.get(piece.id):
-            misses = abs(as_complex(record.corners)[:, None] * scale - as_complex(piece.outline))
+def identified(rooms: Sequence[Room], sheet: Sheet) -> list[Piece]:
+    """Each room as a piece that owns one entity so far: the one that carries its record."""
+    strokes, records = sheet.drawing.strokes, {r.entity: r for r in sheet.drawing.records}
+    pieces, anchors, ids = [], set(), set()
+    for number, room in enumerate(rooms, 1):
+        own = [e for stroke in room.strokes if (e := strokes[stroke].entity) not in anchors]
+        anchor = next((entity for entity in own if entity in records), own[0] if own else None)
+        outline, record = ring_of(room.shape.exterior), records.get(anchor or "")
+        name, earlier = anchor or f"room-{number}", None
+        if record and record.piece not in ids:  # a copied room carries its original's record
+            name = record.piece
+        if record and record.state != "kept":
+            misses = abs(as_complex(record.corners)[:, None] * sheet.scale - as_complex(outline))
             # Two corners fix a pose, so a room whose other corners were edited has not moved.
             moved = (misses.min(1) < UNMOVED).sum() < 2 or record.state == "pinned"
-            if record.state != "joined":
-                piece = replace(
-                    piece, earlier=Earlier(record.source, record.confidence, bool(moved))
-                )
-            if record.piece not in taken:  # a copied room carries its original's record
-                taken.add(record.piece)
-                piece = replace(piece, id=record.piece)
-        result.append(piece)
-    return result
+            earlier = Earlier(record.source, record.confidence, bool(moved))
+        name = f"{name}-{number}" if name in ids else name
+        anchors.add(anchor)
+        ids.add(name)
+        pieces.append(
+            Piece(
+                name,
+                outline,
+                holes=tuple(
+                    ring_of(hole, counter_clockwise=False) for hole in room.shape.interiors
+                ),
+                storey=sheet.storeys.get(anchor or ""),
+                entities=(anchor,) if anchor else (),
+                earlier=earlier,
+            )
+        )
+    return pieces

@@ -9,94 +9,93 @@ import shapely
 
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
-from pf_cad.geometry import as_pairs, ring_of
+from pf_cad.geometry import as_pairs
+from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import METRES_PER_UNIT, Constraint, Note, Piece, Source, Survey
+from pf_cad.profile import Profile
+from pf_cad.recognise.fabric import find_buildings
 from pf_cad.recognise.groups import join_groups
 from pf_cad.recognise.names import name_and_type
-from pf_cad.recognise.notes import entity_notes, gap_notes
-from pf_cad.recognise.openings import Seat, find_seats, merged
-from pf_cad.recognise.outlines import Outline, choose_rooms, find_outlines
+from pf_cad.recognise.notes import entity_notes, gap_notes, no_rooms, open_room_notes
+from pf_cad.recognise.openings import Seat, merged, seat_symbols
 from pf_cad.recognise.ownership import Ownership, assign_owners
-from pf_cad.recognise.records import with_records
+from pf_cad.recognise.records import identified
+from pf_cad.recognise.rooms import Room, find_rooms
 from pf_cad.recognise.sheet import Sheet
-from pf_cad.recognise.symbols import Symbol, find_symbols
-from pf_cad.recognise.units import choose_units
-from pf_cad.recognise.vocabulary import JOIN_LAYER, PIN_LAYER, room_type
+from pf_cad.recognise.storeys import with_storeys
+from pf_cad.recognise.swings import Swing, find_swings
+from pf_cad.recognise.symbols import find_symbols
+from pf_cad.recognise.units import Scale, choose_scale
+from pf_cad.recognise.vocabulary import JOIN_LAYER, PIN_LAYER, Vocabulary
 
-NO_ROOMS = "no rooms found; draw each room as one closed polyline, best on a layer named ROOMS"
+SWING_RADII = 0.15, 1.6  # metres
 
 
-def recognise(drawing: Drawing, source: Source, units: str | None = None) -> Survey:
-    sheet, notes = Sheet.of(drawing), list(drawing.notes)
-    if units is None:
-        units, unit_notes = _units(sheet)
-        notes += unit_notes
-    scale = METRES_PER_UNIT[units]
-    sheet = sheet.scaled(scale)
-    symbols = find_symbols(sheet)
-    rooms, room_notes = _rooms(sheet, symbols)
-    pieces = with_records([_piece(sheet, room) for room in rooms], drawing.records, scale)
+def recognise(drawing: Drawing, source: Source, units: str | None, profile: Profile) -> Survey:
+    sheet = Sheet.of(drawing, Vocabulary(profile))
+    swings = find_swings(sheet)
+    scale, scale_note = _scale(sheet, swings, units or profile.units_of(source.path))
+    sheet, swings = sheet.scaled(scale.metres), [swing.scaled(scale.metres) for swing in swings]
+    swings = [swing for swing in swings if SWING_RADII[0] < swing.radius < SWING_RADII[1]]
+    found = find_rooms(sheet, find_symbols(sheet, swings))
+    if not found.rooms:
+        raise InputError(no_rooms(sheet, scale.words))
+    if len(found.rooms) > MOST_ROOMS:
+        raise InputError(f"has over {MOST_ROOMS} rooms; split the drawing")
+
+    pieces = identified(found.rooms, sheet)
     numbers = {piece.id: number for number, piece in enumerate(pieces)}
     recorded = {entity: numbers[owner] for entity, owner in drawing.owners if owner in numbers}
-
-    seats = find_seats(symbols, [room.shape for room in rooms], recorded)
+    symbols, seats = seat_symbols(found.symbols, pieces, recorded, sheet.storeys)
     pieces = _with_openings(pieces, seats)
-    pieces, group_notes = join_groups(pieces, seats, [piece.earlier is None for piece in pieces])
+    eligible = np.array([piece.earlier is None for piece in pieces])
+    buildings = find_buildings(sheet, found, eligible, [piece.storey for piece in pieces])
+    pieces, group_notes = join_groups(pieces, seats, eligible, buildings.of_rooms)
+    pieces, storey_notes = with_storeys(pieces, sheet, source.path.stem)
 
-    ownership = assign_owners(sheet, pieces, recorded)
     settled = {
-        symbol.entity: own[0].room for symbol, own in zip(symbols, seats, strict=True) if own
+        entity: own[0].room
+        for s, own in zip(symbols, seats, strict=True)
+        if own
+        for entity in s.entities
     }
-    settled |= {piece.entities[0]: number for number, piece in enumerate(pieces)}
-    ownership = _settle(ownership, settled, drawing)
-    pieces = _with_contents(pieces, rooms, sheet, ownership)
+    ownership = assign_owners(sheet, pieces, buildings, recorded, settled)
+    pieces = _with_contents(pieces, found.rooms, sheet, ownership, source.path.stem)
 
-    unseated = [
+    strays = [
         s.entity for s, own in zip(symbols, seats, strict=True) if not own and s.kind != "window"
     ]
-    notes += [*room_notes, *group_notes, *gap_notes(sheet, rooms, pieces)]
-    notes += entity_notes(drawing, pieces, ownership, unseated)
-    to_metres = scale, 0, 0, 0, scale, 0
-    source = replace(source, units=units, to_metres=to_metres, extras=drawing.extras)
-    return Survey(tuple(pieces), (source,), _hints(drawing, pieces, ownership), tuple(notes))
-
-
-def _units(sheet: Sheet) -> tuple[str, list[Note]]:
-    outlines = find_outlines(sheet)
-    if not outlines:
-        raise InputError(NO_ROOMS)
-    areas = [outline.shape.area for outline in outlines if outline.vouched]
-    if not areas:  # the largest outline may be a frame
-        areas = sorted(outline.shape.area for outline in outlines)
-        areas = areas[:-1] if len(areas) > 2 else areas
-    doors = [symbol.width for symbol in find_symbols(sheet) if symbol.kind == "door"]
-    return choose_units(sheet.drawing.units, doors, areas)
-
-
-def _rooms(sheet: Sheet, symbols: list[Symbol]) -> tuple[list[Outline], list[Note]]:
-    if not (outlines := find_outlines(sheet)):
-        raise InputError(NO_ROOMS)
-    shapes, everyone = [outline.shape for outline in outlines], np.arange(len(outlines))
-    doors = find_seats([symbol for symbol in symbols if symbol.kind != "window"], shapes, {})
-    hosts = [seat.room for own in doors for seat in own if seat.distance < own[0].distance + 0.01]
-    named = sheet.label_points[
-        [room_type(label.text) is not None for label in sheet.drawing.labels]
+    notes = [
+        *drawing.notes,
+        *found.notes,
+        *group_notes,
+        *storey_notes,
+        *gap_notes(sheet, found.rooms, pieces),
     ]
-    holders = shapely.STRtree(shapes).query(shapely.points(as_pairs(named)), "within")[1]
-    rooms, notes = choose_rooms(
-        sheet, outlines, np.isin(everyone, hosts), np.isin(everyone, holders)
+    notes += open_room_notes(sheet, ownership.owners)
+    notes += entity_notes(drawing, pieces, ownership, strays)
+    agreed = scale.words == drawing.units or units or drawing.scale
+    source = replace(
+        source,
+        units=scale.units,
+        units_reason=scale_note.message,
+        to_metres=(scale.metres, 0, 0, 0, -scale.metres if drawing.y_down else scale.metres, 0),
+        extras=drawing.extras,
+        strokes=drawing.strokes,
+        labels=drawing.labels,
     )
-    if not rooms:
-        raise InputError(NO_ROOMS)
-    return rooms, notes
+    shown = [] if agreed and not scale_note.review else [scale_note]
+    return Survey(tuple(pieces), (source,), _hints(drawing, pieces, ownership), (*shown, *notes))
 
 
-def _piece(sheet: Sheet, room: Outline) -> Piece:
-    stroke = sheet.drawing.strokes[room.stroke]
-    holes = tuple(ring_of(hole, counter_clockwise=False) for hole in room.shape.interiors)
-    return Piece(
-        stroke.entity, ring_of(room.shape.exterior), holes=holes, entities=(stroke.entity,)
-    )
+def _scale(sheet: Sheet, swings: list[Swing], units: str | None) -> tuple[Scale, Note]:
+    if sheet.drawing.scale:
+        return Scale("the given scale", sheet.drawing.scale, "mm"), Note(
+            "units", "the scale was given"
+        )
+    if units:
+        return Scale(units, METRES_PER_UNIT[units], units), Note("units", f"{units} was given")
+    return choose_scale(sheet, find_symbols(sheet, swings))
 
 
 def _with_openings(pieces: list[Piece], seats: Sequence[Sequence[Seat]]) -> list[Piece]:
@@ -108,30 +107,39 @@ def _with_openings(pieces: list[Piece], seats: Sequence[Sequence[Seat]]) -> list
     ]
 
 
-def _settle(ownership: Ownership, settled: dict[str, int], drawing: Drawing) -> Ownership:
-    """Outlines and openings have their rooms already, and what cannot be moved is left behind."""
-    owners = ownership.owners | settled
-    stuck = {entity: owners.pop(entity) for entity in sorted(drawing.immovable) if entity in owners}
-    torn, contested = (
-        {entity: room for entity, room in each.items() if entity not in settled}
-        for each in (ownership.torn, ownership.contested)
-    )
-    return Ownership(owners, torn | stuck, contested)
-
-
 def _with_contents(
-    pieces: list[Piece], rooms: list[Outline], sheet: Sheet, ownership: Ownership
+    pieces: list[Piece], rooms: list[Room], sheet: Sheet, ownership: Ownership, file_name: str
 ) -> list[Piece]:
-    """Each piece with its name, and its entities, of which the outline stays first."""
-    entities, labels = defaultdict(list), defaultdict(list)
+    """Each piece with its name, and its entities, of which the one with the record stays first."""
+    entities, labels, drawing = defaultdict(list), defaultdict(list), sheet.drawing
     for entity, owner in sorted(ownership.owners.items()):
         entities[owner].append(entity)
-    for label in sheet.drawing.labels:
-        if label.layer.upper() != PIN_LAYER:
-            labels[ownership.owners.get(label.entity)].append(label.text)
+    shapes, points = [room.shape for room in rooms], shapely.points(as_pairs(sheet.label_points))
+    holders = defaultdict(list)
+    for label, room in shapely.STRtree(shapes).query(points, "within").T.tolist():
+        holders[label].append(room)
+    for number, label in enumerate(drawing.labels):
+        owner_of_label = ownership.owners.get(label.entity)
+        if not sheet.may_name(label) or owner_of_label is None:
+            continue
+        # In a building one entity may hold every name, and a name outside is the building's.
+        own = [
+            r
+            for r in holders[number]
+            if r == owner_of_label
+            or (pieces[r].group and pieces[r].group == pieces[owner_of_label].group)
+        ]
+        for room in own[:1] or ([] if pieces[owner_of_label].group else [owner_of_label]):
+            labels[room].append(
+                (not own, shapes[room].centroid.distance(points[number]), label.text)
+            )
     result = []
-    for number, (piece, room) in enumerate(zip(pieces, rooms, strict=True)):
-        name, kind = name_and_type(labels[number], sheet.drawing.strokes[room.stroke].layer)
+    for number, (piece, each) in enumerate(zip(pieces, rooms, strict=True)):
+        layer = drawing.strokes[each.strokes[0]].layer if each.is_outline else ""
+        texts = [text for *_, text in sorted(labels[number])]
+        name, kind = name_and_type(texts, layer, sheet.vocabulary)
+        if len(pieces) == 1 and not name:
+            name, kind = file_name, sheet.vocabulary.room_type(file_name) or kind
         owned = tuple(dict.fromkeys([*piece.entities, *entities[number]]))
         result.append(replace(piece, name=name, type=kind, entities=owned))
     return result

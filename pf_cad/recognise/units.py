@@ -1,38 +1,143 @@
-"""Choosing the units. Headers are often wrong, so doors and rooms must come out a sensible size."""
+"""Choosing the scale. Headers are often wrong, so doors, rooms and walls must make sense."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+import shapely
 
+from pf_cad.geometry import as_pairs
 from pf_cad.model import METRES_PER_UNIT, Note
+from pf_cad.recognise.gaps import bridge_double_walls, bridge_single_lines
+from pf_cad.recognise.names import stated_area
+from pf_cad.recognise.outlines import find_outlines
+from pf_cad.recognise.segments import TOUCH, Segments
+from pf_cad.recognise.sheet import Sheet
+from pf_cad.recognise.symbols import Symbol
 
-DOOR_WIDTH, ROOM_SIDE = 0.85, 4.2  # metres; the side is that of the largest room
-HEADER_TRUST, CLEAR_MARGIN = 5.0, 2.5  # log-odds
+DOOR_WIDTH, WALL_LENGTH = 0.85, 3.2  # metres
+MOST_PROBED = 20_000  # segments
+HEADER_TRUST, CLEAR_MARGIN, POOR_FIT, ABSURD = 4.0, 2.5, 1.0, 9.0  # log-odds
+PAPER_SCALES = (10, 20, 25, 50, 100, 200, 250, 500)
 
 
-def choose_units(
-    declared: str | None, door_widths: Sequence[float], areas: Sequence[float]
-) -> tuple[str, list[Note]]:
-    door = float(np.quantile(door_widths, 0.35, method="lower")) if len(door_widths) else None
-    side = math.sqrt(max(areas))
+class Clue(NamedTuple):
+    """A length in the file's units, and what it usually is in metres."""
 
-    def misfit(units: str) -> float:
-        scale = METRES_PER_UNIT[units]
-        size = math.log(side * scale / ROOM_SIDE)
-        cost = (size / (0.8 if size > 0 else 0.55)) ** 2 / 2
-        if door:
-            cost += 4 * math.log1p((math.log(door * scale / DOOR_WIDTH) / 0.25) ** 2 / 3)
-        return cost - HEADER_TRUST * (units == declared) + 0.7 * (units in ("in", "ft"))
+    words: str  # with {} for its size
+    length: float
+    usual: float
+    spread: float  # of the logarithm
+    weight: float = 1.0
 
-    best, second = sorted(METRES_PER_UNIT, key=misfit)[:2]
-    scale = METRES_PER_UNIT[best]
-    doubtful = misfit(second) - misfit(best) < CLEAR_MARGIN or misfit(best) > 8
-    if best == declared and not doubtful:
-        return best, []
-    said = f"the file says {declared}" if declared else "the file gives no units"
-    sizes = f"the largest room is {(side * scale) ** 2:.1f} m2"
-    if door:
-        sizes += f" and a door is {door * scale:.2f} m wide"
-    cure = f"; {second} is possible too, so set --units" if doubtful else ""
-    return best, [Note("units", f"{said}; read as {best}, in which {sizes}{cure}", doubtful)]
+    def misfit(self, scale: float) -> float:
+        miss = math.log(self.length * scale / self.usual) / self.spread
+        return 4 * self.weight * math.log1p(miss**2 / 6)
+
+
+class Scale(NamedTuple):
+    words: str
+    metres: float  # in one of the file's units
+    units: str  # what a drawing made from the file is in
+    handicap: float = 0.0
+
+
+def choose_scale(sheet: Sheet, symbols: Sequence[Symbol]) -> tuple[Scale, Note]:
+    drawing, clues = sheet.drawing, _clues(sheet, symbols)
+    scales = [
+        Scale(
+            units,
+            metres,
+            units,
+            0.7 * (units in ("in", "ft")) - HEADER_TRUST * (units == drawing.units),
+        )
+        for units, metres in METRES_PER_UNIT.items()
+    ]
+    if drawing.paper_unit:
+        on_paper = [
+            Scale(f"1:{n}", n * drawing.paper_unit, "mm", 0.8)
+            for n in PAPER_SCALES
+            if drawing.on_paper
+        ]
+        scales += [
+            s
+            for s in on_paper
+            if not any(math.isclose(s.metres, o.metres, rel_tol=1e-3) for o in scales)
+        ]
+
+    def misfit(scale: Scale) -> float:
+        return scale.handicap + sum(clue.misfit(scale.metres) for clue in clues)
+
+    best, second = sorted(scales, key=misfit)[:2]
+    doubtful = misfit(second) - misfit(best) < CLEAR_MARGIN or misfit(best) > ABSURD
+    first_misfit = clues[0].misfit(best.metres) if drawing.paper_unit and clues else 0
+    doubtful |= first_misfit > POOR_FIT
+    if drawing.paper_unit and first_misfit > 3 * POOR_FIT and symbols:  # to no usual scale
+        metres = clues[0].usual / clues[0].length
+        best, second = Scale(f"1:{metres / drawing.paper_unit:.3g}", metres, "mm"), best
+    said = f"the file says {drawing.units}" if drawing.units else "the file gives no units"
+    sizes = " and ".join(
+        clue.words.format(f"{clue.length * best.metres:.2f} m") for clue in clues[:3]
+    )
+    option = "--scale or --units" if drawing.paper_unit else "--units"
+    doubt = f"; {second.words} is possible too, so set {option}" if doubtful else ""
+    message = f"{said}; read as {best.words}{sizes and ', in which '}{sizes}{doubt}"
+    return best, Note("units", message, review=doubtful)
+
+
+def _clues(sheet: Sheet, symbols: Sequence[Symbol]) -> list[Clue]:
+    """The best first."""
+    clues = []
+    doors = [s.width for s in symbols if s.swings] or [s.width for s in symbols if s.kind == "door"]
+    if doors:
+        # Sliding and double doors are wider, so a usual door is low in the order.
+        usual = float(np.quantile(doors, 0.4, method="lower"))
+        clues.append(
+            Clue("a door is {} wide", usual, DOOR_WIDTH, 0.2, min(0.7 + 0.15 * len(doors), 1.3))
+        )
+
+    outlines = find_outlines(sheet)
+    shapes = np.array([outline.shape for outline in outlines], object)
+    stated = np.array([stated_area(label.text) or 0 for label in sheet.drawing.labels], float)
+    points = shapely.points(as_pairs(sheet.label_points[stated > 0]))
+    label, holder = shapely.STRtree(shapes).query(points, "within")
+    if len(label):
+        smallest = np.full(len(points), np.inf)
+        np.minimum.at(smallest, label, shapely.area(shapes[holder]))
+        ratios = np.sqrt(smallest / stated[stated > 0])[np.isfinite(smallest)]
+        clues.append(Clue("a metre by the area labels is {}", float(np.median(ratios)), 1, 0.12))
+
+    if vouched := [outline.shape.area for outline in outlines if outline.vouched]:
+        return [*clues, Clue("the largest room is {} square", math.sqrt(max(vouched)), 4.8, 0.55)]
+    shown = ~sheet.hidden & (sheet.styles != "dashed")
+    walls = sheet.segments_of(shown & (sheet.roles == "wall"))
+    if len(walls) < 12:
+        walls = sheet.segments_of(shown & np.isin(sheet.roles, ("", "wall", "room")))
+    if not len(walls):
+        return clues
+    lengths = np.sort(walls.lengths)
+    # Weighted by less than the length, so that neither a frame nor a logo decides.
+    usual = lengths[np.searchsorted(np.cumsum(lengths**0.7), 0.55 * (lengths**0.7).sum())]
+    clues.append(Clue("a usual wall is {} long", usual, WALL_LENGTH, 0.6))
+    return (
+        clues
+        if len(doors) > 2 or len(walls) > MOST_PROBED
+        else clues + _probed(walls, usual, not doors)
+    )
+
+
+def _probed(walls: Segments, usual: float, want_doors: bool) -> list[Clue]:
+    """The walls' thickness and gaps, found at the scale at which their lengths are usual."""
+    size, clues = WALL_LENGTH / usual, []
+    walls = Segments(walls.starts * size, walls.ends * size, walls.strokes)
+    long = walls.where(walls.lengths > 1)
+    middles = (long.starts + long.ends) / 2
+    apart = np.minimum(*(long.cast(middles, side * long.directions, 0.6) for side in (1j, -1j)))
+    if np.isfinite(apart).sum() >= max(4, len(long) / 2):
+        thickness = float(np.median(apart[np.isfinite(apart)]))
+        clues.append(Clue("a wall is {} thick", max(thickness, TOUCH) / size, 0.18, 0.35, 1.2))
+    bridges = bridge_double_walls(walls) + bridge_single_lines(walls) if want_doors else []
+    if len(gaps := [bridge.length / size for bridge in bridges if 0.3 < bridge.length < 2]) >= 2:
+        clues.append(Clue("a gap is {} wide", float(np.median(gaps)), DOOR_WIDTH, 0.3))
+    return clues

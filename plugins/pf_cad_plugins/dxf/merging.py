@@ -1,10 +1,12 @@
 """Copying the model space of one drawing into another, for jobs of several files."""
 
 from pathlib import Path
+from zlib import crc32
 
 from ezdxf import xref
 from ezdxf.document import Drawing
-from ezdxf.entities import Dimension, Insert
+from ezdxf.entities import Dimension, DXFGraphic, Insert
+from ezdxf.lldxf.validator import is_valid_layer_name
 from ezdxf.math import Matrix44
 
 from pf_cad.errors import OutputError, describe
@@ -40,14 +42,41 @@ def merge(document: Drawing, into: Drawing, path: Path) -> None:
     for entity in document.modelspace():
         if isinstance(entity, Dimension):
             _fix_scale(entity, 1)  # its style gives way to any of the same name
+            if entity.get_geometry_block() is None:  # ezdxf copies none without a picture
+                entity.dxf.geometry = document.blocks.new_anonymous_block("D").name
+                entity.dxf.text_midpoint = entity.dxf.get("text_midpoint", entity.dxf.defpoint)
+    stand_ins = {name: f"PFCAD-{crc32(name.encode()):x}" for name in _illegal_layers(document)}
+    _rename_layers(document, stand_ins)
     before = len(into.modelspace())
     cure = "arrange it alone, or purge and audit it in your CAD program"
     try:
         xref.load_modelspace(document, into, conflict_policy=xref.ConflictPolicy.KEEP)
     except Exception as error:  # ezdxf raises errors of many kinds on untidy drawings
         raise OutputError(f"{path}: cannot be merged ({describe(error)}); {cure}") from error
+    _rename_layers(into, {stand_in: name for name, stand_in in stand_ins.items()})
     if lost := len(document.modelspace()) + before - len(into.modelspace()):
         raise OutputError(f"{path}: {lost} of its entities cannot be copied; {cure}")
+
+
+def _illegal_layers(document: Drawing) -> set[str]:
+    """Some programs write names such as "Doors/Windows", which ezdxf reads but will not copy."""
+    names = {
+        entity.dxf.layer for entity in document.entitydb.values() if isinstance(entity, DXFGraphic)
+    }
+    return {name for name in names if not is_valid_layer_name(name)}
+
+
+def _rename_layers(document: Drawing, names: dict[str, str]) -> None:
+    for entity in document.entitydb.values() if names else ():
+        if isinstance(entity, DXFGraphic) and entity.dxf.layer in names:
+            entity.dxf.unprotected_set("layer", names[entity.dxf.layer])
+    for old, new in names.items():
+        if old in document.layers:
+            layer = document.layers.get(old)
+            document.layers.discard(old)
+            layer.dxf.unprotected_set("name", new)
+            if new not in document.layers:
+                document.layers.entries[document.layers.key(new)] = layer
 
 
 def _rename_clashing_blocks(document: Drawing, into: Drawing) -> None:

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from ezdxf.math import Matrix44
-
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError, describe
+from pf_cad.limits import MOST_ENTITIES
 from pf_cad.model import Note
 from pf_cad_plugins.dxf.document import UNIT_CODES, open_document
 from pf_cad_plugins.dxf.entities import can_move, layer_of, name_of
@@ -15,11 +14,13 @@ from pf_cad_plugins.dxf.tracing import Context, Tracer
 
 def read_drawing(path: Path) -> Drawing:
     document = open_document(path)
-    space, tracer, unseen = document.modelspace(), Tracer(), []
+    space, tracer, unseen = document.modelspace(), Tracer(document), []
+    if len(space) > MOST_ENTITIES:
+        raise InputError(f"{path}: has over {MOST_ENTITIES} entities; delete what is not the plan")
     for entity in space:
         before = len(tracer.strokes) + len(tracer.labels)
         try:
-            tracer.trace(entity, Context(entity.dxf.handle, layer_of(entity), Matrix44()))
+            tracer.trace(entity, Context(entity.dxf.handle, layer_of(entity)))
         except InputError as error:
             raise InputError(f"{path}: {name_of(entity)} {error}") from error
         except Exception as error:  # ezdxf has no one error for geometry that makes no sense

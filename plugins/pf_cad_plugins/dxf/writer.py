@@ -1,16 +1,16 @@
 """Writing an arrangement as DXF: the user's own drawings, with their entities moved."""
 
-import hashlib
 from collections.abc import Sequence
 
 from ezdxf.document import Drawing
 from ezdxf.entities import DXFGraphic
 
-from pf_cad.errors import InputError
-from pf_cad.files import read_bytes
+from pf_cad.drawing import Record
+from pf_cad.files import check_unchanged
 from pf_cad.model import METRES_PER_UNIT, Arrangement, Piece, Placement, Pose, Source, Survey
+from pf_cad.redraw import figures
 from pf_cad_plugins.dxf.document import is_binary, new_document, open_document, to_bytes
-from pf_cad_plugins.dxf.fresh import draw_piece
+from pf_cad_plugins.dxf.fresh import draw
 from pf_cad_plugins.dxf.merging import merge, rescale
 from pf_cad_plugins.dxf.moving import Mover, is_level_name, matrix_of, turn_back
 from pf_cad_plugins.dxf.records import APPLICATION, write_owner, write_record
@@ -21,59 +21,46 @@ def render(survey: Survey, arrangement: Arrangement, own_format: str) -> bytes:
     placed = list(zip(survey.pieces, arrangement.placements, strict=True))
     drawings = {n: source for n, source in enumerate(survey.sources) if source.format == own_format}
     first = next(iter(drawings.values()), None)
-    units = first.units if first else "m"
+    units = (first or survey.sources[0]).units if survey.sources else "m"
+    scale = METRES_PER_UNIT[units]
     documents = [
-        _edited(source, [(p, place) for p, place in placed if p.source == number], units)
+        _edited(source, [(p, place) for p, place in placed if p.source == number], scale)
         for number, source in drawings.items()
     ]
     result = documents[0] if documents else new_document("R2018", units)
     result.dxfversion = max(document.dxfversion for document in [result, *documents])
     for document, source in list(zip(documents, drawings.values(), strict=True))[1:]:
         merge(document, result, source.path)
-    for piece, placement in placed:
-        if piece.source not in drawings:
-            entities = draw_piece(result, piece.moved(placement.pose), METRES_PER_UNIT[units])
-            name = survey.sources[piece.source].path.name if survey.sources else ""
-            _record(result, entities, piece, placement, name, units)
+    for piece, placement, origin, items in figures(survey, arrangement, skip=set(drawings)):
+        entities = [draw(result, item, scale) for item in items]
+        if piece and placement:
+            record = Record.of(piece, placement, origin.path.name if origin else "", scale)
+            _record(result, entities, record)
     return to_bytes(result, binary=first is not None and is_binary(first.path))
 
 
-def _edited(source: Source, placed: Sequence[tuple[Piece, Placement]], units: str) -> Drawing:
-    if hashlib.sha256(read_bytes(source.path)).hexdigest() != source.sha256:
-        raise InputError(f"{source.path}: has changed since it was read; run pfcad again")
+def _edited(source: Source, placed: Sequence[tuple[Piece, Placement]], scale: float) -> Drawing:
+    check_unchanged(source.path, source.sha256)
     document = open_document(source.path)
-    mover, by_handle = (
-        Mover(document),
-        {entity.dxf.handle: entity for entity in document.modelspace()},
-    )
+    mover, by_handle = Mover(document), {e.dxf.handle: e for e in document.modelspace()}
     for piece, placement in placed:
         entities = [by_handle[handle] for handle in piece.entities]
-        matrix = matrix_of(placement.pose, METRES_PER_UNIT[source.units])
+        matrix = matrix_of(placement.pose, source.metres_per_unit)
         for entity in entities if placement.pose != Pose() else ():
             level = is_level_name(entity, piece.name)
             mover.move(entity, matrix)
             if level:
                 turn_back(entity, placement.pose.angle)
-        _record(document, entities, piece, placement, source.path.name, units)
-    if source.units != units:
-        rescale(document, METRES_PER_UNIT[source.units] / METRES_PER_UNIT[units], source.path)
+        _record(document, entities, Record.of(piece, placement, source.path.name, scale))
+    if source.metres_per_unit != scale:
+        rescale(document, source.metres_per_unit / scale, source.path)
     return document
 
 
-def _record(
-    document: Drawing,
-    entities: Sequence[DXFGraphic],
-    piece: Piece,
-    placement: Placement,
-    source: str,
-    units: str,
-) -> None:
+def _record(document: Drawing, entities: Sequence[DXFGraphic], record: Record) -> None:
     if APPLICATION not in document.appids:
         document.appids.add(APPLICATION)
-    scale = METRES_PER_UNIT[units]
-    corners = [(x / scale, y / scale) for x, y in map(placement.pose.apply, piece.outline)]
-    write_record(
-        entities[0], piece, placement, piece.earlier.source if piece.earlier else source, corners
-    )
+    for entity in entities[:1]:
+        write_record(entity, record)
     for entity in entities[1:]:
-        write_owner(entity, piece)
+        write_owner(entity, record.piece)

@@ -1,0 +1,19 @@
+"""`pfcad convert`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pf_cad.cli.arrange import finish
+from pf_cad.cli.options import PATH, ReadingCommand, settings_of
+from pf_cad.jobs import Job, convert_job
+
+
+@click.command(cls=ReadingCommand)
+@click.argument("inputs", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, help="Its suffix picks the format.")
+@click.option("--clean", is_flag=True, help="Draw only the outlines, openings and names, afresh.")
+def convert(inputs: tuple[Path, ...], output: Path, clean: bool, **values: Any) -> None:
+    """Write the rooms of INPUTS where they are drawn, moving nothing."""
+    finish(convert_job(Job(inputs, output), settings_of(values), clean))

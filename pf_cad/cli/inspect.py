@@ -1,0 +1,60 @@
+"""`pfcad inspect`"""
+
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pf_cad import inspection
+from pf_cad.cli.options import PATH, ReadingCommand, settings_of
+from pf_cad.errors import OutputError, one_line
+from pf_cad.files import check_output, sealed, write_atomically
+from pf_cad.jobs import read_job
+
+
+@click.command(cls=ReadingCommand)
+@click.argument("inputs", nargs=-1, required=True, type=PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print it for programs to read.")
+@click.option("--picture", type=PATH, help="Also draw it, as PNG, PDF or SVG.")
+def inspect(inputs: tuple[Path, ...], as_json: bool, picture: Path | None, **values: Any) -> None:
+    """Show what is read from INPUTS, and why."""
+    settings = settings_of(values)
+    if picture and picture.suffix.lower() not in inspection.PICTURE_FORMATS:
+        raise OutputError(
+            f"{picture}: is no picture; end the name in {', '.join(inspection.PICTURE_FORMATS)}"
+        )
+    survey = read_job(inputs, settings)
+    if picture:
+        check_output(picture, [source.path for source in survey.sources], settings.force)
+        with warnings.catch_warnings(action="ignore"):  # of letters that the font lacks
+            content = inspection.picture(survey, picture.suffix.lower()[1:])
+        write_atomically(picture, sealed(content))
+    described = inspection.describe_survey(survey)
+    click.echo(
+        json.dumps(described, indent=1) if as_json else "\n".join(map(one_line, _table(described)))
+    )
+
+
+def _table(described: dict[str, Any]) -> list[str]:
+    lines = [f"{s['file']}: in {s['units']} ({s['why']})" for s in described["sources"]]
+    rows = [("id", "name", "type", "m2", "storey", "group", "doors and windows (number: width)")]
+    for piece in described["pieces"]:
+        openings = ", ".join(
+            f"{o['number']}: {o['kind']} {o['width_m']:.2f}" for o in piece["openings"]
+        )
+        area, storey, group = (
+            f"{piece['area_m2']:.2f}",
+            piece["storey"] or "-",
+            piece["group"] or "-",
+        )
+        rows.append(
+            (piece["id"], piece["name"] or "-", piece["type"], area, storey, group, openings)
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines += ["  ".join(map(str.ljust, row, widths)) for row in rows]
+    notes = [note for note in described["notes"] if note["code"] != "units"]
+    return lines + [
+        f"{'review' if note['review'] else 'note'}: {note['message']}" for note in notes
+    ]

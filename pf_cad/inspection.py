@@ -1,0 +1,105 @@
+"""What was read, as data and as a picture."""
+
+import io
+import math
+from dataclasses import asdict
+from typing import Any
+
+from pf_cad.files import BLANK_SEAL
+from pf_cad.model import Piece, Survey
+
+INSPECTION_VERSION = 1
+OPENING_COLOURS = {"door": "tab:red", "opening": "tab:green", "window": "tab:blue"}
+PICTURE_FORMATS = (".png", ".pdf", ".svg")
+
+
+def describe_survey(survey: Survey) -> dict[str, Any]:
+    sources = [
+        {"file": s.path.name, "units": s.units, "why": s.units_reason} for s in survey.sources
+    ]
+    return {
+        "version": INSPECTION_VERSION,
+        "units": sources[0]["units"],
+        "sources": sources,
+        "pieces": [_describe(piece, survey) for piece in survey.pieces],
+        "notes": [asdict(note) for note in survey.notes],
+    }
+
+
+def _describe(piece: Piece, survey: Survey) -> dict[str, Any]:
+    from pf_cad.geometry import polygon
+
+    source = survey.sources[piece.source]
+    windows = sum(opening.kind == "window" for opening in piece.openings)
+    return {
+        "id": piece.id,
+        "name": piece.name,
+        "type": piece.type,
+        "area_m2": round(polygon(piece).area, 3),
+        "doors": len(piece.openings) - windows,
+        "windows": windows,
+        "storey": piece.storey,
+        "group": piece.group,
+        "source": source.path.name,
+        "openings": [
+            {
+                "number": number,
+                "kind": o.kind,
+                "width_m": round(math.dist(o.start, o.end), 3),
+                "at": [
+                    round((o.start[n] + o.end[n]) / 2 / source.to_metres[4 * n], 3) for n in (0, 1)
+                ],
+            }
+            for number, o in enumerate(piece.openings, 1)
+        ],
+    }
+
+
+def picture(survey: Survey, kind: str) -> bytes:
+    """A panel for each file: its lines in grey, under the rooms and their numbered openings."""
+    from matplotlib.figure import Figure
+
+    columns = math.ceil(math.sqrt(len(survey.sources)))
+    figure = Figure(figsize=(14, 10), layout="constrained")
+    for number in range(len(survey.sources)):
+        axes = figure.add_subplot(math.ceil(len(survey.sources) / columns), columns, number + 1)
+        _draw_source(axes, survey, number)
+    content = io.BytesIO()
+    figure.savefig(content, format=kind, dpi=130)
+    # Viewers of all three formats pass over a tail. Inside a PNG, sealing would break a checksum.
+    return content.getvalue() + f"<!--{BLANK_SEAL}-->\n".encode()
+
+
+def _draw_source(axes: Any, survey: Survey, number: int) -> None:
+    import numpy as np
+    import shapely.plotting
+    from matplotlib.collections import LineCollection
+
+    from pf_cad.geometry import polygon
+
+    source = survey.sources[number]
+    shown = [s for s in source.strokes if s.style != "mark" and not s.hidden]
+    lines = [np.array(s.points + s.points[: s.closed]) * source.metres_per_unit for s in shown]
+    axes.add_collection(LineCollection(lines, colors="0.45", linewidths=0.4), autolim=False)
+    for index, piece in enumerate(p for p in survey.pieces if p.source == number):
+        shape = polygon(piece)
+        shapely.plotting.plot_polygon(
+            shape, axes, add_points=False, color=f"C{index % 10}", linewidth=0.8
+        )
+        caption, (x, y) = f"{piece.label}\n{shape.area:.2f} m²", shape.point_on_surface().coords[0]
+        axes.text(x, y, caption, size=7, ha="center", va="center", parse_math=False)
+        for count, opening in enumerate(piece.openings, 1):
+            colour, ends = OPENING_COLOURS[opening.kind], np.array([opening.start, opening.end])
+            axes.plot(*ends.T, color=colour, linewidth=2, solid_capstyle="butt")
+            inwards = np.array([x, y]) - ends.mean(0)
+            axes.text(
+                *ends.mean(0) + 0.22 * inwards / (np.hypot(*inwards) + 1e-9),
+                str(count),
+                size=6,
+                color=colour,
+                ha="center",
+                va="center",
+            )
+    axes.set_title(f"{source.path.name}, in metres", parse_math=False)
+    axes.set_aspect("equal")
+    axes.margins(0.08)

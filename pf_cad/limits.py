@@ -1,0 +1,9 @@
+"""Sizes past which input is refused, well above what a survey brings."""
+
+MOST_FILE_BYTES = 200_000_000
+MOST_ENTITIES = 1_000_000  # in one file, with its blocks and `use` elements expanded
+DEEPEST_NESTING = 32  # of blocks, or of `use` elements
+MOST_XML_ENTITIES = 100
+MOST_ROOMS = 5000  # in one job
+MOST_LOOSE_ROOMS, MOST_LOOSE_OPENINGS = 300, 1500  # free to move and to meet, on one storey
+MOST_CROSSINGS = 2_000_000  # of lines that may be walls

@@ -1,0 +1,60 @@
+"""An office's profile: a TOML file that says what its own layers and room names mean."""
+
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from pf_cad.errors import InputError
+from pf_cad.files import read_bytes
+from pf_cad.model import METRES_PER_UNIT, ROOM_TYPES
+
+PROFILE_VERSION = 1
+ROLES = ("room", "wall", "door", "opening", "window", "contents", "annotation")
+
+
+@dataclass(frozen=True)
+class Profile:
+    layers: Mapping[str, list[str]] = field(default_factory=dict)  # a role's layer patterns
+    rooms: Mapping[str, list[str]] = field(default_factory=dict)  # a room type's names
+    units: Mapping[str, list[str]] = field(default_factory=dict)  # a unit's file patterns
+
+    @classmethod
+    def load(cls, path: Path) -> "Profile":
+        try:
+            content = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
+        except ValueError as error:
+            raise InputError(f"{path}: is not TOML in UTF-8 ({error}); correct it") from error
+        if content.pop("version", PROFILE_VERSION) != PROFILE_VERSION:
+            raise InputError(f"{path}: this pfcad reads version = 1; upgrade pfcad, or correct it")
+        keys: dict[str, Collection[str]] = {
+            "layers": ROLES,
+            "rooms": ROOM_TYPES,
+            "units": METRES_PER_UNIT,
+        }
+        tables = _known(content, keys, path)
+        return cls(**{name: _lists(table, keys[name], path) for name, table in tables.items()})
+
+    def units_of(self, path: Path) -> str | None:
+        for units, patterns in self.units.items():
+            if any(fnmatchcase(path.name.casefold(), pattern.casefold()) for pattern in patterns):
+                return units
+        return None
+
+
+def _known(table: object, keys: Collection[str], path: Path) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise InputError(f"{path}: {table!r} stands where a table should; see docs/drawings.md")
+    if unknown := [key for key in table if key.lower() not in keys]:
+        raise InputError(f"{path}: {unknown[0]} means nothing here; use {', '.join(keys)}")
+    return {key.lower(): value for key, value in table.items()}
+
+
+def _lists(table: object, keys: Collection[str], path: Path) -> dict[str, list[str]]:
+    lists = {k: v if isinstance(v, list) else [v] for k, v in _known(table, keys, path).items()}
+    for key, values in lists.items():
+        if not all(isinstance(value, str) for value in values):
+            raise InputError(f"{path}: {key} must be a list of names; put each in quotes")
+    return lists

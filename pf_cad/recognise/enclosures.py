@@ -1,0 +1,146 @@
+"""Which of the faces between wall lines are rooms, and not walls, frames or furniture."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from pf_cad.geometry import as_complex, as_pairs
+from pf_cad.recognise.faces import NARROWEST_DOOR, NARROWEST_ROOM, Faces, filled, holds, surround
+from pf_cad.recognise.segments import Segments
+from pf_cad.recognise.symbols import Symbol
+
+# A face with neither door nor name must be at least this wide and this large. Metres.
+PLAIN_WIDTH, PLAIN_AREA = 1.2, 2.5
+THICKEST_MASONRY = 1.0
+
+
+class Verdict(NamedTuple):
+    rooms: np.ndarray  # indices of faces
+    shapes: np.ndarray  # of those rooms
+    evident: np.ndarray  # whether each has a door or a name
+    fabric: np.ndarray  # the other faces that are part of a building
+    passed_over: np.ndarray  # shapes that might have been rooms
+
+
+def gap_symbols(faces: Faces) -> list[Symbol]:
+    return [
+        Symbol(
+            "opening" if bridge.kind == "dashed" else "door",
+            ((bridge.start + bridge.across / 2, bridge.end + bridge.across / 2),),
+        )
+        for bridge in faces.bridges
+        if bridge.kind != "guess"
+        and bridge.length >= (0.1 if bridge.kind == "dashed" else NARROWEST_DOOR)
+    ]
+
+
+def judge_faces(
+    faces: Faces, symbols: Sequence[Symbol], names: np.ndarray, are_walls: bool
+) -> Verdict:
+    """`are_walls` says that a layer or pen vouches for the lines."""
+    shapes, widths = faces.shapes, faces.widths()
+    areas, solids, everyone = shapely.area(shapes), filled(shapes), np.arange(len(shapes))
+    roomy, narrow = widths >= NARROWEST_ROOM, 2 * areas / shapely.length(shapes) < THICKEST_MASONRY
+    doors = [symbol for symbol in symbols if symbol.is_door]
+    has_door, named = _has_door(shapes, doors), holds(shapes, names) & (widths >= 0.4)
+    # A name may stand on a table, which is an island in the room that has the door.
+    named &= has_door | ~_inside(
+        shapes, solids[_has_door(solids, doors) & ~narrow], others_only=True
+    )
+    surrounds = surround(shapes, roomy & (has_door | named | ~(has_door | named).any()))
+    building = _buildings(shapes, linking=~surrounds | narrow)
+    alone = np.bincount(building, areas)[building] < 1.02 * areas
+
+    ring = surrounds & (_has_door(solids, doors) | (named & (widths < 4)))
+    # Where the large rooms are walled in all round, a narrow face on the outside is that wall.
+    exposure = _exposure(shapes, roomy, hiding=~surrounds | narrow)
+    walled = np.bincount(building, (~narrow & ~surrounds) * areas * (0.15 - exposure))[building] > 0
+    masonry = walled & ~named & narrow & (exposure > 0.15)
+    frame = surrounds & ~ring & ~masonry
+    possible = ~masonry & ~frame
+    evident = possible & (named | (has_door & (roomy | (alone & (widths > 0.15)))))
+
+    plain = possible & ~evident & (widths >= PLAIN_WIDTH) & (areas >= PLAIN_AREA)
+    plain &= ~_inside(shapes, solids[evident])
+    if evident.any():
+        attached = np.isin(building, building[evident])
+        accepted = plain & (attached | are_walls | walled)
+    else:
+        plots = frame & (
+            shapely.area(solids) < 0.95 * shapely.area(shapely.oriented_envelope(solids))
+        )
+        accepted = plain & ~_inside(shapes, solids[plots | plain & ~surrounds], others_only=True)
+    rooms = everyone[evident | accepted]
+    kept = _with_real_holes(shapes[rooms], keep_all=are_walls)
+    return Verdict(
+        rooms,
+        kept,
+        evident[rooms],
+        shapes[~frame & ~evident & ~accepted],
+        shapes[plain & ~accepted],
+    )
+
+
+def _buildings(shapes: np.ndarray, linking: np.ndarray) -> np.ndarray:
+    first, second = shapely.STRtree(shapes).query(shapes, "dwithin", 0.01)
+    links = coo_array((linking[first] & linking[second], (first, second)), shape=(len(shapes),) * 2)
+    links.eliminate_zeros()
+    return connected_components(links)[1]
+
+
+def _has_door(shapes: np.ndarray, doors: Sequence[Symbol]) -> np.ndarray:
+    """Whether each shape is met by walking straight through a door in its boundary."""
+    spans = Segments.undrawn([span for door in doors for span in door.spans])
+    middles, normals = (spans.starts + spans.ends) / 2, 1j * spans.directions
+    tree, found = shapely.STRtree(shapes), []
+    for side in (1, -1):
+        probes = middles[:, None] + side * normals[:, None] * np.array([0.1, 0.4])
+        probe, face = tree.query(shapely.points(as_pairs(probes.ravel())), "within")
+        door = probe // 2
+        near = shapely.dwithin(
+            shapely.boundary(shapes[face]), shapely.points(as_pairs(middles[door])), 0.35
+        )
+        found.append(face[near])
+    return np.isin(np.arange(len(shapes)), np.concatenate(found))
+
+
+def _inside(shapes: np.ndarray, solids: np.ndarray, others_only: bool = False) -> np.ndarray:
+    solid, shape = shapely.STRtree(shapely.point_on_surface(shapes)).query(solids, "contains")
+    smaller = shapely.area(filled(shapes[shape])) < 0.99 * shapely.area(solids[solid])
+    return np.isin(np.arange(len(shapes)), shape[smaller | (not others_only)])
+
+
+def _exposure(shapes: np.ndarray, asked: np.ndarray, hiding: np.ndarray) -> np.ndarray:
+    """The share of each face's outer boundary that has no `hiding` face behind it."""
+    rings = shapely.get_exterior_ring(shapely.orient_polygons(shapely.segmentize(shapes[asked], 2)))
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    corners = as_complex(points)
+    edges = Segments(corners[:-1], corners[1:], ring[1:]).where(np.diff(ring) == 0)
+    probes = shapely.points(as_pairs((edges.starts + edges.ends) / 2 - 0.02j * edges.directions))
+    hidden = np.isin(
+        np.arange(len(edges)), shapely.STRtree(probes).query(shapes[hiding], "contains")[1]
+    )
+    exposure = np.zeros(len(shapes))
+    exposure[asked] = np.bincount(
+        edges.strokes, edges.lengths * ~hidden, len(rings)
+    ) / shapely.length(rings)
+    return exposure
+
+
+def _with_real_holes(shapes: np.ndarray, keep_all: bool) -> np.ndarray:
+    """An island of lines in a room is a table, unless it is drawn as wall or has a room in it."""
+    result, centres = shapes.copy(), shapely.point_on_surface(shapes)
+    for number in (
+        np.flatnonzero(shapely.get_num_interior_rings(shapes) > 0) if not keep_all else ()
+    ):
+        rings = np.array(shapes[number].interiors, object)
+        islands = shapely.polygons(rings)
+        real = holds(islands, centres) | (
+            shapely.area(islands) > 0.25 * shapely.area(filled(shapes[number]))
+        )
+        result[number] = shapely.Polygon(shapes[number].exterior, rings[real].tolist())
+    return result

@@ -1,0 +1,113 @@
+"""Straight pieces of line in bulk, and questions about where they end and what they hit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from pf_cad.geometry import as_pairs, unit
+
+TOUCH = 0.025  # metres; lines that miss each other by less were meant to meet
+
+
+def lines_between(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    return shapely.linestrings(np.stack([as_pairs(starts), as_pairs(ends)], 1))
+
+
+@dataclass(frozen=True)
+class Segments:
+    starts: np.ndarray
+    ends: np.ndarray
+    strokes: np.ndarray  # which stroke each is part of; -1 if it was not drawn
+
+    @classmethod
+    def undrawn(cls, spans: list[tuple[complex, complex]]) -> "Segments":
+        starts, ends = np.array(spans, complex).reshape(-1, 2).T
+        return cls(starts, ends, np.full(len(spans), -1))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __add__(self, other: "Segments") -> "Segments":
+        return Segments(
+            np.r_[self.starts, other.starts],
+            np.r_[self.ends, other.ends],
+            np.r_[self.strokes, other.strokes],
+        )
+
+    def where(self, chosen: np.ndarray) -> "Segments":
+        return Segments(self.starts[chosen], self.ends[chosen], self.strokes[chosen])
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return abs(self.ends - self.starts)
+
+    @cached_property
+    def directions(self) -> np.ndarray:
+        return unit(self.ends - self.starts)
+
+    @cached_property
+    def lines(self) -> np.ndarray:
+        return lines_between(self.starts, self.ends)
+
+    @cached_property
+    def tree(self) -> shapely.STRtree:
+        return shapely.STRtree(self.lines)
+
+    @cached_property
+    def tips(self) -> np.ndarray:
+        """Every start, then every end. Tip i is of segment i % len(self)."""
+        return np.r_[self.starts, self.ends]
+
+    @cached_property
+    def tip_directions(self) -> np.ndarray:
+        """The way in which each tip points, out of its segment."""
+        return np.r_[-self.directions, self.directions]
+
+    @cached_property
+    def tip_tree(self) -> KDTree:
+        return KDTree(as_pairs(self.tips))
+
+    def near(self, points: np.ndarray, distance: float | np.ndarray) -> np.ndarray:
+        """Two rows: points, and the segments within that distance of them."""
+        return self.tree.query(shapely.points(as_pairs(points)), "dwithin", distance)
+
+    def loose_tips(self) -> np.ndarray:
+        """The tips that touch no other segment."""
+        return np.flatnonzero(
+            np.bincount(self.near(self.tips, TOUCH)[0], minlength=2 * len(self)) == 1
+        )
+
+    def runs_along(self, starts: np.ndarray, ends: np.ndarray, distance: float) -> np.ndarray:
+        """Whether a segment runs parallel past the middle of each span, within that distance."""
+        middles = (starts + ends) / 2
+        span, segment = self.near(middles, distance)
+        share = ((middles[span] - self.starts[segment]) / (self.ends - self.starts)[segment]).real
+        parallel = abs((unit(ends - starts)[span] / self.directions[segment]).imag) < 0.15
+        return np.isin(np.arange(len(middles)), span[parallel & (share > -0.01) & (share < 1.01)])
+
+    def partners(self, tolerance: float) -> np.ndarray:
+        """For each tip the one other tip that meets it, or -1 if none or several do."""
+        points = as_pairs(self.tips)
+        distances, found = self.tip_tree.query(points, 3, distance_upper_bound=tolerance)
+        other = np.where(found[:, 0] == np.arange(len(points)), found[:, 1], found[:, 0])
+        return np.where(np.isfinite(distances).sum(1) == 2, other, -1)
+
+    def cast(self, origins: np.ndarray, directions: np.ndarray, reach: float) -> np.ndarray:
+        """How far each ray goes before it comes within TOUCH of a segment; inf if past `reach`."""
+        rays = lines_between(origins, origins + directions * reach)
+        ray, segment = self.tree.query(rays, "dwithin", TOUCH)
+        first, last = (
+            (tip[segment] - origins[ray]) / directions[ray] for tip in (self.starts, self.ends)
+        )
+        rise = (last - first).imag
+        glancing = abs(rise) < 0.1 * self.lengths[segment]
+        share = np.clip(-first.imag / np.where(glancing, 1, rise), 0, 1)
+        crossing = (first + share * (last - first)).real
+        nearest = np.where(glancing, np.minimum(first.real, last.real), crossing)
+        furthest = np.where(glancing, np.maximum(first.real, last.real), crossing)
+        distances = np.full(len(origins), np.inf)
+        np.minimum.at(distances, ray[furthest > TOUCH], np.maximum(nearest, 0)[furthest > TOUCH])
+        return distances

@@ -1,0 +1,82 @@
+"""A plan as plain lines and text, for writers that draw afresh. In metres, in the plan's frame."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import shapely
+
+from pf_cad.geometry import polygon
+from pf_cad.model import Arrangement, Piece, Placement, Pose, Source, Survey
+from pf_cad.strokes import Label, Point, Stroke
+
+TEXT_HEIGHT = 0.2
+
+
+class Figure(NamedTuple):
+    """A room with what it owns; or, with no piece, what one file holds besides its rooms."""
+
+    piece: Piece | None
+    placement: Placement | None
+    source: Source | None
+    items: list[Stroke | Label]  # on `PFCAD-` layers; a room's outline comes first
+
+
+def figures(survey: Survey, arrangement: Arrangement, skip: set[int]) -> Iterator[Figure]:
+    """Everything but the sources numbered in `skip`."""
+    sources = dict(enumerate(survey.sources))
+    drawn = {n: _by_entity(source) for n, source in sources.items() if n not in skip}
+    for piece, placement in zip(survey.pieces, arrangement.placements, strict=True):
+        if piece.source in skip:
+            continue
+        source, items = sources.get(piece.source), _room(piece.moved(placement.pose))
+        for entity in piece.entities if source else ():
+            own = drawn[piece.source].pop(entity, [])
+            items += [
+                _placed(item, sources[piece.source], placement.pose)
+                for item in own
+                if getattr(item, "text", None) != piece.name
+            ]
+        yield Figure(piece, placement, source, items)
+    for number, rest in drawn.items():
+        if items := [
+            _placed(item, sources[number], Pose()) for own in rest.values() for item in own
+        ]:
+            yield Figure(None, None, sources[number], items)
+
+
+def _by_entity(source: Source) -> dict[str, list[Stroke | Label]]:
+    items = defaultdict[str, list[Stroke | Label]](list)
+    for stroke in source.strokes:
+        if stroke.style != "mark" and not stroke.hidden:
+            items[stroke.entity].append(stroke)
+    for label in source.labels:
+        if not label.hidden:
+            items[label.entity].append(label)
+    return items
+
+
+def _room(piece: Piece) -> list[Stroke | Label]:
+    storey = f"-STOREY-{piece.storey}" if piece.storey else ""
+    items: list[Stroke | Label] = [
+        *(
+            Stroke("", ring, f"PFCAD-ROOMS{storey}", closed=True)
+            for ring in (piece.outline, *piece.holes)
+        ),
+        *(Stroke("", (o.start, o.end), f"PFCAD-{o.kind.upper()}S{storey}") for o in piece.openings),
+    ]
+    if name := piece.name or (piece.type != "other" and piece.type.title()):
+        inside = shapely.point_on_surface(polygon(piece))
+        items.append(Label("", name, (inside.x, inside.y), f"PFCAD-LABELS{storey}"))
+    return items
+
+
+def _placed(item: Stroke | Label, source: Source, pose: Pose) -> Stroke | Label:
+    def place(point: Point) -> Point:
+        return pose.apply((point[0] * source.metres_per_unit, point[1] * source.metres_per_unit))
+
+    layer = "PFCAD-PIN" if item.layer.upper().endswith("PFCAD-PIN") else "PFCAD-CONTENTS"
+    if isinstance(item, Label):
+        return replace(item, position=place(item.position), layer=layer)
+    return replace(item, points=tuple(map(place, item.points)), layer=layer)

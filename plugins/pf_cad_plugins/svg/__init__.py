@@ -1,0 +1,33 @@
+"""SVG in and out. Its libraries are imported on use."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pf_cad.drawing import Drawing
+from pf_cad.hooks import Option, Options, Reader, Writer, hookimpl
+from pf_cad.model import Arrangement, Survey
+
+FORMAT = "svg"
+SCALE = Option("scale", "The scale that an SVG is drawn to, such as 1:100.")
+
+
+def _read(paths: Sequence[Path], options: Options) -> Drawing:
+    from pf_cad_plugins.svg.reader import read_drawing
+
+    return read_drawing(paths[0], options["scale"])
+
+
+def _render(survey: Survey, arrangement: Arrangement, options: Options) -> bytes:
+    from pf_cad_plugins.svg.writer import render
+
+    return render(survey, arrangement, FORMAT)
+
+
+@hookimpl
+def pfcad_readers() -> list[Reader]:
+    return [Reader(name=FORMAT, api_version=1, suffixes=(".svg",), read=_read, options=(SCALE,))]
+
+
+@hookimpl
+def pfcad_writers() -> list[Writer]:
+    return [Writer(name=FORMAT, api_version=1, suffixes=(".svg",), render=_render)]

@@ -1,0 +1,115 @@
+"""An SVG file as XML, and the coordinate frames in it."""
+
+import io
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+from svgelements import Matrix, Viewbox
+
+from pf_cad.errors import InputError, one_line
+from pf_cad.files import read_bytes
+from pf_cad.limits import MOST_XML_ENTITIES
+
+Element = Any  # lxml's, whose class is private
+
+SVG = "http://www.w3.org/2000/svg"
+METRES_PER_PIXEL = 0.0254 / 96
+PIXELS = {"mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96.0, "pt": 96 / 72, "pc": 16.0, "px": 1.0}
+_LENGTH = re.compile(r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?|nan|inf)\s*([a-z%]*)\s*", re.IGNORECASE)
+
+
+def open_document(path: Path) -> Element:
+    """The root element. Nothing outside the file is ever fetched."""
+    content = read_bytes(path)
+    if not content.strip():
+        raise InputError(f"{path}: is empty; save the drawing again")
+    if content.count(b"<!ENTITY") > MOST_XML_ENTITIES:
+        raise InputError(
+            f"{path}: declares over {MOST_XML_ENTITIES} XML entities; save it as plain SVG"
+        )
+    parser = etree.XMLParser(
+        resolve_entities="internal", no_network=True, huge_tree=True, strip_cdata=False
+    )
+    try:
+        root = etree.parse(io.BytesIO(content), parser).getroot()
+    except etree.XMLSyntaxError as error:
+        detail = one_line(error.msg)[:80]
+        raise InputError(f"{path}: is cut off or is not SVG ({detail}); save it again") from error
+    if tag_of(root) != "svg":
+        raise InputError(f"{path}: is not an SVG file; save it as SVG from your drawing program")
+    return root
+
+
+def tag_of(element: Element) -> str:
+    """The tag without its namespace; empty for comments and for other programs' elements."""
+    namespace, _, name = (
+        element.tag.rpartition("}") if isinstance(element.tag, str) else ("", "", "")
+    )
+    return name if namespace in ("", "{" + SVG) else ""
+
+
+def named_elements(root: Element) -> dict[Element, str]:
+    """A name for each element: its id if that is its own, and else its number in the file."""
+    elements = [element for element in root.iter() if tag_of(element)]
+    ids = Counter(element.get("id") for element in elements)
+    return {
+        element: name if (name := element.get("id")) and ids[name] == 1 else f"#{number}"
+        for number, element in enumerate(elements)
+    }
+
+
+def pixels(text: str | None, default: float = 0.0) -> float:
+    """A length, or the first of a list. One relative to a font or a viewport gives the default."""
+    found = _LENGTH.match(text or "")
+    return (
+        float(found[1]) * PIXELS[found[2].lower() or "px"]
+        if found and (found[2].lower() or "px") in PIXELS
+        else default
+    )
+
+
+def view_box(element: Element) -> list[float] | None:
+    numbers = [float(n) for n in (element.get("viewBox") or "").replace(",", " ").split()]
+    return numbers if len(numbers) == 4 and min(numbers[2:]) > 0 else None
+
+
+def paper_unit(root: Element) -> float:
+    """Metres of paper in one of the root's user units."""
+    box = view_box(root)
+    sizes = (
+        [pixels(root.get(name)) / box[n] for n, name in ((2, "width"), (3, "height"))]
+        if box
+        else []
+    )
+    return min([size for size in sizes if size > 0] or [1.0]) * METRES_PER_PIXEL
+
+
+def viewport(element: Element, sizing: Element) -> Matrix:
+    """The frame that a nested `svg`, a `symbol` or a `use` sets up for its content."""
+    x, y, box = pixels(sizing.get("x")), pixels(sizing.get("y")), view_box(element)
+    if not box or tag_of(element) not in ("svg", "symbol"):
+        return Matrix.translate(x, y)
+    width, height = (
+        pixels(sizing.get(name) or element.get(name), box[n])
+        for n, name in ((2, "width"), (3, "height"))
+    )
+    return Matrix(
+        Viewbox.viewbox_transform(x, y, width, height, *box, element.get("preserveAspectRatio"))
+    )
+
+
+def own_transform(element: Element) -> Matrix:
+    return Matrix(element.get("transform", ""))
+
+
+def parents_frame(element: Element) -> Matrix:
+    """From the coordinates in which the element stands to the root's user units."""
+    frame = Matrix()
+    for ancestor in list(element.iterancestors())[:-1]:
+        if tag_of(ancestor) == "svg":
+            frame *= viewport(ancestor, ancestor)
+        frame *= own_transform(ancestor)
+    return frame

@@ -1,0 +1,216 @@
+"""From SVG elements, `use` included, to strokes and labels. Here y comes to point up."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import svgelements
+from svgelements import Close, Line, Matrix, Move
+
+from pf_cad.errors import InputError
+from pf_cad.limits import DEEPEST_NESTING, MOST_ENTITIES
+from pf_cad.strokes import NESTING, Label, Point, Stroke, Style
+from pf_cad_plugins.svg.document import (
+    Element,
+    named_elements,
+    own_transform,
+    pixels,
+    tag_of,
+    viewport,
+)
+
+INKSCAPE_LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
+GROUPS = {"g", "a", "svg", "switch"}
+SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
+PLACED = {"text", "flowRoot", "image", "foreignObject"}
+INHERITED = ("stroke", "stroke-width", "stroke-dasharray", "visibility")
+CURVE_STEPS = 12
+
+
+class Context(NamedTuple):
+    matrix: Matrix
+    layers: tuple[str, ...]
+    properties: dict[str, str]
+    hidden: bool = False
+    entity: str = ""  # set inside a `use`, whose parts cannot move on their own
+    block: str = ""
+
+
+class Tracer:
+    def __init__(self, root: Element) -> None:
+        self.strokes: list[Stroke] = []
+        self.labels: list[Label] = []
+        self.names = named_elements(root)
+        self.current = root  # the element being traced, for error messages
+        self._targets = {element.get("id"): element for element in reversed(self.names)}
+        self._rules = _style_rules(root)
+        self._sizes: dict[Element, int] = {}
+        self._root = root
+
+    def run(self) -> None:
+        root = self._root
+        if self._expanded_size(root, 0) > MOST_ENTITIES:
+            raise InputError(
+                f"expands to over {MOST_ENTITIES} elements; delete what is not the plan"
+            )
+        start = Context(Matrix.scale(1, -1), (), self._properties(root, {}))
+        for child in root:
+            self._trace(child, start)
+
+    def _target(self, use: Element) -> Element | None:
+        reference = use.get("href") or use.get("{http://www.w3.org/1999/xlink}href") or ""
+        return self._targets.get(reference[1:]) if reference.startswith("#") else None
+
+    def _expanded_size(self, element: Element, depth: int) -> int:
+        if depth > DEEPEST_NESTING:
+            raise InputError(
+                f"nests `use` endlessly or over {DEEPEST_NESTING} deep; unlink the clones"
+            )
+        if element not in self._sizes:
+            uses = [self._target(each) for each in element.iter() if tag_of(each) == "use"]
+            copies = sum(self._expanded_size(each, depth + 1) for each in uses if each is not None)
+            self._sizes[element] = sum(1 for _ in element.iter()) + copies
+        return self._sizes[element]
+
+    def _properties(self, element: Element, inherited: dict[str, str]) -> dict[str, str]:
+        found = {name: inherited[name] for name in INHERITED if name in inherited}
+        found |= {name: element.get(name) for name in (*INHERITED, "display") if element.get(name)}
+        for selector in (tag_of(element), *(f".{c}" for c in element.get("class", "").split())):
+            found |= self._rules.get(selector, {})
+        return found | _declarations(element.get("style", ""))
+
+    def _trace(self, element: Element, outer: Context, used: bool = False) -> None:
+        tag = tag_of(element)
+        if tag not in GROUPS | SHAPES | PLACED | {"use"} and not (used and tag == "symbol"):
+            return
+        self.current, properties = element, self._properties(element, outer.properties)
+        name = element.get(INKSCAPE_LABEL) or element.get("data-name") or element.get("class")
+        name = name or (element.get("id") if tag in GROUPS else None)
+        context = outer._replace(
+            matrix=own_transform(element) * outer.matrix,
+            layers=(*outer.layers, name) if name else outer.layers,
+            properties=properties,
+            hidden=outer.hidden or properties.get("display") == "none",
+        )
+        entity = context.entity or self.names[element]
+        if tag == "use":
+            if (target := self._target(element)) is not None:
+                frame, block = (
+                    viewport(target, element) * context.matrix,
+                    context.block or target.get("id"),
+                )
+                self._trace(
+                    target, context._replace(matrix=frame, entity=entity, block=block), used=True
+                )
+        elif tag in SHAPES | PLACED:
+            self._add(element, entity, context)
+        else:
+            if tag == "svg" and not used:
+                context = context._replace(matrix=viewport(element, element) * context.matrix)
+            for child in element:
+                self._trace(child, context)
+
+    def _add(self, element: Element, entity: str, context: Context) -> None:
+        tag, properties, layer = tag_of(element), context.properties, NESTING.join(context.layers)
+        hidden = context.hidden or properties.get("visibility") in ("hidden", "collapse")
+        if tag in PLACED:
+            located = next(
+                (each for each in element.iter() if tag_of(each) and each.get("x")), element
+            )
+            (position,) = _mapped(
+                [(pixels(located.get("x")), pixels(located.get("y")))], context.matrix
+            )
+            if tag in ("text", "flowRoot"):
+                self.labels.append(Label(entity, _text(element), position, layer, hidden))
+            else:
+                self.strokes.append(Stroke(entity, (position,), layer, style="mark", hidden=hidden))
+            return
+        stroked = properties.get("stroke", "none") != "none"
+        dashed = properties.get("stroke-dasharray", "none") not in ("none", "0")
+        style: Style = "dashed" if stroked and dashed else "line"
+        width = (
+            stroked
+            * pixels(properties.get("stroke-width"), 1)
+            * math.sqrt(abs(context.matrix.determinant))
+        )
+        for points, closed in _runs(element):
+            mapped = _mapped(points, context.matrix)
+            self.strokes.append(
+                Stroke(entity, mapped, layer, closed, context.block, style, width, hidden)
+            )
+
+
+def _mapped(points: list[Point], m: Matrix) -> tuple[Point, ...]:
+    return tuple((m.a * x + m.c * y + m.e, m.b * x + m.d * y + m.f) for x, y in points)
+
+
+def _text(element: Element) -> str:
+    """A child with a position of its own starts a new line."""
+    text = element.text or ""
+    for child in element:
+        breaks = tag_of(child) == "flowPara" or (
+            tag_of(child) and (child.get("y") or child.get("dy"))
+        )
+        text += "\n" * bool(breaks) + (_text(child) if tag_of(child) else "") + (child.tail or "")
+    return text.strip()
+
+
+def _declarations(text: str) -> dict[str, str]:
+    pairs = (part.partition(":") for part in text.split(";"))
+    return {name.strip(): value.strip() for name, _, value in pairs if value}
+
+
+def _style_rules(root: Element) -> dict[str, dict[str, str]]:
+    """Rules for a tag or a class, as drawing programs write them. Other selectors are ignored."""
+    rules: dict[str, dict[str, str]] = {}
+    for sheet in (each.text or "" for each in root.iter() if tag_of(each) == "style"):
+        for rule in sheet.split("}"):
+            selectors, _, body = rule.partition("{")
+            for selector in selectors.split(","):
+                rules.setdefault(selector.strip(), {}).update(_declarations(body))
+    return rules
+
+
+def _runs(element: Element) -> Iterator[tuple[list[Point], bool]]:
+    """Each unbroken run of a shape's points, and whether it closes."""
+    tag = tag_of(element)
+    if tag in ("polygon", "polyline"):
+        words = re.findall(
+            r"[-+]?(?:\d*\.\d+|\d+\.?|nan|inf)(?:e[-+]?\d+)?",
+            element.get("points", ""),
+            re.IGNORECASE,
+        )
+        if points := list(zip(map(float, words[::2]), map(float, words[1::2]), strict=False)):
+            yield points, tag == "polygon"
+        return
+    points = []
+    for segment in _segments(element):
+        if isinstance(segment, Move | Close):
+            if len(points) > 1:
+                yield points, isinstance(segment, Close)
+            points = [(segment.end.x, segment.end.y)]
+        elif isinstance(segment, Line):
+            points.append((segment.end.x, segment.end.y))
+        else:
+            steps = CURVE_STEPS * math.ceil(abs(getattr(segment, "sweep", 1)) / 1.6 + 1e-9)
+            points += [
+                (x, y)
+                for x, y in np.array(segment.npoint(np.linspace(0, 1, steps + 1)[1:])).tolist()
+            ]
+    if len(points) > 1:
+        yield points, False
+
+
+def _segments(element: Element) -> list[svgelements.PathSegment]:
+    tag = tag_of(element)
+    if tag == "path":
+        if re.search("nan|inf", element.get("d", ""), re.IGNORECASE):
+            raise ValueError("a coordinate is NaN or infinite")
+        return svgelements.Path(element.get("d", "")).segments()
+    shape = {"rect": svgelements.Rect, "line": svgelements.SimpleLine}.get(tag, svgelements.Ellipse)
+    names = ("x", "y", "width", "height", "rx", "ry", "r", "cx", "cy", "x1", "y1", "x2", "y2")
+    return shape(
+        {name: pixels(element.get(name)) for name in names if element.get(name)}
+    ).segments()

@@ -1,0 +1,153 @@
+"""Writing an arrangement as SVG: the user's own file, with a transform on what moves."""
+
+import copy
+import re
+
+import shapely
+from lxml import etree
+from svgelements import Matrix
+
+from pf_cad.drawing import Record
+from pf_cad.files import BLANK_SEAL, check_unchanged
+from pf_cad.geometry import polygon
+from pf_cad.model import Arrangement, Piece, Placement, Pose, Source, Survey
+from pf_cad.redraw import TEXT_HEIGHT, figures
+from pf_cad.strokes import Label, Stroke
+from pf_cad_plugins.svg.document import (
+    SVG,
+    Element,
+    named_elements,
+    open_document,
+    own_transform,
+    paper_unit,
+    parents_frame,
+    pixels,
+    view_box,
+)
+from pf_cad_plugins.svg.records import SCALE, SEAL, write_records
+
+NEW_UNIT, NEW_PAPER_UNIT = 0.01, 0.0001  # metres: a new file is in centimetres, at 1:100
+MARGIN = 1.0
+COLOURS = {"DOORS": "#d22", "OPENINGS": "#2a2", "WINDOWS": "#22d", "CONTENTS": "#999"}
+
+
+def render(survey: Survey, arrangement: Arrangement, own_format: str) -> bytes:
+    """The first SVG source is edited in place, and everything else is drawn into it."""
+    number = next((n for n, each in enumerate(survey.sources) if each.format == own_format), -1)
+    if number < 0:
+        root, unit, page = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG}), NEW_UNIT, None
+    else:
+        source = survey.sources[number]
+        placed = zip(survey.pieces, arrangement.placements, strict=True)
+        root = _edited(source, [(p, place) for p, place in placed if p.source == number])
+        unit, page = (
+            source.metres_per_unit,
+            view_box(root) or [0, 0, *(pixels(root.get(n)) for n in ("width", "height"))],
+        )
+    for piece, placement, origin, items in figures(survey, arrangement, skip={number}):
+        group = etree.SubElement(root, f"{{{SVG}}}g")
+        elements = [_draw(group, item, unit) for item in items]
+        if piece and placement:
+            write_records(
+                elements, Record.of(piece, placement, origin.path.name if origin else "", unit)
+            )
+    _show_all(root, page, arrangement.placed(survey), unit)
+    if not any(note.code == "units" and note.review for note in survey.notes):
+        root.set(SCALE, repr(unit))
+    root.set(SEAL, BLANK_SEAL)
+    return etree.tostring(root.getroottree(), xml_declaration=True, encoding="utf-8")
+
+
+def _edited(source: Source, placed: list[tuple[Piece, Placement]]) -> Element:
+    check_unchanged(source.path, source.sha256)
+    root, unit = open_document(source.path), source.metres_per_unit
+    by_name = {name: element for element, name in named_elements(root).items()}
+    level_names = {label.entity: label for label in source.labels}
+    _detach_clones(root, by_name)
+    for piece, placement in placed:
+        pose = placement.pose
+        for name in piece.entities if pose != Pose() else ():
+            element, label = by_name[name], level_names.get(name)
+            frame = own_transform(element) * parents_frame(element)
+            if label and piece.name and piece.name in label.text and abs(frame.b) < 1e-9:
+                x, y = label.position[0] * unit, label.position[1] * unit
+                _move(element, Pose(pose.apply((x, y))[0] - x, pose.apply((x, y))[1] - y), unit)
+            else:
+                _move(element, pose, unit)
+        record = Record.of(piece, placement, source.path.name, unit)
+        write_records([by_name[name] for name in piece.entities], record)
+    return root
+
+
+def _detach_clones(root: Element, by_name: dict[str, Element]) -> None:
+    """A clone of something that is itself drawn would move with it, so it gets a copy to show."""
+    targets, copies = {element.get("id"): element for element in by_name.values()}, {}
+    for use in list(root.iter("{*}use")):
+        link = "href" if use.get("href") else "{http://www.w3.org/1999/xlink}href"
+        target = targets.get(use.get(link, "")[1:])
+        stored = ("{*}defs", "{*}symbol")
+        if (
+            target is None
+            or target.tag.endswith("symbol")
+            or next(target.iterancestors(*stored), None) is not None
+        ):
+            continue
+        if target not in copies:
+            copies[target] = duplicate = copy.deepcopy(target)
+            for each in duplicate.iter("{*}*"):
+                each.attrib.pop("id", None)
+            duplicate.set("id", f"{target.get('id')}-pfcad-{len(by_name)}")
+            etree.SubElement(root, f"{{{SVG}}}defs").append(duplicate)
+        use.set(link, "#" + copies[target].get("id"))
+
+
+def _move(element: Element, pose: Pose, unit: float) -> None:
+    motion = Matrix.rotate(-pose.angle) * Matrix.translate(pose.x / unit, -pose.y / unit)
+    frame = parents_frame(element)
+    m = own_transform(element) * frame * motion * ~Matrix(frame)
+    element.set("transform", f"matrix({m.a!r} {m.b!r} {m.c!r} {m.d!r} {m.e!r} {m.f!r})")
+
+
+def _draw(parent: Element, item: Stroke | Label, unit: float) -> Element:
+    part = item.layer.split("-")[1]
+    attributes = {"class": item.layer}
+    if isinstance(item, Label):
+        x, y = item.position
+        attributes |= {
+            "x": repr(x / unit),
+            "y": repr(-y / unit),
+            "font-size": f"{TEXT_HEIGHT * 1.4 / unit:g}",
+        }
+        element = etree.SubElement(
+            parent, f"{{{SVG}}}text", attributes, fill=COLOURS.get(part, "#000")
+        )
+        element.text = re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", item.text)
+        return element
+    pen = 0.06 if part in ("DOORS", "OPENINGS", "WINDOWS") else 0.015
+    attributes |= {
+        "fill": "none",
+        "stroke": COLOURS.get(part, "#000"),
+        "stroke-width": f"{pen / unit:g}",
+    }
+    attributes["points"] = " ".join(f"{x / unit!r},{-y / unit!r}" for x, y in item.points)
+    return etree.SubElement(
+        parent, f"{{{SVG}}}{'polygon' if item.closed else 'polyline'}", attributes
+    )
+
+
+def _show_all(
+    root: Element, page: list[float] | None, pieces: tuple[Piece, ...], unit: float
+) -> None:
+    """Enlarge the page, at the same scale, if a room would lie off it."""
+    left, bottom, right, top = shapely.total_bounds([polygon(piece) for piece in pieces]) / unit
+    needed, paper = (
+        shapely.box(left, -top, right, -bottom),
+        paper_unit(root) if page else NEW_PAPER_UNIT,
+    )
+    shown = shapely.box(page[0], page[1], page[0] + page[2], page[1] + page[3]) if page else None
+    if shown and (not shown.area or shown.buffer(0.01 / unit).covers(needed)):
+        return
+    x, y, far_x, far_y = shapely.total_bounds([needed.buffer(MARGIN / unit), shown]).tolist()
+    root.set("viewBox", f"{x!r} {y!r} {far_x - x!r} {far_y - y!r}")
+    for name, size in (("width", far_x - x), ("height", far_y - y)):
+        root.set(name, f"{size * paper * 1000!r}mm")
