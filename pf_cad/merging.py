@@ -8,7 +8,7 @@ from pf_cad.model import Constraint, Note, Piece, Source, Survey, note_on
 
 def merge_surveys(parts: list[Survey]) -> Survey:
     if len(parts) == 1:
-        return parts[0]
+        return _settle_storeys(parts[0])
     stems = [part.sources[0].path.stem for part in parts]
     merged = Survey(())
     for number, (part, stem) in enumerate(zip(parts, stems, strict=True), 1):
@@ -24,18 +24,17 @@ def merge_surveys(parts: list[Survey]) -> Survey:
 
 
 def _settle_storeys(survey: Survey) -> Survey:
-    """Rooms whose files name no storey join the only one that is named, or else stay apart."""
+    """Rooms of no known storey join the only one that is named, or else stay apart."""
     named = {piece.storey for piece in survey.pieces if piece.storey}
     unknown = [piece for piece in survey.pieces if not piece.storey]
     if not named or not unknown:
         return survey
-    cause = (
-        "on no named storey, and kept apart from the others; name the storey in each file's name"
-    )
+    guess = "kept apart from the others"
     if len(named) == 1:
         (only,) = named
-        cause = f"on no named storey, and taken to be on storey {only}; name it in each file's name"
+        guess = f"taken to be on storey {only}"
         survey = replace(survey, pieces=tuple(replace(p, storey=only) for p in survey.pieces))
+    cause = f"on no named storey, so {guess}; name it in their files or layers"
     return replace(survey, notes=(*survey.notes, note_on(unknown, "guessed-storey", cause)))
 
 

@@ -5,12 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from pf_cad.geometry import as_complex, as_pairs
-from pf_cad.recognise.faces import NARROWEST_DOOR, NARROWEST_ROOM, Faces, filled, holds, surround
-from pf_cad.recognise.segments import Segments
+from pf_cad.recognise.faces import (
+    NARROWEST_DOOR,
+    NARROWEST_ROOM,
+    Faces,
+    filled,
+    holds,
+    surround,
+    widths_of,
+)
+from pf_cad.recognise.segments import Segments, components
 from pf_cad.recognise.symbols import Symbol
 
 # A face with neither door nor name must be at least this wide and this large. Metres.
@@ -23,7 +29,6 @@ class Verdict(NamedTuple):
     shapes: np.ndarray  # of those rooms
     evident: np.ndarray  # whether each has a door or a name
     fabric: np.ndarray  # the other faces that are part of a building
-    passed_over: np.ndarray  # shapes that might have been rooms
 
 
 def gap_symbols(faces: Faces) -> list[Symbol]:
@@ -42,7 +47,7 @@ def judge_faces(
     faces: Faces, symbols: Sequence[Symbol], names: np.ndarray, are_walls: bool
 ) -> Verdict:
     """`are_walls` says that a layer or pen vouches for the lines."""
-    shapes, widths = faces.shapes, faces.widths()
+    shapes, widths = faces.shapes, widths_of(faces.shapes)
     areas, solids, everyone = shapely.area(shapes), filled(shapes), np.arange(len(shapes))
     roomy, narrow = widths >= NARROWEST_ROOM, 2 * areas / shapely.length(shapes) < THICKEST_MASONRY
     doors = [symbol for symbol in symbols if symbol.is_door]
@@ -76,20 +81,13 @@ def judge_faces(
         accepted = plain & ~_inside(shapes, solids[plots | plain & ~surrounds], others_only=True)
     rooms = everyone[evident | accepted]
     kept = _with_real_holes(shapes[rooms], keep_all=are_walls)
-    return Verdict(
-        rooms,
-        kept,
-        evident[rooms],
-        shapes[~frame & ~evident & ~accepted],
-        shapes[plain & ~accepted],
-    )
+    return Verdict(rooms, kept, evident[rooms], shapes[~frame & ~evident & ~accepted])
 
 
 def _buildings(shapes: np.ndarray, linking: np.ndarray) -> np.ndarray:
     first, second = shapely.STRtree(shapes).query(shapes, "dwithin", 0.01)
-    links = coo_array((linking[first] & linking[second], (first, second)), shape=(len(shapes),) * 2)
-    links.eliminate_zeros()
-    return connected_components(links)[1]
+    linked = linking[first] & linking[second]
+    return components(len(shapes), first[linked], second[linked])
 
 
 def _has_door(shapes: np.ndarray, doors: Sequence[Symbol]) -> np.ndarray:

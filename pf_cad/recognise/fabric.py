@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from pf_cad.model import Note
-from pf_cad.recognise.rooms import Findings
-from pf_cad.recognise.segments import TOUCH, Segments
+from pf_cad.recognise.findings import Findings
+from pf_cad.recognise.segments import TOUCH, Segments, components
 from pf_cad.recognise.sheet import Sheet
 
 
@@ -43,9 +41,9 @@ def find_buildings(
         & allowed[second]
         & ~((is_room | is_span)[first] & (is_room | is_span)[second])
     )
-    pairs_of_parts = np.c_[[first[linked], second[linked]], _drawn_as_one(sheet, found)]
-    links = coo_array((np.ones(pairs_of_parts.shape[1]), pairs_of_parts), shape=(len(parts),) * 2)
-    numbers = connected_components(links)[1]
+    numbers = components(
+        len(parts), *np.c_[[first[linked], second[linked]], _drawn_as_one(sheet, found)]
+    )
     keys = [f"{number} {storey}" for number, storey in zip(numbers[:count], storeys, strict=True)]
     of_rooms = np.unique(keys, return_inverse=True)[1]
     single = len(set(storeys)) == 1 or len(set(keys)) == len(set(numbers[:count]))

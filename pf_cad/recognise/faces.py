@@ -10,12 +10,13 @@ from pf_cad.errors import InputError
 from pf_cad.geometry import as_pairs, unit
 from pf_cad.limits import MOST_CROSSINGS
 from pf_cad.recognise.gaps import WIDEST_SURE_GAP, Bridge, bridge_double_walls, bridge_single_lines
-from pf_cad.recognise.segments import TOUCH, Segments, lines_between
+from pf_cad.recognise.segments import TOUCH, Segments, components, lines_between
 from pf_cad.recognise.symbols import Symbol
 
 NARROWEST_ROOM = 0.55  # metres; anything narrower is the inside of a wall
 NARROWEST_DOOR = 0.35  # a smaller gap is a slip of the pen
 LONGEST_LEAF = 1.3
+LARGEST_TABLE = 2.5  # square metres
 
 
 @dataclass(frozen=True)
@@ -25,19 +26,13 @@ class Faces:
     walls: Segments  # all that was used, drawn or not
     wall_symbols: list[Symbol]  # lines on a door layer that turned out to be walls
 
-    def widths(self) -> np.ndarray:
-        return widths_of(self.shapes)
-
-    def holds(self, points: np.ndarray) -> np.ndarray:
-        return holds(self.shapes, points)
-
 
 def widths_of(shapes: np.ndarray) -> np.ndarray:
-    """The diameter of the largest circle in each shape; 0 for those that are plainly thin."""
-    widths = np.zeros(len(shapes))
-    stout = (shapely.area(shapes) > 0.05) & (shapely.area(shapes) > 0.04 * shapely.length(shapes))
-    tolerances = np.sqrt(shapely.area(shapes[stout])) / 60
-    widths[stout] = 2 * shapely.length(shapely.maximum_inscribed_circle(shapes[stout], tolerances))
+    """The diameter of the largest circle in each shape. Where a shape is plainly thin or plainly
+    wide, its mean width, which is never more, stands in."""
+    widths = 2 * shapely.area(shapes) / shapely.length(shapes)
+    unclear = (widths > 0.1) & (widths < 1.25)
+    widths[unclear] = 2 * shapely.length(shapely.maximum_inscribed_circle(shapes[unclear], 0.04))
     return widths
 
 
@@ -49,6 +44,8 @@ def holds(shapes: np.ndarray, points: np.ndarray) -> np.ndarray:
 def find_faces(
     drawn: Segments, dashed: Segments, symbols: Sequence[Symbol], names: np.ndarray
 ) -> Faces:
+    _refuse_a_tangle(drawn)
+    drawn = _without_clutter(drawn)
     found = bridge_double_walls(drawn)
     bridges = [bridge for bridge in found if bridge.kind != "outer"]
     fillers, wall_symbols = _fillers(drawn, bridges, symbols)
@@ -101,7 +98,6 @@ def _fillers(
 def _enclosed(walls: Segments) -> np.ndarray:
     if len(walls) < 3:
         return np.zeros(0, object)
-    _refuse_a_tangle(walls)
     # Ends that do not meet another exactly are run on a little, so that they cross what they meant
     # to meet. One beside a parallel line gets a tick across, as running on would never cross it.
     tips, directions = walls.tips.round(7), walls.tip_directions
@@ -116,6 +112,30 @@ def _enclosed(walls: Segments) -> np.ndarray:
     noded = shapely.get_parts(shapely.union_all(shapely.multilinestrings(lines)))
     faces = shapely.get_parts(shapely.polygonize(noded))
     return shapely.simplify(faces[shapely.area(faces) > 1e-3], 0.004)
+
+
+def _without_clutter(lines: Segments) -> Segments:
+    """Leave out small, busy knots of short lines, which furniture makes by the thousand."""
+    lines = lines.where(np.argsort(lines.strokes, kind="stable"))
+    lows = np.minimum(as_pairs(lines.starts), as_pairs(lines.ends))
+    highs = np.maximum(as_pairs(lines.starts), as_pairs(lines.ends))
+    strokes, firsts, stroke = np.unique(lines.strokes, return_index=True, return_inverse=True)
+    if len(strokes) < 50:
+        return lines
+    boxes = shapely.box(
+        *np.minimum.reduceat(lows, firsts).T - TOUCH, *np.maximum.reduceat(highs, firsts).T + TOUCH
+    )
+    short = np.maximum.reduceat(lines.lengths, firsts) < 0.7
+    knots = components(
+        len(boxes), *np.flatnonzero(short)[shapely.STRtree(boxes[short]).query(boxes[short])]
+    )
+    long = lines.where(~short[stroke])
+    on_a_wall = np.isin(knots, knots[short][long.tree.query(boxes[short], "intersects")[0]])
+    bounds, extents = shapely.bounds(boxes), np.full((len(boxes), 4), -np.inf)
+    np.maximum.at(extents, knots, bounds * [-1, -1, 1, 1])
+    small = (extents[:, :2] + extents[:, 2:]).max(1)[knots] < 2
+    busy = np.bincount(knots[stroke], minlength=len(boxes))[knots] > 12
+    return lines.where(~(short & small & busy & ~on_a_wall)[stroke])
 
 
 def _refuse_a_tangle(walls: Segments) -> None:
@@ -170,5 +190,5 @@ def surround(shapes: np.ndarray, inner: np.ndarray) -> np.ndarray:
     centres = shapely.point_on_surface(shapes[inner])
     face, held = shapely.STRtree(centres).query(filled(shapes[holed]), "contains")
     others = np.flatnonzero(inner)[held]
-    large = (others != holed[face]) & (shapely.area(shapes[others]) > 2.5)
+    large = (others != holed[face]) & (shapely.area(shapes[others]) > LARGEST_TABLE)
     return np.isin(np.arange(len(shapes)), holed[face[large]])

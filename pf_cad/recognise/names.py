@@ -1,8 +1,16 @@
 """What labels say: a room's name and type, and its area."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+import shapely
+
+from pf_cad.geometry import as_pairs
+from pf_cad.model import Piece
+from pf_cad.recognise.findings import Room
+from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import Vocabulary, storey_in
 from pf_cad.strokes import NESTING
 
@@ -19,8 +27,45 @@ def stated_area(text: str) -> float | None:
     return float((found[1] or found[2]).replace(",", ".")) or None if found else None
 
 
-def name_and_type(labels: Sequence[str], layer: str, vocabulary: Vocabulary) -> tuple[str, str]:
-    """`labels` come nearest the room's middle first."""
+def with_names(
+    pieces: Sequence[Piece],
+    rooms: Sequence[Room],
+    sheet: Sheet,
+    owners: Mapping[str, int],
+    file_name: str,
+) -> list[Piece]:
+    labels, result = _labels_of(pieces, rooms, sheet, owners), []
+    for number, (piece, room) in enumerate(zip(pieces, rooms, strict=True)):
+        layer = sheet.drawing.strokes[room.strokes[0]].layer if room.is_outline else ""
+        name, kind = _name_and_type(labels[number], layer, sheet.vocabulary)
+        if len(pieces) == 1 and not name:
+            name, kind = file_name, sheet.vocabulary.room_type(file_name) or kind
+        result.append(replace(piece, name=name, type=kind))
+    return result
+
+
+def _labels_of(
+    pieces: Sequence[Piece], rooms: Sequence[Room], sheet: Sheet, owners: Mapping[str, int]
+) -> list[list[str]]:
+    """Each room's labels: those inside it first, from the middle outwards."""
+    shapes, points = [room.shape for room in rooms], shapely.points(as_pairs(sheet.label_points))
+    bodies, holders = [piece.group or piece.id for piece in pieces], defaultdict(list)
+    for number, room in shapely.STRtree(shapes).query(points, "within").T.tolist():
+        holders[number].append(room)
+    ranked: list[list[tuple[bool, float, str]]] = [[] for _ in rooms]
+    for number, label in enumerate(sheet.drawing.labels):
+        if not sheet.may_name(label) or (owner := owners.get(label.entity)) is None:
+            continue
+        # In a building one entity may hold every name, and a name outside is not a room's.
+        inside = [room for room in holders[number] if bodies[room] == bodies[owner]]
+        for room in inside[:1] or ([] if pieces[owner].group else [owner]):
+            ranked[room].append(
+                (not inside, shapes[room].centroid.distance(points[number]), label.text)
+            )
+    return [[text for *_, text in sorted(own)] for own in ranked]
+
+
+def _name_and_type(labels: Sequence[str], layer: str, vocabulary: Vocabulary) -> tuple[str, str]:
     lines = [" ".join(line.split()) for label in labels for line in label.splitlines()]
     lines = [line for line in lines if 0 < len(line) <= LONGEST_NAME]
     layer = layer.split(NESTING)[-1]

@@ -6,9 +6,9 @@ import numpy as np
 
 from pf_cad.drawing import Drawing
 from pf_cad.model import Note, Piece, note_on
+from pf_cad.recognise.findings import Room
 from pf_cad.recognise.names import LONGEST_NAME
 from pf_cad.recognise.ownership import Ownership
-from pf_cad.recognise.rooms import Room
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import PIN_LAYER
 
@@ -71,7 +71,7 @@ def entity_notes(
     layers = drawing.layers
     unowned = [e for e in layers if e not in ownership.owners and e not in ownership.torn]
     lost_pins = [entity for entity in unowned if layers[entity].upper() == PIN_LAYER]
-    lost_doors = [entity for entity in unseated if entity and entity not in ownership.owners]
+    lost_doors = [entity for entity in unseated if entity not in ownership.owners]
     lost = {*lost_pins, *lost_doors}
     may_move = len({piece.group or piece.id for piece in pieces}) > 1
     findings = [
@@ -87,7 +87,7 @@ def entity_notes(
             "lie in two rooms, and go with the smaller",
             may_move,
         ),
-        ("stray-door", lost_doors, "are on a door layer but at no room's wall", may_move),
+        ("stray-door", lost_doors, "are doors at no room's wall", True),
         ("stray-pin", lost_pins, "are pins in no room", True),
         ("ignored", [e for e in unowned if e not in lost], "belong to no room, and stay", False),
     ]

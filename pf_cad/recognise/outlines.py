@@ -37,24 +37,32 @@ def find_outlines(sheet: Sheet) -> list[Outline]:
     vouched = sheet.roles == "room"
     drawn = np.isin(sheet.roles, ("", "room", "wall")) & (sheet.styles != "mark")
     drawn &= (np.diff(sheet.firsts) >= 3) & (vouched | ~(sheet.in_block | sheet.hidden))
+    sizes, firsts = np.diff(sheet.firsts), sheet.firsts[:-1]
+    gaps = abs(sheet.points[firsts + sizes - 1] - sheet.points[firsts]) * ~sheet.closed
+    lengths = np.bincount(sheet.segments.strokes, sheet.segments.lengths, len(sizes))
+    meets = gaps <= CLOSING_GAP * lengths
+    corners = sizes - (meets & ~sheet.closed)
+    drawn &= (meets & (corners >= 3)) | (vouched & (sizes >= 4) & (gaps <= 0.6 * lengths))
+    strokes = np.flatnonzero(drawn)
+    if not len(strokes):
+        return []
+    ring = np.repeat(np.arange(len(strokes)), corners[strokes])
+    point = (
+        np.arange(len(ring))
+        + (firsts[strokes] - np.cumsum(corners[strokes]) + corners[strokes])[ring]
+    )
+    shapes = shapely.polygons(shapely.linearrings(as_pairs(sheet.points[point]), indices=ring))
+    valid = shapely.is_valid(shapes)
+    shapes[valid] = shapely.remove_repeated_points(shapes[valid])
     outlines = []
-    for number in np.flatnonzero(drawn).tolist():
-        points, closed = sheet.points_of(number), sheet.closed[number]
-        gap = 0.0 if closed else abs(points[-1] - points[0])
-        length = abs(np.diff(points)).sum() if gap else 0.0
-        if gap <= CLOSING_GAP * length:
-            points, gap = (points if closed else points[:-1]), 0.0
-        elif not vouched[number] or len(points) < 4 or gap > 0.6 * length:
-            continue
-        if len(points) >= 3 and (mended := _mended(points)):
-            outlines.append(Outline(number, mended[0], bool(vouched[number]), gap, mended[1]))
+    for stroke, shape, is_valid in zip(strokes.tolist(), shapes, valid, strict=True):
+        if mended := (shape, None) if is_valid else _mended(shape):
+            gap = 0.0 if meets[stroke] else gaps[stroke]
+            outlines.append(Outline(stroke, mended[0], bool(vouched[stroke]), gap, mended[1]))
     return outlines
 
 
-def _mended(points: np.ndarray) -> tuple[shapely.Polygon, complex | None] | None:
-    shape = shapely.polygons(as_pairs(points))
-    if shape.is_valid:
-        return shapely.remove_repeated_points(shape), None
+def _mended(shape: shapely.Polygon) -> tuple[shapely.Polygon, complex | None] | None:
     lobes = shapely.get_parts(shapely.get_parts(shapely.make_valid(shape)))
     areas = shapely.area(lobes)
     if not areas.any():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pf_cad.geometry import as_complex, ring_of
 from pf_cad.model import Earlier, Piece
-from pf_cad.recognise.rooms import Room
+from pf_cad.recognise.findings import Room
 from pf_cad.recognise.sheet import Sheet
 
 UNMOVED = 1e-3  # metres

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from pf_cad.geometry import as_pairs, unit
@@ -14,6 +16,12 @@ TOUCH = 0.025  # metres; lines that miss each other by less were meant to meet
 
 def lines_between(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return shapely.linestrings(np.stack([as_pairs(starts), as_pairs(ends)], 1))
+
+
+def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A number for each of `count` things, the same for those that these pairs link."""
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
+    return connected_components(links)[1]
 
 
 @dataclass(frozen=True)

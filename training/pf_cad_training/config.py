@@ -8,7 +8,7 @@ from pf_cad_plugins.diffusion.config import NetworkConfig
 @dataclass(frozen=True)
 class TrainConfig:
     seed: int = 0
-    steps: int = 20_000
+    steps: int = 16_000
     batch_tokens: int = 1200  # for each process
     learning_rate: float = 3e-3
     generated: int = 48_000  # plans, made a shard at a time as training goes

@@ -1,15 +1,18 @@
 """Small questions about any DXF entity."""
 
+from functools import lru_cache
 from typing import Any
 
 from ezdxf.entities import DXFEntity, DXFGraphic, DXFTagStorage
 from ezdxf.lldxf.encoding import decode_dxf_unicode
 from ezdxf.math import Vec3
 
+_decoded = lru_cache(maxsize=4096)(decode_dxf_unicode)
+
 
 def layer_of(entity: DXFEntity) -> str:
     if isinstance(entity, DXFGraphic):
-        return decode_dxf_unicode(entity.dxf.layer)
+        return _decoded(entity.dxf.layer)
     if isinstance(entity, DXFTagStorage):  # of a type that ezdxf does not know
         return entity.graphic_properties().get("layer", "0")
     return "0"
