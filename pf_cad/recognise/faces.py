@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
 from pf_cad.errors import InputError
 from pf_cad.geometry import as_pairs, unit
@@ -107,8 +108,16 @@ def _enclosed(walls: Segments) -> np.ndarray:
     beside = abs((walls.directions[other] / directions[lone[tip]]).imag) < 0.7
     ticked = np.unique(lone[tip[beside & (other != lone[tip] % len(walls))]])
     ticks = [tips[ticked] + side * 1.2j * TOUCH * directions[ticked] for side in (1, -1)]
-    tips[lone] += directions[lone] * 1.3 * TOUCH
-    lines = np.r_[lines_between(*tips.reshape(2, -1)), lines_between(*ticks)]
+    # A finished corner is not run on, so an end that stops short of it is led there.
+    corners = tips[counts[groups] > 1]
+    misses, nearest = KDTree(as_pairs(corners)).query(as_pairs(tips[lone]))
+    led = misses < TOUCH
+    lines = np.r_[
+        lines_between(*tips.reshape(2, -1)),
+        lines_between(tips[lone], tips[lone] + directions[lone] * 1.3 * TOUCH),
+        lines_between(*ticks),
+        lines_between(tips[lone[led]], corners[nearest[led]]),
+    ]
     noded = shapely.get_parts(shapely.union_all(shapely.multilinestrings(lines)))
     faces = shapely.get_parts(shapely.polygonize(noded))
     return shapely.simplify(faces[shapely.area(faces) > 1e-3], 0.004)
@@ -163,16 +172,27 @@ def _needed(
     named = np.r_[holds(shapes, names), False][sides].all(0)
     marks = Segments.undrawn([span for symbol in symbols for span in symbol.spans])
     marked = marks.runs_along(middles - 1j * normals, middles + 1j * normals, 0.4)
+    # A notch in one room's outline looks like a wall's end, but has no wall behind it.
+    behind = np.array(
+        [b.start + b.across / 2 - 0.03 * (b.end - b.start) / b.length for b in bridges]
+    )
+    walled = shapely.STRtree(shapes).query(shapely.points(as_pairs(behind)), "within")[0]
+    stub = np.array([bridge.across != 0 for bridge in bridges])
+    stub[walled] = False
     no_doors = not (symbols or len(names) or any(bridge.kind == "sure" for bridge in bridges))
     doors_are_drawn = any(symbol.swings for symbol in symbols)
 
     def is_needed(number: int, bridge: Bridge) -> bool:
+        if bridge.kind in ("sure", "dashed") and bridge.length < NARROWEST_DOOR:
+            return True
         if sides[0, number] == sides[1, number] or (sides[:, number].min() >= 0 and no_doors):
             return False
-        if bridge.kind == "sure" or not indoors[number] or marked[number]:
+        if (bridge.kind == "sure" and not stub[number]) or not indoors[number] or marked[number]:
             return True
         if named[number]:
             return bridge.kind != "outer"
+        if stub[number]:
+            return False
         return (
             bridge.kind == "doubtful" and not doors_are_drawn and bridge.length <= WIDEST_SURE_GAP
         )

@@ -12,7 +12,7 @@ from pf_cad.recognise.segments import TOUCH, Segments, lines_between
 
 # Metres. A gap is "faced" if a wall's end stands on both sides of it.
 WIDEST_FACED_GAP, WIDEST_UNFACED_GAP, WIDEST_SURE_GAP = 6.0, 1.3, 2.0
-THICKEST_END, LONGEST_OVERSHOOT = 0.62, 0.3
+THICKEST_END, LONGEST_OVERSHOOT, NEAR_MISS = 0.62, 0.3, 0.09
 
 # A doubtful bridge may only mark an alcove, and an outer one counts only against the outside.
 # A dashed one was drawn as such. A guess follows no wall.
@@ -102,6 +102,10 @@ def bridge_single_lines(walls: Segments) -> list[Bridge]:
     at_corner = np.isfinite(reaches) & (walls.tip_tree.query(as_pairs(hits))[0] < 2 * TOUCH)
 
     bridges, free = [], np.ones(len(loose), bool)
+    for one, other in sorted(tree.query_pairs(NEAR_MISS)):
+        if free[one] and free[other] and (loose[one] - loose[other]) % len(walls):
+            bridges.append(Bridge(points[one], points[other]))
+            free[[one, other]] = False
     for number in np.lexsort((reaches, ~in_line, ~faced)):
         other, reach = targets[number], reaches[number]
         if not free[number] or (overshoots[number] and not (faced[number] and in_line[number])):
