@@ -5,7 +5,7 @@ from typing import Any
 
 from pf_cad.errors import InputError
 from pf_cad.hooks import Budget, Solver
-from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Placement, Pose, Survey, note_on
+from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Survey, note_on
 from pf_cad.registry import blaming, installed
 
 DEFAULT_SOLVER = "diffusion"
@@ -41,10 +41,6 @@ def arrange(
     best = keeping_doubt(survey, ranked[0])
     notes = (*survey.notes, *best.notes, *overlap_notes(best.placed(survey)), *_doubt(survey, best))
     return replace(best, notes=notes)
-
-
-def as_drawn(survey: Survey, confidence: float = 1.0) -> Arrangement:
-    return Arrangement(tuple(Placement(piece.id, Pose(), confidence) for piece in survey.pieces))
 
 
 def keeping_doubt(survey: Survey, arrangement: Arrangement) -> Arrangement:

@@ -9,12 +9,10 @@ import numpy as np
 import shapely
 
 from pf_cad.errors import InputError
-from pf_cad.geometry import polygon, ring_of
+from pf_cad.geometry import OVERLAP_DEPTH, polygon, ring_of
 from pf_cad.model import ROOM_TYPES, Arrangement, Note, Piece, Pose, Survey, note_on
 
 SAME_POSE = 1e-6  # metres
-# Rooms measured to centre lines share their edges, so their errors overlap a little.
-OVERLAP_DEPTH = 0.16
 
 
 def checked_pieces(pieces: Sequence[Piece], path: Path) -> tuple[Piece, ...]:

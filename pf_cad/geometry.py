@@ -7,6 +7,9 @@ import shapely
 
 from pf_cad.model import Piece, Point, Pose, Ring
 
+# Rooms measured to centre lines share their edges, so their errors overlap a little. In metres.
+OVERLAP_DEPTH = 0.16
+
 
 def as_complex(points: Sequence[Point] | np.ndarray) -> np.ndarray:
     pairs = np.asarray(points, float).reshape(-1, 2)

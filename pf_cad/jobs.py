@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pf_cad.arranging import DEFAULT_SOLVER, arrange, as_drawn, keeping_doubt
-from pf_cad.model import Note, PieceKind, Survey
+from pf_cad.arranging import DEFAULT_SOLVER, arrange, keeping_doubt
+from pf_cad.model import Note, PieceKind, Survey, as_drawn
 from pf_cad.reading import read
 from pf_cad.writing import check_outputs, write
 

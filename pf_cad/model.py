@@ -228,3 +228,7 @@ class Arrangement:
         """The survey's pieces, moved into place."""
         pairs = zip(survey.pieces, self.placements, strict=True)
         return tuple(piece.moved(placement.pose) for piece, placement in pairs)
+
+
+def as_drawn(survey: Survey, confidence: float = 1.0) -> Arrangement:
+    return Arrangement(tuple(Placement(piece.id, Pose(), confidence) for piece in survey.pieces))

@@ -11,7 +11,7 @@ from ezdxf import disassemble
 import pf_cad
 from flats import drawing, flat, misfit, room, saved, scatter
 from pf_cad import Arrangement, Placement, Pose, Survey
-from pf_cad.arranging import as_drawn
+from pf_cad.model import Earlier, as_drawn
 
 STUDY = room("Study", "office", (0, 0, 4, 3), ("door", (1, 0), (1.9, 0)))
 POSE = Pose(10, 20, 0.7)
@@ -174,3 +174,13 @@ def test_an_illegal_layer_name_survives_a_merge(pfcad, tmp_path, out):
     assert pfcad("arrange", folder, "-o", out, "--solver", "search").exit_code == 0
     assert misfit(pf_cad.read(out).pieces, flat()) < 0.01
     assert len(ezdxf.readfile(out).modelspace().query('LINE[layer=="Doors/Gates"]')) == 5
+
+
+def test_a_record_of_version_one_is_read(read):
+    document = drawing([STUDY])
+    document.appids.add("PFCAD")
+    texts = [(1000, text) for text in ("study:2F", "study.dxf", "placed")]
+    numbers = [(1040, float(n)) for n in (1, 2, 0.5, 0.75, 0, 0, 4, 0, 4, 3, 0, 3)]
+    document.modelspace()[0].set_xdata("PFCAD", [(1070, 1), *texts, *numbers])
+    (piece,) = read(document).pieces
+    assert (piece.id, piece.earlier) == ("study:2F", Earlier("study.dxf", 0.75, moved_since=False))

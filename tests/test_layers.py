@@ -20,9 +20,12 @@ def imports(folder):
 @pytest.mark.parametrize(
     ("folder", "forbidden"),
     [
-        ("pf_cad", ("pf_cad_plugins", "pf_cad_training", "torch", "ezdxf")),
+        ("pf_cad", ("pf_cad_plugins", "pf_cad_training", "torch", "ezdxf", "lxml")),
         ("plugins", ("pf_cad_training", "pf_cad.cli", "pf_cad.registry", "pf_cad.jobs", "click")),
-        ("pf_cad/assemble", ("pf_cad.recognise", "pf_cad.registry", "pf_cad.cli", "click")),
+        (
+            "pf_cad/assemble",
+            ("pf_cad.recognise", "pf_cad.arranging", "pf_cad.registry", "pf_cad.cli", "click"),
+        ),
         ("pf_cad/recognise", ("pf_cad.assemble", "pf_cad.registry", "pf_cad.cli", "click")),
     ],
 )

@@ -11,8 +11,8 @@ import pytest
 import pf_cad
 from flats import drawing, flat, misfit, saved, scatter
 from pf_cad import Constraint, Piece, Pose, Survey
-from pf_cad.arranging import as_drawn
 from pf_cad.hooks import Solver
+from pf_cad.model import as_drawn
 from pf_cad.registry import Entry, installed
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "rooms-format"

@@ -182,6 +182,7 @@ def test_bad_svg_gets_one_line(pfcad, svg, out, tmp_path):
         ("<rect", "", "cut off"),
         ('<polygon id="p7" points="0,0 NaN,0 40,40"/>', "", "p7"),
         ('<path id="p8" d="M0,0 L4"/>', "", "p8"),
+        ('<rect id="p9" style="transform: scale(2)"/>', "", "CSS transform"),
         ('<g id="g"><use href="#g"/></g>', "", "endlessly"),
         ('<rect id="g0"/>' + clones, "", "expands"),
         ("<text>&e11;</text>", f'<!DOCTYPE svg [<!ENTITY e0 "ha">{laughs}]>', "is not SVG"),

@@ -7,14 +7,13 @@ import numpy as np
 import shapely
 import shapely.affinity
 
-from pf_cad.arranging import as_drawn
 from pf_cad.assemble.conclusion import PARKING_GAP, find_joints
 from pf_cad.assemble.duplicates import setting_duplicates_aside
 from pf_cad.assemble.puzzle import Puzzle
 from pf_cad.errors import InputError
 from pf_cad.geometry import polygon
 from pf_cad.limits import MOST_LOOSE_OPENINGS, MOST_LOOSE_ROOMS
-from pf_cad.model import Arrangement, Note, Pose, Survey
+from pf_cad.model import Arrangement, Note, Pose, Survey, as_drawn
 from pf_cad.shapes import WINDOW
 
 

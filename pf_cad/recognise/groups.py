@@ -8,8 +8,7 @@ import numpy as np
 import shapely
 from scipy.cluster.hierarchy import DisjointSet
 
-from pf_cad.checks import OVERLAP_DEPTH
-from pf_cad.geometry import as_complex, as_pairs, polygon
+from pf_cad.geometry import OVERLAP_DEPTH, as_complex, as_pairs, polygon
 from pf_cad.model import Note, Piece, note_on
 from pf_cad.recognise.openings import REACH, Seat, merged
 from pf_cad.shapes import WINDOW, facing_openings, shapes_of

@@ -34,7 +34,8 @@ def gap_notes(sheet: Sheet, rooms: list[Room], pieces: list[Piece]) -> Iterable[
             gap = f"a {length:.2f} m gap at {sheet.locate(start)}"
             cause = f"the outline has {gap}, taken for a straight wall"
             yield note_on([piece], "unclosed", cause)
-    if not any(room.evident for room in rooms):
+    is_one_outline = len(rooms) == len(rooms[0].strokes) == 1
+    if not is_one_outline and not any(room.evident for room in rooms):
         yield note_on(pieces, "plain-room", "taken for a room, though it has neither door nor name")
 
 

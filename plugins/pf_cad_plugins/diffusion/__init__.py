@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 
 from pf_cad.hooks import Budget, Option, Options, Solver, hookimpl
 from pf_cad.model import Arrangement, Survey
+from pf_cad_plugins.diffusion.config import SAMPLES
 
 if TYPE_CHECKING:
     from numpy.random import Generator
-
-SAMPLES, DENOISING_STEPS = 8, 6
 
 OPTIONS = (
     Option("weights", "Weights from `pfcad train`, in place of the shipped ones.", Path),
@@ -27,7 +26,7 @@ OPTIONS = (
 def _solve(survey: Survey, options: Options, rng: "Generator", budget: Budget) -> list[Arrangement]:
     from pf_cad_plugins.diffusion.solver import solve
 
-    return solve(survey, options, rng, budget, DENOISING_STEPS)
+    return solve(survey, options, rng, budget)
 
 
 @hookimpl

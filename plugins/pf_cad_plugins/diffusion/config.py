@@ -1,4 +1,4 @@
-"""The network's size. Apart from the network, so that naming it imports no torch."""
+"""The network's size, and how it is sampled. Naming these imports no torch."""
 
 from dataclasses import dataclass
 
@@ -10,3 +10,6 @@ class NetworkConfig:
     stages: int = 3  # each sees the poses that the one before predicted
     layers: int = 2  # in each stage
     pair_width: int = 24
+
+
+SAMPLES, DENOISING_STEPS = 8, 6

@@ -13,6 +13,7 @@ from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude, solv
 from pf_cad.assemble.snap import likely_pairs
 from pf_cad.hooks import Budget, Options
 from pf_cad.model import Arrangement, Note, Survey
+from pf_cad_plugins.diffusion.config import DENOISING_STEPS
 from pf_cad_plugins.diffusion.device import choose_device
 from pf_cad_plugins.diffusion.network import Denoiser
 from pf_cad_plugins.diffusion.proposals import fits_network, propose
@@ -25,7 +26,7 @@ UNSEARCHED = Note("unsearched", "--stop-after left out the search for rival arra
 
 
 def solve(
-    survey: Survey, options: Options, rng: np.random.Generator, budget: Budget, steps: int
+    survey: Survey, options: Options, rng: np.random.Generator, budget: Budget
 ) -> list[Arrangement]:
     path, stage = Path(options["weights"] or SHIPPED_WEIGHTS), options["stop_after"]
     changed = path.stat().st_mtime_ns if path.exists() else 0
@@ -37,7 +38,7 @@ def solve(
             return _noted(conclude(scorer, Search(scorer, rng, budget.effort).run()), TOO_LARGE)
         with _one_thread():
             count = 1 if stage == "sample" else options["samples"]
-            proposals = propose(network, puzzle, rng, count, steps)
+            proposals = propose(network, puzzle, rng, count, DENOISING_STEPS)
         scorer = Scorer(puzzle, ScoreWeights.load(GUIDED_SCORE), proposals.beliefs)
         if stage == "sample":
             raw = scorer.candidate(proposals.layouts[0])

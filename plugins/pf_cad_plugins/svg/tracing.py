@@ -86,6 +86,9 @@ class Tracer:
         if tag not in GROUPS | SHAPES | PLACED | {"use"} and not (used and tag == "symbol"):
             return
         self.current, properties = element, self._properties(element, outer.properties)
+        if properties.get("transform", "none") != "none":
+            cure = "save the file with presentation attributes"
+            raise InputError(f"element {self.names[element]} is placed by a CSS transform; {cure}")
         name = element.get(INKSCAPE_LABEL) or element.get("data-name") or element.get("class")
         name = name or (element.get("id") if tag in GROUPS else None)
         context = outer._replace(

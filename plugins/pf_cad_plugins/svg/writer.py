@@ -63,7 +63,8 @@ def _edited(source: Source, placed: list[tuple[Piece, Placement]]) -> Element:
     root, unit = open_document(source.path), source.metres_per_unit
     by_name = {name: element for element, name in named_elements(root).items()}
     level_names = {label.entity: label for label in source.labels}
-    _detach_clones(root, by_name)
+    if any(placement.pose != Pose() for _, placement in placed):
+        _detach_clones(root, by_name)
     for piece, placement in placed:
         pose = placement.pose
         for name in piece.entities if pose != Pose() else ():

@@ -11,7 +11,7 @@ import torch
 
 from pf_cad.assemble import ScoreWeights
 from pf_cad.batching import usable_cores, use_one_thread
-from pf_cad_plugins.diffusion import DENOISING_STEPS, SAMPLES
+from pf_cad_plugins.diffusion.config import DENOISING_STEPS, SAMPLES
 from pf_cad_plugins.diffusion.proposals import propose
 from pf_cad_plugins.diffusion.weights import load_weights
 from pf_cad_training.cases import make_case
