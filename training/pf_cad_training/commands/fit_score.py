@@ -21,7 +21,7 @@ PATH = click.Path(path_type=Path)
     "--weights", type=PATH, help="The model whose beliefs are scored.  [default: the shipped one]"
 )
 @click.option(
-    "--count", type=click.IntRange(8), default=2400, show_default=True, help="Puzzles to search."
+    "--count", type=click.IntRange(8), default=1600, show_default=True, help="Puzzles to search."
 )
 @click.option("--seed", type=click.IntRange(0), default=0)
 def fit_score(

@@ -9,7 +9,7 @@ from pf_cad.assemble import ScoreWeights
 from pf_cad.assemble.terms import ALL_KNOTS, KNOTS, MODEL_TERMS, WHOLE_PLAN_TERMS, Term, knots_of
 from pf_cad_training.score.contests import Contest
 
-STIFFNESS, SMOOTHNESS = 0.6, 1.5  # penalties on leaving the first guess, and on bends
+STIFFNESS, SMOOTHNESS = 4.0, 1.5  # penalties on leaving the first guess, and on bends
 FIRMNESS = 40.0  # the penalty on a curve that slopes the wrong way
 
 # Curves whose sense is not in doubt. Rare values would otherwise be fitted to noise.

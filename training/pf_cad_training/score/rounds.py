@@ -23,6 +23,9 @@ from pf_cad_training.score.fitting import first_guess, fit
 
 ROUND_ENDS = (0.15, 0.45, 1.0)  # as shares of the puzzles
 OWN_EVERY = 5
+# These puzzles are like those that the model learned from, and it knows other countries' plans
+# less well. So it steers the beam in full, but has only part of its fitted say in the final choice.
+MODEL_TRUST = 0.35
 
 _network = cache(load_weights)
 
@@ -50,7 +53,9 @@ def learn_scores(
             for future in futures:
                 contests.append(future.result())
                 on_puzzle()
-            scores = fit(contests, with_model=False), fit(contests, with_model=True)
+            geometric, guided = fit(contests, with_model=False), fit(contests, with_model=True)
+            tempered = geometric.final + MODEL_TRUST * (guided.final - geometric.final)
+            scores = geometric, ScoreWeights(guided.beam, tempered)
     return scores
 
 
