@@ -338,3 +338,16 @@ def test_storeys_are_never_joined(tmp_path, told_by):
     assert arrangement.status == "sure"
     for storey in "01":
         assert misfit([p for p in arrangement.placed(survey) if p.storey == storey], flat()) < 0.01
+
+
+def test_two_door_blocks_whose_swings_cross_in_a_corner_are_two_doors(read):
+    document = drawing([without_doors(STUDY)])
+    block = document.blocks.new("D")
+    block.add_line((0, 0), (0, 0.8))
+    block.add_arc((0, 0), 0.8, 0, 90)
+    document.modelspace().add_blockref("D", (0.8, 0), {"layer": "DOORS", "xscale": -1})
+    document.modelspace().add_blockref("D", (0, 0.8), {"layer": "DOORS", "rotation": 270})
+    ends = sorted(
+        sorted(np.round([o.start, o.end], 6).tolist()) for o in read(document).pieces[0].openings
+    )
+    assert np.allclose(ends, [[(0, 0), (0, 0.8)], [(0, 0), (0.8, 0)]], atol=1e-6)

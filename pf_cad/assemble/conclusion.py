@@ -14,6 +14,7 @@ from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Pose, Span,
 from pf_cad.shapes import WINDOW, facing_openings, shapes_of
 
 PARKING_GAP = 2.0  # metres between the plan and what could not be joined to it
+PARKING_COST = 3.0  # log-odds; a doubtful place, marked as such, helps more than none
 WIDTH_MISMATCH = 0.35  # metres between the two sides of a door, past which it is suspect
 MOST_ARRANGEMENTS = 3
 
@@ -21,7 +22,8 @@ MOST_ARRANGEMENTS = 3
 def conclude(scorer: Scorer, ranked: list[Candidate], polish: bool = True) -> list[Arrangement]:
     rivals = distinct(scorer.puzzle, ranked)
     arrangements = []
-    for candidate in rivals[:MOST_ARRANGEMENTS]:
+    useful = sorted(rivals, key=lambda c: PARKING_COST * c.layout.islands.max() - c.score)
+    for candidate in useful[:MOST_ARRANGEMENTS]:
         layout = candidate.layout
         confidence = confidences(scorer.puzzle, layout, rivals)
         if polish:

@@ -110,10 +110,21 @@ def _swing(sheet: Sheet, near: Segments, hinge: complex, ends: list[complex]) ->
     tips, middle = np.stack([near.starts, near.ends]) - hinge, unit(np.array(sum(ends) - 2 * hinge))
     half_sweep = abs(np.angle((ends[0] - hinge) / middle))
     on_circle = (abs(abs(tips) - radius) < 0.03 * radius).all(0) & (near.lengths < 0.55 * radius)
+    on_circle &= abs((near.directions / unit(tips.sum(0))).real) < 0.25
     on_arc = on_circle & (abs(np.angle(tips / middle)) < half_sweep + 0.01).all(0)
-    arc = list(dict.fromkeys(near.strokes[on_arc].tolist()))
+    # Another door's arc may cross this one, but most of it then lies elsewhere.
+    arc = [
+        stroke
+        for stroke in dict.fromkeys(near.strokes[on_arc].tolist())
+        if (own := near.strokes == stroke)[on_arc].sum() >= min(0.5 * own.sum(), 0.6 * on_arc.sum())
+    ]
     if not arc:
         return None
+    if sheet.in_block[arc[0]]:  # its leaf is in the block, whatever else crosses the swing
+        strokes = sheet.drawing.strokes
+        near = near.where(
+            np.array([strokes[n].entity == strokes[arc[0]].entity for n in near.strokes])
+        )
     radii = [_leaf(near, hinge, end, other) for end, other in (ends, ends[::-1])]
     best, worst = sorted(radii, key=lambda leaf: leaf.miss)
     if best.miss > LEAF_MISS * radius:
