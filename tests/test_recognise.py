@@ -351,3 +351,13 @@ def test_two_door_blocks_whose_swings_cross_in_a_corner_are_two_doors(read):
         sorted(np.round([o.start, o.end], 6).tolist()) for o in read(document).pieces[0].openings
     )
     assert np.allclose(ends, [[(0, 0), (0, 0.8)], [(0, 0), (0.8, 0)]], atol=1e-6)
+
+
+@pytest.mark.parametrize("layer", ["ROOMS", "0"])
+def test_a_fan_shaped_hall_is_not_taken_for_a_door_when_choosing_units(read, layer):
+    document = drawing(scatter(flat(), origin=(60, 0)), layers={"ROOMS": layer})
+    fan = [(0, 0, 0), (32, 0, math.tan(math.pi / 8)), (0, 32, 0)]
+    document.modelspace().add_lwpolyline(fan, "xyb", close=True, dxfattribs={"layer": layer})
+    document.modelspace().add_line((3, 0), (4, 0), {"layer": "DOORS"})
+    survey = read(document)
+    assert (survey.sources[0].units, len(survey.pieces)) == ("m", 6)

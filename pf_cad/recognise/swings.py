@@ -34,6 +34,7 @@ class Swing:
 
 def find_swings(sheet: Sheet) -> list[Swing]:
     drawn = np.isin(sheet.roles, ("", "wall", "room", "door", "opening")) & (sheet.styles != "fill")
+    drawn &= ~(sheet.closed & (sheet.roles == "room"))  # a fan-shaped room is no door
     segments = sheet.segments_of(drawn)
     arcs = np.array([arc for path in _paths(sheet, drawn) for arc in _arcs(path)]).reshape(-1, 3)
     if not len(arcs):

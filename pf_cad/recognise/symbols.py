@@ -104,7 +104,7 @@ def _across_gap(sheet: Sheet, stroke: int) -> list[Symbol]:
     kind, entity = cast(OpeningKind, str(sheet.roles[stroke])), sheet.drawing.strokes[stroke].entity
     start, end = tips[first], tips[second]
     across = 2j * (end - start) * ((middle - start) / (end - start)).imag  # to the other face
-    return [Symbol(kind, ((start, end), (start + across, end + across)), (entity,))]
+    return [Symbol(kind, ((start, end), (start + across, end + across)), (entity,), (stroke,))]
 
 
 def _leaf_pairs(swings: Sequence[Swing]) -> list[tuple[Swing, ...]]:

@@ -13,7 +13,7 @@ from pf_cad.recognise.gaps import bridge_double_walls, bridge_single_lines
 from pf_cad.recognise.names import stated_area
 from pf_cad.recognise.outlines import find_outlines
 from pf_cad.recognise.segments import TOUCH, Segments
-from pf_cad.recognise.sheet import Sheet
+from pf_cad.recognise.sheet import OPENING_ROLES, Sheet
 from pf_cad.recognise.symbols import Symbol
 
 DOOR_WIDTH, WALL_LENGTH = 0.85, 3.2  # metres
@@ -89,7 +89,12 @@ def choose_scale(sheet: Sheet, symbols: Sequence[Symbol]) -> tuple[Scale, Note]:
 def _clues(sheet: Sheet, symbols: Sequence[Symbol]) -> list[Clue]:
     """The best first."""
     clues = []
-    doors = [s.width for s in symbols if s.swings] or [s.width for s in symbols if s.kind == "door"]
+    # A swing on an unknown layer may be a curved wall, so it counts only if no layer holds doors.
+    layered = [
+        s for s in symbols if s.kind == "door" and sheet.roles[s.strokes[0]] in OPENING_ROLES
+    ]
+    chosen = [s for s in layered if s.swings] or layered or [s for s in symbols if s.swings]
+    doors = [symbol.width for symbol in chosen]
     if doors:
         # Sliding and double doors are wider, so a usual door is low in the order.
         usual = float(np.quantile(doors, 0.4, method="lower"))
