@@ -199,6 +199,8 @@ class Joint:
     thickness: float  # of the wall between them
     offset: float = 0.0  # between their centres, along the wall
     angle: float = 0.0  # radians off parallel
+    # How much the two rooms disagree on the distance to a corner that they seem to share.
+    corner_miss: float | None = None
 
 
 @dataclass(frozen=True)

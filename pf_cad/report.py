@@ -47,6 +47,7 @@ def _joint(joint: Joint) -> dict[str, Any]:
         "thickness": round(joint.thickness, 4),
         "offset": round(joint.offset, 4),
         "angle": round(joint.angle, 5),
+        "corner_miss": None if joint.corner_miss is None else round(joint.corner_miss, 4),
     }
 
 

@@ -52,7 +52,7 @@ def test_a_misplaced_door_is_reported_and_outvoted_by_the_walls():
     slipped = replace(bath, openings=(Opening("door", (6.06, 0.58), (6.06, 1.23)),))
     arrangement, placed = solved([*rest, slipped, bedroom])
     (joint,) = [joint for joint in arrangement.joints if joint.second.piece == "Bath"]
-    assert 0.05 < abs(joint.offset) <= 0.08
+    assert joint.corner_miss == pytest.approx(0.08) and 0.05 < abs(joint.offset) <= 0.08
     assert misfit(placed, flat()) < 0.03
 
 

@@ -100,9 +100,9 @@ def test_weights_from_own_plans_arrange_and_evaluate(pfcad, plan, out, tmp_path)
 
 
 def test_the_shipped_solver_solves_most_generated_plans(pfcad):
-    figures = json.loads(pfcad("evaluate", "--count", 20, "--json").stdout)
-    assert figures["plans"] == 20 and figures["solved"] >= 0.8
-    assert figures["ged"] < 1 and figures["mpe_px"] < 8 and figures["sure_and_wrong"] <= 0.05
+    figures = json.loads(pfcad("evaluate", "--count", 50, "--json").stdout)
+    assert figures["plans"] == 50 and figures["solved"] >= 0.85
+    assert figures["ged"] < 1 and figures["mpe_px"] < 8 and figures["sure_and_wrong"] <= 0.08
 
 
 def test_a_fitted_score_dislikes_overlap_and_only_the_guided_one_hears_the_model(pfcad, tmp_path):

@@ -16,6 +16,7 @@ from pf_cad.shapes import WINDOW, facing_openings, shapes_of
 PARKING_GAP = 2.0  # metres between the plan and what could not be joined to it
 PARKING_COST = 3.0  # log-odds; a doubtful place, marked as such, helps more than none
 WIDTH_MISMATCH = 0.35  # metres between the two sides of a door, past which it is suspect
+SAME_CORNER = 0.2  # metres
 MOST_ARRANGEMENTS = 3
 
 
@@ -94,14 +95,17 @@ def find_joints(pieces: tuple[Piece, ...], poses: list[Pose]) -> tuple[Joint, ..
         for piece in pieces
         for index, opening in enumerate(piece.openings)
     ]
-    joints = []
+    behind = abs(shapes.opening_centres - shapes.corners[shapes.opening_edges])
+    ahead, joints = abs(shapes.edges[shapes.opening_edges]) - behind, []
     for one, other in enumerate(facing_openings(shapes, slack=0.45)):
         if other > one:
             along = shapes.opening_directions[one]
             apart = (shapes.opening_centres[other] - shapes.opening_centres[one]) / along
             angle = float(np.angle(-shapes.opening_directions[other] / along))
             (kind, first), (_, second) = spans[one], spans[other]
-            joints.append(Joint(kind, first, second, -float(apart.imag), float(apart.real), angle))
+            miss = min(abs(behind[one] - ahead[other]), abs(ahead[one] - behind[other]))
+            residuals = float(apart.real), angle, float(miss) if miss < SAME_CORNER else None
+            joints.append(Joint(kind, first, second, -float(apart.imag), *residuals))
     return tuple(joints)
 
 

@@ -173,9 +173,7 @@ def _needed(
     marks = Segments.undrawn([span for symbol in symbols for span in symbol.spans])
     marked = marks.runs_along(middles - 1j * normals, middles + 1j * normals, 0.4)
     # A notch in one room's outline looks like a wall's end, but has no wall behind it.
-    behind = np.array(
-        [b.start + b.across / 2 - 0.03 * (b.end - b.start) / b.length for b in bridges]
-    )
+    behind = np.array([bridge.start + bridge.across / 2 for bridge in bridges]) + 0.03j * normals
     walled = shapely.STRtree(shapes).query(shapely.points(as_pairs(behind)), "within")[0]
     stub = np.array([bridge.across != 0 for bridge in bridges])
     stub[walled] = False
