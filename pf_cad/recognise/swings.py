@@ -121,6 +121,7 @@ def _swing(sheet: Sheet, near: Segments, hinge: complex, ends: list[complex]) ->
     ]
     if not arc:
         return None
+    arc.sort(key=lambda stroke: abs(sheet.points_of(stroke) - ends[0]).min())  # its own first
     if sheet.in_block[arc[0]]:  # its leaf is in the block, whatever else crosses the swing
         strokes = sheet.drawing.strokes
         near = near.where(
