@@ -25,8 +25,7 @@ THICKEST_MASONRY = 1.0
 
 
 class Verdict(NamedTuple):
-    rooms: np.ndarray  # indices of faces
-    shapes: np.ndarray  # of those rooms
+    shapes: np.ndarray  # of the rooms
     evident: np.ndarray  # whether each has a door or a name
     fabric: np.ndarray  # the other faces that are part of a building
 
@@ -48,7 +47,7 @@ def judge_faces(
 ) -> Verdict:
     """`are_walls` says that a layer or pen vouches for the lines."""
     shapes, widths = faces.shapes, widths_of(faces.shapes)
-    areas, solids, everyone = shapely.area(shapes), filled(shapes), np.arange(len(shapes))
+    areas, solids = shapely.area(shapes), filled(shapes)
     roomy, narrow = widths >= NARROWEST_ROOM, 2 * areas / shapely.length(shapes) < THICKEST_MASONRY
     doors = [symbol for symbol in symbols if symbol.is_door]
     has_door, named = _has_door(shapes, doors), holds(shapes, names) & (widths >= 0.4)
@@ -79,9 +78,9 @@ def judge_faces(
             shapely.area(solids) < 0.95 * shapely.area(shapely.oriented_envelope(solids))
         )
         accepted = plain & ~_inside(shapes, solids[plots | plain & ~surrounds], others_only=True)
-    rooms = everyone[evident | accepted]
+    rooms = evident | accepted
     kept = _with_real_holes(shapes[rooms], keep_all=are_walls)
-    return Verdict(rooms, kept, evident[rooms], shapes[~frame & ~evident & ~accepted])
+    return Verdict(kept, evident[rooms], shapes[~frame & ~rooms])
 
 
 def _buildings(shapes: np.ndarray, linking: np.ndarray) -> np.ndarray:

@@ -46,7 +46,7 @@ def find_buildings(
     )
     keys = [f"{number} {storey}" for number, storey in zip(numbers[:count], storeys, strict=True)]
     of_rooms = np.unique(keys, return_inverse=True)[1]
-    single = len(set(storeys)) == 1 or len(set(keys)) == len(set(numbers[:count]))
+    single = len(set(keys)) == len(set(numbers[:count]))
     renumbered = (
         dict(zip(numbers[:count].tolist(), of_rooms.tolist(), strict=True)) if single else {}
     )
@@ -63,8 +63,10 @@ def _drawn_as_one(sheet: Sheet, found: Findings) -> np.ndarray:
         if len(entities := {sheet.drawing.strokes[stroke].entity for stroke in room.strokes}) == 1:
             holders[entities.pop()].append(number)
     for entity, rooms in holders.items():
+        if len(rooms) == 1:
+            continue
         shapes = shapely.buffer([found.rooms[room].shape for room in rooms[:200]], 0.4, quad_segs=1)
-        if len(rooms) > 1 and shapely.union_all(shapes).geom_type != "Polygon":
+        if shapely.union_all(shapes).geom_type != "Polygon":
             cause = f"entity {entity} holds {len(rooms)} rooms, which can only move together"
             found.notes.append(Note("one-entity", f"{cause}; explode it", review=True))
     return (

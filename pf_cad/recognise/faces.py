@@ -203,7 +203,7 @@ def filled(shapes: np.ndarray) -> np.ndarray:
 
 
 def surround(shapes: np.ndarray, inner: np.ndarray) -> np.ndarray:
-    """Whether each face has a good part of its area taken by holes that hold `inner` faces."""
+    """Whether each face has a hole that holds an `inner` face larger than a table."""
     holed = np.flatnonzero(shapely.get_num_interior_rings(shapes) > 0)
     centres = shapely.point_on_surface(shapes[inner])
     face, held = shapely.STRtree(centres).query(filled(shapes[holed]), "contains")

@@ -15,9 +15,8 @@ from pf_cad.recognise.vocabulary import Vocabulary, storey_in
 from pf_cad.strokes import NESTING
 
 LONGEST_NAME = 40  # longer text is a remark
-_MEASUREMENT = re.compile(
-    r"=|^[\W\d]*((m|mm|cm|m2|m²|mq|qm|sf|sq ?ft|sq ?m|x)[\W\d]*)*$", re.IGNORECASE
-)
+# "m" also covers "mm" and "m2". Listing them too would make a row of m's backtrack for ever.
+_MEASUREMENT = re.compile(r"=|^[\W\d]*((m|cm|m²|mq|qm|sf|sq ?ft|sq ?m|x)[\W\d]*)*$", re.IGNORECASE)
 _NUMBER, _SQUARE_METRES = r"(\d{1,5}(?:[.,]\d\d?)?)", r"(?:m2|m²|m\^?2\^?|mq|qm|sq\.? ?m)"
 _AREA = re.compile(rf"{_SQUARE_METRES} ?[=:] ?{_NUMBER}|{_NUMBER} ?{_SQUARE_METRES}", re.IGNORECASE)
 
