@@ -18,6 +18,9 @@ DOOR, OPEN_PLAN, WINDOW = range(3)
 MOST_CORNERS = 48  # of one piece; denser outlines are simplified until they fit
 SMALLEST_COURT = 2.0  # square metres; a smaller hole is a column, which no room could lie in
 THICKEST_WALL = 0.75
+# Two walls face each other in one of four ways. Add 1 if the first starts where the second ends,
+# and 2 if it ends where the second starts, to within so many metres.
+WAYS_TO_FACE, SAME_END = 4, 0.5
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def make_batch(plans: Corpus, rng: np.random.Generator) -> Batch:
     steps = padded(plans.mates, plans.opening_plans, count)
 
     # The search leans most on what the network says at full noise.
-    time = 1 - np.maximum(rng.uniform(-0.12, 0.99, count), 0) ** 2
+    time = 1 - np.maximum(rng.uniform(-0.6, 0.99, count), 0) ** 2
     return Batch(
         inputs,
         poses=torch.tensor(poses),

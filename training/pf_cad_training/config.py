@@ -4,6 +4,13 @@ from dataclasses import dataclass, field
 
 from pf_cad_plugins.diffusion.config import NetworkConfig
 
+# Wall error and door error in metres, and the shares of door sides and of names that are lost.
+NAMED_CONDITIONS = {
+    "survey": (0.02, 0.03, 0.0, 0.0),
+    "rough": (0.05, 0.08, 0.1, 1.0),
+    "doorless": (0.02, 0.03, 1.0, 0.0),
+}
+
 
 @dataclass(frozen=True)
 class TrainConfig:

@@ -18,7 +18,9 @@ class Result(NamedTuple):
 
 
 def evaluate_plan(plan: Plan, seed: int, number: int, options: dict[str, Any]) -> Result:
-    case = make_case(pack([plan]), Conditions.careful(1), np.random.default_rng([seed, number]))
+    case = make_case(
+        pack([plan]), Conditions.named("survey", 1), np.random.default_rng([seed, number])
+    )
     arrangement = pf_cad.arrange(case.survey, seed=seed, **options)
     return Result(
         measure(arrangement.placed(case.survey), case.truth), arrangement.status == "sure"

@@ -4,15 +4,15 @@ import hashlib
 import json
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from pf_cad.files import make_folder
+from pf_cad.files import digest, make_folder
 from pf_cad_plugins.diffusion.device import mixed_precision
-from pf_cad_plugins.diffusion.weights import save_weights
+from pf_cad_plugins.diffusion.weights import load_weights, save_weights
 from pf_cad_training.config import TrainConfig
 from pf_cad_training.corpus import Corpus, Plan, generate_corpus, pack
 from pf_cad_training.feed import feed
@@ -33,6 +33,7 @@ def train(
     folder: Path,
     team: Team,
     *,
+    start_from: Path | None = None,
     budget_seconds: float = float("inf"),
     save_seconds: float = 60,
     compiled: bool = False,
@@ -45,8 +46,11 @@ def train(
     make_folder(folder / "plans")
     learned, held_out = split(own_plans)
     own = pack(learned) if learned else None
+    start = load_weights(start_from) if start_from else None
+    config = replace(config, network=start.config) if start else config
     settings = {**asdict(config), "processes": team.size, "own_plans": _fingerprint(own)}
-    state = TrainState(config, team.device)
+    settings["start_from"] = digest(start_from)[:12] if start_from else "nothing"
+    state = TrainState(config, team.device, start)
     checkpoint = read_checkpoint(folder / CHECKPOINT, settings) if team.leads else None
     if checkpoint := team.from_leader(checkpoint):
         state.restore(checkpoint)

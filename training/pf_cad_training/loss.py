@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor
 
-from pf_cad_plugins.diffusion.network import Prediction
+from pf_cad.shapes import SAME_END
+from pf_cad.tokens import CORNER, WALL_AHEAD
+from pf_cad_plugins.diffusion.network import Prediction, posed, turned
 from pf_cad_plugins.diffusion.sampler import add_noise
 from pf_cad_training.batches import Batch
 
@@ -27,8 +30,28 @@ def mate_loss(prediction: Prediction, batch: Batch) -> Tensor:
     )
 
 
+def wall_loss(walls: Tensor, batch: Batch) -> Tensor:
+    inputs = batch.inputs
+    starts, directions = posed(inputs, batch.poses)
+    lengths = inputs.lengths[..., WALL_AHEAD]
+    back = (directions * directions.new_tensor([1, -1]))[:, :, None]
+    along, inwards = turned(starts[:, None] - starts[:, :, None], back).unbind(-1)
+    start_miss, end_miss = along - lengths[:, None], along - lengths[:, :, None]
+    shared = along.minimum(lengths[:, :, None]) - start_miss.relu()
+    facing = (directions @ directions.mT < -0.99) & (shared > 0.3) & ((inwards + 0.2).abs() < 0.4)
+    way = (start_miss.abs() < SAME_END) + 2 * (end_miss.abs() < SAME_END)
+
+    is_wall = inputs.present & (inputs.kinds == CORNER)
+    counted = is_wall[:, :, None] & is_wall[:, None]
+    counted &= inputs.pieces[:, :, None] != inputs.pieces[:, None]
+    chosen = walls.gather(-1, way[..., None])[..., 0] * facing
+    surprise = torch.log1p(walls.clamp(max=30).exp().sum(-1)) - chosen
+    return (surprise * counted).sum() / is_wall.sum()
+
+
 def training_loss(network: Network, batch: Batch) -> Tensor:
     noisy = add_noise(batch.poses, batch.noise, batch.held, batch.time)
     predictions = network(batch.inputs, noisy, batch.held, batch.time)
     losses = [pose_loss(each, batch) + mate_loss(each, batch) for each in predictions]
-    return losses[-1] + 0.4 * sum(losses[:-1])
+    assert (walls := predictions[-1].walls) is not None
+    return losses[-1] + 0.4 * sum(losses[:-1]) + 0.5 * wall_loss(walls, batch)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pf_cad.geometry import unit
-from pf_cad.shapes import DOOR, OPEN_PLAN, WINDOW
+from pf_cad.shapes import DOOR, OPEN_PLAN, WINDOW, Shapes
+from pf_cad_training.config import NAMED_CONDITIONS
 from pf_cad_training.corpus import Corpus
 
 
@@ -22,30 +23,33 @@ class Conditions:
     boundaries_as_doors: np.ndarray  # whether open-plan boundaries were drawn as doors
 
     @classmethod
-    def careful(cls, count: int) -> "Conditions":
-        """A survey with a laser measure, in which nothing was forgotten."""
+    def named(cls, name: str, count: int) -> "Conditions":
+        walls, doors, doors_lost, names_lost = np.outer(NAMED_CONDITIONS[name], np.ones(count))
         none = np.zeros(count)
-        return cls(none + 0.02, none, none + 0.03, none, none, none, none > 0)
+        return cls(walls, none, doors, doors_lost, none, names_lost, none > 0)
 
     @classmethod
     def varied(cls, count: int, rng: np.random.Generator) -> "Conditions":
         def sometimes(chance: float, low: float, high: float) -> np.ndarray:
             return (rng.random(count) < chance) * rng.uniform(low, high, count)
 
-        wall_error = np.minimum(0.018 * rng.lognormal(0, 0.6, count), 0.06)
+        draw = rng.random(count)
+        doorless, hurried = draw < 0.24, draw > 0.58
+        wall_error = np.minimum(np.where(hurried, 0.04, 0.02) * rng.lognormal(0, 0.5, count), 0.075)
+        some_lost = hurried * rng.uniform(0.02, 0.2, count)
         return cls(
             wall_error=wall_error,
             corner_error=wall_error * sometimes(0.15, 0, 0.7),
             door_error=wall_error * rng.uniform(1.1, 1.9, count),
-            doors_lost=sometimes(0.18, 0.02, 0.15),
-            windows_lost=sometimes(0.25, 1, 1) + sometimes(0.1, 0, 0.5),
-            names_lost=sometimes(0.15, 1, 1) + sometimes(0.45, 0, 0.35),
-            boundaries_as_doors=rng.random(count) < 0.2,
+            doors_lost=np.where(doorless, 1 - sometimes(0.1, 0, 0.4), some_lost),
+            windows_lost=sometimes(0.2, 1, 1) + sometimes(0.1, 0, 0.5),
+            names_lost=(rng.random(count) < 0.12 + 0.5 * hurried) + sometimes(0.4, 0, 0.35),
+            boundaries_as_doors=rng.random(count) < 0.12,
         )
 
 
 def vary(corpus: Corpus, rng: np.random.Generator) -> Corpus:
-    """Other plans that are just as true: mirrored, or a little larger or smaller."""
+    """Other plans that are just as true: mirrored, resized a little, or with thicker walls."""
     shapes, plans = corpus.shapes, corpus.piece_plans[corpus.shapes.corner_pieces]
     mirrored, size = rng.random(len(corpus)) < 0.5, rng.lognormal(0, 0.06, len(corpus))
     numbers = np.arange(len(plans))
@@ -63,7 +67,38 @@ def vary(corpus: Corpus, rng: np.random.Generator) -> Corpus:
         opening_centres=np.where(flip, centres.conj(), centres) * size[corpus.opening_plans],
         opening_widths=shapes.opening_widths * size[corpus.opening_plans],
     )
-    return replace(corpus, shapes=varied)
+    return _thicken(replace(corpus, shapes=varied), rng)
+
+
+def _thicken(corpus: Corpus, rng: np.random.Generator) -> Corpus:
+    """Most real plans to hand are on centre lines. Give some of them walls."""
+    shapes, plans = corpus.shapes, corpus.piece_plans[corpus.shapes.corner_pieces]
+    centres, met = shapes.opening_centres, corpus.mates != 0
+    gaps = abs(centres[np.arange(len(centres)) + corpus.mates] - centres)
+    unfit = met & ((gaps > 0.03) | (shapes.opening_kinds == OPEN_PLAN))
+    chosen = np.bincount(corpus.opening_plans, unfit, len(corpus)) == 0
+    chosen &= rng.random(len(corpus)) < 0.65
+    insets = (chosen * rng.uniform(0.035, 0.12, len(corpus)))[plans]
+    moves = np.minimum(insets * rng.uniform(0.8, 1.2, len(plans)), 2 * _leeway(shapes))
+    moved = centres + 1j * shapes.opening_directions * moves[shapes.opening_edges]
+    corners = shapes.corners + _corner_shifts(shapes, moves)
+    return replace(corpus, shapes=replace(shapes, corners=corners, opening_centres=moved))
+
+
+def _leeway(shapes: Shapes) -> np.ndarray:
+    """A wall moves less beside a short one, which would otherwise turn inside out."""
+    lengths = abs(shapes.edges)
+    return np.minimum(lengths[shapes.preceding], lengths[shapes.following]) / 6
+
+
+def _corner_shifts(shapes: Shapes, moves: np.ndarray) -> np.ndarray:
+    """What moves each wall so far inwards, and keeps its direction."""
+    walls = unit(shapes.edges)
+    earlier, earlier_moves = walls[shapes.preceding], moves[shapes.preceding]
+    sine = (walls * earlier.conj()).imag
+    is_corner = abs(sine) > 0.25
+    crossing = (earlier_moves * walls - moves * earlier) / np.where(is_corner, sine, 1)
+    return np.where(is_corner, crossing, 0.5j * (earlier_moves * earlier + moves * walls))
 
 
 def survey(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
@@ -73,15 +108,8 @@ def survey(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> 
 
 def _remeasure(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
     true, plans = corpus.shapes, corpus.piece_plans[corpus.shapes.corner_pieces]
-    lengths, walls = abs(true.edges), unit(true.edges)
-    # A wall moves less beside a short one, which would otherwise turn inside out.
-    leeway = np.minimum(lengths[true.preceding], lengths[true.following]) / 6
-    moves = rng.normal(0, np.minimum(conditions.wall_error[plans], leeway))
-    earlier, earlier_moves = walls[true.preceding], moves[true.preceding]
-    sine = (walls * earlier.conj()).imag
-    is_corner = abs(sine) > 0.25
-    crossing = (earlier_moves * walls - moves * earlier) / np.where(is_corner, sine, 1)
-    shifts = np.where(is_corner, crossing, 0.5j * (earlier_moves * earlier + moves * walls))
+    lengths, leeway = abs(true.edges), _leeway(true)
+    shifts = _corner_shifts(true, rng.normal(0, np.minimum(conditions.wall_error[plans], leeway)))
     wobble = np.minimum(conditions.corner_error[plans], np.minimum(leeway, lengths / 6))
     shifts += rng.normal(0, wobble) + 1j * rng.normal(0, wobble)
     shapes = replace(true, corners=true.corners + shifts)

@@ -14,15 +14,15 @@ from pf_cad_plugins.diffusion.weights import load_tensors, save_tensors
 from pf_cad_training.config import TrainConfig
 from pf_cad_training.optimiser import make_optimisers, rate_factor
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 Checkpoint = tuple[dict[str, Tensor], dict[str, Any]]
 
 
 class TrainState:
-    def __init__(self, config: TrainConfig, device: torch.device) -> None:
+    def __init__(self, config: TrainConfig, device: torch.device, start: Denoiser | None) -> None:
         torch.manual_seed(config.seed)
         self.config = config
-        self.network = Denoiser(config.network).to(device)
+        self.network = (start or Denoiser(config.network)).train().to(device)
         self.averaged = copy.deepcopy(self.network).requires_grad_(False).eval()
         self.optimisers = make_optimisers(self.network)
         self.step = 0

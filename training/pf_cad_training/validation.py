@@ -22,14 +22,16 @@ def validation_batches(corpus: Corpus) -> list[Batch]:
         corpus.select(by_length[first : first + PLANS_A_BATCH])
         for first in range(0, len(chosen), PLANS_A_BATCH)
     ]
-    return [make_batch(survey(part, Conditions.careful(len(part)), rng), rng) for part in parts]
+    return [
+        make_batch(survey(part, Conditions.named("survey", len(part)), rng), rng) for part in parts
+    ]
 
 
 def validate(network: Denoiser, batches: list[Batch], device: torch.device) -> dict[str, float]:
     """How well openings are paired from pure noise, and how far a sample's rooms are out."""
     losses, hits, errors = [], [], []
     for batch in (batch.to(device) for batch in batches):
-        poses, mates = sample(
+        poses, mates, _ = sample(
             network, batch.inputs, batch.poses, batch.held, batch.noise, SAMPLING_STEPS
         )
         is_opening = batch.inputs.is_opening

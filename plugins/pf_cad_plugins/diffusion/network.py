@@ -1,4 +1,5 @@
-"""The denoiser: a transformer over tokens that predicts clean poses, and which openings meet.
+"""The denoiser: a transformer over tokens that predicts clean poses, and which openings meet, and
+which walls face each other.
 
 A pose is (x, y, cos, sin): the piece's centre in units of the plan's scale, and its turn.
 The network sees a piece's coordinates only after a pose has carried them into the plan, so it
@@ -15,7 +16,7 @@ from torch.nn import functional
 
 from pf_cad import tokens as columns
 from pf_cad.model import ROOM_TYPES
-from pf_cad.shapes import WINDOW
+from pf_cad.shapes import WAYS_TO_FACE, WINDOW
 from pf_cad.tokens import CORNER, LENGTH_COUNT, TOKEN_KINDS, TRAIT_COUNT, Tokens
 from pf_cad_plugins.diffusion.config import NetworkConfig
 
@@ -54,6 +55,9 @@ class Inputs(NamedTuple):
 class Prediction(NamedTuple):
     poses: Tensor  # (plans, pieces, 4)
     mates: Tensor  # (plans, openings, openings) log-probabilities; the diagonal is "meets none"
+    # (plans, tokens, tokens, WAYS_TO_FACE) log-odds against not facing, for the walls that leave
+    # two corners. Only the last stage has them.
+    walls: Tensor | None = None
 
 
 def signal_level(time: Tensor) -> Tensor:
@@ -74,6 +78,13 @@ def _waves(values: Tensor, wavelengths: tuple[float, ...]) -> Tensor:
 
 def _for_tokens(values: Tensor, pieces: Tensor) -> Tensor:
     return values.gather(1, pieces[..., None].expand(-1, -1, values.shape[-1]))
+
+
+def posed(inputs: Inputs, poses: Tensor) -> tuple[Tensor, Tensor]:
+    """Each token's place in the plan, in metres, and its direction there."""
+    shifts, turns = _for_tokens(poses, inputs.pieces).chunk(2, -1)
+    offsets = turned(inputs.places, turns / (turns.norm(dim=-1, keepdim=True) + 1e-4))
+    return shifts * inputs.scales[:, None, None] + offsets, turned(inputs.directions, turns)
 
 
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -125,6 +136,37 @@ class PairHead(nn.Module):
         return torch.where(diagonal, alone, logits + demand.mT).log_softmax(-1)
 
 
+class WallHead(nn.Module):
+    """Scores each wall against every other: whether they face, and which of their ends line up."""
+
+    FEATURES = 8
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.read = _mlp(config.width, config.width, (1 + WAYS_TO_FACE) * 2 * config.pair_width)
+        self.geometry = nn.Linear(self.FEATURES, config.pair_width)
+        self.score = nn.Linear(config.pair_width, WAYS_TO_FACE)
+        self.norm = nn.LayerNorm(config.width)
+        nn.init.constant_(self.score.bias, -2.5)
+
+    def forward(self, state: Tensor, inputs: Inputs, poses: Tensor) -> Tensor:
+        parts = self.read(self.norm(state)).unflatten(-1, (2, 1 + WAYS_TO_FACE, -1))
+        first, second = parts.permute(2, 0, 3, 1, 4)  # each (plans, 1 + ways, tokens, width)
+        lengths = inputs.lengths[..., columns.WALL_AHEAD]
+        longer = lengths[:, :, None] - lengths[:, None]
+        starts, directions = posed(inputs, poses)
+        ends = starts + directions * lengths[..., None]
+        near = (-torch.cdist(starts, ends)).exp()
+        opposed = -directions @ directions.mT
+        fits = [(1 - (longer - miss).abs() / 0.2).relu() for miss in (-0.25, 0, 0.25)]
+        features = [*fits, longer.tanh(), opposed, near, near.mT, opposed * (near + near.mT)]
+        hidden = self.geometry(torch.stack(features, -1))
+        hidden = hidden + first[:, 0, :, None] + second[:, 0, None]
+        logits = self.score(hidden.relu()) + (first[:, 1:] @ second[:, 1:].mT).movedim(1, -1) / 8
+        # Seen from the other wall, the ends change places.
+        return (logits + logits.transpose(1, 2)[..., [0, 2, 1, 3]]).float()
+
+
 class Stage(nn.Module):
     """Looks at the pieces under some poses, and predicts better ones."""
 
@@ -146,9 +188,7 @@ class Stage(nn.Module):
         scales, count = inputs.scales[:, None, None], inputs.is_opening.shape[1]
         shifts, turns = _for_tokens(poses, inputs.pieces).chunk(2, -1)
         strength = turns.norm(dim=-1, keepdim=True)
-        offsets = turned(inputs.places, turns / (strength + 1e-4))
-        facing = turned(inputs.directions, turns)
-        places = shifts * scales + offsets
+        places, facing = posed(inputs, poses)
         token_held = _for_tokens(held[..., None], inputs.pieces)
         token_trust = torch.where(token_held, 1.0, trust[:, None, None])
         seen = [places / scales, shifts, facing, facing * token_trust, strength, token_trust]
@@ -241,6 +281,7 @@ class Denoiser(nn.Module):
         features += TOKEN_KINDS + len(ROOM_TYPES) + 3
         self.embed = _mlp(features, 2 * config.width, config.width)
         self.stages = nn.ModuleList(Stage(config) for _ in range(config.stages))
+        self.wall_head = WallHead(config)
 
     def forward(
         self, inputs: Inputs, poses: Tensor, held: Tensor, time: Tensor
@@ -264,4 +305,4 @@ class Denoiser(nn.Module):
             state, prediction = stage(state, inputs, poses, trust, held, fit)
             predictions.append(prediction)
             poses, trust = prediction.poses.detach(), torch.ones_like(trust)
-        return predictions
+        return [*predictions[:-1], prediction._replace(walls=self.wall_head(state, inputs, poses))]

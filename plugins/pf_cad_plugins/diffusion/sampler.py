@@ -11,6 +11,7 @@ from pf_cad_plugins.diffusion.network import Denoiser, Inputs, signal_level
 class Trajectory(NamedTuple):
     poses: Tensor  # (plans, pieces, 4) the finished samples
     mates: Tensor  # (steps, plans, openings, openings) log-probabilities, noisiest first
+    walls: Tensor  # as in a `Prediction`, from pure noise
 
 
 def add_noise(poses: Tensor, noise: Tensor, held: Tensor, time: Tensor) -> Tensor:
@@ -25,11 +26,13 @@ def sample(
     """DDIM. The `held` pieces keep their `known` poses; `noise` decides the rest."""
     # Steps crowd at high noise, where the choices are made.
     times = 1 - torch.linspace(0, 1, steps + 1, device=noise.device)[:-1, None] ** 1.5
-    clean, mates = known, []
+    clean, mates, walls = known, [], None
     for time in times.expand(-1, len(noise)):
         noisy = add_noise(clean, noise, held, time)
-        clean, step_mates = network(inputs, noisy, held, time)[-1]
+        clean, step_mates, step_walls = network(inputs, noisy, held, time)[-1]
+        walls = step_walls if walls is None else walls
         signal = signal_level(time)[:, None, None]
         noise = (noisy - signal * clean) / (1 - signal**2).sqrt()
         mates.append(step_mates)
-    return Trajectory(clean, torch.stack(mates))
+    assert walls is not None
+    return Trajectory(clean, torch.stack(mates), walls)

@@ -16,7 +16,7 @@ from pf_cad_plugins.diffusion.config import NetworkConfig
 from pf_cad_plugins.diffusion.network import Denoiser
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("rooms.safetensors")
-WEIGHTS_VERSION = 1
+WEIGHTS_VERSION = 2
 
 
 def save_tensors(path: Path, tensors: dict[str, Tensor], header: dict[str, Any]) -> None:
@@ -38,6 +38,8 @@ def load_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Tensor]
         raise InputError(f"{path}: is a {header['format']} file; {cure}")
     if header["version"] > version or header["tokeniser"] > TOKENISER_VERSION:
         raise InputError(f"{path}: was written by a newer pfcad; upgrade pfcad to use it")
+    if header["version"] < version:
+        raise InputError(f"{path}: is from before pfcad's first release; train again")
     return tensors, header
 
 

@@ -31,6 +31,11 @@ from pf_cad_training.config import PRESETS
     type=click.FloatRange(0, min_open=True),
     help="Save and stop after this long; the same command goes on from there.",
 )
+@click.option(
+    "--start-from",
+    type=click.Path(path_type=Path),
+    help="Weights to go on from, in place of random ones. They set the network's size.",
+)
 @click.option("--steps", type=click.IntRange(1), help="Length of the whole run.")
 @click.option("--seed", type=click.IntRange(0), help="[default: 0]")
 @click.option("--generated", type=click.IntRange(0), help="How many plans to generate.")
@@ -54,6 +59,7 @@ def train(
     preset: str,
     plans: tuple[Path, ...],
     minutes: float | None,
+    start_from: Path | None,
     device: str,
     compiled: bool | None,
     save_every: float,
@@ -84,6 +90,7 @@ def train(
             own_plans,
             folder,
             team,
+            start_from=start_from,
             budget_seconds=60 * (minutes or float("inf")),
             save_seconds=save_every,
             compiled=team.device.type == "cuda" if compiled is None else compiled,

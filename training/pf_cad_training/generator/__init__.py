@@ -3,6 +3,7 @@
 import random
 
 from pf_cad.model import Piece
+from pf_cad_training.generator.growth import grow
 from pf_cad_training.generator.layout import lay_out
 from pf_cad_training.generator.openings import add_openings
 from pf_cad_training.generator.reshape import reshape
@@ -15,7 +16,7 @@ def generate_plan(seed: str) -> tuple[Piece, ...]:
     rng = random.Random(seed)
     style = draw_style(rng)
     while True:
-        rooms = reshape(lay_out(style, rng), style, rng)
+        rooms = reshape((grow if style.plan == "grown" else lay_out)(style, rng), style, rng)
         faces = build_walls(rooms, style, rng)
         if add_openings(rooms, faces, style, rng) and (pieces := finish_rooms(rooms, faces, rng)):
             return pieces

@@ -53,7 +53,7 @@ class Room:
 
 def lay_out(style: Style, rng: Random) -> list[Room]:
     """The first room is the hub, from which most others are entered."""
-    cells = _office(style, rng) if style.office else _home(style, rng)
+    cells = _office(style, rng) if style.plan == "office" else _home(style, rng)
     return [Room(kind, shapely.box(*(round(side, 3) for side in box))) for kind, box in cells]
 
 
@@ -121,11 +121,11 @@ def _awkwardness(cells: list[tuple[str, Box]], footprint: Box) -> float:
         cost += max(0, long / max(narrow, 0.1) - (4 if kind in CIRCULATION else 1.7)) * 1.5
         dark = all(side != outer for side, outer in zip(box, footprint, strict=True))
         cost += 2 * (dark and kind in NEEDS_DAYLIGHT)
-        cost += 0.7 * all(_contact(box, hub) < 0.9 for hub in hubs)
+        cost += 0.7 * all(contact(box, hub) < 0.9 for hub in hubs)
     return cost
 
 
-def _contact(first: Box, second: Box) -> float:
+def contact(first: Box, second: Box) -> float:
     across = min(first[2], second[2]) - max(first[0], second[0])
     up = min(first[3], second[3]) - max(first[1], second[1])
     return max(across, up) if min(across, up) >= 0 else 0
@@ -133,7 +133,8 @@ def _contact(first: Box, second: Box) -> float:
 
 def _office(style: Style, rng: Random) -> list[tuple[str, Box]]:
     """Rows of rooms along a corridor, in bays that repeat."""
-    bay, corridor = rng.uniform(2.4, 4.5), rng.uniform(1.3, 3)
+    size = rng.choice([1, 1, 1.8])  # classrooms are larger than offices
+    bay, corridor = size * rng.uniform(2.4, 4.5), rng.uniform(1.3, 3)
     sides = rng.choice([1, 2, 2, 2])
     length = bay * 1.25 * style.room_count / sides
     kinds = {"office": 6, "other": 4, "bathroom": 1.5, "storage": 1, "stair": 0.7, "hall": 0.5}
@@ -142,7 +143,7 @@ def _office(style: Style, rng: Random) -> list[tuple[str, Box]]:
     if split < length:
         cells.append(("corridor", (split, 0, length, corridor)))
     for side in range(sides):
-        depth, left = rng.uniform(3.2, 7.5), 0.0
+        depth, left = size**0.5 * rng.uniform(3.2, 7.5), 0.0
         bottom, top = (-depth, 0.0) if side else (corridor, corridor + depth)
         while left < length:
             right = left + bay * rng.choice([1, 1, 2, rng.uniform(0.55, 2.4)])

@@ -13,22 +13,25 @@ from pf_cad_training.generator.style import Style, log_uniform
 
 
 def reshape(rooms: list[Room], style: Style, rng: Random) -> list[Room]:
-    _step_facade(rooms, style, rng)
+    if style.raggedness:
+        _step_facade(rooms, style, rng)
+    if style.plan == "sliced" and style.living_is_hub:
+        _merge_into_hub(rooms, rng)
     for room in rooms[1:]:
         if rng.random() < 0.75 and not _borders(room, rooms[0]):
             _reach(rooms, room, rng)
     for room in rooms[:]:
         if room.shape.area > 7 and rng.random() < style.closets:
             _carve_closet(rooms, room, rng)
-    for _ in range(rng.choice([0, 0, 1, 2])):
+    for _ in range(rng.choice([0, 0, 1, 2]) if style.plan != "grown" else rng.random() < 0.4):
         _take_corner(rooms, rng)
-    if len(rooms) > 4 and rng.random() < 0.15:
+    if len(rooms) > 4 and rng.random() < (0.05 if style.plan == "grown" else 0.15):
         # A shaft, a stairwell, or a room that nobody entered.
         rooms.remove(min(rng.sample(rooms[1:], 2), key=lambda room: room.shape.area))
-    if rng.random() < 0.13:
+    if style.plan != "grown" and rng.random() < 0.15:
         _cut_facade(rooms, rng)
-    for _ in range(0 if style.office else rng.choices(range(4), [0.22, 0.45, 0.26, 0.07])[0]):
-        _add_balcony(rooms, rng)
+    for _ in range(0 if style.plan == "office" else rng.choices(range(4), [22, 45, 26, 7])[0]):
+        _add_balcony(rooms, style, rng)
     return rooms
 
 
@@ -89,6 +92,17 @@ def _step_facade(rooms: list[Room], style: Style, rng: Random) -> None:
                 if size + step > max(1.2, 0.65 * size):
                     box[side] = round(box[side] + (step if side > 1 else -step), 3)
         room.shape = shapely.box(*box)
+
+
+def _merge_into_hub(rooms: list[Room], rng: Random) -> None:
+    """Where the living room does a hall's work, it takes in the hall and the dining room."""
+    for room in rooms[1:]:
+        wanted = room.type in ("hall", "dining") or rng.random() < 0.1
+        if wanted and len(rooms) > 3 and _borders(room, rooms[0]):
+            merged = _usable(rooms[0].shape.union(room.shape))
+            if merged:
+                rooms[0].shape = merged
+                rooms.remove(room)
 
 
 def _reach(rooms: list[Room], room: Room, rng: Random) -> None:
@@ -183,32 +197,38 @@ def _cut_facade(rooms: list[Room], rng: Random) -> None:
             room.shape = shape
 
 
-def _add_balcony(rooms: list[Room], rng: Random) -> None:
+def _add_balcony(rooms: list[Room], style: Style, rng: Random) -> None:
     """A balcony, terrace or porch: on one room's wall, part of it, or running on past it."""
     indoors = [room for room in rooms if room.type != "balcony"]
-    likely = {"living": 8, "hall": 7, "bedroom": 2, "kitchen": 3, "dining": 3}
+    likely = {"living": 8, "hall": 7, "bedroom": 2, "kitchen": 3, "dining": 3, "bathroom": 0.2}
     weights = [likely.get(room.type, 1) for room in indoors]
     footprint = shapely.union_all([room.shape for room in rooms])
-    for _ in range(8):
+    flush, deepest = (20, 2.1) if style.plan == "grown" else (5, 3.4)
+    for _ in range(24):
         host = rng.choices(indoors, weights)[0]
         corners = corners_of(host.shape)
         index = rng.randrange(len(corners))
         start, wall = corners[index - 1], corners[index] - corners[index - 1]
-        if abs(wall) < 1.3 or wall.real * wall.imag:
+        if abs(wall) < 1.3 or wall.real * wall.imag or (abs(wall) > 5 and rng.random() < 0.6):
             continue
+        if style.plan == "grown" and wall.real <= 0 and rng.random() < (0.6 if wall.real else 0.9):
+            continue  # most face south
         along = wall / abs(wall)
         reach = [((corner - start) / along).real for r in indoors for corner in corners_of(r.shape)]
-        low = rng.choices([0, rng.uniform(-1.5, 1.5), rng.choice(reach), min(reach)], [5, 3, 1, 1])
+        low = rng.choices(
+            [0, rng.uniform(-1.5, 1.5), rng.choice(reach), min(reach)], [flush, 3, 1, 1]
+        )
         high = rng.choices(
             [abs(wall), abs(wall) + rng.uniform(-1.5, 1.5), rng.choice(reach), max(reach)],
-            [5, 3, 1, 1],
+            [flush, 3, 1, 1],
         )
         begin, end = round(low[0], 3), round(high[0], 3)
         if min(end, abs(wall)) - max(begin, 0) < 1.25:
             continue
-        depth = round(log_uniform(rng, 1.3, 3.4), 2)
+        depth = round(log_uniform(rng, 1.3, deepest), 2)
         patch = _rectangle(start + along * begin, along * (end - begin), -1j * along * depth)
         shape = _usable(patch.difference(footprint))
-        if shape and shape.area > 0.5 * patch.area and _borders(Room("balcony", shape), host):
+        whole = shape and shape.area > rng.choice([0.5, 0.99]) * patch.area
+        if whole and _borders(Room("balcony", shape), host):
             rooms.append(Room("balcony", shape))
             return

@@ -3,16 +3,18 @@
 import math
 from dataclasses import dataclass
 from random import Random
+from typing import Literal
 
 
 @dataclass(frozen=True)
 class Style:
-    office: bool
+    plan: Literal["sliced", "grown", "office"]
     room_count: int  # before closets and balconies
     roominess: float  # scales every room's area
     module: float  # walls fall on a grid of this pitch
     partition: float  # wall thickness; 0 when rooms are measured to centre lines
     outer_wall: float
+    unevenness: float  # metres by which one room's face of a wall strays from the line
     bearing_share: float  # of inner walls that are as thick as a bearing wall
     living_is_hub: bool  # the living room does a hall's work
     raggedness: float  # chance that a room steps in or out of the facade
@@ -30,27 +32,31 @@ def log_uniform(rng: Random, low: float, high: float) -> float:
 
 
 def draw_style(rng: Random) -> Style:
-    office = rng.random() < 0.05
-    partition = rng.choices(
-        [0.0, rng.uniform(0.07, 0.16), rng.uniform(0.16, 0.36)], [0.14, 0.66, 0.2]
-    )[0]
+    draw = rng.random()
+    office, grown = draw < 0.04, draw > 0.67
+    partitions = [0.0, rng.uniform(0.07, 0.16), rng.uniform(0.16, 0.36)]
+    partition = rng.choices(partitions, [0.06, 0.29, 0.65] if grown else [0.12, 0.68, 0.2])[0]
+    often = 0.3 if grown else 1  # a ragged outline leaves little to vary
     door = rng.uniform(0.7, 0.95)
     steps = rng.choice([(0,), (0, 0, -0.1), (0, 0, -0.1, -0.2, 0.1)])
     return Style(
-        office=office,
-        room_count=rng.randint(7, 22) if office else round(rng.triangular(2, 14, 5.5)),
+        plan="office" if office else "grown" if grown else "sliced",
+        room_count=rng.randint(7, 22)
+        if office
+        else round(rng.triangular(2, 9 if grown else 14, 5.5)),
         roominess=log_uniform(rng, 0.75, 1.4),
         module=rng.choices([0.01, 0.1, 0.3, 0.455], [0.65, 0.15, 0.1, 0.1])[0],
         partition=partition,
-        outer_wall=partition and max(partition, rng.uniform(0.15, 0.45)),
+        outer_wall=partition and max(partition, rng.uniform(0.15, 0.3 if grown else 0.45)),
+        unevenness=rng.choice([0, 0, 0.015, 0.035]) * (partition > 0),
         bearing_share=rng.choice([0, 0.1, 0.2, 0.4]),
-        living_is_hub=rng.random() < 0.25,
-        raggedness=rng.choice([0, 0, 0.08, 0.2, 0.55]),
-        open_plan=rng.choice([0, 0, 0.6, 0.9, 1]),
-        closets=rng.choice([0, 0, 0.1, 0.2, 0.45]),
-        loops=rng.choice([0, 0, 0.05, 0.12, 0.3]),
+        living_is_hub=grown or rng.random() < 0.25,
+        raggedness=0 if grown else rng.choice([0, 0, 0.08, 0.2, 0.55]),
+        open_plan=rng.choice([0, 0, 0.6, 0.9, 1]) * (rng.random() < often),
+        closets=rng.choice([0, 0, 0.1, 0.2, 0.45]) * often,
+        loops=rng.choice([0, 0, 0.05, 0.12, 0.3]) * often,
         sliding=rng.choice([0, 0, 0.06, 0.35]),
         door_widths=tuple(door + step for step in steps),
         door_spread=rng.choice([0, 0.02, 0.05, 0.08]),
-        windows=rng.uniform(0.55, 0.95),
+        windows=rng.uniform(0.55, 0.95) * (rng.random() < 0.15 + often),
     )

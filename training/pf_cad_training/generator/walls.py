@@ -81,6 +81,7 @@ def _choose_insets(rooms: list[Room], faces: list[list[Face]], style: Style, rng
     """A wall keeps its thickness along its line, and mostly has one face on that line."""
     lines: dict[tuple[complex, float], tuple[float, float]] = {}
     open_pairs: dict[frozenset[int], bool] = {}
+    strays: dict[tuple[int, tuple[complex, float]], float] = {}
     for face in (face for ring in faces for face in ring):
         forward = (round(face.along.real, 4), round(face.along.imag, 4)) > (0, 0)
         along = face.along if forward else -face.along
@@ -93,6 +94,8 @@ def _choose_insets(rooms: list[Room], faces: list[list[Face]], style: Style, rng
             share = rng.choice([0, 1, 0.5]) if thickness < 0.2 else 0.5
             lines[line] = thickness * share, thickness * (1 - share)
         face.inset, behind = lines[line] if forward else lines[line][::-1]
+        stray = strays.setdefault((face.room, line), rng.gauss(0, style.unevenness))
+        face.inset += max(stray, -style.partition / 3)
         if face.twin is None:
             if rooms[face.room].type == "balcony" and style.partition:
                 face.inset = rng.choice([face.inset, face.inset, -style.outer_wall + face.inset])
