@@ -1,5 +1,8 @@
 """From a survey to a checked arrangement, through a solver."""
 
+import math
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +13,10 @@ from pf_cad.registry import blaming, installed
 
 DEFAULT_SOLVER = "diffusion"
 
+TIMED_OUT = Note("time-out", "the deadline ended the search; this is the best plan so far", True)
+INTERRUPTED = Note("interrupted", "the search was stopped; this is the best plan so far", True)
+ALTERNATIVE = Note("alternative", "this is an alternative, and not the likeliest plan", True)
+
 
 def arrange(
     survey: Survey,
@@ -17,12 +24,20 @@ def arrange(
     solver: str = DEFAULT_SOLVER,
     seed: int = 0,
     effort: float = 1.0,
+    alternatives: int = 0,
+    deadline: float | None = None,
+    should_stop: Callable[[], bool] = lambda: False,
+    on_progress: Callable[[float], None] = lambda share: None,
     **options: Any,
 ) -> Arrangement:
-    """The best arrangement, with the survey's notes. The same seed gives the same result."""
+    """The best arrangement, with the survey's notes and up to so many alternatives.
+
+    The same seed gives the same result, unless `deadline` (in seconds from now) or `should_stop`
+    ends the search early.
+    """
     import numpy as np
 
-    from pf_cad.checks import check_arrangement, overlap_notes
+    from pf_cad.checks import check_arrangement
 
     chosen = installed().named(Solver, solver)
     own_options = installed().options_for(chosen, options)
@@ -30,20 +45,51 @@ def arrange(
     if strange := {piece.kind for piece in survey.pieces} - set(chosen.kinds):
         cause = f"the solver {solver} cannot arrange {min(strange)}s"
         raise InputError(f"{subject}: {cause}; choose another --solver or --kind")
+    end, stops = math.inf if deadline is None else time.monotonic() + deadline, list[Note]()
+
+    def is_over() -> bool:
+        if not stops and ((stopped := should_stop()) or time.monotonic() > end):
+            stops.append(INTERRUPTED if stopped else TIMED_OUT)
+        return bool(stops)
+
+    on_progress(0.0)
+    budget = Budget(effort, 1 + alternatives, is_over, on_progress)
     with blaming(chosen, subject):
         try:
-            ranked = chosen.solve(survey, own_options, np.random.default_rng(seed), Budget(effort))
+            ranked = chosen.solve(survey, own_options, np.random.default_rng(seed), budget)
         except InputError as error:
             raise InputError(f"{subject}: {error}") from error
         if not ranked:
             raise ValueError("it returned no arrangement")
-        check_arrangement(survey, ranked[0])
-    best = keeping_doubt(survey, ranked[0])
-    notes = (*survey.notes, *best.notes, *overlap_notes(best.placed(survey)), *_doubt(survey, best))
-    return replace(best, notes=notes)
+        best, *others = ranked[: 1 + alternatives]
+        for each in (best, *others):
+            check_arrangement(survey, each)
+    on_progress(1.0)
+    others = [reviewed(survey, each, *stops, ALTERNATIVE) for each in others]
+    return replace(reviewed(survey, best, *stops), alternatives=tuple(others))
 
 
-def keeping_doubt(survey: Survey, arrangement: Arrangement) -> Arrangement:
+def reviewed(
+    survey: Survey, arrangement: Arrangement, *notes: Note, moved: bool = True
+) -> Arrangement:
+    """With every note that its reader should see, and one on each piece that is in doubt."""
+    from pf_cad.checks import overlap_notes
+
+    explained = arrangement.doubts
+    arrangement = _keeping_doubt(survey, arrangement)
+    unexplained = [
+        piece
+        for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
+        if placement.confidence < SURE_CONFIDENCE and piece.id not in explained
+    ]
+    if unexplained:
+        cause = "another place fits nearly as well"
+        notes = (*notes, note_on(unexplained, "close-second", cause))
+    overlaps = overlap_notes(arrangement.placed(survey)) if moved else []
+    return replace(arrangement, notes=(*survey.notes, *arrangement.notes, *overlaps, *notes))
+
+
+def _keeping_doubt(survey: Survey, arrangement: Arrangement) -> Arrangement:
     """Running again on our own output is no new evidence, unless the user has added some."""
     if survey.constraints:
         return arrangement
@@ -54,15 +100,3 @@ def keeping_doubt(survey: Survey, arrangement: Arrangement) -> Arrangement:
         for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
     )
     return replace(arrangement, placements=tuple(placements))
-
-
-def _doubt(survey: Survey, arrangement: Arrangement) -> list[Note]:
-    explained = {piece for note in arrangement.notes if note.review for piece in note.pieces}
-    doubted = [
-        piece
-        for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
-        if placement.confidence < SURE_CONFIDENCE and piece.id not in explained
-    ]
-    return (
-        [note_on(doubted, "close-second", "another place fits nearly as well")] if doubted else []
-    )

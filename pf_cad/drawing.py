@@ -28,7 +28,7 @@ class Record:
         cls, piece: Piece, placement: Placement, source: str, metres_per_unit: float
     ) -> "Record":
         earlier, pose = piece.earlier, placement.pose
-        kept = piece.group or (pose == Pose() and not earlier)
+        kept = pose == Pose() and not earlier
         corners = map(pose.apply, piece.outline[:: -(-len(piece.outline) // RECORDED_CORNERS)])
         return cls(
             entity="",

@@ -1,7 +1,7 @@
 """The plugin contract. A plugin is a module in the entry-point group `pfcad` with these hooks."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,9 +36,17 @@ class Option:
 
 @dataclass(frozen=True)
 class Budget:
-    """How hard a solver may work. It counts steps, never seconds, so that results repeat."""
+    """How hard a solver may work. Effort counts steps, never seconds, so that results repeat."""
 
     effort: float = 1.0  # a multiple of the solver's usual number of steps
+    arrangements: int = 1  # how many are wanted, if so many really differ
+    # Ask often. Once it is true, after a deadline or Ctrl-C, return the best so far.
+    is_over: Callable[[], bool] = lambda: False
+    on_progress: Callable[[float], None] = lambda share: None  # tell it the share that is done
+
+    def part(self, number: int, count: int) -> "Budget":
+        """For one of several tasks, whose progress adds up to this one's."""
+        return replace(self, on_progress=lambda share: self.on_progress((number + share) / count))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,11 @@
 """A job: one read, arrange and write."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from pf_cad.arranging import DEFAULT_SOLVER, arrange, keeping_doubt
+from pf_cad.arranging import DEFAULT_SOLVER, arrange, reviewed
 from pf_cad.model import Note, PieceKind, Survey, as_drawn
 from pf_cad.reading import read
 from pf_cad.writing import check_outputs, write
@@ -19,6 +19,8 @@ class Settings:
     solver: str = DEFAULT_SOLVER
     seed: int = 0
     effort: float = 1.0
+    alternatives: int = 0
+    deadline: float | None = None
     force: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # those that plugins declare
 
@@ -38,6 +40,13 @@ class Outcome:
     notes: tuple[Note, ...]
 
 
+class Watch(NamedTuple):
+    """How a person follows a search, and ends it."""
+
+    on_progress: Callable[[float], None] = lambda share: None
+    should_stop: Callable[[], bool] = lambda: False
+
+
 def read_job(inputs: Sequence[Path], settings: Settings) -> Survey:
     return read(
         *inputs,
@@ -51,7 +60,7 @@ def read_job(inputs: Sequence[Path], settings: Settings) -> Survey:
 def convert_job(job: Job, settings: Settings, clean: bool) -> Outcome:
     check_outputs(job.output, job.report, job.inputs, settings.force)
     survey = read_job(job.inputs, settings)
-    arrangement = keeping_doubt(survey, replace(as_drawn(survey), notes=survey.notes))
+    arrangement = reviewed(survey, as_drawn(survey), moved=False)
     if clean:
         # No writer knows this format, so every writer draws afresh.
         bare = tuple(replace(s, format="", strokes=(), labels=()) for s in survey.sources)
@@ -60,12 +69,19 @@ def convert_job(job: Job, settings: Settings, clean: bool) -> Outcome:
     return Outcome(job, arrangement.status, len(survey.pieces), arrangement.notes)
 
 
-def run(job: Job, settings: Settings) -> Outcome:
-    options = settings.options
-    check_outputs(job.output, job.report, job.inputs, settings.force)  # before the slow part
+def run(job: Job, settings: Settings, watch: Watch | None = None) -> Outcome:
+    options, force = settings.options, settings.force
+    check_outputs(job.output, job.report, job.inputs, force, settings.alternatives)  # fail early
     survey = read_job(job.inputs, settings)
     arrangement = arrange(
-        survey, solver=settings.solver, seed=settings.seed, effort=settings.effort, **options
+        survey,
+        solver=settings.solver,
+        seed=settings.seed,
+        effort=settings.effort,
+        alternatives=settings.alternatives,
+        deadline=settings.deadline,
+        **(watch or Watch())._asdict(),
+        **options,
     )
-    write(survey, arrangement, job.output, report=job.report, force=settings.force, **options)
+    write(survey, arrangement, job.output, report=job.report, force=force, **options)
     return Outcome(job, arrangement.status, len(survey.pieces), arrangement.notes)

@@ -6,4 +6,5 @@ DEEPEST_NESTING = 32  # of blocks, or of `use` elements
 MOST_XML_ENTITIES = 100
 MOST_ROOMS = 5000  # in one job
 MOST_LOOSE_ROOMS, MOST_LOOSE_OPENINGS = 300, 1500  # free to move and to meet, on one storey
+MOST_ALTERNATIVES = 20
 MOST_CROSSINGS = 2_000_000  # of lines that may be walls

@@ -87,11 +87,12 @@ class Note:
     message: str
     review: bool = False  # whether a person should check the result because of it
     pieces: tuple[str, ...] = ()
+    cause: str = ""  # the message without the names of its pieces, to write beside each
 
 
 def note_on(pieces: Sequence["Piece"], code: str, cause: str, review: bool = True) -> Note:
     labels = ", ".join(piece.label for piece in pieces)
-    return Note(code, f"{labels}: {cause}", review, tuple(piece.id for piece in pieces))
+    return Note(code, f"{labels}: {cause}", review, tuple(piece.id for piece in pieces), cause)
 
 
 @dataclass(frozen=True)
@@ -207,7 +208,7 @@ class Joint:
 class Placement:
     piece: str
     pose: Pose
-    confidence: float  # from 0 to 1
+    confidence: float  # the probability that the pose is right
 
 
 SURE_CONFIDENCE = 0.9
@@ -220,11 +221,26 @@ class Arrangement:
     placements: tuple[Placement, ...]
     joints: tuple[Joint, ...] = ()
     notes: tuple[Note, ...] = ()
+    confidence: float = 1.0  # that every piece is in its place; never above any piece's own
+    alternatives: tuple["Arrangement", ...] = ()  # the next best, if any were asked for
+
+    def __post_init__(self) -> None:
+        least = min([self.confidence, *(placement.confidence for placement in self.placements)])
+        object.__setattr__(self, "confidence", least)
 
     @property
     def status(self) -> Status:
-        doubted = any(placement.confidence < SURE_CONFIDENCE for placement in self.placements)
+        doubted = self.confidence < SURE_CONFIDENCE
         return "review" if doubted or any(note.review for note in self.notes) else "sure"
+
+    @property
+    def doubts(self) -> dict[str, list[str]]:
+        """The reasons to check each piece that has any."""
+        reasons: dict[str, list[str]] = {}
+        for note in self.notes:
+            for piece in note.pieces if note.review else ():
+                reasons.setdefault(piece, []).append(note.cause or note.message)
+        return reasons
 
     def placed(self, survey: Survey) -> tuple[Piece, ...]:
         """The survey's pieces, moved into place."""
@@ -232,5 +248,5 @@ class Arrangement:
         return tuple(piece.moved(placement.pose) for piece, placement in pairs)
 
 
-def as_drawn(survey: Survey, confidence: float = 1.0) -> Arrangement:
-    return Arrangement(tuple(Placement(piece.id, Pose(), confidence) for piece in survey.pieces))
+def as_drawn(survey: Survey) -> Arrangement:
+    return Arrangement(tuple(Placement(piece.id, Pose(), 1.0) for piece in survey.pieces))

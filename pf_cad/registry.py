@@ -26,6 +26,7 @@ KINDS: dict[str, type[Extension]] = {
 CORE_COMMANDS = {"arrange", "batch", "convert", "inspect", "plugins"}
 CORE_OPTIONS = {"inputs", "folder", "output", "report", "jobs", "suffix", "force", "help"}
 CORE_OPTIONS |= {"kind", "units", "profile", "seed", "solver", "effort", "clean", "json", "picture"}
+CORE_OPTIONS |= {"deadline", "alternatives", "should_stop", "on_progress"}
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ def json_report(survey: Survey, arrangement: Arrangement) -> bytes:
     files = [source.path.name for source in survey.sources]
     return _document(
         arrangement.status,
+        confidence=round(arrangement.confidence, 3),
         sources=[
             {"file": name, "sha256": source.sha256, "format": source.format, "units": source.units}
             for name, source in zip(files, survey.sources, strict=True)

@@ -27,13 +27,23 @@ def write(
 
     check_arrangement(survey, arrangement)
     path, report_path = Path(output), None if report is None else Path(report)
-    writer = check_outputs(path, report_path, [source.path for source in survey.sources], force)
+    inputs, others = [source.path for source in survey.sources], arrangement.alternatives
+    writer = check_outputs(path, report_path, inputs, force, len(others))
+    own_options = installed().options_for(writer, options)
+    plans = {path: arrangement} | dict(
+        zip(alternative_paths(path, len(others)), others, strict=True)
+    )
     with blaming(writer, path):
-        rendered = writer.render(survey, arrangement, installed().options_for(writer, options))
-        contents = {path: sealed(rendered)}
+        contents = {
+            p: sealed(writer.render(survey, each, own_options)) for p, each in plans.items()
+        }
     if report_path:
         contents[report_path] = sealed(json_report(survey, arrangement))
     write_together(contents)
+
+
+def alternative_paths(output: Path, count: int) -> list[Path]:
+    return [output.with_stem(f"{output.stem}.alternative-{n + 1}") for n in range(count)]
 
 
 def writer_for(path: Path) -> Writer:
@@ -46,10 +56,14 @@ def writer_for(path: Path) -> Writer:
     raise OutputError(f"{path}: no writer makes this kind of file; {cure}")
 
 
-def check_outputs(output: Path, report: Path | None, inputs: Iterable[Path], force: bool) -> Writer:
+def check_outputs(
+    output: Path, report: Path | None, inputs: Iterable[Path], force: bool, alternatives: int = 0
+) -> Writer:
     """The writer for `output`, if it and the report may be written."""
     inputs = list(inputs)
     check_output(output, inputs, force)
+    for path in alternative_paths(output, alternatives):
+        check_output(path, inputs, force)
     if report:
         if report.resolve() == output.resolve():
             raise OutputError(f"{report}: is both the output and the report; give two names")

@@ -48,6 +48,16 @@ def flat(wall=0.12):
     )  # fmt: skip
 
 
+def twins():
+    """A hall with two bedrooms, which nothing tells apart."""
+    doors = [("door", (x, 2), (x + 0.8, 2)) for x in (0.5, 3.6)]
+    bedrooms = [
+        room(name, "bedroom", (x, 2.1, x + 3, 6), ("door", (x + 0.5, 2.1), (x + 1.3, 2.1)))
+        for name, x in (("Bed A", 0), ("Bed B", 3.1))
+    ]
+    return room("Hall", "hall", (0, 0, 6.1, 2), *doors), *bedrooms
+
+
 def scatter(pieces, seed=0, origin=(0, 0)):
     rng, loose = random.Random(seed), []
     for number, piece in enumerate(pieces):

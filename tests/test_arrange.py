@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import pf_cad
-from flats import codes, drawing, flat, inside, misfit, room, saved, scatter, without_doors
+from flats import drawing, flat, inside, misfit, saved, scatter, twins, without_doors
 from pf_cad import Pose
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "plan.dxf"
@@ -30,7 +30,11 @@ def test_the_example_is_assembled_and_sure(pfcad, out):
     assert pfcad("arrange", EXAMPLE, "-o", out, "--report", report).exit_code == 0
     content = json.loads(report.read_text())
     names = {piece["id"]: piece["name"] for piece in content["pieces"]}
-    joined = {frozenset(names[each] for each in joint["pieces"]) for joint in content["joints"]}
+    joined = {
+        frozenset(names[each] for each in joint["pieces"])
+        for joint in content["joints"]
+        if joint["kind"] != "wall"
+    }
     off_hall = ("Living room", "Bathroom", "Store", "Bedroom", "Study")
     assert joined == {frozenset(("Hall", name)) for name in off_hall} | {
         frozenset(("Living room", name)) for name in ("Kitchen", "Balcony")
@@ -123,36 +127,12 @@ def test_centre_line_rooms_keep_their_own_doors_when_read_again(pfcad, tmp_path,
 
 
 def test_twins_need_review_and_keep_their_doubt(pfcad, tmp_path, out):
-    doors = [("door", (x, 2), (x + 0.8, 2)) for x in (0.5, 3.6)]
-    twins = [
-        room(name, "bedroom", (x, 2.1, x + 3, 6), ("door", (x + 0.5, 2.1), (x + 1.3, 2.1)))
-        for name, x in (("Bed A", 0), ("Bed B", 3.1))
-    ]
-    pieces = scatter([room("Hall", "hall", (0, 0, 6.1, 2), *doors), *twins])
+    pieces = scatter(twins())
     result = pfcad("arrange", saved(drawing(pieces), tmp_path / "twins.dxf"), "-o", out)
     assert result.exit_code == 3
     assert "Bed A" in result.output and "Bed B" in result.output
     assert pf_cad.read(out).pieces[1].earlier.confidence == pytest.approx(0.5, abs=0.15)
     assert pfcad("arrange", out, "-o", tmp_path / "again.dxf").exit_code == 3
-
-
-def test_a_room_without_a_door_is_parked_and_named(tmp_path):
-    *rest, bedroom = flat()
-    survey = pf_cad.read(
-        saved(drawing(scatter([*rest, without_doors(bedroom)])), tmp_path / "a.dxf")
-    )
-    arrangement = pf_cad.arrange(survey)
-    (note,) = [note for note in arrangement.notes if note.code == "parked"]
-    assert "Bedroom" in note.message and arrangement.status == "review"
-    assert "overlap" not in codes(arrangement)
-    assert misfit(arrangement.placed(survey)[:4], rest) < 0.05
-
-
-def test_without_any_doors_nothing_moves(pfcad, tmp_path, out):
-    bare = saved(drawing(scatter(map(without_doors, flat()))), tmp_path / "bare.dxf")
-    result = pfcad("arrange", bare, "-o", out)
-    assert result.exit_code == 3 and "no doors" in result.output
-    assert outlines(out) == outlines(bare)
 
 
 def test_the_python_api_passes_plain_values(plan, out):

@@ -43,7 +43,8 @@ def test_overlap_agrees_with_shapely(seed):
 @pytest.mark.parametrize("wall", [0, 0.07, 0.18, 0.33])
 def test_wall_thickness_is_estimated(wall):
     arrangement, placed = solved(flat(wall))
-    assert [joint.thickness for joint in arrangement.joints] == pytest.approx([wall] * 4, abs=0.01)
+    assert [joint.kind for joint in arrangement.joints] == ["door"] * 4 + ["wall"] * 3
+    assert [joint.thickness for joint in arrangement.joints] == pytest.approx([wall] * 7, abs=0.01)
     assert misfit(placed, flat(wall)) < 0.015
 
 
@@ -94,4 +95,5 @@ def test_score_files_round_trip(tmp_path):
     weights = ScoreWeights.load()
     (tmp_path / "score.json").write_text(weights.as_json())
     again = ScoreWeights.load(tmp_path / "score.json")
-    assert np.array_equal(again.beam, weights.beam) and np.array_equal(again.final, weights.final)
+    assert all(np.array_equal(again.curves[name], each) for name, each in weights.curves.items())
+    assert np.array_equal(again.calibration.room, weights.calibration.room)

@@ -9,12 +9,15 @@ import torch
 import pf_cad
 from flats import codes, flat, misfit, scatter
 from pf_cad import Survey
+from pf_cad.assemble import Layout, Puzzle, Scorer, ScoreWeights
 from pf_cad.shapes import facing_openings, shapes_of
 from pf_cad.tokens import WALL_AHEAD, WALL_BEHIND, WIDTH, tokenise
 from pf_cad_plugins.diffusion import proposals
+from pf_cad_plugins.diffusion.judge import SHIPPED_JUDGE, NetworkJudge, load_judge
 from pf_cad_plugins.diffusion.network import Inputs
 from pf_cad_plugins.diffusion.weights import (
     SHIPPED_WEIGHTS,
+    WEIGHTS_VERSION,
     load_tensors,
     load_weights,
     save_tensors,
@@ -75,20 +78,43 @@ def test_padding_changes_no_prediction():
 
 
 def test_the_shipped_model_alone_pairs_the_doors_and_places_the_rooms():
-    from pf_cad.assemble import Puzzle
-
     survey = Survey(scatter(flat()))
     proposed = proposals.propose(
         load_weights(SHIPPED_WEIGHTS), Puzzle.of(survey), np.random.default_rng(0), 4, 6
     )
     facing = facing_openings(shapes_of(flat()))
     assert np.array_equal(
-        proposed.beliefs.prior.argmax(1), np.where(facing < 0, np.arange(len(facing)), facing)
+        proposed.beliefs.mates.argmax(1), np.where(facing < 0, np.arange(len(facing)), facing)
     )
     for stage, tolerance in (("sample", 0.8), ("snap", 0.02)):
         arrangement = pf_cad.arrange(survey, stop_after=stage)
         assert misfit(arrangement.placed(survey), flat()) < tolerance
         assert arrangement.status == "review"
+
+
+def test_the_shipped_model_knows_which_walls_face_each_other():
+    puzzle = Puzzle.of(Survey(scatter(flat())))
+    network = load_weights(SHIPPED_WEIGHTS)
+    odds = proposals.propose(network, puzzle, np.random.default_rng(0), 4, 1).beliefs.walls
+    hall_west, living_east, both_ends_level = 3, 5, 3
+    assert np.unravel_index(odds[living_east].argmax(), odds.shape[1:]) == (
+        hall_west,
+        both_ends_level,
+    )
+    assert np.allclose(odds, odds.transpose(1, 0, 2)[..., [0, 2, 1, 3]], atol=1e-4)
+
+
+def test_the_judge_scores_a_layout_the_same_wherever_it_lies_and_in_any_batch():
+    puzzle = Puzzle.of(Survey(flat()))
+    judge = NetworkJudge(load_judge(SHIPPED_JUDGE), puzzle)
+    scorer = Scorer(puzzle, ScoreWeights.load(), judge=judge)
+    true = Layout(puzzle.headings, puzzle.centres, np.zeros(5, int), 0.12)
+    moved = true._replace(turns=true.turns * 1j, shifts=true.shifts * 1j + 30)
+    wrong = true._replace(shifts=true.shifts - 2j * (np.arange(5) == 3))
+    first, second, third = (each.score for each in scorer.candidates([true, moved, wrong]))
+    assert first == pytest.approx(second, abs=1e-2) and first > third + 5
+    assert scorer.candidates([wrong])[0].score == pytest.approx(third, abs=1e-3)
+    assert judge.rooms(scorer.evidence(wrong)).argmin() == 3
 
 
 def test_a_plan_too_large_for_the_model_is_searched_and_says_so(monkeypatch):
@@ -114,8 +140,10 @@ def test_bf16_gives_nearly_the_same_loss_and_finite_gradients():
 
 def test_the_shipped_weights_are_small_and_newer_ones_are_refused(tmp_path):
     assert SHIPPED_WEIGHTS.stat().st_size < 15e6
-    tensors, header = load_tensors(SHIPPED_WEIGHTS, "weights", 1)
-    save_tensors(tmp_path / "future.safetensors", tensors, {**header, "version": 2})
+    tensors, header = load_tensors(SHIPPED_WEIGHTS, "weights", WEIGHTS_VERSION)
+    save_tensors(
+        tmp_path / "future.safetensors", tensors, {**header, "version": WEIGHTS_VERSION + 1}
+    )
     with pytest.raises(pf_cad.InputError, match="newer pfcad"):
         load_weights(tmp_path / "future.safetensors")
 

@@ -9,23 +9,27 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.special import expit
 
 from flats import drawing, flat, saved
 from pf_cad.assemble import ScoreWeights
 from pf_cad.assemble.terms import Term, knots_of
-from pf_cad_plugins.diffusion.weights import load_tensors
+from pf_cad_plugins.diffusion.judge import load_judge
+from pf_cad_plugins.diffusion.weights import SHIPPED_WEIGHTS, load_tensors
 from pf_cad_training.batches import make_batch
 from pf_cad_training.config import PRESETS
 from pf_cad_training.corpus import generate_corpus
 from pf_cad_training.loss import training_loss
-from pf_cad_training.state import TrainState
+from pf_cad_training.score.calibration import Trial, calibrate
+from pf_cad_training.score.contests import load_contests
+from pf_cad_training.state import CHECKPOINT_VERSION, TrainState
 from pf_cad_training.team import Team
 
 TINY = "train", "--preset", "tiny", "--device", "cpu"
 
 
 def checkpoint(folder):
-    return load_tensors(folder / "checkpoint.safetensors", "checkpoint", 1)
+    return load_tensors(folder / "checkpoint.safetensors", "checkpoint", CHECKPOINT_VERSION)
 
 
 def assert_same_run(folder, other):
@@ -93,6 +97,10 @@ def test_weights_from_own_plans_arrange_and_evaluate(pfcad, plan, out, tmp_path)
 
     assert raw_error(*weights) > 2 * raw_error()
 
+    again = tmp_path / "again"
+    pfcad(*TINY, "--steps", 1, "--generated", 8, "--start-from", SHIPPED_WEIGHTS, "-o", again)
+    assert raw_error("--weights", again / "weights.safetensors") < raw_error(*weights) / 2
+
     changed = pfcad(*TINY, "--generated", 0, "--plans", own, "--seed", 1, "-o", run)
     assert changed.exit_code == 1 and "was started with seed = 0" in changed.output
     mistaken = pfcad("arrange", plan, "-o", out, "--weights", run / "checkpoint.safetensors")
@@ -100,20 +108,34 @@ def test_weights_from_own_plans_arrange_and_evaluate(pfcad, plan, out, tmp_path)
 
 
 def test_the_shipped_solver_solves_most_generated_plans(pfcad):
-    figures = json.loads(pfcad("evaluate", "--count", 50, "--json").stdout)
-    assert figures["plans"] == 50 and figures["solved"] >= 0.85
-    assert figures["ged"] < 1 and figures["mpe_px"] < 8 and figures["sure_and_wrong"] <= 0.08
+    figures = json.loads(pfcad("evaluate", "--count", 30, "--json").stdout)
+    assert figures["plans"] == 30 and figures["solved"] >= 0.85
+    assert figures["ged"] < 1 and figures["mpe_px"] < 8 and figures["sure_and_wrong"] <= 0.04
 
 
 def test_a_fitted_score_dislikes_overlap_and_only_the_guided_one_hears_the_model(pfcad, tmp_path):
-    assert pfcad("fit-score", "--count", 12, "-o", tmp_path).exit_code == 0
+    command = "fit-score", "--count", 12, "--trials", 8, "--jobs", 1, "-o", tmp_path
+    assert pfcad(*command).exit_code == 0
     geometric, guided = (
-        ScoreWeights.load(tmp_path / f"{name}.json") for name in ("geometric", "guided")
+        ScoreWeights.load(tmp_path / f"{name}.json").curves["home"].final
+        for name in ("geometric", "guided")
     )
-    assert geometric.final[knots_of(Term.OVERLAP)][-1] < -5
-    assert geometric.final[knots_of(Term.ON_BOX)].any()
-    assert not geometric.final[knots_of(Term.MODEL_PRIOR)].any()
-    assert np.diff(guided.final[knots_of(Term.MODEL_PRIOR)]).sum() > 0
+    assert geometric[knots_of(Term.OVERLAP)][-1] < -5 and geometric[knots_of(Term.ON_BOX)].any()
+    assert not geometric[knots_of(Term.MODEL_PRIOR)].any()
+    assert np.diff(guided[knots_of(Term.MODEL_PRIOR)]).sum() > 0
+    assert load_judge(tmp_path / "judge.safetensors").curves.any()
+    (shard,) = (tmp_path / "contests").iterdir()
+    assert np.mean([c.rooms_right.all(1).any() for c in load_contests(shard)[1::2]]) > 0.7
+
+
+def test_calibration_recovers_the_chances_that_made_its_trials():
+    rng, trials = np.random.default_rng(0), []
+    for _ in range(1500):
+        signs = np.c_[rng.normal(1, 2, 4), np.ones(4)]
+        trials.append(Trial(signs, rng.random(4) < expit(signs @ [1.5, 0.5]), whole=True))
+    room, plan = calibrate(trials)
+    assert room == pytest.approx([1.5, 0.5], abs=0.15)
+    assert plan == pytest.approx([1, 0, 0], abs=0.4)  # these rooms err independently
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -6,8 +6,9 @@
 
 from pf_cad.assemble.conclusion import conclude
 from pf_cad.assemble.puzzle import Layout, Puzzle
-from pf_cad.assemble.score import Scorer, ScoreWeights
+from pf_cad.assemble.score import Scorer
 from pf_cad.assemble.search import Search
 from pf_cad.assemble.solving import solve_storeys
+from pf_cad.assemble.weights import ScoreWeights
 
 __all__ = ["Layout", "Puzzle", "ScoreWeights", "Scorer", "Search", "conclude", "solve_storeys"]

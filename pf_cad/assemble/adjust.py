@@ -9,7 +9,7 @@ import numpy as np
 
 from pf_cad.assemble.compiled import inlined, kernel
 from pf_cad.assemble.contacts import AMOUNT, FIRST, SECOND, TERM, VALUE
-from pf_cad.assemble.puzzle import OPEN, Bodies, Layout
+from pf_cad.assemble.puzzle import Bodies, Layout
 from pf_cad.assemble.score import Scorer
 from pf_cad.assemble.terms import Term
 from pf_cad.shapes import WINDOW
@@ -19,18 +19,15 @@ DOOR_ERROR, WALL_ERROR, THICKNESS_SPREAD, OUTER_SPREAD, GUESS_ERROR = 0.045, 0.0
 # Errors far past this many deviations are taken for real steps and thick walls. The limit
 # tightens, so that a poor start cannot hide a true constraint.
 OUTLIER_LIMITS = (5.0, 2.5, 1.5, 1.5)
+DAMPING = 0.05
 OUTER_WALL_RATIO = 1.8  # of an outer wall's thickness to an inner one's, if nothing else tells
 
 
 def adjust(scorer: Scorer, layout: Layout) -> Layout:
-    size = 2 * len(layout.shifts) + 1
-    guess, damping = layout.thickness, np.eye(size) * 0.05
-    damping[-1, -1] = GUESS_ERROR**-2
+    guess = layout.thickness
     for limit in OUTLIER_LIMITS:
-        matrix, pull = damping.copy(), np.zeros(size)
-        pull[-1] = (guess - layout.thickness) * damping[-1, -1]
-        contacts = scorer.contacts(layout)
-        _normal_equations(scorer.world, contacts, layout.thickness, limit, matrix, pull)
+        matrix, pull = _equations(scorer, layout, limit)
+        pull[-1] += (guess - layout.thickness) * GUESS_ERROR**-2
         step = np.linalg.solve(matrix, pull)
         if layout.thickness + step[-1] < 0:
             matrix[-1], matrix[-1, -1], pull[-1] = 0, 1, -layout.thickness
@@ -38,6 +35,22 @@ def adjust(scorer: Scorer, layout: Layout) -> Layout:
         shifts = layout.shifts + step[:-1].view(complex)
         layout = Layout(layout.turns, shifts, layout.islands, max(layout.thickness + step[-1], 0.0))
     return layout
+
+
+def spreads(scorer: Scorer, layout: Layout) -> np.ndarray:
+    """How loosely each body is held: the deviation of its place within the plan, in metres."""
+    covariance = np.linalg.inv(_equations(scorer, layout, OUTLIER_LIMITS[-1])[0])[:-1, :-1]
+    both, main = covariance[::2, ::2] + covariance[1::2, 1::2], scorer.puzzle.main_island(layout)
+    variances = both.diagonal() - 2 * both[:, main].mean(1) + both[np.ix_(main, main)].mean()
+    return np.sqrt(np.maximum(variances, 0))
+
+
+def _equations(scorer: Scorer, layout: Layout, limit: float) -> tuple[np.ndarray, np.ndarray]:
+    size = 2 * len(layout.shifts) + 1
+    matrix, pull = np.zeros((size, size)), np.zeros(size)
+    matrix.flat[:: size + 1], matrix[-1, -1] = DAMPING, GUESS_ERROR**-2
+    _normal_equations(scorer.world, scorer.contacts(layout), layout.thickness, limit, matrix, pull)
+    return matrix, pull
 
 
 def straighten(scorer: Scorer, layout: Layout) -> Layout:
@@ -93,6 +106,7 @@ def _normal_equations(
     matrix: np.ndarray,
     pull: np.ndarray,
 ) -> None:
+    extra = min((OUTER_WALL_RATIO - 1) * thickness, max(0.3 - thickness, 0.0))
     for row in range(len(contacts)):
         term, value, amount = contacts[row, TERM], contacts[row, VALUE], contacts[row, AMOUNT]
         wall, other_wall = first, second = int(contacts[row, FIRST]), int(contacts[row, SECOND])
@@ -115,18 +129,22 @@ def _normal_equations(
             weight = _weight(value, WALL_ERROR, 2 * limit)
             _observe(one, other, outwards, value, 0.0, weight, matrix, pull)
         elif term == Term.OUTDOOR_GAP.value:
-            extra = min((OUTER_WALL_RATIO - 1) * thickness, max(0.3 - thickness, 0.0))
             _observe(one, other, outwards, value - extra, 1.0, OUTER_SPREAD**-2, matrix, pull)
         elif term == Term.DOOR_GAP.value:
             weight = max(_weight(value, THICKNESS_SPREAD, limit) / 2, 10.0)
             _observe(one, other, outwards, value, 1.0, weight, matrix, pull)
+        elif term == Term.FACING_OUTDOOR.value:
+            weight = min(amount, 1.0) * _weight(value - extra, OUTER_SPREAD, limit) / 3
+            _observe(one, other, outwards, value - extra, 1.0, weight, matrix, pull)
+        elif term == Term.FACING_OPEN.value:
+            weight = amount * _weight(value, THICKNESS_SPREAD, limit) / 2
+            _observe(one, other, outwards, value, 0.0, weight, matrix, pull)
         elif term == Term.FACING_ONCE.value:
-            if not world.wall_flags[wall] & world.wall_flags[other_wall] & OPEN:
-                weight = amount * _weight(value, THICKNESS_SPREAD, limit)
-                _observe(one, other, outwards, value, 1.0, weight, matrix, pull)
-                if value + thickness < -WALL_ERROR:  # rooms push each other out
-                    depth = value + thickness + WALL_ERROR
-                    _observe(one, other, outwards, depth, 0.0, amount * 200, matrix, pull)
+            weight = amount * _weight(value, THICKNESS_SPREAD, limit)
+            _observe(one, other, outwards, value, 1.0, weight, matrix, pull)
+            if value + thickness < -WALL_ERROR:  # rooms push each other out
+                depth = value + thickness + WALL_ERROR
+                _observe(one, other, outwards, depth, 0.0, amount * 200, matrix, pull)
         elif term == Term.IN_LINE.value or term == Term.IN_LINE_OUTDOOR.value:
             ahead = (
                 (world.wall_start[other_wall] - world.wall_start[wall]) * along.conjugate()

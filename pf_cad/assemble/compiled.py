@@ -11,7 +11,10 @@ from numba import njit
 Function = TypeVar("Function", bound=Callable)
 
 # Numba's cache watches only a kernel's own file, but kernels take in code from their neighbours.
-_EDITION = zlib.crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py"))))
+_HERE = Path(__file__).parent
+_SOURCES = [path.read_bytes() for path in sorted(_HERE.glob("*.py"))]
+_CONSTANTS = [(_HERE / name).read_bytes() for name in ("puzzle.py", "terms.py", "../shapes.py")]
+_EDITION = zlib.crc32(b"".join([*(s for s in _SOURCES if b"assemble.compiled" in s), *_CONSTANTS]))
 
 # Kernels allocate nothing, so reference counting is off: on `Bodies` it would be most of the work.
 _compile = partial(cast(Any, njit), error_model="numpy", _nrt=False, no_cfunc_wrapper=True)

@@ -1,45 +1,96 @@
-"""How sure the best layout is, body by body, from its margin over those that really differ."""
+"""How likely each body of a layout is to be in its place, and the whole plan to be right.
+
+The main sign is the lead over the best rival that puts the body elsewhere. Logistic regressions,
+fitted on puzzles with known answers, turn it and other signs into probabilities.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
-from pf_cad.assemble.puzzle import Layout, Puzzle
-from pf_cad.assemble.score import Candidate
+from pf_cad.assemble.adjust import spreads
+from pf_cad.assemble.likeness import album_of
+from pf_cad.assemble.score import Candidate, Scorer
 
-SAME_PLACE = 0.45  # metres, at the body's farthest corner
-# The score is learned mostly on generated plans; on real ones its margins mean less.
-TEMPERATURE = 1.6
-MOST_RIVALS = 60
-
-
-def agreement(puzzle: Puzzle, layout: Layout, other: Layout) -> np.ndarray:
-    """Which bodies two layouts place alike, when they are lined up as well as they can be."""
-    radii = abs(puzzle.bodies.box).max(1)
-    # Row i lines them up on body i.
-    turns = layout.turns / other.turns
-    shifts = (other.shifts - other.shifts[:, None]) * turns[:, None] + layout.shifts[:, None]
-    misses = abs(shifts - layout.shifts) + radii * abs(other.turns * turns[:, None] - layout.turns)
-    together = (other.islands == other.islands[:, None]) & (
-        layout.islands == layout.islands[:, None]
-    )
-    alike = (misses < SAME_PLACE) & together
-    main = layout.islands == layout.islands[puzzle.root]
-    return alike[puzzle.root if puzzle.root_stays else np.argmax(alike.sum(1) * main)]
+MOST_RIVALS = 400
+LONGEST_LEAD = 12.0  # log-odds; a search that found no nearer rival may just have missed it
+TEMPERATURE = 1.3  # of the scores, when they are read as probabilities
+SHORTLIST = 16
+REALLY_DIFFERENT = 1.0  # metres
 
 
-def distinct(puzzle: Puzzle, ranked: list[Candidate]) -> list[Candidate]:
-    """The plausible candidates, without those that only repeat a better one."""
-    kept: list[Candidate] = []
-    for candidate in ranked[:MOST_RIVALS]:
-        if candidate.score < ranked[0].score - 10 * TEMPERATURE:
-            break
-        if not any(agreement(puzzle, k.layout, candidate.layout).all() for k in kept):
-            kept.append(candidate)
-    return kept
+class Verdict(NamedTuple):
+    rooms: np.ndarray  # (bodies,)
+    plan: float
+    rivals: list[Candidate | None]  # for each body, the best layout that has it elsewhere
 
 
-def confidences(puzzle: Puzzle, chosen: Layout, rivals: list[Candidate]) -> np.ndarray:
-    """For each body, the share of the probability that lies with layouts which agree on it."""
-    scores = np.array([rival.score for rival in rivals])
-    chances = np.exp((scores - scores.max()) / TEMPERATURE)
-    agreed = np.array([agreement(puzzle, chosen, rival.layout) for rival in rivals])
-    return np.minimum(chances @ agreed / chances.sum(), 1.0)
+class Field:
+    """The plausible candidates of a search, each weighed against the others."""
+
+    def __init__(self, scorer: Scorer, ranked: list[Candidate]) -> None:
+        lowest = ranked[0].score - LONGEST_LEAD
+        self.scorer, self.candidates = scorer, [c for c in ranked[:MOST_RIVALS] if c.score > lowest]
+        self.album = album_of(scorer.puzzle, [candidate.layout for candidate in self.candidates])
+        self.scores = np.array([c.score - ranked[0].score for c in self.candidates])
+
+    def choose(self, count: int) -> list[int]:
+        """The layout with most rooms likely right, then the next best that really differ."""
+        chances = _softmax(self.scores)
+
+        def worth(number: int) -> float:
+            agreed = self.album.agreement(number)
+            return float(chances @ (agreed.mean(1) + agreed.all(1) / 4))
+
+        chosen, differs = (
+            [max(range(len(chances))[:SHORTLIST], key=worth)],
+            np.ones(len(chances), bool),
+        )
+        while len(chosen) < count:
+            differs &= ~self.album.agreement(chosen[-1], REALLY_DIFFERENT).all(1)
+            if not differs.any():
+                break
+            chosen.append(int(differs.argmax()))
+        return chosen
+
+    def verdict(self, number: int) -> Verdict:
+        calibration, layout = self.scorer.calibration, self.candidates[number].layout
+        rooms = expit(self.room_signs(number) @ calibration.room)
+        rooms = np.where(self.scorer.puzzle.main_island(layout), rooms, 0)
+        plan = min(expit(plan_signs(rooms) @ calibration.plan), rooms.min())
+        differing = (np.flatnonzero(~each) for each in self.album.agreement(number).T)
+        return Verdict(
+            rooms, float(plan), [self.candidates[d[0]] if len(d) else None for d in differing]
+        )
+
+    def room_signs(self, number: int) -> np.ndarray:
+        """(bodies, signs)"""
+        scorer, candidate = self.scorer, self.candidates[number]
+        agreed, own = self.album.agreement(number), self.scores[number]
+        lead = own - np.where(agreed, -np.inf, self.scores[:, None]).max(0)
+        lead = np.minimum(lead, LONGEST_LEAD) / TEMPERATURE
+        share = logit(np.clip(_softmax(self.scores) @ agreed, 0.01, 0.995))
+        parts, setting = scorer.parts(candidate.mates), scorer.puzzle.setting
+        on_doors = (parts == np.bincount(parts).argmax()) * (setting != "doorless")
+        opinion = (
+            scorer.judge.rooms(scorer.evidence(candidate.layout)) if scorer.judge else 0 * lead
+        )
+        opinion = np.clip(opinion, -5, 5)
+        signs = [
+            *(lead, np.minimum(lead, 3), share, expit(lead).mean(), opinion, opinion.mean()),
+            np.log(np.clip(spreads(scorer, candidate.layout), 0.04, 0.4) / 0.04),
+            *(on_doors, on_doors.mean(), 1),
+            *((setting == name) * sign for name in ("doorless", "large") for sign in (1, share)),
+        ]
+        return np.stack(np.broadcast_arrays(*signs), 1).astype(float)
+
+
+def plan_signs(rooms: np.ndarray) -> np.ndarray:
+    """Errors come in sets, so the chance lies between the rooms' product and their least."""
+    return np.r_[logit(np.clip([rooms.prod(), rooms.min()], 1e-3, 1 - 1e-4)), 1]
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    weights = np.exp((scores - scores.max()) / TEMPERATURE)
+    return weights / weights.sum()

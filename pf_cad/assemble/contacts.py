@@ -1,5 +1,7 @@
 """Compiled geometry: everything that two placed bodies have to say about each other."""
 
+from typing import cast
+
 import numpy as np
 
 from pf_cad.assemble.compiled import inlined, kernel
@@ -13,17 +15,22 @@ from pf_cad.assemble.puzzle import (
     Bodies,
 )
 from pf_cad.assemble.terms import ALL_KNOTS, FIRST_KNOT, Term
-from pf_cad.shapes import OPEN_PLAN, THICKEST_WALL, WINDOW
+from pf_cad.shapes import OPEN_PLAN, SAME_END, THICKEST_WALL, WINDOW
 
 # The columns of a contact. FIRST and SECOND are walls, or openings where the term is of openings.
 TERM, VALUE, AMOUNT, FIRST, SECOND = range(5)
 
+# Given a plain 0, numba would compile a second copy of the kernel for that one value.
+NO_CONTACTS = cast(int, np.int64(0))
+
+DEEP_OVERLAP = 1.0  # square metres, past which nothing else about two bodies matters
+LONG_WALL = 3.0  # metres
 REACH = 2.5  # bodies further apart than this do not affect each other
 PARALLEL = 0.07  # the sine of the largest angle between walls that count as parallel
 
 
 def contact_buffer(bodies: Bodies) -> np.ndarray:
-    return np.empty((40 * len(bodies.wall_start) + 8 * len(bodies.opening_kind) + 1000, 5))
+    return np.empty((50 * len(bodies.wall_start) + 12 * len(bodies.opening_kind) + 1000, 5))
 
 
 def movable_copy(bodies: Bodies) -> Bodies:
@@ -33,6 +40,9 @@ def movable_copy(bodies: Bodies) -> Bodies:
 
 @kernel
 def place(bodies: Bodies, world: Bodies, body: int, turn: complex, shift: complex) -> None:
+    if world.pose[body, 0] == turn and world.pose[body, 1] == shift:
+        return
+    world.pose[body, 0], world.pose[body, 1] = turn, shift
     left = bottom = np.inf
     right = top = -np.inf
     for wall in range(bodies.first_wall[body], bodies.first_wall[body + 1]):
@@ -128,7 +138,8 @@ def _wall_contacts(
             count = record(out, count, Term.IN_LINE_SKEWED, step, amount, wall, other)
         return record(out, count, Term.IN_LINE, step, amount, wall, other)
 
-    excess = gap if both & OPEN else gap - thickness
+    is_open = either & OPEN != 0 and gap < thickness / 2 + 0.02
+    excess = gap if is_open else gap - thickness
     if shared < 0.05 or gap < -0.25 or excess > 0.6:
         return count
     if both & SKEWED:
@@ -141,9 +152,18 @@ def _wall_contacts(
     ):
         if inward and -0.25 < miss - thickness < 0.5:
             count = record(out, count, Term.NESTED, miss - thickness, min(shared, 1.0), wall, other)
+    start_miss, end_miss = abs(end.real), abs(start.real - length)
+    if len(world.wall_odds) and shared > 0.3 and excess < 0.3:
+        odds = world.wall_odds[wall, other, (start_miss < SAME_END) + 2 * (end_miss < SAME_END)]
+        count = record(out, count, Term.MODEL_WALL, float(odds), min(shared, 1.0), wall, other)
+    if max(start_miss, end_miss) < SAME_END and excess < 0.3:
+        term = Term.SAME_SPAN_OUTDOOR if either & OUTDOOR else Term.SAME_SPAN
+        count = record(out, count, term, max(start_miss, end_miss), min(shared, 1.0), wall, other)
+    shared = LONG_WALL * (1 + np.log(shared / LONG_WALL)) if shared > LONG_WALL else shared
     if either & OUTDOOR:
         return record(out, count, Term.FACING_OUTDOOR, excess, shared, wall, other)
-    count = record(out, count, Term.FACING_ONCE, excess, min(shared, 1.0), wall, other)
+    term = Term.FACING_OPEN if is_open else Term.FACING_ONCE
+    count = record(out, count, term, excess, min(shared, 1.0), wall, other)
     return record(out, count, Term.FACING, excess, shared, wall, other)
 
 
@@ -197,10 +217,44 @@ def _opening_contacts(
     distance, hit = cast_ray(world, world.opening_centre[opening], world.wall_direction[wall], body)
     if distance > thickness + 0.35:
         return count
-    term = Term.BLOCKED_DOOR
     if kind == WINDOW:
         term = Term.WINDOW_ON_BALCONY if world.wall_flags[hit] & OUTDOOR else Term.BLOCKED_WINDOW
+        return record(out, count, term, distance, 1.0, opening, hit)
+    apart = world.opening_centre[opening] - world.wall_start[hit]
+    along = (apart * world.wall_direction[hit].conjugate()).real
+    jamb = min(along, world.wall_length[hit] - along) - world.opening_width[opening] / 2
+    count = record(out, count, Term.BLOCKED_JAMB, jamb, 1.0, opening, hit)
+    if world.door_count[world.wall_body[wall]] == 1:
+        count = record(out, count, Term.BLOCKED_ONLY_DOOR, 0.0, 1.0, opening, hit)
+    if world.door_count[body] == 0:
+        count = record(out, count, Term.BLOCKED_BY_DOORLESS, 0.0, 1.0, opening, hit)
+    term = Term.BLOCKED_OPEN_PLAN if kind == OPEN_PLAN else Term.BLOCKED_DOOR
     return record(out, count, term, distance, 1.0, opening, hit)
+
+
+@inlined
+def _touch(out: np.ndarray, first: int, count: int) -> int:
+    longest, length = -1, 0.0
+    for row in range(first, count):
+        facing = out[row, TERM] == Term.FACING.value or out[row, TERM] == Term.FACING_OUTDOOR.value
+        if facing and out[row, VALUE] < 0.3 and out[row, AMOUNT] > length:
+            longest, length = row, out[row, AMOUNT]
+    if longest < 0:
+        return count
+    wall, other = int(out[longest, FIRST]), int(out[longest, SECOND])
+    return record(out, count, Term.TOUCH, length, 1.0, wall, other)
+
+
+@inlined
+def _apart(world: Bodies, body: int, low: complex, high: complex) -> float:
+    before, after = world.box[body, 0] - high, low - world.box[body, 1]
+    return max(before.real, before.imag, after.real, after.imag)
+
+
+@inlined
+def is_near(world: Bodies, body: int, low: complex, high: complex) -> bool:
+    """Whether a body could have contacts with one in the box between these corners."""
+    return _apart(world, body, low, high) <= REACH
 
 
 @kernel
@@ -208,19 +262,21 @@ def find_contacts(
     world: Bodies, one: int, other: int, thickness: float, out: np.ndarray, count: int
 ) -> int:
     """Append the contacts between two bodies to `out`, and return its new length."""
-    before, after = world.box[one, 0] - world.box[other, 1], world.box[other, 0] - world.box[one, 1]
-    apart = max(before.real, before.imag, after.real, after.imag)
-    if apart > REACH:
-        return count
+    apart = _apart(world, one, world.box[other, 0], world.box[other, 1])
     area = common_area(world, one, other) if apart < 0 else 0.0
     if area > 1e-4:
-        count = record(out, count, Term.OVERLAP, np.sqrt(area), 1.0, one, other)
+        wall, second = world.first_wall[one], world.first_wall[other]
+        count = record(out, count, Term.OVERLAP, np.sqrt(area), 1.0, wall, second)
+    if area > DEEP_OVERLAP:
+        return count
+    first = count
     for wall in range(world.first_wall[one], world.first_wall[one + 1]):
         back = world.wall_direction[wall].conjugate()
         for second in range(world.first_wall[other], world.first_wall[other + 1]):
             if abs((world.wall_direction[second] * back).imag) < PARALLEL:
                 count = _wall_contacts(world, wall, second, thickness, out, count)
     if apart < THICKEST_WALL:
+        count = _touch(out, first, count)
         for own, facing in ((one, other), (other, one)):
             for opening in range(world.first_opening[own], world.first_opening[own + 1]):
                 count = _opening_contacts(world, opening, facing, thickness, out, count)
@@ -241,28 +297,8 @@ def all_contacts(
     for body in range(len(islands)):
         if islands[body] >= 0:
             place(bodies, world, body, turns[body], shifts[body])
+            low, high = world.box[body, 0], world.box[body, 1]
             for other in range(body):
-                if islands[other] == islands[body]:
+                if islands[other] == islands[body] and is_near(world, other, low, high):
                     count = find_contacts(world, other, body, thickness, out, count)
     return count
-
-
-@kernel
-def joined_pose(
-    bodies: Bodies, world: Bodies, door: int, mate: int, thickness: float
-) -> tuple[complex, complex]:
-    """The turn and shift that bring `mate` face to face with a `door` that is already placed."""
-    wall, mate_wall = bodies.opening_wall[door], bodies.opening_wall[mate]
-    along = world.wall_direction[wall]
-    turn = -along * bodies.wall_direction[mate_wall].conjugate()
-    # A short wall gives a poor bearing: prefer to keep the two bodies square with each other.
-    square = along * bodies.wall_direction[wall].conjugate()
-    doubt = 0.07 / min(bodies.wall_length[wall], bodies.wall_length[mate_wall]) + 0.01
-    for _ in range(4):
-        square *= 1j
-        if abs(square - turn) < min(doubt, 0.15):
-            turn = square
-    if bodies.opening_kind[door] == OPEN_PLAN and bodies.opening_kind[mate] == OPEN_PLAN:
-        thickness = 0.0
-    target = world.opening_centre[door] - 1j * along * thickness
-    return turn, target - bodies.opening_centre[mate] * turn

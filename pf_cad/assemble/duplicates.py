@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from pf_cad.assemble.placing import with_rest_parked
 from pf_cad.assemble.puzzle import Puzzle
 from pf_cad.geometry import fit_rigid, polygon
 from pf_cad.model import Arrangement, Piece, note_on
@@ -18,21 +19,24 @@ SAME_ROOM = 0.25  # metres by which two measurements of one corner may differ
 def setting_duplicates_aside(
     puzzle: Puzzle, solve: Callable[[Puzzle], list[Arrangement]]
 ) -> list[Arrangement]:
-    """Twins that each find a place are two rooms. Those that do not are reported."""
-    ranked, pieces = solve(puzzle), puzzle.survey.pieces
-    joined = {frozenset((joint.first.piece, joint.second.piece)) for joint in ranked[0].joints}
-    troubled = {piece for note in ranked[0].notes if note.review for piece in note.pieces}
-    notes, repeats = [], set()
+    """Twins that each find a place are two rooms. Of those that do not, one is parked."""
+    ranked, survey = solve(puzzle), puzzle.survey
+    best, fixed = ranked[0], survey.pinned | {piece.id for piece in survey.pieces if piece.group}
+    joined = {frozenset((j.first.piece, j.second.piece)) for j in best.joints if j.kind != "wall"}
+    troubled = {piece for note in best.notes if note.review for piece in note.pieces}
+    loose = {p for note in best.notes if note.code in ("by-walls", "parked") for p in note.pieces}
+    notes, repeats = [], set[str]()
     for first, second in _twins(puzzle):
         ids = frozenset((first.id, second.id))
-        suspect = ids in joined or _coincide(first, second)
-        if suspect or ids & troubled:
+        # Where other doors are lost too, a twin without one is just another such room.
+        suspect = ids in joined or _coincide(first, second) or (loose and loose <= ids)
+        if suspect or (ids & troubled and puzzle.setting != "large"):
             notes.append(note_on([first, second], "duplicate", "may be one room, measured twice"))
-        if suspect:
-            repeats.add((first if second.group or second.id in puzzle.survey.pinned else second).id)
+        if suspect and ids - fixed and not ids & repeats:
+            repeats.add(first.id if second.id in fixed else second.id)
     if repeats:
-        rest = tuple(replace(p, openings=()) if p.id in repeats else p for p in pieces)
-        ranked = solve(Puzzle.of(replace(puzzle.survey, pieces=rest)))
+        rest = replace(survey, pieces=tuple(p for p in survey.pieces if p.id not in repeats))
+        ranked = [with_rest_parked(each, rest, survey) for each in solve(Puzzle.of(rest))]
     return [replace(each, notes=(*each.notes, *notes)) for each in ranked]
 
 

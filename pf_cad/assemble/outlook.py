@@ -9,6 +9,8 @@ from pf_cad.assemble.terms import Term
 from pf_cad.shapes import WINDOW
 
 OPEN_AIR = 8.0
+PARKED_INSIDE = 1.0
+COVERED = 0.3  # metres beyond the usual wall, within which a neighbour is simply next door
 
 
 @inlined
@@ -16,7 +18,9 @@ def _clear_distance(world: Bodies, islands: np.ndarray, wall: int, point: comple
     """How far it is from a point on a wall to the next room. Balconies hide nothing indoors."""
     own, along, nearest = world.wall_body[wall], world.wall_direction[wall], OPEN_AIR
     for body in range(len(islands)):
-        if islands[body] == islands[own] and body != own:
+        before, after = world.box[body, 0] - point, point - world.box[body, 1]
+        near = max(before.real, before.imag, after.real, after.imag) < nearest
+        if near and islands[body] == islands[own] and body != own:
             distance, hit = cast_ray(world, point, along, body)
             if hit >= 0 and (
                 world.wall_flags[wall] & OUTDOOR or not world.wall_flags[hit] & OUTDOOR
@@ -46,7 +50,6 @@ def whole_plan_contacts(
     world: Bodies,
     islands: np.ndarray,
     root: int,
-    heading: complex,
     thickness: float,
     mates: np.ndarray,
     out: np.ndarray,
@@ -59,11 +62,12 @@ def whole_plan_contacts(
             lone_doors += not is_window
             distance = _clear_distance(world, islands, wall, world.opening_centre[opening])
             term = Term.WINDOW_OUTLOOK if is_window else Term.DOOR_OUTLOOK
-            count = record(out, count, term, distance, 1.0, opening, opening)
-    count = record(out, count, Term.LONE_DOOR_COUNT, float(lone_doors), 1.0, root, root)
-    count = record(out, count, Term.THICKNESS, thickness, 1.0, root, root)
+            count = record(out, count, term, distance, 1.0, wall, wall)
+    first = world.first_wall[root]
+    count = record(out, count, Term.LONE_DOOR_COUNT, float(lone_doors), 1.0, first, first)
+    count = record(out, count, Term.THICKNESS, thickness, 1.0, first, first)
 
-    back = heading.conjugate()
+    back = world.pose[root, 0].conjugate()
     left, bottom, right, top, area = _box(world, islands, islands[root], back)
     for wall in range(len(world.wall_start)):
         samples = min(int(world.wall_length[wall] / 0.8) + 1, 8)
@@ -72,16 +76,27 @@ def whole_plan_contacts(
         on_main = islands[world.wall_body[wall]] == islands[root] and not outdoor
         if on_main:
             area += world.wall_length[wall] * thickness / 2
+        term = Term.OUTDOOR_OUTLOOK if outdoor else Term.WALL_OUTLOOK
+        covered = exposed = inside = 0.0
         for sample in range(samples):
             point = world.wall_start[wall] + world.wall_direction[wall] * stretch * (sample + 0.5)
             distance = _clear_distance(world, islands, wall, point)
-            term = Term.OUTDOOR_OUTLOOK if outdoor else Term.WALL_OUTLOOK
-            count = record(out, count, term, distance - thickness, stretch, wall, wall)
-            if on_main and distance == OPEN_AIR:
+            if distance == OPEN_AIR:
                 x, y = (point * back).real, (point * back).imag
-                inside = min(x - left, right - x, y - bottom, top - y)
-                count = record(out, count, Term.ON_BOX, inside, stretch, wall, wall)
+                exposed += stretch
+                inside += min(x - left, right - x, y - bottom, top - y) * stretch
+            elif distance < thickness + COVERED:
+                covered += stretch
+            else:
+                count = record(out, count, term, distance - thickness, stretch, wall, wall)
+        if covered:
+            count = record(out, count, term, COVERED, covered, wall, wall)
+        if exposed:
+            count = record(out, count, term, OPEN_AIR, exposed, wall, wall)
+        if exposed and not outdoor:  # a parked room pays too, or parking would be a bargain
+            inside = inside / exposed if on_main else PARKED_INSIDE
+            count = record(out, count, Term.ON_BOX, inside, exposed, wall, wall)
     if area > 0:
         slack = ((right - left + thickness) * (top - bottom + thickness) - area) / np.sqrt(area)
-        count = record(out, count, Term.BOX_SLACK, slack, 1.0, root, root)
+        count = record(out, count, Term.BOX_SLACK, slack, 1.0, first, first)
     return count

@@ -1,19 +1,25 @@
 """A survey as rigid bodies, in the flat arrays that the compiled kernels read."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import shapely
 
 from pf_cad.geometry import as_complex, as_pairs, main_directions, unit
 from pf_cad.model import ROOM_TYPES, Survey
-from pf_cad.shapes import OPEN_PLAN, WINDOW, Shapes, facing_openings, shapes_of
+from pf_cad.shapes import OPEN_PLAN, WAYS_TO_FACE, WINDOW, Shapes, facing_openings, shapes_of
 
 # Rooms are shrunk by this much before overlap is measured, to forgive measuring errors.
 CORE_MARGIN = 0.07
 
-OUTDOOR, OPEN, GLAZED, SKEWED, ENDS_INWARD, STARTS_INWARD = (1 << bit for bit in range(6))
+SAME_SHAPE = 0.16  # metres; a body that a turn changes by less is taken to be symmetric
+LARGEST_HOME = 20  # bodies
+
+# A wall's flags. A REPEATED wall is another of the same body, turned by its symmetry.
+OUTDOOR, OPEN, GLAZED, SKEWED, ENDS_INWARD, STARTS_INWARD, REPEATED = (1 << bit for bit in range(7))
+
+Setting = Literal["home", "doorless", "large"]  # each has a score of its own
 
 
 class Bodies(NamedTuple):
@@ -32,7 +38,13 @@ class Bodies(NamedTuple):
     opening_centre: np.ndarray
     opening_wall: np.ndarray
     opening_kind: np.ndarray
+    opening_width: np.ndarray
     box: np.ndarray  # (bodies, 2) lower left and upper right
+    pose: np.ndarray  # (bodies, 2) the turn and shift that these arrays show
+    radius: np.ndarray
+    door_count: np.ndarray
+    symmetry: np.ndarray  # 1, 2 or 4: in how many turns the body looks the same
+    wall_odds: np.ndarray  # (walls, walls, WAYS_TO_FACE) a model's log-odds, or empty
 
 
 class Layout(NamedTuple):
@@ -43,6 +55,13 @@ class Layout(NamedTuple):
     islands: np.ndarray  # negative for a body that is not placed
     thickness: float  # of the plan's usual wall
 
+    def only(self, kept: np.ndarray) -> "Layout":
+        return self._replace(islands=np.where(kept, 0, -1))
+
+    def parking(self, bodies: np.ndarray) -> "Layout":
+        """With these bodies on an island of their own."""
+        return self._replace(islands=np.where(bodies, self.islands.max() + 1, self.islands))
+
 
 @dataclass(frozen=True)
 class Puzzle:
@@ -52,6 +71,7 @@ class Puzzle:
     piece_bodies: np.ndarray
     centres: np.ndarray  # a body's point z was drawn at z * heading + centre
     headings: np.ndarray
+    walls: np.ndarray  # the index in `shapes` of each wall
     openings: np.ndarray  # the index in `shapes` of each opening that is still free to meet
     root: int  # the body to build on: the pinned one, the largest group, or that with most doors
     root_stays: bool  # whether it must keep the pose in which it was drawn
@@ -63,6 +83,18 @@ class Puzzle:
     @property
     def opening_bodies(self) -> np.ndarray:
         return self.bodies.wall_body[self.bodies.opening_wall]
+
+    @property
+    def setting(self) -> Setting:
+        if np.count_nonzero(self.bodies.door_count) <= self.size / 2:
+            return "doorless"
+        return "large" if self.size > LARGEST_HOME else "home"
+
+    def main_island(self, layout: Layout) -> np.ndarray:
+        """Which bodies are in the plan itself, and not beside it."""
+        sizes, own = np.bincount(layout.islands), layout.islands[self.root]
+        stays = self.root_stays or sizes[own] == sizes.max()
+        return layout.islands == (own if stays else sizes.argmax())
 
     @classmethod
     def of(cls, survey: Survey) -> "Puzzle":
@@ -103,18 +135,31 @@ class Puzzle:
             opening_centre=(shapes.opening_centres[free] - centres[owners]) / headings[owners],
             opening_wall=np.argsort(walls)[shapes.opening_edges[free]],
             opening_kind=shapes.opening_kinds[free],
+            opening_width=shapes.opening_widths[free],
             box=np.column_stack(
                 [
                     as_complex(end.reduceat(pairs, first_wall[:-1]))
                     for end in (np.minimum, np.maximum)
                 ]
             ),
+            pose=np.outer(np.ones(len(numbers)), [1 + 0j, 0]),
+            radius=np.maximum.reduceat(abs(starts), first_wall[:-1]),
+            door_count=np.bincount(
+                owners[shapes.opening_kinds[free] != WINDOW], None, len(numbers)
+            ),
+            symmetry=np.ones(len(numbers), int),
+            wall_odds=np.zeros((0, 0, WAYS_TO_FACE), np.float32),
         )
         members = np.bincount(piece_bodies)
         merit = [np.bincount(piece_bodies, values) for values in (shapes.areas, shapes.door_counts)]
         root = numbers.get(("pinned",), int(np.lexsort((*merit, members))[-1]))
         stays = bool(pinned) or members[root] > 1 or len(numbers) == 1
-        return cls(survey, shapes, bodies, piece_bodies, centres, headings, free, root, stays)
+        for body in np.flatnonzero(members == 1).tolist():
+            if body != root or not stays:
+                _mark_symmetry(bodies, body)
+        return cls(
+            survey, shapes, bodies, piece_bodies, centres, headings, walls, free, root, stays
+        )
 
     def seed(self, body: int, thickness: float) -> Layout:
         """A layout in which only one body is placed."""
@@ -140,6 +185,20 @@ def _flags(shapes: Shapes) -> np.ndarray:
     flags[shapes.opening_edges[shapes.opening_kinds == OPEN_PLAN]] |= OPEN
     flags[shapes.opening_edges[shapes.opening_kinds == WINDOW]] |= GLAZED
     return flags
+
+
+def _mark_symmetry(bodies: Bodies, body: int) -> None:
+    walls = slice(*bodies.first_wall[body : body + 2])
+    openings = bodies.opening_centre[slice(*bodies.first_opening[body : body + 2])]
+    corners = bodies.wall_start[walls]
+    for order, turn in ((2, -1), (4, 1j)):
+        step = len(corners) // order
+        misses = [*abs(np.roll(corners, step) * turn - corners)]
+        misses += [abs(openings - centre * turn).min() for centre in openings]
+        if len(corners) % order or max(misses) > SAME_SHAPE:
+            return
+        bodies.symmetry[body] = order
+        bodies.wall_flags[walls][step:] |= REPEATED
 
 
 def _cores(shapes: Shapes, piece_bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,117 +1,121 @@
 """Scoring layouts: a sum of learned curves over contacts, in units of log-odds."""
 
-import json
-from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pf_cad.assemble.compiled import inlined, kernel
+from pf_cad.assemble.compiled import kernel
 from pf_cad.assemble.contacts import (
     AMOUNT,
-    FIRST,
-    SECOND,
     TERM,
     VALUE,
     all_contacts,
     between_knots,
     contact_buffer,
     movable_copy,
+    record,
 )
 from pf_cad.assemble.outlook import whole_plan_contacts
 from pf_cad.assemble.puzzle import OUTDOOR, Layout, Puzzle
+from pf_cad.assemble.reach import join_parts, pair_up, reach_contacts
 from pf_cad.assemble.terms import ALL_KNOTS, KNOTS, Term, knots_of
+from pf_cad.assemble.weights import ScoreWeights
 from pf_cad.shapes import OPEN_PLAN, WINDOW
 
-GEOMETRIC_WEIGHTS = Path(__file__).with_name("score.json")
-SCORE_VERSION = 1
-
-
-@dataclass(frozen=True)
-class ScoreWeights:
-    """The height of every knot."""
-
-    beam: np.ndarray  # for parts of plans, as the joints alone place them
-    final: np.ndarray  # for whole plans, after adjustment
-
-    @classmethod
-    def load(cls, path: Path = GEOMETRIC_WEIGHTS) -> "ScoreWeights":
-        curves = json.loads(path.read_text(encoding="utf-8"))
-        beam, final = (
-            np.concatenate([curves[f"{stage}.{term.name.lower()}"] for term in Term], dtype=float)
-            for stage in ("beam", "final")
-        )
-        return cls(beam, final)
-
-    def as_json(self) -> str:
-        lines = [
-            f' "{stage}.{term.name.lower()}": {(heights[knots_of(term)].round(3) + 0).tolist()}'
-            for stage, heights in (("beam", self.beam), ("final", self.final))
-            for term in Term
-        ]
-        return "{\n" + ",\n".join([f' "version": {SCORE_VERSION}', *lines]) + "\n}\n"
+PARKING_COST = 1.5  # log-odds; a doubtful place, marked as such, helps more than none
 
 
 class Beliefs(NamedTuple):
-    """A model's log-probabilities that opening a meets b, or on the diagonal that it meets none."""
+    """What a model expects, numbered as in `Puzzle.shapes`."""
 
-    prior: np.ndarray
-    vote: np.ndarray
+    mates: np.ndarray  # log-probability that opening a meets b, or on the diagonal none
+    walls: np.ndarray  # (walls, walls, WAYS_TO_FACE) log-odds
 
 
 class Candidate(NamedTuple):
     layout: Layout
     mates: np.ndarray  # for each opening the one that it meets, or itself
-    features: np.ndarray  # how much of each knot it has
     score: float
+
+
+class Judge(Protocol):
+    """A model's second opinion on whole layouts, from their `Scorer.evidence`."""
+
+    def scores(self, evidence: list[np.ndarray], plain: np.ndarray) -> np.ndarray:
+        """Better scores than the plain ones."""
+
+    def rooms(self, evidence: np.ndarray) -> np.ndarray:
+        """The log-odds that each body is in its place."""
 
 
 class Scorer:
     def __init__(
-        self, puzzle: Puzzle, weights: ScoreWeights, beliefs: Beliefs | None = None
+        self,
+        puzzle: Puzzle,
+        weights: ScoreWeights,
+        beliefs: Beliefs | None = None,
+        judge: Judge | None = None,
     ) -> None:
-        self.puzzle, self.weights = puzzle, weights
+        self.puzzle, self.weights = puzzle, weights.curves[puzzle.setting]
+        self.calibration, self.judge = weights.calibration, judge
         self.world, self.buffer = movable_copy(puzzle.bodies), contact_buffer(puzzle.bodies)
+        if beliefs is not None:
+            odds = beliefs.walls[np.ix_(puzzle.walls, puzzle.walls)]
+            self.world = self.world._replace(wall_odds=np.ascontiguousarray(odds, np.float32))
         self._pair_terms = _pair_terms(puzzle, beliefs)
 
-    def pair_scores(self) -> np.ndarray:
-        """What opening a adds to the beam's score by meeting b, or on the diagonal by not."""
+    def pair_scores(self, heights: np.ndarray) -> np.ndarray:
+        """What opening a adds to a score by meeting b, or on the diagonal by meeting none."""
         scores = np.zeros(self._pair_terms[0][0].shape)
         for terms, values in self._pair_terms:
-            for term in map(Term, np.unique(terms[terms >= 0])):
-                chosen, heights = terms == term, self.weights.beam[knots_of(term)]
-                scores[chosen] += np.interp(values[chosen], KNOTS[term], heights)
+            for term in map(Term, np.flatnonzero(np.bincount(terms[terms >= 0])).tolist()):
+                chosen = terms == term
+                scores[chosen] += np.interp(values[chosen], KNOTS[term], heights[knots_of(term)])
         return scores
 
     def contacts(self, layout: Layout) -> np.ndarray:
-        """The layout's contacts. They, and `world`, hold until the next call."""
+        """The contacts between bodies. They, and `world`, hold until the next call."""
         return self.buffer[: all_contacts(self.puzzle.bodies, self.world, *layout, self.buffer)]
 
     def mates(self, contacts: np.ndarray) -> np.ndarray:
         mates = np.arange(len(self.puzzle.openings))
-        _pair_up(contacts, mates)
+        pair_up(contacts, mates)
         return mates
 
-    def candidate(self, layout: Layout) -> Candidate:
-        contacts, root = self.contacts(layout), self.puzzle.root
-        mates = self.mates(contacts)
-        count = whole_plan_contacts(
-            self.world,
-            layout.islands,
-            root,
-            layout.turns[root],
-            layout.thickness,
-            mates,
-            self.buffer,
-            len(contacts),
-        )
-        features = np.zeros(len(ALL_KNOTS))
-        _add_contacts(self.buffer[:count], features)
+    def evidence(self, layout: Layout) -> np.ndarray:
+        """All that a whole layout is scored by: its contacts, its openings and its outlook."""
+        contacts, islands, out = self.contacts(layout), layout.islands, self.buffer
+        mates, count, parts = self.mates(contacts), len(contacts), np.empty_like(islands)
+        leader = int((self.puzzle.main_island(layout) * self.world.radius).argmax())
+        count = reach_contacts(self.world, islands, islands[leader], mates, parts, out, count)
         for terms, values in self._pair_terms:
-            _add_pairs(terms, values, mates, features)
-        features[knots_of(Term.ISLAND)] = len(set(layout.islands.tolist())) - 1
-        return Candidate(layout, mates, features, float(features @ self.weights.final))
+            count = _record_pairs(terms, values, mates, out, count)
+        thickness = layout.thickness
+        return out[: whole_plan_contacts(self.world, islands, leader, thickness, mates, out, count)]
+
+    def plain_score(self, evidence: np.ndarray) -> float:
+        return float(features_of(evidence) @ self.weights.final)
+
+    def candidates(self, layouts: list[Layout]) -> list[Candidate]:
+        evidence = [self.evidence(layout).copy() for layout in layouts]
+        scores = np.array([self.plain_score(each) for each in evidence])
+        if self.judge and layouts:
+            scores = self.judge.scores(evidence, scores)
+        scores = scores - [PARKING_COST * (len(set(each.islands.tolist())) - 1) for each in layouts]
+        return list(map(Candidate, layouts, map(self.mates, evidence), scores.tolist()))
+
+    def parts(self, mates: np.ndarray) -> np.ndarray:
+        """A label for each body, shared by those that doors connect."""
+        parts = np.empty(self.puzzle.size, int)
+        join_parts(self.puzzle.bodies, mates, parts)
+        return parts
+
+
+def features_of(evidence: np.ndarray) -> np.ndarray:
+    """How much of each knot there is."""
+    features = np.zeros(len(ALL_KNOTS))
+    _add_contacts(evidence, features)
+    return features
 
 
 def _pair_terms(puzzle: Puzzle, beliefs: Beliefs | None) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -123,45 +127,33 @@ def _pair_terms(puzzle: Puzzle, beliefs: Beliefs | None) -> list[tuple[np.ndarra
     outside = np.where(kinds == WINDOW, Term.LONE_OUTDOOR_WINDOW, Term.LONE_OUTDOOR_DOOR)
     lone = np.where(outdoor & (kinds != OPEN_PLAN), outside, lone)
     alone, differences = np.eye(len(kinds), dtype=bool), abs(widths[:, None] - widths)
+    doors = bodies.door_count[puzzle.opening_bodies]
     tables = [
         (np.where(alone, lone[:, None], met[:, None]), np.where(alone, widths, differences)),
         (np.where(kinds[:, None] != kinds, Term.MIXED_KINDS, -1), differences),
+        (np.where(alone | (kinds == WINDOW), -1, Term.HUB), np.maximum(doors[:, None], doors)),
     ]
     if beliefs is not None:
         windows = np.broadcast_to((kinds == WINDOW)[:, None], alone.shape)
-        prior, vote = (table[np.ix_(puzzle.openings, puzzle.openings)] for table in beliefs)
+        prior = beliefs.mates[np.ix_(puzzle.openings, puzzle.openings)]
         tables.append((np.where(windows, Term.MODEL_WINDOWS, Term.MODEL_PRIOR), prior))
-        tables.append((np.where(windows, -1, Term.MODEL_VOTE), vote))
     return [(np.ascontiguousarray(t, int), np.ascontiguousarray(v, float)) for t, v in tables]
-
-
-@kernel
-def _pair_up(contacts: np.ndarray, mates: np.ndarray) -> None:
-    for row in range(len(contacts)):
-        if contacts[row, TERM] == Term.MEETING.value:
-            first, second = int(contacts[row, FIRST]), int(contacts[row, SECOND])
-            if mates[first] == first and mates[second] == second:
-                mates[first], mates[second] = second, first
-
-
-@inlined
-def _add(term: int, value: float, amount: float, features: np.ndarray) -> None:
-    low, high, share = between_knots(term, value)
-    features[low] += amount * (1 - share)
-    features[high] += amount * share
 
 
 @kernel
 def _add_contacts(contacts: np.ndarray, features: np.ndarray) -> None:
     for row in range(len(contacts)):
-        _add(int(contacts[row, TERM]), contacts[row, VALUE], contacts[row, AMOUNT], features)
+        low, high, share = between_knots(int(contacts[row, TERM]), contacts[row, VALUE])
+        features[low] += contacts[row, AMOUNT] * (1 - share)
+        features[high] += contacts[row, AMOUNT] * share
 
 
 @kernel
-def _add_pairs(
-    terms: np.ndarray, values: np.ndarray, mates: np.ndarray, features: np.ndarray
-) -> None:
-    for opening in range(len(mates)):
-        term = terms[opening, mates[opening]]
-        if term >= 0:
-            _add(term, values[opening, mates[opening]], 1.0, features)
+def _record_pairs(
+    terms: np.ndarray, values: np.ndarray, mates: np.ndarray, out: np.ndarray, count: int
+) -> int:
+    for opening, mate in enumerate(mates):
+        if terms[opening, mate] >= 0 and count < len(out):
+            count = record(out, count, Term.OVERLAP, values[opening, mate], 1.0, opening, mate)
+            out[count - 1, TERM] = terms[opening, mate]  # numba cannot make a Term from a number
+    return count

@@ -1,35 +1,42 @@
-"""The search: beams from several starts, then take parts of the best layout out and rebuild."""
+"""The search: beams from several starts, then take parts of the best layouts out and rebuild."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from pf_cad.assemble.adjust import adjust
-from pf_cad.assemble.beam import Beam, key_of
+from pf_cad.assemble.adjust import adjust, straighten
+from pf_cad.assemble.beam import Beam
+from pf_cad.assemble.likeness import Album
 from pf_cad.assemble.puzzle import Layout
 from pf_cad.assemble.score import Candidate, Scorer
 from pf_cad.assemble.snap import snap
-from pf_cad.shapes import WINDOW
+from pf_cad.hooks import Budget
 
 # Where the search starts: centre lines, partitions, masonry. Adjustment then finds the value.
-THICKNESS_GUESSES = (0.0, 0.12, 0.26)
-THICKNESS_PITCH = 0.03  # beams for thicknesses closer than this are the same
+THICKNESS_GUESSES = (0.12, 0.28, 0.0)
+THICKNESS_PITCH = 0.04  # beams for thicknesses closer than this are the same
 
-WIDTH = 48  # of a beam, at the usual effort
-RESTARTS = 4
-MOST_REBUILDS = 40  # in one sweep
-MOST_SWEEPS = 4
+WIDTH = 32  # of a beam, at the usual effort
+PROMISING = 10.0  # log-odds behind the best of a beam
 FINALISTS = 8  # of each beam, which are adjusted and scored in full
+WORK_A_BODY = 16_000  # the budget, as a number of doors tried
+SCORING_WORK = 25  # for each body of a finalist
+PATIENCE = 2  # rounds without a gain, after which the search ends
+CLEAR_LEAD = 7.0  # log-odds; a plan with such a lead after one round is easy
 
 
 class Search:
     """Gathers distinct candidates. Its work is counted in steps, so that results repeat."""
 
-    def __init__(self, scorer: Scorer, rng: np.random.Generator, effort: float = 1.0) -> None:
-        self.scorer, self.puzzle, self.rng, self.effort = scorer, scorer.puzzle, rng, effort
+    def __init__(self, scorer: Scorer, rng: np.random.Generator, budget: Budget) -> None:
+        self.scorer, self.puzzle, self.rng = scorer, scorer.puzzle, rng
+        self.budget, self.width = budget, max(round(WIDTH * budget.effort**0.5), 2)
+        self.work, self.most_work = 0.0, WORK_A_BODY * budget.effort * self.puzzle.size
+        self.favourites: list[Layout] = []  # of each beam, before anything else had a say
         self._found: dict[int, Candidate] = {}
-        self._tried: set[tuple[int, float]] = set()
-        self._beams: dict[int, Beam] = {}
+        self._album = Album(self.puzzle)
+        self._tried: dict[int, Album] = {}
+        self._beams: dict[tuple[int, bool], Beam] = {}
 
     @property
     def ranked(self) -> list[Candidate]:
@@ -42,58 +49,125 @@ class Search:
     def propose(self, pairs: Iterable[tuple[int, int]]) -> None:
         """Consider the layout in which these doors meet."""
         pairs = list(pairs)
-        for thickness in THICKNESS_GUESSES:
-            self._consider(snap(self.scorer, pairs, thickness))
+        self.consider([snap(self.scorer, pairs, thickness) for thickness in THICKNESS_GUESSES])
+
+    def consider(self, layouts: Iterable[Layout], most: int = FINALISTS) -> None:
+        """Adjust and score the first so many that are new."""
+        adjusted: list[Layout] = []
+        for layout in layouts:
+            step = round(layout.thickness / THICKNESS_PITCH)
+            tried = self._tried.get(step) or self._tried.setdefault(step, Album(self.puzzle))
+            if len(adjusted) < most and tried.count == tried.number_of(layout):
+                if self.puzzle.setting == "large":
+                    layout = straighten(self.scorer, layout)
+                adjusted.append(adjust(self.scorer, layout))
+        self.work += SCORING_WORK * self.puzzle.size * len(adjusted)
+        for candidate in self.scorer.candidates(adjusted):
+            number = self._album.number_of(candidate.layout)
+            if number not in self._found or candidate.score > self._found[number].score:
+                self._found[number] = candidate
 
     def run(self) -> list[Candidate]:
-        width = max(round(WIDTH * self.effort), 2)
-        for thickness in THICKNESS_GUESSES:
-            self._complete(self.puzzle.seed(self.puzzle.root, thickness), width, whim=0)
-        doors = np.bincount(self.puzzle.piece_bodies, self.puzzle.shapes.door_counts) ** 2 + 0.01
-        for _ in range(round(RESTARTS * self.effort**0.5)):
-            body = self.rng.choice(self.puzzle.size, p=doors / doors.sum())
-            self._complete(self.puzzle.seed(body, self.best.layout.thickness), width, whim=3)
-        for _ in range(MOST_SWEEPS):
-            before = self.best
-            for body in self.rng.permutation(self.puzzle.size)[:MOST_REBUILDS]:
-                self._complete(self._without_region(self.best, body), max(width // 3, 2), whim=3)
-            if self.best.score < before.score + 0.5:
+        self._begin()
+        idle_rounds = 0
+        while idle_rounds < PATIENCE * self.budget.effort and self._may_go_on():
+            before = self.best.score
+            self._round()
+            idle_rounds = 0 if self.best.score > before + 0.5 else idle_rounds + 1
+            best, *rivals = self.ranked
+            if idle_rounds and all(rival.score < best.score - CLEAR_LEAD for rival in rivals[:1]):
                 break
         return self.ranked
 
-    def _complete(self, start: Layout, width: int, whim: float) -> None:
-        step = round(start.thickness / THICKNESS_PITCH)
-        if step not in self._beams:
-            self._beams[step] = Beam(self.scorer, step * THICKNESS_PITCH)
-        for key, layout in self._beams[step].complete(start, width, self.rng, whim)[:FINALISTS]:
-            if (key, step) not in self._tried:
-                self._tried.add((key, step))
-                self._consider(layout)
+    def rebuild(self, layout: Layout, body: int, by_walls: bool) -> None:
+        """Take out a body and a few others, and consider the ways to put them back."""
+        rng, scorer, main = self.rng, self.scorer, self.puzzle.main_island(layout)
+        distances = abs(layout.shifts - layout.shifts[body]) * rng.lognormal(0, 0.6, len(main))
+        kept = main.copy()
+        kept[np.argsort(distances)[: rng.integers(1, 5)]] = False
+        if rng.random() < 0.5:  # it may belong where one of its size now is
+            sizes = abs(np.log(scorer.world.radius / scorer.world.radius[body]))
+            kept[np.argsort(sizes + 0.1 * rng.random(len(main)))[:3]] = False
+        if not kept.any():
+            kept[rng.choice(np.flatnonzero(main))] = True
+        mates = scorer.mates(scorer.contacts(layout))
+        parts = scorer.parts(mates)
+        if (own := parts == parts[body]).sum() <= 2 and main[body] and not own[self.puzzle.root]:
+            self.consider([layout.parking(own)])  # it may be from another building
+        if rng.random() < 0.6:
+            kept &= self._hanging_together(mates, kept)
+        width = self.width // (2 if (~kept).sum() < 12 else 4)
+        self._complete(layout.only(kept), width, by_walls, 3, mates == np.arange(len(mates)))
 
-    def _consider(self, layout: Layout) -> None:
-        candidate = self.scorer.candidate(adjust(self.scorer, layout))
-        key = key_of(candidate.mates, self.puzzle.bodies.opening_kind)
-        if key not in self._found or candidate.score > self._found[key].score:
-            self._found[key] = candidate
+    def _begin(self) -> None:
+        """Doors are tried first. Walls then show whether any room would rather do without."""
+        has_doors, root = self.puzzle.setting != "doorless", self.puzzle.root
+        width = self.width // (4 if self.puzzle.setting == "large" else 1)
+        for thickness in THICKNESS_GUESSES:
+            self._complete(self.puzzle.seed(root, thickness), width, not has_doors, 0)
+        guesses = [self.best.layout.thickness]
+        if has_doors and self.puzzle.setting == "home" and self._is_cut(self.best):
+            guesses += [each for each in THICKNESS_GUESSES if abs(each - guesses[0]) > 0.06]
+        for thickness in guesses:
+            self._complete(self.puzzle.seed(root, thickness), width, True, 0)
 
-    def _without_region(self, candidate: Candidate, body: int) -> Layout:
-        """Take out a body and a few others, and keep the largest part that still hangs together."""
-        layout, owners = candidate.layout, self.puzzle.opening_bodies
-        distances = abs(layout.shifts - layout.shifts[body]) * self.rng.lognormal(
-            0, 0.6, len(layout.shifts)
-        )
-        gone = set(np.argsort(distances)[: self.rng.integers(1, 5)].tolist()) | {body}
-        neighbours: list[set[int]] = [set() for _ in distances]
-        for door in np.flatnonzero(self.puzzle.bodies.opening_kind != WINDOW):
-            neighbours[owners[door]].add(owners[candidate.mates[door]])
-        kept = [body]
-        for first in range(len(distances)):
-            part = [] if first in gone else [first]
-            gone.add(first)
-            for member in part:
-                part += sorted(neighbours[member] - gone)
-                gone |= neighbours[member]
-            kept = max(kept, part, key=len)
-        islands = np.full(len(distances), -1)
-        islands[kept] = 0
-        return layout._replace(islands=islands)
+    def _round(self) -> None:
+        """A fresh start from some room, and a rebuild at each room of a good layout."""
+        puzzle, rng = self.puzzle, self.rng
+        merits = np.bincount(puzzle.piece_bodies, puzzle.shapes.door_counts) ** 2
+        merits += puzzle.bodies.radius**2 / 10
+        first = puzzle.seed(rng.choice(puzzle.size, p=merits / merits.sum()), 0)
+        start = first._replace(thickness=self._good().layout.thickness)
+        self._complete(start, self.width, self._is_cut(self.best), 3)
+        for body in rng.permutation(puzzle.size):
+            if not self._may_go_on():
+                return
+            good = self._good()
+            self.rebuild(good.layout, body, self._is_cut(good) or rng.random() < 0.25)
+
+    def _good(self) -> Candidate:
+        """Mostly the best, but near rivals also get their chance to improve."""
+        leading = self.ranked[:8]
+        noise = self.rng.gumbel(size=len(leading))
+        return leading[int(np.argmax(noise + [candidate.score for candidate in leading]))]
+
+    def _may_go_on(self) -> bool:
+        self.budget.on_progress(min(self.work / self.most_work, 1.0))
+        return self.work < self.most_work and not self.budget.is_over()
+
+    def _complete(
+        self, start: Layout, width: int, by_walls: bool, whim: float, last: np.ndarray | None = None
+    ) -> None:
+        """Run one beam from a partial layout, and consider its best."""
+        if self._found and self.budget.is_over():
+            return
+        by_walls = by_walls or self.puzzle.setting == "doorless"
+        key = round(start.thickness / THICKNESS_PITCH), by_walls
+        if key not in self._beams:
+            self._beams[key] = Beam(self.scorer, key[0] * THICKNESS_PITCH, by_walls)
+        beam = self._beams[key]
+        layouts = beam.complete(start, max(width, 2), self.rng, whim, self.budget.is_over, last)
+        self.work += beam.work
+        self.favourites.append(layouts[0])
+        if self.puzzle.setting == "large":
+            return self.consider(layouts[:3])
+        # The beam is blind to the outline and the outlook, so take a quick look at those first.
+        scorer = self.scorer
+        scores = np.array([scorer.plain_score(scorer.evidence(each)) for each in layouts])
+        self.work += SCORING_WORK / 5 * self.puzzle.size * len(layouts)
+        order = np.argsort(-scores, kind="stable")
+        promising = (layouts[i] for i in order if scores[i] > scores.max() - PROMISING)
+        self.consider(promising, min(max(width // 2, 2), FINALISTS))
+
+    def _is_cut(self, candidate: Candidate) -> bool:
+        return bool(np.ptp(self.scorer.parts(candidate.mates)))
+
+    def _hanging_together(self, mates: np.ndarray, kept: np.ndarray) -> np.ndarray:
+        """Of each set of bodies that doors joined, the largest part that they still join."""
+        stays = kept[self.puzzle.opening_bodies]
+        before = self.scorer.parts(mates)
+        after = self.scorer.parts(np.where(stays & stays[mates], mates, np.arange(len(mates))))
+        sizes = np.bincount(after, kept * (1 + self.puzzle.bodies.radius / 100))[after]
+        largest = np.zeros(len(kept))
+        np.maximum.at(largest, before, sizes)
+        return sizes == largest[before]

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from pf_cad.assemble.contacts import joined_pose, place
+from pf_cad.assemble.contacts import place
+from pf_cad.assemble.joints import joined_pose
 from pf_cad.assemble.puzzle import Layout
 from pf_cad.assemble.score import Scorer
 from pf_cad.shapes import WINDOW

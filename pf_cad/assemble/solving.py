@@ -1,5 +1,6 @@
 """The steps that every solver built on this toolkit shares."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -7,36 +8,50 @@ import numpy as np
 import shapely
 import shapely.affinity
 
-from pf_cad.assemble.conclusion import PARKING_GAP, find_joints
 from pf_cad.assemble.duplicates import setting_duplicates_aside
+from pf_cad.assemble.meetings import find_joints
+from pf_cad.assemble.placing import PARKING_GAP
 from pf_cad.assemble.puzzle import Puzzle
 from pf_cad.errors import InputError
 from pf_cad.geometry import polygon
+from pf_cad.hooks import Budget
 from pf_cad.limits import MOST_LOOSE_OPENINGS, MOST_LOOSE_ROOMS
 from pf_cad.model import Arrangement, Note, Pose, Survey, as_drawn
-from pf_cad.shapes import WINDOW
+
+Solve = Callable[[Puzzle, Budget], list[Arrangement]]
 
 
-def solve_storeys(
-    survey: Survey, solve: Callable[[Puzzle], list[Arrangement]]
-) -> list[Arrangement]:
+def solve_storeys(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangement]:
     """Give `solve` each storey that has anything to solve. Storeys are never joined."""
     storeys = list(dict.fromkeys(piece.storey for piece in survey.pieces))
     if len(storeys) == 1:
-        return _solve_storey(survey, solve)
+        return _solve_storey(survey, budget, solve)
     parts = [
         replace(survey, pieces=tuple(p for p in survey.pieces if p.storey == s)) for s in storeys
     ]
-    solved = [_solve_storey(part, solve)[0] for part in parts]
+    ranked = [
+        _solve_storey(part, budget.part(number, len(parts)), solve)
+        for number, part in enumerate(parts)
+    ]
+    best = [each[0] for each in ranked]
+    # An alternative changes one storey.
+    others = [(number, other) for number, each in enumerate(ranked) for other in each[1:]]
+    others.sort(key=lambda pair: -pair[1].confidence / (best[pair[0]].confidence + 1e-9))
+    choices = [best, *([*best[:number], other, *best[number + 1 :]] for number, other in others)]
+    return [_together(survey, parts, solved) for solved in choices[: budget.arrangements]]
+
+
+def _together(survey: Survey, parts: list[Survey], solved: list[Arrangement]) -> Arrangement:
     placements = {p.piece: p for each in _side_by_side(parts, solved) for p in each.placements}
-    joints = tuple(joint for each in solved for joint in each.joints)
-    notes = tuple(dict.fromkeys(note for each in solved for note in each.notes))
-    return [Arrangement(tuple(placements[piece.id] for piece in survey.pieces), joints, notes)]
+    return Arrangement(
+        tuple(placements[piece.id] for piece in survey.pieces),
+        tuple(joint for each in solved for joint in each.joints),
+        tuple(dict.fromkeys(note for each in solved for note in each.notes)),
+        math.prod(each.confidence for each in solved),
+    )
 
 
-def _solve_storey(
-    survey: Survey, solve: Callable[[Puzzle], list[Arrangement]]
-) -> list[Arrangement]:
+def _solve_storey(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangement]:
     puzzle = Puzzle.of(survey)
     if puzzle.size > 1 and (
         puzzle.size > MOST_LOOSE_ROOMS or len(puzzle.openings) > MOST_LOOSE_OPENINGS
@@ -45,19 +60,17 @@ def _solve_storey(
             f"has {puzzle.size} loose rooms with {len(puzzle.openings)} openings, and the limits "
             f"are {MOST_LOOSE_ROOMS} and {MOST_LOOSE_OPENINGS}; split the job"
         )
+
+    def solve_or_keep(puzzle: Puzzle) -> list[Arrangement]:
+        if puzzle.size > 1:
+            return solve(puzzle, budget)
+        joints = find_joints(puzzle.survey.pieces, [Pose()] * len(puzzle.survey.pieces))
+        return [replace(as_drawn(puzzle.survey), joints=joints)]
+
     unused = sorted({constraint.kind for constraint in survey.constraints} - {"pin"})
     notes = tuple(Note("unused-hint", f"'{kind}' hints are not applied", True) for kind in unused)
-    if puzzle.size == 1:
-        joints = find_joints(survey.pieces, [Pose()] * len(survey.pieces))
-        return [replace(as_drawn(survey), joints=joints, notes=notes)]
-    if len(set(puzzle.opening_bodies[puzzle.bodies.opening_kind != WINDOW])) < 2:
-        cure = "draw each door as a line along its wall, on a layer named DOORS, in both rooms"
-        note = Note("no-doors", f"no doors could join the rooms, so nothing moved; {cure}", True)
-        note = replace(note, pieces=tuple(piece.id for piece in survey.pieces))
-        return [replace(as_drawn(survey, confidence=0.0), notes=(*notes, note))]
-    return [
-        replace(each, notes=notes + each.notes) for each in setting_duplicates_aside(puzzle, solve)
-    ]
+    ranked = setting_duplicates_aside(puzzle, solve_or_keep)
+    return [replace(each, notes=notes + each.notes) for each in ranked]
 
 
 def _side_by_side(parts: list[Survey], solved: list[Arrangement]) -> list[Arrangement]:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from pf_cad.cli.options import EXIT_CODES, PATH, JobCommand, settings_of
+from pf_cad.cli.watching import watching
 from pf_cad.errors import one_line
 from pf_cad.jobs import Job, Outcome, run
 
@@ -16,7 +17,9 @@ from pf_cad.jobs import Job, Outcome, run
 @click.option("--report", type=PATH, help="Also write a JSON report here.")
 def arrange(inputs: tuple[Path, ...], output: Path, report: Path | None, **values: Any) -> None:
     """Assemble the rooms of all INPUTS into one plan. A folder means its files."""
-    finish(run(Job(inputs, output, report), settings_of(values)))
+    with watching() as watch:
+        outcome = run(Job(inputs, output, report), settings_of(values), watch)
+    finish(outcome)
 
 
 def finish(outcome: Outcome) -> None:

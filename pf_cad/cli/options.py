@@ -9,6 +9,7 @@ import click
 from pf_cad.arranging import DEFAULT_SOLVER
 from pf_cad.hooks import Extension, Option, Reader, Solver, Writer
 from pf_cad.jobs import Settings
+from pf_cad.limits import MOST_ALTERNATIVES
 from pf_cad.model import METRES_PER_UNIT
 from pf_cad.registry import installed
 
@@ -58,6 +59,18 @@ class JobCommand(ReadingCommand):
             ),
             click.Option(
                 ["--effort"], type=effort, default=1.0, help="Multiply the search's work."
+            ),
+            click.Option(
+                ["--deadline"],
+                type=click.FloatRange(0),
+                metavar="SECONDS",
+                help="End the search after this long, and keep the best plan so far.",
+            ),
+            click.Option(
+                ["--alternatives"],
+                type=click.IntRange(0, MOST_ALTERNATIVES),
+                default=0,
+                help="Also write up to so many next best plans that really differ.",
             ),
         ]
 

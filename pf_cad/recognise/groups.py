@@ -24,7 +24,7 @@ def join_groups(
 
     Rooms are joined if they stand in one building, or if a door of each meets. A finished plan may
     have no walls and draw each door once; so neighbours are also joined if their doors are too few
-    for loose rooms, and mostly lead from one of them into another.
+    for loose rooms, and mostly lead from one of them into another; or if they have none, and abut.
     """
     pieces, notes = list(pieces), []
     neighbours, shapes = _neighbours(pieces, eligible), shapes_of(pieces)
@@ -52,7 +52,8 @@ def join_groups(
         )
         few = joining + lone <= 1.7 * len(cluster) or lone <= joining / 4
         built = np.bincount(buildings[list(cluster)]).max() > max(len(cluster) / 2, 1)
-        if not built and not (few and shared and lone <= 1 + joining / 2):
+        abutting = not joining and lone <= 1 and _abut([pieces[room] for room in cluster])
+        if not built and not abutting and not (few and shared and lone <= 1 + joining / 2):
             continue
         for seat in shared:
             piece = pieces[seat.room]
@@ -69,6 +70,14 @@ def join_groups(
         for room in members if len(members) > 1 else ():
             pieces[room] = replace(pieces[room], group=pieces[min(members)].id)
     return pieces, notes
+
+
+def _abut(pieces: list[Piece]) -> bool:
+    """Whether rooms lie as in a plan, wall to wall, and not merely near each other."""
+    shapes = np.array([polygon(piece) for piece in pieces])
+    walls = shapely.union_all(shapely.buffer(shapes, REACH / 2, join_style="mitre"))
+    outside = walls.buffer(-REACH / 2, join_style="mitre").length
+    return shapely.length(shapes).sum() - outside > 2 * len(pieces)
 
 
 def _neighbours(pieces: Sequence[Piece], eligible: np.ndarray) -> set[tuple[int, int]]:

@@ -12,6 +12,7 @@ from pf_cad.strokes import NESTING
 
 PIN_LAYER, JOIN_LAYER = "PFCAD-PIN", "PFCAD-JOIN"
 OWN_LAYERS = {PIN_LAYER: "hint", JOIN_LAYER: "hint", "PFCAD-CONTENTS": "contents"}
+OWN_LAYERS |= {"PFCAD-REVIEW": "contents"}
 
 
 class Vocabulary:

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 def _solve(survey: Survey, options: Options, rng: "Generator", budget: Budget) -> list[Arrangement]:
     from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude, solve_storeys
 
-    def search(puzzle: Puzzle) -> list[Arrangement]:
+    def search(puzzle: Puzzle, budget: Budget) -> list[Arrangement]:
         scorer = Scorer(puzzle, ScoreWeights.load())
-        return conclude(scorer, Search(scorer, rng, budget.effort).run())
+        return conclude(scorer, Search(scorer, rng, budget).run(), budget.arrangements)
 
-    return solve_storeys(survey, search)
+    return solve_storeys(survey, budget, search)
 
 
 @hookimpl

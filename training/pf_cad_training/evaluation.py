@@ -17,9 +17,11 @@ class Result(NamedTuple):
     sure: bool
 
 
-def evaluate_plan(plan: Plan, seed: int, number: int, options: dict[str, Any]) -> Result:
+def evaluate_plan(
+    plan: Plan, seed: int, number: int, condition: str, options: dict[str, Any]
+) -> Result:
     case = make_case(
-        pack([plan]), Conditions.named("survey", 1), np.random.default_rng([seed, number])
+        pack([plan]), Conditions.named(condition, 1), np.random.default_rng([seed, number])
     )
     arrangement = pf_cad.arrange(case.survey, seed=seed, **options)
     return Result(

@@ -17,7 +17,7 @@ from pf_cad_training.config import TrainConfig
 from pf_cad_training.corpus import Corpus, Plan, generate_corpus, pack
 from pf_cad_training.feed import feed
 from pf_cad_training.loss import Network, training_loss
-from pf_cad_training.plans import split
+from pf_cad_training.plans import in_parts, split
 from pf_cad_training.state import TrainState, read_checkpoint
 from pf_cad_training.team import Team
 from pf_cad_training.validation import MOST_PLANS, validate, validation_batches
@@ -44,7 +44,7 @@ def train(
     started = saved = time.monotonic()
     torch.set_flush_denormal(True)  # sharp attention breeds denormals, which stall a CPU
     make_folder(folder / "plans")
-    learned, held_out = split(own_plans)
+    learned, held_out = map(in_parts, split(own_plans))
     own = pack(learned) if learned else None
     start = load_weights(start_from) if start_from else None
     config = replace(config, network=start.config) if start else config

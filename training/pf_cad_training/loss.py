@@ -53,5 +53,6 @@ def training_loss(network: Network, batch: Batch) -> Tensor:
     noisy = add_noise(batch.poses, batch.noise, batch.held, batch.time)
     predictions = network(batch.inputs, noisy, batch.held, batch.time)
     losses = [pose_loss(each, batch) + mate_loss(each, batch) for each in predictions]
-    assert (walls := predictions[-1].walls) is not None
+    walls = predictions[-1].walls
+    assert walls is not None
     return losses[-1] + 0.4 * sum(losses[:-1]) + 0.5 * wall_loss(walls, batch)

@@ -13,7 +13,7 @@ WEIGHT_DECAY = 0.03
 class Muon(torch.optim.Optimizer):
     """Momentum, orthogonalised. `torch.optim.Muon` works in bf16, at 3 times the cost on a CPU."""
 
-    def __init__(self, matrices: list[nn.Parameter]) -> None:
+    def __init__(self, matrices: list[Tensor]) -> None:
         super().__init__(matrices, {"lr": 0.0})
 
     @torch.no_grad()
@@ -43,8 +43,9 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
 
 
 def make_optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
-    matrices = [p for p in network.parameters() if p.ndim == 2 and min(p.shape) >= 32]
-    rest = [p for p in network.parameters() if p.ndim != 2 or min(p.shape) < 32]
+    layers = (each.weight for each in network.modules() if isinstance(each, nn.Linear))
+    matrices: list[Tensor] = [weight for weight in layers if min(weight.shape) >= 32]
+    rest = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
     return [Muon(matrices), torch.optim.AdamW(rest, betas=(0.9, 0.98), fused=True)]
 
 

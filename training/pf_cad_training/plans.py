@@ -101,17 +101,23 @@ def _doors_between(plan: Plan) -> csr_array:
 
 
 def split(plans: list[Plan]) -> tuple[list[Plan], list[Plan]]:
-    """Plans to learn from, and plans held out for validation. Large floors come in parts."""
+    """Plans to learn from, and plans held out for validation."""
     parts: tuple[list[Plan], list[Plan]] = [], []
     for number, plan in enumerate(plans, 1):
-        parts[number % HELD_OUT_EVERY == 0].extend(_in_parts(plan))
+        parts[number % HELD_OUT_EVERY == 0].append(plan)
     return parts
 
 
-def _in_parts(plan: Plan) -> list[Plan]:
-    if len(plan) <= MOST_ROOMS:
-        return [plan]
-    doors = _doors_between(plan)
-    starts = range(0, len(plan), MOST_ROOMS // 2)
-    parts = [breadth_first_order(doors, start)[0][:MOST_ROOMS] for start in starts]
-    return [tuple(plan[room] for room in part) for part in parts if len(part) > 1]
+def in_parts(plans: list[Plan]) -> list[Plan]:
+    """The plans, with each large floor as several that the network can take."""
+    parts = [
+        part_of(plan, start, MOST_ROOMS) if len(plan) > MOST_ROOMS else plan
+        for plan in plans
+        for start in (range(0, len(plan), MOST_ROOMS // 2) if len(plan) > MOST_ROOMS else [0])
+    ]
+    return [part for part in parts if len(part) > 1]
+
+
+def part_of(plan: Plan, start: int, size: int) -> Plan:
+    """The rooms that are fewest doors away from one."""
+    return tuple(plan[room] for room in breadth_first_order(_doors_between(plan), start)[0][:size])

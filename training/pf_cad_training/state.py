@@ -19,7 +19,9 @@ Checkpoint = tuple[dict[str, Tensor], dict[str, Any]]
 
 
 class TrainState:
-    def __init__(self, config: TrainConfig, device: torch.device, start: Denoiser | None) -> None:
+    def __init__(
+        self, config: TrainConfig, device: torch.device, start: Denoiser | None = None
+    ) -> None:
         torch.manual_seed(config.seed)
         self.config = config
         self.network = (start or Denoiser(config.network)).train().to(device)

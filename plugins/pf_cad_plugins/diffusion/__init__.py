@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pf_cad.hooks import Budget, Option, Options, Solver, hookimpl
 from pf_cad.model import Arrangement, Survey
-from pf_cad_plugins.diffusion.config import SAMPLES
+from pf_cad_plugins.diffusion.config import SAMPLES, STAGES
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -18,7 +18,7 @@ OPTIONS = (
         "stop_after",
         "For study: stop at one raw sample, or at the best snapped one.",
         default="search",
-        choices=("sample", "snap", "search"),
+        choices=STAGES,
     ),
 )
 

@@ -12,4 +12,5 @@ class NetworkConfig:
     pair_width: int = 24
 
 
-SAMPLES, DENOISING_STEPS = 8, 6
+STAGES = ("sample", "snap", "search")
+SAMPLES, DENOISING_STEPS = 4, 6

@@ -9,13 +9,15 @@ from scipy.special import logsumexp
 from pf_cad.assemble.puzzle import Layout, Puzzle
 from pf_cad.assemble.score import Beliefs
 from pf_cad.geometry import as_complex, as_pairs
+from pf_cad.shapes import WAYS_TO_FACE
 from pf_cad.tokens import tokenise
+from pf_cad_plugins.diffusion.config import DENOISING_STEPS
 from pf_cad_plugins.diffusion.device import mixed_precision
 from pf_cad_plugins.diffusion.network import Denoiser, Inputs
 from pf_cad_plugins.diffusion.sampler import sample
 
 # Memory grows with the square of a plan's tokens and openings. These keep it under 1 GB.
-MOST_TOKENS, MOST_OPENINGS = 1500, 600
+MOST_TOKENS, MOST_OPENINGS = 1300, 600
 TOKEN_PAIRS_A_PASS = 600_000
 
 
@@ -25,9 +27,17 @@ class Proposals(NamedTuple):
     beliefs: Beliefs
 
 
-def fits_network(puzzle: Puzzle) -> bool:
+def ask(
+    network: Denoiser, puzzle: Puzzle, rng: np.random.Generator, samples: int, in_full: bool = False
+) -> Proposals | None:
+    """As much as it pays to ask about a puzzle, unless it is too large to ask at all."""
     openings = len(puzzle.shapes.opening_kinds)
-    return openings <= MOST_OPENINGS and openings + len(puzzle.shapes.corners) <= MOST_TOKENS
+    if openings > MOST_OPENINGS or openings + len(puzzle.shapes.corners) > MOST_TOKENS:
+        return None
+    if in_full or puzzle.setting == "home":
+        return propose(network, puzzle, rng, samples, DENOISING_STEPS)
+    # A whole sample of such a plan is never right. Its beliefs, which the first step gives, help.
+    return propose(network, puzzle, rng, min(samples, 2 if puzzle.setting == "large" else 4), 1)
 
 
 def propose(
@@ -46,7 +56,9 @@ def propose(
     known = np.concatenate([as_pairs(shifts), as_pairs(turns)], -1) * held[:, None]
     noise = rng.standard_normal(known.shape)  # drawn here, so that every device gets the same
 
-    poses, first, middle, last = [], [], [], []
+    poses, first, last = [], [], []
+    corners = len(shapes.corners)
+    walls = np.zeros((corners, corners, WAYS_TO_FACE), np.float32)
     at_once = max(TOKEN_PAIRS_A_PASS // tokens.kinds.size**2, 1)
     for start in range(0, samples, at_once):
         known_part, noise_part = (
@@ -61,13 +73,13 @@ def propose(
         mates = trajectory.mates[..., :openings, :openings]
         poses.append(trajectory.poses.double().cpu().numpy())
         first.append(mates[0].cpu().numpy())
-        middle.append((mates[min(1, steps - 1) :].exp().mean(0) + 1e-9).log().cpu().numpy())
+        walls += trajectory.walls[:, openings:, openings:].sum(0).cpu().numpy() / samples
         last.append(mates[-1].cpu().numpy())
 
     layouts = [
         puzzle.layout_of(as_complex(pose[:, 2:]), as_complex(pose[:, :2]) * scale, 0.0)
         for pose in np.concatenate(poses)
     ]
-    prior, vote = (logsumexp(np.concatenate(part), 0, b=1 / samples) for part in (first, middle))
+    prior = logsumexp(np.concatenate(first), 0, b=1 / samples) if openings else np.zeros((0, 0))
     free = np.ix_(np.arange(samples), puzzle.openings, puzzle.openings)
-    return Proposals(layouts, np.concatenate(last)[free], Beliefs(prior, vote))
+    return Proposals(layouts, np.concatenate(last)[free], Beliefs(prior, walls))

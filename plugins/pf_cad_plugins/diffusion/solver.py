@@ -1,9 +1,9 @@
-"""Sample, snap, search."""
+"""Sample, snap, search, judge."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +13,17 @@ from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude, solv
 from pf_cad.assemble.snap import likely_pairs
 from pf_cad.hooks import Budget, Options
 from pf_cad.model import Arrangement, Note, Survey
-from pf_cad_plugins.diffusion.config import DENOISING_STEPS
 from pf_cad_plugins.diffusion.device import choose_device
+from pf_cad_plugins.diffusion.judge import SHIPPED_JUDGE, JudgeNetwork, NetworkJudge, load_judge
 from pf_cad_plugins.diffusion.network import Denoiser
-from pf_cad_plugins.diffusion.proposals import fits_network, propose
+from pf_cad_plugins.diffusion.proposals import Proposals, ask
 from pf_cad_plugins.diffusion.weights import SHIPPED_WEIGHTS, load_weights
 
 GUIDED_SCORE = Path(__file__).with_name("score.json")  # fitted with the model's terms
 
-TOO_LARGE = Note("model-skipped", "the plan is too large for the model, so search alone placed it")
+TOO_LARGE = Note(
+    "model-skipped", "the plan is too large for the diffusion model, which was left out"
+)
 UNSEARCHED = Note("unsearched", "--stop-after left out the search for rival arrangements", True)
 
 
@@ -32,25 +34,37 @@ def solve(
     changed = path.stat().st_mtime_ns if path.exists() else 0
     network = _network(path, changed, choose_device(options["device"]))
 
-    def solve_puzzle(puzzle: Puzzle) -> list[Arrangement]:
-        if not fits_network(puzzle):
-            scorer = Scorer(puzzle, ScoreWeights.load())
-            return _noted(conclude(scorer, Search(scorer, rng, budget.effort).run()), TOO_LARGE)
-        with _one_thread():
-            count = 1 if stage == "sample" else options["samples"]
-            proposals = propose(network, puzzle, rng, count, DENOISING_STEPS)
-        scorer = Scorer(puzzle, ScoreWeights.load(GUIDED_SCORE), proposals.beliefs)
-        if stage == "sample":
-            raw = scorer.candidate(proposals.layouts[0])
-            return _noted(conclude(scorer, [raw], polish=False), UNSEARCHED)
-        search = Search(scorer, rng, budget.effort)
-        for mates in proposals.mates:
-            search.propose(likely_pairs(mates))
-        if stage == "snap":
-            return _noted(conclude(scorer, search.ranked), UNSEARCHED)
-        return conclude(scorer, search.run())
+    def solve_puzzle(puzzle: Puzzle, budget: Budget) -> list[Arrangement]:
+        samples = 1 if stage == "sample" else options["samples"]
+        proposals = ask(network, puzzle, rng, samples, in_full=stage != "search")
+        scorer = guided_scorer(puzzle, proposals, ScoreWeights.load(GUIDED_SCORE), _judge())
+        search, notes = Search(scorer, rng, budget), [] if proposals else [TOO_LARGE]
+        if proposals and stage == "sample":
+            ranked = scorer.candidates(proposals.layouts)
+        else:
+            for mates in proposals.mates if proposals else ():
+                search.propose(likely_pairs(mates))
+            ranked = search.ranked if proposals and stage == "snap" else search.run()
+        notes += [UNSEARCHED] * (stage != "search")
+        arrangements = conclude(scorer, ranked, budget.arrangements, polish=stage != "sample")
+        return [replace(each, notes=(*each.notes, *notes)) for each in arrangements]
 
-    return solve_storeys(survey, solve_puzzle)
+    with _one_thread():
+        return solve_storeys(survey, budget, solve_puzzle)
+
+
+def guided_scorer(
+    puzzle: Puzzle, proposals: Proposals | None, weights: ScoreWeights, judge: JudgeNetwork | None
+) -> Scorer:
+    opinion = NetworkJudge(judge, puzzle) if judge else None
+    if proposals is None:
+        return Scorer(puzzle, replace(weights, curves=ScoreWeights.load().curves), None, opinion)
+    return Scorer(puzzle, weights, proposals.beliefs, opinion)
+
+
+@cache
+def _judge() -> JudgeNetwork:
+    return load_judge(SHIPPED_JUDGE)
 
 
 @lru_cache(maxsize=1)
@@ -67,7 +81,3 @@ def _one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
-
-
-def _noted(arrangements: list[Arrangement], note: Note) -> list[Arrangement]:
-    return [replace(each, notes=(*each.notes, note)) for each in arrangements]

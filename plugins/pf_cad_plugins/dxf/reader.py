@@ -8,6 +8,7 @@ from pf_cad.limits import MOST_ENTITIES
 from pf_cad.model import Note
 from pf_cad_plugins.dxf.document import UNIT_CODES, open_document
 from pf_cad_plugins.dxf.entities import can_move, layer_of, name_of
+from pf_cad_plugins.dxf.overlay import erase, is_overlay
 from pf_cad_plugins.dxf.records import read_owner, read_record
 from pf_cad_plugins.dxf.tracing import Context, Tracer
 
@@ -15,6 +16,7 @@ from pf_cad_plugins.dxf.tracing import Context, Tracer
 def read_drawing(path: Path) -> Drawing:
     document = open_document(path)
     space, tracer, unseen = document.modelspace(), Tracer(document), []
+    erase(document, filter(is_overlay, space))
     if len(space) > MOST_ENTITIES:
         raise InputError(f"{path}: has over {MOST_ENTITIES} entities; delete what is not the plan")
     for entity in space:

@@ -8,11 +8,13 @@ from ezdxf.entities import DXFGraphic
 from pf_cad.drawing import Record
 from pf_cad.files import check_unchanged
 from pf_cad.model import METRES_PER_UNIT, Arrangement, Piece, Placement, Pose, Source, Survey
+from pf_cad.overlay.review import review_marks
 from pf_cad.redraw import figures
 from pf_cad_plugins.dxf.document import is_binary, new_document, open_document, to_bytes
 from pf_cad_plugins.dxf.fresh import draw
 from pf_cad_plugins.dxf.merging import merge, rescale
 from pf_cad_plugins.dxf.moving import Mover, is_level_name, matrix_of, turn_back
+from pf_cad_plugins.dxf.overlay import draw_overlay, erase, is_overlay
 from pf_cad_plugins.dxf.records import APPLICATION, write_owner, write_record
 
 
@@ -36,12 +38,14 @@ def render(survey: Survey, arrangement: Arrangement, own_format: str) -> bytes:
         if piece and placement:
             record = Record.of(piece, placement, origin.path.name if origin else "", scale)
             _record(result, entities, record)
+    draw_overlay(result, review_marks(survey, arrangement), scale)
     return to_bytes(result, binary=first is not None and is_binary(first.path))
 
 
 def _edited(source: Source, placed: Sequence[tuple[Piece, Placement]], scale: float) -> Drawing:
     check_unchanged(source.path, source.sha256)
     document = open_document(source.path)
+    erase(document, filter(is_overlay, document.modelspace()))
     mover, by_handle = Mover(document), {e.dxf.handle: e for e in document.modelspace()}
     for piece, placement in placed:
         entities = [by_handle[handle] for handle in piece.entities]

@@ -11,6 +11,7 @@ from pf_cad.drawing import Record
 from pf_cad.files import BLANK_SEAL, check_unchanged
 from pf_cad.geometry import polygon
 from pf_cad.model import Arrangement, Piece, Placement, Pose, Source, Survey
+from pf_cad.overlay.review import review_marks
 from pf_cad.redraw import TEXT_HEIGHT, figures
 from pf_cad.strokes import Label, Stroke
 from pf_cad_plugins.svg.document import (
@@ -24,6 +25,7 @@ from pf_cad_plugins.svg.document import (
     pixels,
     view_box,
 )
+from pf_cad_plugins.svg.overlay import draw_overlay, erase, overlay_in
 from pf_cad_plugins.svg.records import SCALE, SEAL, write_records
 
 NEW_UNIT, NEW_PAPER_UNIT = 0.01, 0.0001  # metres: a new file is in centimetres, at 1:100
@@ -51,6 +53,7 @@ def render(survey: Survey, arrangement: Arrangement, own_format: str) -> bytes:
             write_records(
                 elements, Record.of(piece, placement, origin.path.name if origin else "", unit)
             )
+    draw_overlay(root, review_marks(survey, arrangement), unit)
     _show_all(root, page, arrangement.placed(survey), unit)
     if not any(note.code == "units" and note.review for note in survey.notes):
         root.set(SCALE, repr(unit))
@@ -61,6 +64,7 @@ def render(survey: Survey, arrangement: Arrangement, own_format: str) -> bytes:
 def _edited(source: Source, placed: list[tuple[Piece, Placement]]) -> Element:
     check_unchanged(source.path, source.sha256)
     root, unit = open_document(source.path), source.metres_per_unit
+    erase(overlay_in(root))
     by_name = {name: element for element, name in named_elements(root).items()}
     level_names = {label.entity: label for label in source.labels}
     if any(placement.pose != Pose() for _, placement in placed):

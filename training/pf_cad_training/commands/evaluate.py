@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from pf_cad.arranging import DEFAULT_SOLVER
-
-PATH = click.Path(path_type=Path)
+from pf_cad.cli.options import PATH
+from pf_cad_plugins.diffusion.config import STAGES
+from pf_cad_training.config import NAMED_CONDITIONS
 
 
 @click.command()
@@ -16,13 +17,20 @@ PATH = click.Path(path_type=Path)
 @click.option(
     "--count", type=click.IntRange(1), default=100, show_default=True, help="Most plans to use."
 )
+@click.option(
+    "--condition",
+    type=click.Choice(NAMED_CONDITIONS),
+    default="survey",
+    show_default=True,
+    help="How well the rooms were measured.",
+)
 @click.option("--solver", default=DEFAULT_SOLVER, show_default=True)
 @click.option(
     "--weights", type=PATH, help="Weights from `pfcad train`.  [default: the shipped ones]"
 )
 @click.option(
     "--stop-after",
-    type=click.Choice(["sample", "snap", "search"]),
+    type=click.Choice(STAGES),
     default="search",
     help="Measure one raw sample, or the best snapped one.",
 )
@@ -31,7 +39,9 @@ PATH = click.Path(path_type=Path)
     "--seed", type=click.IntRange(0), default=0, help="Seed for the noise and the solver."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the figures for programs to read.")
-def evaluate(plans: tuple[Path, ...], count: int, seed: int, as_json: bool, **options: Any) -> None:
+def evaluate(
+    plans: tuple[Path, ...], count: int, seed: int, condition: str, as_json: bool, **options: Any
+) -> None:
     """Take assembled PLANS apart, arrange them again, and measure the result.
 
     PLANS are JSON Lines files, finished drawings or folders. With none, plans are generated.
@@ -44,6 +54,8 @@ def evaluate(plans: tuple[Path, ...], count: int, seed: int, as_json: bool, **op
 
     chosen = load_plans(plans)[:count] or [generate_plan(f"evaluation/{n}") for n in range(count)]
     numbered = enumerate(tqdm(chosen, unit="plan", disable=None))
-    figures = summarise([evaluate_plan(plan, seed, number, options) for number, plan in numbered])
+    figures = summarise(
+        [evaluate_plan(plan, seed, number, condition, options) for number, plan in numbered]
+    )
     lines = (f"{name:15} {value}" for name, value in figures.items())
     click.echo(json.dumps(figures) if as_json else "\n".join(lines))

@@ -4,41 +4,52 @@ from pathlib import Path
 
 import click
 
-PATH = click.Path(path_type=Path)
+from pf_cad.batching import usable_cores
+from pf_cad.cli.options import PATH
 
 
 @click.command()
 @click.option(
-    "-o", "--output", "folder", required=True, type=PATH, help="A folder for the two scores."
-)
-@click.option(
-    "--plans",
-    multiple=True,
+    "-o",
+    "--output",
+    "folder",
+    required=True,
     type=PATH,
-    help="The plans given to `train`; those that it held out are used.",
+    help="The run's folder. A run found there is resumed.",
 )
+@click.option("--plans", multiple=True, type=PATH, help="The plans that were given to `train`.")
 @click.option(
     "--weights", type=PATH, help="The model whose beliefs are scored.  [default: the shipped one]"
 )
 @click.option(
-    "--count", type=click.IntRange(8), default=1600, show_default=True, help="Puzzles to search."
+    "--count", type=click.IntRange(8), default=20_000, show_default=True, help="Puzzles to search."
 )
+@click.option(
+    "--trials",
+    type=click.IntRange(8),
+    default=1200,
+    show_default=True,
+    help="Further puzzles, on which confidence is fitted.",
+)
+@click.option("--jobs", type=click.IntRange(1), help="Worker processes.  [default: one a core]")
 @click.option("--seed", type=click.IntRange(0), default=0)
 def fit_score(
-    folder: Path, plans: tuple[Path, ...], weights: Path | None, count: int, seed: int
+    folder: Path,
+    plans: tuple[Path, ...],
+    weights: Path | None,
+    count: int,
+    trials: int,
+    jobs: int | None,
+    seed: int,
 ) -> None:
-    """Learn the search's score, with and without the model (for pfcad's developers)."""
+    """Learn the search's scores, the judge and confidence (for pfcad's developers)."""
     from tqdm import tqdm
 
-    from pf_cad.files import make_folder, write_atomically
     from pf_cad_plugins.diffusion.weights import SHIPPED_WEIGHTS
     from pf_cad_training.plans import load_plans, split
-    from pf_cad_training.score.rounds import learn_scores
+    from pf_cad_training.score.rounds import Course, learn_scores
 
-    make_folder(folder)
-    _, held_out = split(load_plans(plans))
-    with tqdm(total=count, unit="puzzle", disable=None) as bar:
-        scores = learn_scores(held_out, weights or SHIPPED_WEIGHTS, count, seed, bar.update)
-    for name, score in zip(("geometric.json", "guided.json"), scores, strict=True):
-        write_atomically(folder / name, score.as_json().encode())
-        click.echo(folder / name)
+    course = Course(folder, weights or SHIPPED_WEIGHTS, *split(load_plans(plans)), seed)
+    with tqdm(total=count + trials, unit="puzzle", disable=None) as bar:
+        paths = learn_scores(course, count, trials, jobs or usable_cores(), bar.update)
+    click.echo("\n".join(map(str, paths)))

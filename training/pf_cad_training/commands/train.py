@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from pf_cad.cli.options import PATH
 from pf_cad_training.config import PRESETS
 
 
@@ -14,7 +15,7 @@ from pf_cad_training.config import PRESETS
     "-o",
     "--output",
     "folder",
-    type=click.Path(path_type=Path),
+    type=PATH,
     default="runs/rooms",
     show_default=True,
     help="The run's folder. A run found there is resumed.",
@@ -23,7 +24,7 @@ from pf_cad_training.config import PRESETS
 @click.option(
     "--plans",
     multiple=True,
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="Your own assembled plans: JSON Lines, a finished drawing, or a folder. Repeatable.",
 )
 @click.option(
@@ -33,7 +34,7 @@ from pf_cad_training.config import PRESETS
 )
 @click.option(
     "--start-from",
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="Weights to go on from, in place of random ones. They set the network's size.",
 )
 @click.option("--steps", type=click.IntRange(1), help="Length of the whole run.")

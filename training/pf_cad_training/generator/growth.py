@@ -1,15 +1,23 @@
 """Flats that grow outwards from a living room and its passages, and so have ragged outlines."""
 
-import math
 from random import Random
+from typing import cast
 
 import shapely
 
-from pf_cad_training.generator.layout import AREAS, Box, Room, contact
-from pf_cad_training.generator.style import Style, log_uniform
+from pf_cad_training.generator.layout import Box, Room, area, contact
+from pf_cad_training.generator.style import Style
 
 FURTHER_ROOMS = {"bedroom": 10, "bathroom": 2.5, "office": 1.5, "storage": 0.7, "other": 0.7}
-TRIALS = 70  # places that are compared for each room
+SIDES = {
+    "bedroom": (3.05, 3.8),
+    "kitchen": (1.85, 2.9),
+    "bathroom": (1.65, 2.1),
+    "office": (2.6, 3.2),
+    "storage": (1.3, 1.8),
+    "other": (2.0, 2.8),
+}
+TRIALS = 110  # places that are compared for each room
 DOORWAY = 1.05  # metres of wall, on centre lines
 
 
@@ -22,7 +30,8 @@ def grow(style: Style, rng: Random) -> list[Room]:
         hub = _hub(style, rng)
         living = shapely.union_all([shapely.box(*box) for box in hub]).simplify(1e-5)
         for _ in range(0 if living.interiors else 3):
-            cells = _surround(hub, rng.sample(kinds, len(kinds)), style, rng)
+            order = sorted(kinds, key=lambda kind: rng.gauss(-SIDES[kind][0], 1))
+            cells = _surround(hub, order, style, rng)
             boxes = hub + [box for _, box in cells]
             # A passage is there to lead somewhere, though one may lead to the front door.
             idle = sum(_covered(part, boxes) < 0.7 for part in hub[1:])
@@ -32,7 +41,7 @@ def grow(style: Style, rng: Random) -> list[Room]:
 
 def _surround(hub: list[Box], kinds: list[str], style: Style, rng: Random) -> list[tuple[str, Box]]:
     cells: list[tuple[str, Box]] = []
-    tidiness = rng.uniform(1, 3)
+    tidiness = rng.uniform(1.2, 4)
     for kind in kinds:
         boxes = hub + [box for _, box in cells]
         trials = (_trial(kind, boxes, style, rng) for _ in range(TRIALS))
@@ -43,7 +52,25 @@ def _surround(hub: list[Box], kinds: list[str], style: Style, rng: Random) -> li
         ]
         if rated:
             cells.append((kind, max(rated)[1]))
+    for number in rng.sample(range(len(cells)), len(cells)):
+        kind, box = cells[number]
+        others = hub + [other for _, other in cells if other != box]
+        cells[number] = kind, _spread(box, others, rng)
     return cells
+
+
+def _spread(box: Box, others: list[Box], rng: Random) -> Box:
+    """Builders leave no narrow gap between two rooms, and like an outer wall to run on."""
+    for side in rng.sample(range(4), 4):
+        outwards = 1 if side > 1 else -1
+        lines = {other[end] for other in others for end in (side % 2, side % 2 + 2)}
+        for line in sorted(line for line in lines if 0 < (line - box[side]) * outwards < 1.1):
+            wider = cast(Box, (*box[:side], line, *box[side + 1 :]))
+            closes = any(contact(wider, other) > 0 == contact(box, other) for other in others)
+            if _is_clear(wider, others) and rng.random() < (0.85 if closes else 0.15):
+                box = wider
+                break
+    return box
 
 
 def _hub(style: Style, rng: Random) -> list[Box]:
@@ -73,16 +100,19 @@ def _hub(style: Style, rng: Random) -> list[Box]:
 
 def _trial(kind: str, boxes: list[Box], style: Style, rng: Random) -> Box:
     """A room with one corner on a corner that is there, and far walls that tend to line up."""
-    area = log_uniform(rng, *AREAS[kind]) * style.roominess + 8 * style.partition
-    area *= {"kitchen": 0.7, "bathroom": 1.1}.get(kind, 1)
-    width = math.sqrt(area) * math.exp(rng.gauss(0, 0.16 if kind == "bedroom" else 0.22))
+    sizes = [
+        side * rng.lognormvariate(0, 0.14) * style.roominess**0.5 + style.partition
+        for side in SIDES[kind]
+    ]
+    # Most rooms have their window in a short wall, to the north or the south.
+    sizes = sizes if rng.random() < 0.7 else sizes[::-1]
     host, spans = rng.choice(boxes), []
-    for axis, size in enumerate((width, area / width)):
+    for axis, size in enumerate(sizes):
         start = host[axis + rng.choice([0, 2])]
         end = start + rng.choice([size, -size])
         lines = (box[side] for box in boxes for side in (axis, axis + 2))
         miss, line = min((abs(line - end), line) for line in lines)
-        if miss < 0.3 or (miss < 0.22 * size and rng.random() < 0.7):
+        if miss < 0.3 or (miss < 0.18 * size and rng.random() < 0.7):
             end = line
         spans.append((min(start, end), max(start, end)))
     return _box(*spans)
@@ -115,6 +145,8 @@ def _merit(kind: str, box: Box, hub: list[Box], boxes: list[Box]) -> float:
     left, bottom, right, top = (
         choose(each[side] for each in boxes) for side, choose in enumerate((min, min, max, max))
     )
-    jutting = max(left - box[0], box[2] - right, 0) + max(bottom - box[1], box[3] - top, 0)
+    wider, taller = max(left - box[0], box[2] - right, 0), max(bottom - box[1], box[3] - top, 0)
+    jutting = (wider * (top - bottom) + taller * (right - left + wider)) / area(box)
     buried = kind == "bedroom" and box[1] > bottom + 1.5 and box[3] < top - 1.5
-    return 5 * _covered(box, boxes) + 0.6 * served - 2 * shading - 0.15 * jutting - 0.5 * buried
+    snug = (8 if kind == "bathroom" else 5) * _covered(box, boxes)
+    return snug + 0.6 * served - 2.5 * shading - 0.6 * jutting - 0.5 * buried

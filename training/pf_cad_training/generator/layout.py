@@ -65,12 +65,12 @@ def _home(style: Style, rng: Random) -> list[tuple[str, Box]]:
         (kind, log_uniform(rng, *AREAS[kind]) * style.roominess + 4 * style.partition)
         for kind in kinds[: style.room_count]
     ]
-    area = sum(area for _, area in programme)
-    width = math.sqrt(area * log_uniform(rng, 1, 2.4))
-    footprint = (0, 0, _snap(width, style.module), _snap(area / width, style.module))
+    total = sum(size for _, size in programme)
+    width = math.sqrt(total * log_uniform(rng, 1, 2.4))
+    footprint = (0, 0, _snap(width, style.module), _snap(total / width, style.module))
     trials = [_slice(programme, footprint, style.module, ([], []), rng) for _ in range(20)]
     best = min(trials, key=lambda cells: _awkwardness(cells, footprint))
-    return sorted(best, key=lambda cell: (cell[0] != kinds[0], -_area(cell[1])))
+    return sorted(best, key=lambda cell: (cell[0] != kinds[0], -area(cell[1])))
 
 
 def _slice(
@@ -158,5 +158,5 @@ def _snap(value: float, module: float) -> float:
     return round(round(value / module) * module, 3)
 
 
-def _area(box: Box) -> float:
+def area(box: Box) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])

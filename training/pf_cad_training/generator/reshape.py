@@ -201,15 +201,17 @@ def _add_balcony(rooms: list[Room], style: Style, rng: Random) -> None:
     """A balcony, terrace or porch: on one room's wall, part of it, or running on past it."""
     indoors = [room for room in rooms if room.type != "balcony"]
     likely = {"living": 8, "hall": 7, "bedroom": 2, "kitchen": 3, "dining": 3, "bathroom": 0.2}
+    if style.plan == "grown" and len(indoors) == len(rooms):
+        likely["living"] = 60
     weights = [likely.get(room.type, 1) for room in indoors]
     footprint = shapely.union_all([room.shape for room in rooms])
-    flush, deepest = (20, 2.1) if style.plan == "grown" else (5, 3.4)
+    flush, deepest = (35, 1.9) if style.plan == "grown" else (5, 3.4)
     for _ in range(24):
         host = rng.choices(indoors, weights)[0]
         corners = corners_of(host.shape)
         index = rng.randrange(len(corners))
         start, wall = corners[index - 1], corners[index] - corners[index - 1]
-        if abs(wall) < 1.3 or wall.real * wall.imag or (abs(wall) > 5 and rng.random() < 0.6):
+        if abs(wall) < 1.3 or wall.real * wall.imag or (abs(wall) > 5 and rng.random() < 0.75):
             continue
         if style.plan == "grown" and wall.real <= 0 and rng.random() < (0.6 if wall.real else 0.9):
             continue  # most face south
@@ -225,7 +227,7 @@ def _add_balcony(rooms: list[Room], style: Style, rng: Random) -> None:
         begin, end = round(low[0], 3), round(high[0], 3)
         if min(end, abs(wall)) - max(begin, 0) < 1.25:
             continue
-        depth = round(log_uniform(rng, 1.3, deepest), 2)
+        depth = round(log_uniform(rng, 1.15, deepest), 2)
         patch = _rectangle(start + along * begin, along * (end - begin), -1j * along * depth)
         shape = _usable(patch.difference(footprint))
         whole = shape and shape.area > rng.choice([0.5, 0.99]) * patch.area

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.optimize import minimize
 
-from pf_cad.assemble import ScoreWeights
+from pf_cad.assemble.puzzle import Setting
 from pf_cad.assemble.terms import ALL_KNOTS, KNOTS, MODEL_TERMS, WHOLE_PLAN_TERMS, Term, knots_of
+from pf_cad.assemble.weights import SETTINGS, Curves
 from pf_cad_training.score.contests import Contest
 
 STIFFNESS, SMOOTHNESS = 4.0, 1.5  # penalties on leaving the first guess, and on bends
@@ -15,6 +16,7 @@ FIRMNESS = 40.0  # the penalty on a curve that slopes the wrong way
 # Curves whose sense is not in doubt. Rare values would otherwise be fitted to noise.
 FALLING = (
     *(Term.OVERLAP, Term.MEETING, Term.BOX_SLACK, Term.ON_BOX),
+    *(Term.SAME_SPAN, Term.SAME_SPAN_OUTDOOR),
     *(Term.IN_LINE, Term.IN_LINE_GLAZED, Term.IN_LINE_OUTDOOR, Term.IN_LINE_FAR),
     *(Term.DOOR_WIDTHS, Term.OPEN_PLAN_WIDTHS, Term.WINDOW_WIDTHS),
 )
@@ -27,7 +29,8 @@ FIRST_GUESS: dict[Term, Callable[[np.ndarray], np.ndarray | float]] = {
     Term.FACING: lambda excess: 0.5 * (abs(excess) < 0.1),
     Term.IN_LINE: lambda step: 1.0 * (step < 0.1),
     Term.MEETING: lambda offset: -8 * offset,
-    Term.BLOCKED_DOOR: lambda _: -2,
+    Term.SAME_SPAN: lambda miss: 1 - 2 * miss,
+    Term.BLOCKED_JAMB: lambda jamb: 8 * np.minimum(jamb, 0),
     Term.BLOCKED_WINDOW: lambda _: -3,
     Term.DOOR_WIDTHS: lambda difference: -7 * np.log1p((difference / 0.12) ** 2) / 4,
     Term.OPEN_PLAN_WIDTHS: lambda difference: -7 * np.log1p((difference / 0.12) ** 2) / 4,
@@ -37,24 +40,43 @@ FIRST_GUESS: dict[Term, Callable[[np.ndarray], np.ndarray | float]] = {
     Term.LONE_OPEN_PLAN: lambda _: -4,
     Term.LONE_OUTDOOR_DOOR: lambda _: -4,
     Term.MODEL_PRIOR: lambda log_chance: 0.25 * log_chance,
+    Term.MODEL_WALL: lambda log_odds: 0.1 * (log_odds + 3),
     Term.ISLAND: lambda _: -4,
+    Term.CUT_OFF: lambda _: -2,
 }
 
 
-def first_guess(with_model: bool) -> ScoreWeights:
+def first_guess(with_model: bool) -> dict[Setting, Curves]:
     heights = np.zeros(len(ALL_KNOTS))
     for term, curve in FIRST_GUESS.items():
         if with_model or term not in MODEL_TERMS:
             heights[knots_of(term)] = curve(np.array(KNOTS[term], float))
-    return ScoreWeights(heights, heights)
+    return dict.fromkeys(SETTINGS, Curves(heights, heights, heights))
 
 
-def fit(contests: Sequence[Contest], with_model: bool) -> ScoreWeights:
-    contests = [contest for contest in contests if not contest.right.all()]
+def fit(contests: Sequence[Contest], with_model: bool) -> dict[Setting, Curves]:
+    """Each setting's curves start from those that suit all settings, and stray as data allow."""
+    contests = [contest for contest in contests if contest.handicaps.any()]
     unused = () if with_model else MODEL_TERMS
-    rights = [contest.right for contest in contests]
-    beam = _fit_stage([c.snapped for c in contests], rights, (*unused, *WHOLE_PLAN_TERMS))
-    return ScoreWeights(beam, _fit_stage([c.adjusted for c in contests], rights, unused))
+
+    def for_beam(some: list[Contest], guess: np.ndarray) -> np.ndarray:
+        tables, handicaps = [c.shaken for c in some], [c.handicaps for c in some]
+        return _fit_stage(tables, handicaps, (*unused, *WHOLE_PLAN_TERMS), guess)
+
+    def for_final(some: list[Contest], guess: np.ndarray) -> np.ndarray:
+        return _fit_stage([c.adjusted for c in some], [c.handicaps for c in some], unused, guess)
+
+    guess = first_guess(with_model)["home"].final
+    beam, final, curves = for_beam(contests, guess), for_final(contests, guess), {}
+    for setting in SETTINGS:
+        own = [contest for contest in contests if contest.setting == setting]
+        either = for_beam(own, beam)
+        curves[setting] = Curves(
+            for_beam([contest for contest in own if contest.doors_suffice], either),
+            for_beam([contest for contest in own if not contest.doors_suffice], either),
+            for_final(own, final),
+        )
+    return curves
 
 
 def _wrong_ways() -> np.ndarray:
@@ -69,18 +91,20 @@ def _wrong_ways() -> np.ndarray:
 
 
 def _fit_stage(
-    tables: list[np.ndarray], rights: list[np.ndarray], unused: Sequence[Term]
+    tables: list[np.ndarray], handicaps: list[np.ndarray], unused: Sequence[Term], guess: np.ndarray
 ) -> np.ndarray:
-    """Maximise the probability of the right candidates, under a softmax over each contest."""
+    """Maximise the probability of the rightest candidates, under a softmax over each contest."""
+    if not tables:
+        return guess
     used, bends = np.ones(len(ALL_KNOTS)), []
     for term in Term:
         used[knots_of(term)] = term not in unused
         bends.append(np.diff(np.eye(len(used))[knots_of(term)], 2, axis=0))
     bend, wrong_ways = np.concatenate(bends), _wrong_ways() * used
     penalty = STIFFNESS * np.eye(len(used)) + SMOOTHNESS * bend.T @ bend
-    features = np.concatenate([table - table[0] for table in tables]) * used
-    right, sizes = np.concatenate(rights), [len(table) for table in tables]
-    firsts, guess = np.cumsum(sizes) - sizes, first_guess(with_model=True).final * used
+    features = np.concatenate([table.astype(float) - table[0] for table in tables]) * used
+    handicap, sizes = np.concatenate(handicaps), [len(table) for table in tables]
+    firsts, guess = np.cumsum(sizes) - sizes, guess * used
 
     def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         totals = np.logaddexp.reduceat(scores, firsts)
@@ -90,7 +114,7 @@ def _fit_stage(
         scores = features @ (guess + change)
         (everyone, chances), (winners, shares) = (
             softmax(scores),
-            softmax(np.where(right, scores, -1e9)),
+            softmax(scores + handicap),
         )
         # A few truths are absurd, so the loss flattens for those that lose by a wide margin.
         surprise = everyone - winners

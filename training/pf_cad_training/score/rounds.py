@@ -1,62 +1,77 @@
-"""Search, fit, and search again, so that the near misses are those of the score being learned."""
+"""Search, fit, and search again, so that the near misses are those of the score being learned.
+
+Everything is saved in the run's folder as it is made, and is not made again.
+"""
 
 import multiprocessing
+import shutil
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from pf_cad.assemble import ScoreWeights
-from pf_cad.batching import usable_cores, use_one_thread
-from pf_cad_plugins.diffusion.config import DENOISING_STEPS, SAMPLES
-from pf_cad_plugins.diffusion.proposals import propose
+from pf_cad.assemble import Scorer, ScoreWeights
+from pf_cad.assemble.weights import GEOMETRIC_WEIGHTS, SETTINGS
+from pf_cad.batching import use_one_thread
+from pf_cad.files import make_folder, write_atomically
+from pf_cad_plugins.diffusion.config import SAMPLES
+from pf_cad_plugins.diffusion.judge import load_judge, save_judge
+from pf_cad_plugins.diffusion.proposals import ask, propose
+from pf_cad_plugins.diffusion.solver import GUIDED_SCORE, guided_scorer
 from pf_cad_plugins.diffusion.weights import load_weights
-from pf_cad_training.cases import make_case
-from pf_cad_training.corpus import Plan, pack
-from pf_cad_training.generator import generate_plan
-from pf_cad_training.noise import Conditions, vary
-from pf_cad_training.score.contests import Contest, Lesson
-from pf_cad_training.score.fitting import first_guess, fit
+from pf_cad_training.corpus import Plan
+from pf_cad_training.score.calibration import Trial, calibrate, hold_trial
+from pf_cad_training.score.contests import Contest, hold_contests, load_contests, save_contests
+from pf_cad_training.score.fitting import fit
+from pf_cad_training.score.judging import train_judge
+from pf_cad_training.score.lessons import Lesson
 
-ROUND_ENDS = (0.15, 0.45, 1.0)  # as shares of the puzzles
-OWN_EVERY = 5
-# These puzzles are like those that the model learned from, and it knows other countries' plans
-# less well. So it steers the beam in full, but has only part of its fitted say in the final choice.
-MODEL_TRUST = 0.35
+GEOMETRIC, GUIDED, JUDGE = "geometric.json", "guided.json", "judge.safetensors"
+EARLY_ROUNDS = (1500, 4000, 9000)  # puzzles so far, at the end of each
+SHARD = 100  # puzzles
+HELD_OUT_EVERY = 4  # puzzles
+MOST_FOR_CURVES = 5000  # contests of one setting
 
-_network = cache(load_weights)
+_network, _judge = cache(load_weights), cache(load_judge)
+
+
+@dataclass(frozen=True)
+class Course:
+    """What one run learns from, and where it keeps its work."""
+
+    folder: Path
+    weights: Path
+    learned: Sequence[Plan]  # by the diffusion model, whose beliefs about them are too good
+    held_out: Sequence[Plan]  # from it, and from the judge
+    seed: int
+
+    def after(self, puzzles: int) -> Path:
+        return self.folder / f"after-{puzzles}"
 
 
 def learn_scores(
-    own: Sequence[Plan], weights: Path, count: int, seed: int, on_puzzle: Callable[[], object]
-) -> tuple[ScoreWeights, ScoreWeights]:
-    """The score without the model, and the score with it. They take turns at searching."""
-    load_weights(weights)  # a bad file is reported here, not from a worker
-    scores, contests = (
-        (first_guess(with_model=False), first_guess(with_model=True)),
-        list[Contest](),
-    )
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(usable_cores(), context, initializer=_start_worker) as pool:
-        for end in ROUND_ENDS:
-            futures = []
-            for number in range(len(contests), round(end * count)):
-                plan = (
-                    own[number // OWN_EVERY % len(own)] if own and not number % OWN_EVERY else None
-                )
-                futures.append(
-                    pool.submit(_contest, plan, weights, scores[number % 2], seed, number)
-                )
-            for future in futures:
-                contests.append(future.result())
-                on_puzzle()
-            geometric, guided = fit(contests, with_model=False), fit(contests, with_model=True)
-            tempered = geometric.final + MODEL_TRUST * (guided.final - geometric.final)
-            scores = geometric, ScoreWeights(guided.beam, tempered)
-    return scores
+    course: Course, count: int, trials: int, jobs: int, on_puzzles: Callable[[int], object]
+) -> list[Path]:
+    load_weights(course.weights)  # a bad file is reported here, not from a worker
+    make_folder(course.folder / "contests")
+    make_folder(course.after(0))
+    shutil.copyfile(GEOMETRIC_WEIGHTS, course.after(0) / GEOMETRIC)
+    shutil.copyfile(GUIDED_SCORE, course.after(0) / GUIDED)
+    context, done = multiprocessing.get_context("spawn"), 0
+    with ProcessPoolExecutor(jobs, context, initializer=_start_worker) as pool:
+        for end in (*(end for end in EARLY_ROUNDS if end < count), count):
+            shards = [range(first, min(first + SHARD, end)) for first in range(done, end, SHARD)]
+            tasks = [pool.submit(_hold_contests, course, done, shard) for shard in shards]
+            for task in as_completed(tasks):
+                on_puzzles(task.result())
+            if not (course.after(end) / JUDGE).exists():
+                _fit_round(course, done, end)
+            done = end
+        return _calibrate(course, count, trials, pool, on_puzzles)
 
 
 def _start_worker() -> None:
@@ -64,12 +79,72 @@ def _start_worker() -> None:
     torch.set_num_threads(1)
 
 
-def _contest(
-    plan: Plan | None, weights: Path, score: ScoreWeights, seed: int, number: int
-) -> Contest:
-    rng = np.random.default_rng([seed, number])
-    corpus = vary(pack([plan or generate_plan(f"score/{seed}/{number}")]), rng)
-    case = make_case(corpus, Conditions.varied(1, rng), rng)
-    network = _network(weights)
-    lesson = Lesson.of(case, lambda p: propose(network, p, rng, SAMPLES, DENOISING_STEPS).beliefs)
-    return lesson.contest(score, rng)
+def _shard_path(course: Course, numbers: range) -> Path:
+    return course.folder / "contests" / f"{course.seed}-{numbers.start}-{numbers.stop}.npy"
+
+
+def _hold_contests(course: Course, after: int, numbers: range) -> int:
+    path, state, contests = _shard_path(course, numbers), course.after(after), []
+    if path.exists():
+        return len(numbers)
+    judge = _judge(state / JUDGE) if after else None
+    for number in numbers:
+        rng = np.random.default_rng([course.seed, number])
+        own = course.learned if number % HELD_OUT_EVERY else course.held_out
+        lesson = Lesson.draw(own, f"score/{course.seed}/{number}", rng)
+        proposals = propose(_network(course.weights), lesson.puzzle, rng, 1, 1)
+        scorer = guided_scorer(lesson.puzzle, proposals, ScoreWeights.load(state / GUIDED), judge)
+        contests += hold_contests(lesson, scorer, rng)
+    save_contests(path, contests)
+    return len(numbers)
+
+
+def _fit_round(course: Course, before: int, end: int) -> None:
+    for_judge: list[Contest] = []
+    for_curves: dict[str, list[Contest]] = {setting: [] for setting in SETTINGS}
+    for first in reversed(range(0, end, SHARD)):
+        numbers = range(first, min(first + SHARD, end))
+        pairs = zip(np.repeat(numbers, 2), load_contests(_shard_path(course, numbers)), strict=True)
+        for number, contest in pairs:
+            held_out, kept = number % HELD_OUT_EVERY == 0, for_curves[contest.setting]
+            if (contest.generated or held_out) and len(kept) < MOST_FOR_CURVES:
+                kept.append(contest)
+            if contest.generated or not held_out:
+                for_judge.append(contest.for_judge())
+    contests, folder = [c for each in for_curves.values() for c in each], course.after(end)
+    make_folder(folder)
+    for name in (GEOMETRIC, GUIDED):
+        earlier = ScoreWeights.load(course.after(before) / name)
+        weights = replace(earlier, curves=fit(contests, with_model=name == GUIDED))
+        write_atomically(folder / name, weights.as_json().encode())
+    judge = train_judge(for_judge, ScoreWeights.load(folder / GEOMETRIC), course.seed)
+    save_judge(folder / JUDGE, judge)
+
+
+def _calibrate(
+    course: Course, after: int, count: int, pool: Executor, on_puzzles: Callable[[int], object]
+) -> list[Path]:
+    state, trials = course.after(after), list[tuple[Trial, Trial]]()
+    shards = [range(first, min(first + SHARD // 5, count)) for first in range(0, count, SHARD // 5)]
+    for task in [pool.submit(_hold_trials, course, after, shard) for shard in shards]:
+        trials += task.result()
+        on_puzzles(len(task.result()))
+    for name, own in zip((GEOMETRIC, GUIDED), zip(*trials, strict=True), strict=True):
+        weights = replace(ScoreWeights.load(state / name), calibration=calibrate(own))
+        write_atomically(course.folder / name, weights.as_json().encode())
+    write_atomically(course.folder / JUDGE, (state / JUDGE).read_bytes())
+    return [course.folder / name for name in (GEOMETRIC, GUIDED, JUDGE)]
+
+
+def _hold_trials(course: Course, after: int, numbers: range) -> list[tuple[Trial, Trial]]:
+    """Each puzzle is solved as a user's would be: without the models, and with them."""
+    state, trials = course.after(after), []
+    geometric, guided = (ScoreWeights.load(state / name) for name in (GEOMETRIC, GUIDED))
+    for number in numbers:
+        rng = np.random.default_rng([course.seed, number, 1])
+        lesson = Lesson.draw(course.held_out, f"confidence/{course.seed}/{number}", rng)
+        proposals = ask(_network(course.weights), lesson.puzzle, rng, SAMPLES)
+        plain = Scorer(lesson.puzzle, geometric)
+        full = guided_scorer(lesson.puzzle, proposals, guided, _judge(state / JUDGE))
+        trials.append((hold_trial(lesson, plain, rng), hold_trial(lesson, full, rng)))
+    return trials

@@ -1,0 +1,52 @@
+"""Drawing pfcad's overlay in an SVG file, and taking an earlier one out."""
+
+from collections.abc import Iterable
+
+from lxml import etree
+
+from pf_cad.errors import one_line
+from pf_cad.overlay.items import COLOURS, Fill, Item, Line, Text
+from pf_cad.strokes import Point
+from pf_cad_plugins.svg.document import SVG, Element
+
+# Only elements with this attribute are pfcad's to replace. It holds the format's version.
+MARK, VERSION = "data-pfcad-overlay", "1"
+PEN = 0.025  # metres
+
+
+def overlay_in(root: Element) -> list[Element]:
+    return root.xpath(f"//*[@{MARK}]")
+
+
+def erase(elements: Iterable[Element]) -> None:
+    for element in elements:
+        if (parent := element.getparent()) is not None:
+            parent.remove(element)
+            if parent.get("class", "").startswith("PFCAD-") and not len(parent):
+                erase([parent])
+
+
+def draw_overlay(root: Element, items: Iterable[Item], unit: float) -> None:
+    def listed(points: Iterable[Point]) -> str:
+        return " ".join(f"{x / unit!r},{-y / unit!r}" for x, y in points)
+
+    groups: dict[str, Element] = {}
+    for item in items:
+        if item.layer not in groups:
+            groups[item.layer] = etree.SubElement(root, f"{{{SVG}}}g", {"class": item.layer})
+        colour, content = COLOURS.get(item.layer, "#000"), None
+        match item:
+            case Line(_, points, closed):
+                tag, attributes = "polygon" if closed else "polyline", {"points": listed(points)}
+                attributes |= {"fill": "none", "stroke": colour, "stroke-width": f"{PEN / unit:g}"}
+            case Fill(_, rings):
+                tag, path = "path", "".join(f"M{listed(ring)}Z" for ring in rings)
+                attributes = {"d": path, "fill": colour, "fill-rule": "evenodd"}
+            case Text(_, text, (x, y), height):
+                tag, content = "text", one_line(text)
+                attributes = {"x": repr(x / unit), "y": repr((height / 2 - y) / unit)}
+                attributes |= {"font-size": f"{1.4 * height / unit:g}", "text-anchor": "middle"}
+                attributes |= {"font-family": "sans-serif", "fill": colour}
+        element = etree.SubElement(groups[item.layer], f"{{{SVG}}}{tag}", attributes)
+        element.set(MARK, VERSION)
+        element.text = content

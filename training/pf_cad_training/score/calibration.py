@@ -1,0 +1,48 @@
+"""Fitting confidence, so that of the rooms that are given 0.9, nine in ten are right."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+
+from pf_cad.assemble import Scorer, Search
+from pf_cad.assemble.confidence import Field, plan_signs
+from pf_cad.assemble.likeness import album_of
+from pf_cad.assemble.weights import Calibration
+from pf_cad.hooks import Budget
+from pf_cad_training.score.lessons import Lesson
+
+
+class Trial(NamedTuple):
+    """One solved puzzle: the bodies that were put in the plan, and whether that was all of them."""
+
+    signs: np.ndarray
+    right: np.ndarray
+    whole: bool
+
+
+def hold_trial(lesson: Lesson, scorer: Scorer, rng: np.random.Generator) -> Trial:
+    field = Field(scorer, Search(scorer, rng, Budget()).run())
+    (number,) = field.choose(1)
+    layout = field.candidates[number].layout
+    right = album_of(lesson.puzzle, [layout, lesson.truth(scorer, rng)]).agreement(0)[1]
+    main = lesson.puzzle.main_island(layout)
+    return Trial(field.room_signs(number)[main], right[main], bool(main.all()))
+
+
+def calibrate(trials: Sequence[Trial]) -> Calibration:
+    signs, right = (np.concatenate([trial[part] for trial in trials]) for part in (0, 1))
+    room, whole = _regress(signs, right), [trial for trial in trials if trial.whole]
+    signs = np.array([plan_signs(expit(trial.signs @ room)) for trial in whole])
+    return Calibration(room, _regress(signs, np.array([trial.right.all() for trial in whole])))
+
+
+def _regress(signs: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = signs @ weights
+        surprise = -log_expit(np.where(outcomes, odds, -odds)).sum()
+        return surprise + weights @ weights / 2, (expit(odds) - outcomes) @ signs + weights
+
+    return minimize(loss, np.zeros(signs.shape[1]), jac=True, method="L-BFGS-B").x

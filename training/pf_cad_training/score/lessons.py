@@ -1,0 +1,71 @@
+"""Puzzles of every kind that the score must deal with, each with its true layout."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pf_cad.assemble import Layout, Puzzle, Scorer
+from pf_cad.assemble.adjust import adjust
+from pf_cad.assemble.contacts import TERM, VALUE
+from pf_cad.assemble.puzzle import LARGEST_HOME
+from pf_cad.assemble.terms import Term
+from pf_cad.model import Survey
+from pf_cad_training.cases import make_case
+from pf_cad_training.corpus import Plan, pack
+from pf_cad_training.generator import generate_floor, generate_plan
+from pf_cad_training.noise import Conditions, vary
+from pf_cad_training.plans import part_of
+
+LARGE_SHARE, OWN_SHARE, STRANGER_SHARE = 0.04, 0.15, 0.05
+LARGEST_LESSON = 36  # rooms
+
+
+@dataclass(frozen=True)
+class Lesson:
+    puzzle: Puzzle  # its rooms are drawn in their true places, which no solver can make use of
+    generated: bool
+    has_stranger: bool  # whether the last room is from another building
+    door_error: float
+
+    @classmethod
+    def draw(cls, own: Sequence[Plan], name: str, rng: np.random.Generator) -> "Lesson":
+        (plan, generated), conditions = _plan(own, name, rng), Conditions.varied(1, rng)
+        if len(plan) > LARGEST_HOME:  # such a floor without doors is past hope
+            conditions = replace(
+                conditions, doors_lost=conditions.doors_lost % 0.12 * (rng.random() < 0.4)
+            )
+        rooms = make_case(vary(pack([plan]), rng), conditions, rng).truth
+        if has_stranger := rng.random() < STRANGER_SHARE:
+            other = make_case(pack([generate_plan(f"{name}/stranger")]), conditions, rng).truth
+            rooms = (*rooms, replace(other[0], id="stranger"))
+        return cls(
+            Puzzle.of(Survey(rooms)), generated, has_stranger, float(conditions.door_error[0])
+        )
+
+    def truth(self, scorer: Scorer, rng: np.random.Generator) -> Layout:
+        """Shaken and adjusted, so that only its rightness tells it from what the search finds."""
+        islands = np.zeros(self.puzzle.size, int)
+        islands[-1] = self.has_stranger
+        layout = Layout(self.puzzle.headings, self.puzzle.centres, islands, 0.12)
+        contacts = scorer.contacts(layout)
+        excesses = contacts[contacts[:, TERM] == Term.FACING_ONCE, VALUE]
+        thickness = layout.thickness + (np.median(excesses) if len(excesses) else 0)
+        return adjust(scorer, self.shaken(layout._replace(thickness=thickness), rng))
+
+    def shaken(self, layout: Layout, rng: np.random.Generator) -> Layout:
+        """About as far out as joints alone would leave it."""
+        errors = rng.normal(0, 0.008 + 0.25 * self.door_error, 2 * self.puzzle.size).view(complex)
+        thickness = abs(layout.thickness + rng.normal(0, 0.015))
+        return layout._replace(shifts=layout.shifts + errors, thickness=float(thickness))
+
+
+def _plan(own: Sequence[Plan], name: str, rng: np.random.Generator) -> tuple[Plan, bool]:
+    large = rng.random() < LARGE_SHARE
+    suited = [plan for plan in own if (len(plan) > LARGEST_HOME) == large]
+    size = int(rng.integers(LARGEST_HOME + 1, LARGEST_LESSON + 1))
+    if suited and rng.random() < (0.65 if large else OWN_SHARE):
+        plan = suited[rng.integers(len(suited))]
+        start = int(rng.integers(len(plan)))
+        return part_of(plan, start, size) if len(plan) > size else plan, False
+    return generate_floor(name, size) if large else generate_plan(name), True
