@@ -5,7 +5,7 @@ pf_cad.write(survey, pf_cad.arrange(survey), "out.dxf")
 """
 
 from pf_cad.arranging import arrange
-from pf_cad.errors import InputError, OutputError, PfcadError, PluginError
+from pf_cad.errors import HintError, InputError, OutputError, PfcadError, PluginError
 from pf_cad.model import (
     Arrangement,
     Constraint,
@@ -25,6 +25,7 @@ from pf_cad.writing import write
 __all__ = [
     "Arrangement",
     "Constraint",
+    "HintError",
     "InputError",
     "Joint",
     "Note",

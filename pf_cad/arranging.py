@@ -2,11 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from pf_cad.errors import InputError
+from pf_cad.errors import HintError, InputError
 from pf_cad.hooks import Budget, Solver
 from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Survey, note_on
 from pf_cad.registry import blaming, installed
@@ -26,6 +27,8 @@ def arrange(
     effort: float = 1.0,
     alternatives: int = 0,
     deadline: float | None = None,
+    north: float | None = None,
+    control: Sequence[tuple[str, float, float]] = (),
     should_stop: Callable[[], bool] = lambda: False,
     on_progress: Callable[[float], None] = lambda share: None,
     **options: Any,
@@ -33,11 +36,14 @@ def arrange(
     """The best arrangement, with the survey's notes and up to so many alternatives.
 
     The same seed gives the same result, unless `deadline` (in seconds from now) or `should_stop`
-    ends the search early.
+    ends the search early. `north` and `control` are as on the command line.
     """
     import numpy as np
 
     from pf_cad.checks import check_arrangement
+    from pf_cad.hints.checking import hint_notes
+    from pf_cad.hints.conflicts import check_hints
+    from pf_cad.siting import check_site, sited
 
     chosen = installed().named(Solver, solver)
     own_options = installed().options_for(chosen, options)
@@ -45,6 +51,8 @@ def arrange(
     if strange := {piece.kind for piece in survey.pieces} - set(chosen.kinds):
         cause = f"the solver {solver} cannot arrange {min(strange)}s"
         raise InputError(f"{subject}: {cause}; choose another --solver or --kind")
+    check_hints(survey)
+    check_site(survey, north, control)
     end, stops = math.inf if deadline is None else time.monotonic() + deadline, list[Note]()
 
     def is_over() -> bool:
@@ -65,18 +73,29 @@ def arrange(
         for each in (best, *others):
             check_arrangement(survey, each)
     on_progress(1.0)
-    others = [reviewed(survey, each, *stops, ALTERNATIVE) for each in others]
-    return replace(reviewed(survey, best, *stops), alternatives=tuple(others))
+
+    def finished(each: Arrangement, *notes: Note) -> Arrangement:
+        missed = hint_notes(survey, each)
+        return reviewed(survey, sited(survey, each, north, control), *missed, *stops, *notes)
+
+    best, allowed = finished(best), []
+    for other in others:
+        with suppress(HintError):  # one that breaks a hint is no alternative
+            allowed.append(finished(other, ALTERNATIVE))
+    return replace(best, alternatives=tuple(allowed))
 
 
 def reviewed(
-    survey: Survey, arrangement: Arrangement, *notes: Note, moved: bool = True
+    survey: Survey, arrangement: Arrangement, *notes: Note, solved: bool = True
 ) -> Arrangement:
     """With every note that its reader should see, and one on each piece that is in doubt."""
     from pf_cad.checks import overlap_notes
+    from pf_cad.sheets import sheet_notes
 
     explained = arrangement.doubts
-    arrangement = _keeping_doubt(survey, arrangement)
+    # Running again on our own output is no new evidence, unless the user has added some.
+    if not (solved and survey.constraints):
+        arrangement = _keeping_doubt(survey, arrangement)
     unexplained = [
         piece
         for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
@@ -85,14 +104,16 @@ def reviewed(
     if unexplained:
         cause = "another place fits nearly as well"
         notes = (*notes, note_on(unexplained, "close-second", cause))
-    overlaps = overlap_notes(arrangement.placed(survey)) if moved else []
-    return replace(arrangement, notes=(*survey.notes, *arrangement.notes, *overlaps, *notes))
+    if solved:
+        notes = (
+            *overlap_notes(arrangement.placed(survey)),
+            *sheet_notes(survey, arrangement),
+            *notes,
+        )
+    return replace(arrangement, notes=(*survey.notes, *arrangement.notes, *notes))
 
 
 def _keeping_doubt(survey: Survey, arrangement: Arrangement) -> Arrangement:
-    """Running again on our own output is no new evidence, unless the user has added some."""
-    if survey.constraints:
-        return arrangement
     placements = (
         replace(placement, confidence=min(placement.confidence, piece.earlier.confidence))
         if piece.earlier

@@ -1,7 +1,7 @@
 """The core does not take a plugin's word: pieces and arrangements are checked here."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -54,14 +54,18 @@ def _alike(piece: Piece, pose: Pose, other: Pose) -> bool:
     return all(math.dist(pose.apply(p), other.apply(p)) < SAME_POSE for p in piece.outline)
 
 
-def overlap_notes(placed: Sequence[Piece]) -> list[Note]:
+def overlaps(placed: Sequence[Piece]) -> Iterator[tuple[Piece, Piece, float]]:
+    """Those that are deeper than measuring errors explain, with their areas."""
     shapes = np.array([polygon(piece) for piece in placed])
-    notes = []
     for one, other in shapely.STRtree(shapes).query(shapes, "intersects").T:
-        first, second = placed[one], placed[other]
-        if one >= other or first.storey != second.storey:
-            continue
-        common = shapes[one].intersection(shapes[other])
-        if not common.buffer(-OVERLAP_DEPTH / 2).is_empty:
-            notes.append(note_on([first, second], "overlap", f"overlap by {common.area:.2f} m2"))
-    return notes
+        if one < other and placed[one].storey == placed[other].storey:
+            common = shapes[one].intersection(shapes[other])
+            if not common.buffer(-OVERLAP_DEPTH / 2).is_empty:
+                yield placed[one], placed[other], common.area
+
+
+def overlap_notes(placed: Sequence[Piece]) -> list[Note]:
+    return [
+        note_on([first, second], "overlap", f"overlap by {area:.2f} m2")
+        for first, second, area in overlaps(placed)
+    ]

@@ -54,6 +54,8 @@ class Drawing:
     owners: tuple[tuple[str, str], ...] = ()  # entities, with the rooms that pfcad gave them to
     immovable: frozenset[str] = frozenset()  # entities that the writer cannot move
     extras: tuple[str, ...] = ()  # see Source.extras
+    dimensions: tuple[Stroke, ...] = ()  # see Source.dimensions
+    viewports: tuple[Stroke, ...] = ()
     notes: tuple[Note, ...] = ()
 
     @cached_property

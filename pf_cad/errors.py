@@ -9,6 +9,10 @@ class InputError(PfcadError):
     """A file cannot be read, or holds nothing to work on."""
 
 
+class HintError(InputError):
+    """Hints conflict, with each other or with the rooms."""
+
+
 class OutputError(PfcadError):
     """A file cannot, or may not, be written."""
 

@@ -13,6 +13,7 @@ from pf_cad.errors import InputError, OutputError
 # how pfcad later tells its untouched output, which it may replace, from a person's work.
 BLANK_SEAL = "pfcad-seal-1:" + "0" * 64
 _SEAL = re.compile(rb"pfcad-seal-1:[0-9a-f]{64}")
+DRAFTS = ".pfcad-*.tmp"
 
 
 def sealed(data: bytes) -> bytes:
@@ -20,8 +21,15 @@ def sealed(data: bytes) -> bytes:
     return _SEAL.sub(b"pfcad-seal-1:" + hashlib.sha256(blank).hexdigest().encode(), blank)
 
 
-def has_seal(data: bytes) -> bool:
-    return _SEAL.search(data) is not None
+def seal_in(data: bytes) -> str | None:
+    found = _SEAL.search(data)
+    return found and found[0].decode()
+
+
+def is_untouched(path: Path) -> bool:
+    """Whether pfcad wrote this file, and nobody has changed it."""
+    data = read_bytes(path) if path.is_file() else b""
+    return bool(seal_in(data)) and sealed(data) == data
 
 
 def read_bytes(path: Path, limit: int = -1) -> bytes:
@@ -48,11 +56,9 @@ def check_output(path: Path, inputs: Iterable[Path], force: bool) -> None:
         raise OutputError(f"{path}: is not a file; give a file name to write to")
     if any(source.exists() and path.samefile(source) for source in inputs):
         raise OutputError(f"{path}: is an input, which is never overwritten; choose another name")
-    if force:
-        return
-    data = read_bytes(path)
-    if not has_seal(data) or sealed(data) != data:
-        why = "was edited after pfcad wrote it" if has_seal(data) else "was not written by pfcad"
+    if not force and not is_untouched(path):
+        ours = seal_in(read_bytes(path))
+        why = "was edited after pfcad wrote it" if ours else "was not written by pfcad"
         raise OutputError(f"{path}: exists and {why}; choose another name, or add --force")
 
 
@@ -62,7 +68,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def write_together(contents: dict[Path, bytes]) -> None:
     """No file is replaced until every one of them is whole on disk."""
-    drafts = {path: path.with_name(f".pfcad-{uuid.uuid4().hex}.tmp") for path in contents}
+    drafts = {path: path.with_name(DRAFTS.replace("*", uuid.uuid4().hex)) for path in contents}
     try:
         for path, draft in drafts.items():
             with draft.open("wb") as file:

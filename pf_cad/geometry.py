@@ -36,6 +36,12 @@ def polygon(piece: Piece) -> shapely.Polygon:
     return shapely.Polygon(piece.outline, piece.holes)
 
 
+def heart_of(shape: shapely.Polygon) -> tuple[float, float, float]:
+    """The x, y and radius of the largest circle in it: where there is most room to write."""
+    radius = shapely.maximum_inscribed_circle(shape, 0.01)
+    return radius.coords[0][0], radius.coords[0][1], radius.length
+
+
 def ring_of(ring: shapely.LinearRing, counter_clockwise: bool = True) -> Ring:
     points = [(x, y) for x, y in shapely.get_coordinates(ring)[:-1].tolist()]
     return tuple(points if ring.is_ccw == counter_clockwise else points[::-1])

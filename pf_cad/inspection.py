@@ -1,15 +1,14 @@
 """What was read, as data and as a picture."""
 
-import io
 import math
 from dataclasses import asdict
 from typing import Any
 
-from pf_cad.files import BLANK_SEAL
+from pf_cad.hints.names import doors_of
 from pf_cad.model import Piece, Survey
+from pf_cad.pictures import OPENING_COLOURS, picture_bytes
 
 INSPECTION_VERSION = 1
-OPENING_COLOURS = {"door": "tab:red", "opening": "tab:green", "window": "tab:blue"}
 PICTURE_FORMATS = (".png", ".pdf", ".svg")
 
 
@@ -30,6 +29,7 @@ def _describe(piece: Piece, survey: Survey) -> dict[str, Any]:
     from pf_cad.geometry import polygon
 
     source = survey.sources[piece.source]
+    ids = {door.opening: name for name, door in doors_of(piece).items()}
     windows = sum(opening.kind == "window" for opening in piece.openings)
     return {
         "id": piece.id,
@@ -43,20 +43,20 @@ def _describe(piece: Piece, survey: Survey) -> dict[str, Any]:
         "source": source.path.name,
         "openings": [
             {
-                "number": number,
+                "id": ids.get(index),
                 "kind": o.kind,
                 "width_m": round(math.dist(o.start, o.end), 3),
                 "at": [
                     round((o.start[n] + o.end[n]) / 2 / source.to_metres[4 * n], 3) for n in (0, 1)
                 ],
             }
-            for number, o in enumerate(piece.openings, 1)
+            for index, o in enumerate(piece.openings)
         ],
     }
 
 
 def picture(survey: Survey, kind: str) -> bytes:
-    """A panel for each file: its lines in grey, under the rooms and their numbered openings."""
+    """A panel for each file: its lines in grey, under the rooms with their doors and corners."""
     from matplotlib.figure import Figure
 
     columns = math.ceil(math.sqrt(len(survey.sources)))
@@ -64,10 +64,7 @@ def picture(survey: Survey, kind: str) -> bytes:
     for number in range(len(survey.sources)):
         axes = figure.add_subplot(math.ceil(len(survey.sources) / columns), columns, number + 1)
         _draw_source(axes, survey, number)
-    content = io.BytesIO()
-    figure.savefig(content, format=kind, dpi=130)
-    # Viewers of all three formats pass over a tail. Inside a PNG, sealing would break a checksum.
-    return content.getvalue() + f"<!--{BLANK_SEAL}-->\n".encode()
+    return picture_bytes(figure, kind, dpi=130)
 
 
 def _draw_source(axes: Any, survey: Survey, number: int) -> None:
@@ -76,6 +73,7 @@ def _draw_source(axes: Any, survey: Survey, number: int) -> None:
     from matplotlib.collections import LineCollection
 
     from pf_cad.geometry import polygon
+    from pf_cad.overlay.ids import id_labels
 
     source = survey.sources[number]
     shown = [s for s in source.strokes if s.style != "mark" and not s.hidden]
@@ -88,18 +86,12 @@ def _draw_source(axes: Any, survey: Survey, number: int) -> None:
         )
         caption, (x, y) = f"{piece.label}\n{shape.area:.2f} m²", shape.point_on_surface().coords[0]
         axes.text(x, y, caption, size=7, ha="center", va="center", parse_math=False)
-        for count, opening in enumerate(piece.openings, 1):
+        for opening in piece.openings:
             colour, ends = OPENING_COLOURS[opening.kind], np.array([opening.start, opening.end])
             axes.plot(*ends.T, color=colour, linewidth=2, solid_capstyle="butt")
-            inwards = np.array([x, y]) - ends.mean(0)
-            axes.text(
-                *ends.mean(0) + 0.22 * inwards / (np.hypot(*inwards) + 1e-9),
-                str(count),
-                size=6,
-                color=colour,
-                ha="center",
-                va="center",
-            )
+        for label in list(id_labels([piece]))[1:]:
+            colour = "tab:red" if label.text.startswith("d") else "0.4"
+            axes.text(*label.position, label.text, size=6, c=colour, ha="center", va="center")
     axes.set_title(f"{source.path.name}, in metres", parse_math=False)
     axes.set_aspect("equal")
     axes.margins(0.08)

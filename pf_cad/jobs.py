@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pf_cad.arranging import DEFAULT_SOLVER, arrange, reviewed
-from pf_cad.model import Note, PieceKind, Survey, as_drawn
+from pf_cad.model import Arrangement, Note, PieceKind, Survey, as_drawn
 from pf_cad.reading import read
 from pf_cad.writing import check_outputs, write
+
+SHOWN_ALTERNATIVES = 2  # in a report, even if none is written
 
 
 @dataclass(frozen=True)
@@ -16,11 +18,14 @@ class Settings:
     kind: PieceKind | None = None
     units: str | None = None
     profile: Path | None = None
+    hints: Path | None = None
     solver: str = DEFAULT_SOLVER
     seed: int = 0
     effort: float = 1.0
     alternatives: int = 0
     deadline: float | None = None
+    north: float | None = None
+    control: tuple[tuple[str, float, float], ...] = ()
     force: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # those that plugins declare
 
@@ -30,6 +35,7 @@ class Job:
     inputs: tuple[Path, ...]
     output: Path
     report: Path | None = None
+    fingerprint: str | None = None  # of its inputs and settings, in a batch
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Outcome:
     status: Literal["sure", "review", "failed"]
     piece_count: int
     notes: tuple[Note, ...]
+    doubtful: tuple[tuple[str, float], ...] = ()  # rooms, by label, with their confidence
+    written: tuple[Path, ...] = ()  # nothing, if the job failed or was done already
 
 
 class Watch(NamedTuple):
@@ -53,35 +61,50 @@ def read_job(inputs: Sequence[Path], settings: Settings) -> Survey:
         units=settings.units,
         kind=settings.kind,
         profile=settings.profile,
+        hints=settings.hints,
         **settings.options,
     )
 
 
-def convert_job(job: Job, settings: Settings, clean: bool) -> Outcome:
+def convert_job(job: Job, settings: Settings) -> Outcome:
+    from pf_cad.meetings import find_joints
+
     check_outputs(job.output, job.report, job.inputs, settings.force)
     survey = read_job(job.inputs, settings)
-    arrangement = reviewed(survey, as_drawn(survey), moved=False)
-    if clean:
-        # No writer knows this format, so every writer draws afresh.
-        bare = tuple(replace(s, format="", strokes=(), labels=()) for s in survey.sources)
-        survey = replace(survey, sources=bare)
-    write(survey, arrangement, job.output, force=settings.force, **settings.options)
-    return Outcome(job, arrangement.status, len(survey.pieces), arrangement.notes)
+    arrangement = replace(as_drawn(survey), joints=find_joints(survey.pieces))
+    return _written(job, settings, survey, reviewed(survey, arrangement, solved=False))
 
 
 def run(job: Job, settings: Settings, watch: Watch | None = None) -> Outcome:
-    options, force = settings.options, settings.force
-    check_outputs(job.output, job.report, job.inputs, force, settings.alternatives)  # fail early
+    check_outputs(job.output, job.report, job.inputs, settings.force, settings.alternatives)
     survey = read_job(job.inputs, settings)
     arrangement = arrange(
         survey,
         solver=settings.solver,
         seed=settings.seed,
         effort=settings.effort,
-        alternatives=settings.alternatives,
+        alternatives=max(settings.alternatives, SHOWN_ALTERNATIVES if job.report else 0),
         deadline=settings.deadline,
+        north=settings.north,
+        control=settings.control,
         **(watch or Watch())._asdict(),
-        **options,
+        **settings.options,
     )
-    write(survey, arrangement, job.output, report=job.report, force=force, **options)
-    return Outcome(job, arrangement.status, len(survey.pieces), arrangement.notes)
+    return _written(job, settings, survey, arrangement)
+
+
+def _written(job: Job, settings: Settings, survey: Survey, arrangement: Arrangement) -> Outcome:
+    written = write(
+        survey,
+        arrangement,
+        job.output,
+        report=job.report,
+        alternatives=settings.alternatives,
+        force=settings.force,
+        fingerprint=job.fingerprint,
+        **settings.options,
+    )
+    doubts, pairs = arrangement.doubts, zip(survey.pieces, arrangement.placements, strict=True)
+    doubtful = tuple((piece.label, each.confidence) for piece, each in pairs if piece.id in doubts)
+    count, notes = len(survey.pieces), arrangement.notes
+    return Outcome(job, arrangement.status, count, notes, doubtful, tuple(written))

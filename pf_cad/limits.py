@@ -7,4 +7,5 @@ MOST_XML_ENTITIES = 100
 MOST_ROOMS = 5000  # in one job
 MOST_LOOSE_ROOMS, MOST_LOOSE_OPENINGS = 300, 1500  # free to move and to meet, on one storey
 MOST_ALTERNATIVES = 20
+MOST_HINT_BYTES = 200_000
 MOST_CROSSINGS = 2_000_000  # of lines that may be walls

@@ -58,7 +58,8 @@ def _renamed(part: Survey, prefix: str, first_source: int) -> Survey:
 
     def constraint(old: Constraint) -> Constraint:
         spans = tuple(replace(span, piece=prefix + span.piece) for span in old.spans)
-        return replace(old, pieces=ids(old.pieces), spans=spans)
+        drawn = old.drawn and (first_source + old.drawn[0], old.drawn[1])
+        return replace(old, pieces=ids(old.pieces), spans=spans, drawn=drawn)
 
     def note(old: Note) -> Note:
         message = f"{part.sources[0].path.name}: {old.message}"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -73,6 +74,9 @@ class Source:
     # What was drawn, for writers of other formats to draw again.
     strokes: tuple[Stroke, ...] = field(default=(), repr=False)
     labels: tuple[Label, ...] = field(default=(), repr=False)
+    # What moving the rooms may spoil: each dimension's two points, and each viewport's window.
+    dimensions: tuple[Stroke, ...] = field(default=(), repr=False)
+    viewports: tuple[Stroke, ...] = field(default=(), repr=False)
 
     @property
     def metres_per_unit(self) -> float:
@@ -171,6 +175,10 @@ class Constraint:
     pieces: tuple[str, ...] = ()
     spans: tuple[Span, ...] = ()  # the doors, walls or corners that it speaks of
     length: float | None = None
+    outer_wall: float | None = None  # outside which a perimeter was measured, if that is known
+    origin: str = field(default="", compare=False)  # in words, for messages
+    drawn: tuple[int, str] | None = field(default=None, compare=False)  # its source and entity
+    file: str = field(default="", compare=False)  # the name of the file of hints that it came from
 
 
 @dataclass(frozen=True)
@@ -182,7 +190,20 @@ class Survey:
     constraints: tuple[Constraint, ...] = ()
     notes: tuple[Note, ...] = ()
 
-    @property
+    def piece(self, name: str) -> Piece:
+        return self._by_id[name]
+
+    def part(self, pieces: Sequence[Piece]) -> "Survey":
+        """Some of the pieces, with the hints that speak of no others."""
+        ids = {piece.id for piece in pieces}
+        hints = tuple(hint for hint in self.constraints if ids.issuperset(hint.pieces))
+        return replace(self, pieces=tuple(pieces), constraints=hints)
+
+    @cached_property
+    def _by_id(self) -> dict[str, Piece]:
+        return {piece.id: piece for piece in self.pieces}
+
+    @cached_property
     def pinned(self) -> frozenset[str]:
         """The ids of the pieces that must not move, with the rest of their groups."""
         named = {piece for c in self.constraints if c.kind == "pin" for piece in c.pieces}
@@ -211,7 +232,28 @@ class Placement:
     confidence: float  # the probability that the pose is right
 
 
+@dataclass(frozen=True)
+class Answer:
+    hint: Constraint
+    chance: float
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to ask the surveyor, to settle the doubt about some pieces."""
+
+    pieces: tuple[str, ...]
+    text: str
+    answers: tuple[Answer, ...]  # the likeliest few; the first is how the plan now stands
+    door: Span | None = None  # if it asks where one leads
+
+
 SURE_CONFIDENCE = 0.9
+
+
+def percent(chance: float) -> str:
+    """Rounded down, since 0.996 is not certainty."""
+    return f"{math.floor(100 * chance + 1e-9)}%"
 
 
 @dataclass(frozen=True)
@@ -222,6 +264,7 @@ class Arrangement:
     joints: tuple[Joint, ...] = ()
     notes: tuple[Note, ...] = ()
     confidence: float = 1.0  # that every piece is in its place; never above any piece's own
+    questions: tuple[Question, ...] = ()  # the one that would settle most comes first
     alternatives: tuple["Arrangement", ...] = ()  # the next best, if any were asked for
 
     def __post_init__(self) -> None:

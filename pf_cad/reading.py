@@ -9,7 +9,8 @@ from typing import Any
 
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
-from pf_cad.files import digest, has_seal, list_folder, read_bytes
+from pf_cad.files import digest, list_folder, read_bytes, seal_in
+from pf_cad.hints.loading import hints_file_for, with_hints
 from pf_cad.hooks import Reader
 from pf_cad.limits import MOST_FILE_BYTES, MOST_ROOMS
 from pf_cad.merging import merge_surveys
@@ -25,9 +26,14 @@ def read(
     units: str | None = None,
     kind: PieceKind | None = None,
     profile: str | PathLike[str] | None = None,
+    hints: str | PathLike[str] | None = None,
     **options: Any,
 ) -> Survey:
-    """Read files, and the files in folders, as one job. `units` overrides a drawing's own."""
+    """Read files, and the files in folders, as one job. `units` overrides a drawing's own.
+
+    Unless `hints` names a file, `a.dxf` is read with `a.hints.toml`, and a folder with its
+    `hints.toml`.
+    """
     from pf_cad.checks import checked_pieces
 
     if units is not None and units not in METRES_PER_UNIT:
@@ -47,7 +53,18 @@ def read(
             raise InputError(f"{paths[0]}: takes the job past {MOST_ROOMS} rooms; split the job")
     survey = merge_surveys(parts)
     pieces = tuple(replace(piece, kind=kind or piece.kind) for piece in survey.pieces)
-    return replace(survey, pieces=pieces, notes=(*notes, *survey.notes))
+    survey = replace(survey, pieces=pieces, notes=(*notes, *survey.notes))
+    return with_hints(survey, hints_files([Path(each) for each in inputs], hints))
+
+
+def hints_files(inputs: Sequence[Path], named: str | PathLike[str] | None) -> list[Path]:
+    if named is not None:
+        return [Path(named)]
+    drawings = [path for given in inputs if given.is_dir() for path in list_folder(given)]
+    beside = dict.fromkeys(
+        hints_file_for(path) for path in (*inputs, *filter(Path.is_file, drawings))
+    )
+    return [path for path in beside if path.is_file()]
 
 
 def reader_for(path: Path) -> Reader | None:
@@ -67,6 +84,8 @@ def _claim(inputs: list[Path]) -> tuple[list[tuple[Reader, Sequence[Path]]], lis
         if not given.exists():
             raise InputError(f"{given}: there is no such file or folder; check the path")
         for path in list_folder(given) if given.is_dir() else [given]:
+            if path != given and path.name.endswith("hints.toml"):
+                continue
             reader = reader_for(path) if path.is_file() else None
             if reader and path.stat().st_size > MOST_FILE_BYTES:
                 raise InputError(
@@ -74,7 +93,7 @@ def _claim(inputs: list[Path]) -> tuple[list[tuple[Reader, Sequence[Path]]], lis
                 )
             if path == given and reader is None:
                 raise InputError(f"{path}: no reader knows this file; {_known_formats()}")
-            if reader is None or (path != given and has_seal(read_bytes(path))):
+            if reader is None or (path != given and seal_in(read_bytes(path))):
                 why = "pfcad wrote it" if reader else "it is not a file that pfcad reads"
                 notes.append(Note("skipped-file", f"{path.name}: skipped, as {why}"))
             else:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import shapely
 
 from pf_cad.geometry import polygon
+from pf_cad.hints import hint_layer
 from pf_cad.model import Arrangement, Piece, Placement, Pose, Source, Survey
 from pf_cad.strokes import Label, Point, Stroke
 
@@ -21,6 +22,12 @@ class Figure(NamedTuple):
     placement: Placement | None
     source: Source | None
     items: list[Stroke | Label]  # on `PFCAD-` layers; a room's outline comes first
+
+
+def bare(survey: Survey) -> Survey:
+    """Only the rooms, from sources of no format, so that a writer draws them afresh."""
+    sources = (replace(each, format="", strokes=(), labels=()) for each in survey.sources)
+    return replace(survey, sources=tuple(sources))
 
 
 def figures(survey: Survey, arrangement: Arrangement, skip: set[int]) -> Iterator[Figure]:
@@ -49,12 +56,17 @@ def figures(survey: Survey, arrangement: Arrangement, skip: set[int]) -> Iterato
 def _by_entity(source: Source) -> dict[str, list[Stroke | Label]]:
     items = defaultdict[str, list[Stroke | Label]](list)
     for stroke in source.strokes:
-        if stroke.style != "mark" and not stroke.hidden:
+        if stroke.style != "mark" and _is_shown(stroke):
             items[stroke.entity].append(stroke)
     for label in source.labels:
-        if not label.hidden:
+        if _is_shown(label):
             items[label.entity].append(label)
     return items
+
+
+def _is_shown(item: Stroke | Label) -> bool:
+    """Hints are the overlay's to keep."""
+    return not item.hidden and not hint_layer(item.layer)
 
 
 def _room(piece: Piece) -> list[Stroke | Label]:
@@ -76,7 +88,7 @@ def _placed(item: Stroke | Label, source: Source, pose: Pose) -> Stroke | Label:
     def place(point: Point) -> Point:
         return pose.apply((point[0] * source.metres_per_unit, point[1] * source.metres_per_unit))
 
-    layer = "PFCAD-PIN" if item.layer.upper().endswith("PFCAD-PIN") else "PFCAD-CONTENTS"
+    layer = "PFCAD-CONTENTS"
     if isinstance(item, Label):
         return replace(item, position=place(item.position), layer=layer)
     return replace(item, points=tuple(map(place, item.points)), layer=layer)

@@ -25,8 +25,9 @@ KINDS: dict[str, type[Extension]] = {
 }
 CORE_COMMANDS = {"arrange", "batch", "convert", "inspect", "plugins"}
 CORE_OPTIONS = {"inputs", "folder", "output", "report", "jobs", "suffix", "force", "help"}
-CORE_OPTIONS |= {"kind", "units", "profile", "seed", "solver", "effort", "clean", "json", "picture"}
-CORE_OPTIONS |= {"deadline", "alternatives", "should_stop", "on_progress"}
+CORE_OPTIONS |= {"kind", "units", "profile", "seed", "solver", "effort", "json", "picture"}
+CORE_OPTIONS |= {"deadline", "alternatives", "should_stop", "on_progress", "hints", "north"}
+CORE_OPTIONS |= {"control", "no_report", "fingerprint", "time_limit", "scheduler"}
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from pf_cad.errors import OutputError
-from pf_cad.files import check_output, sealed, write_together
+from pf_cad.files import check_output, is_untouched, seal_in, sealed, write_together
+from pf_cad.hints.loading import hints_file_for
 from pf_cad.hooks import Writer
+from pf_cad.limits import MOST_ALTERNATIVES
 from pf_cad.model import Arrangement, Survey
 from pf_cad.registry import blaming, installed
-from pf_cad.report import json_report
 
 
 def write(
@@ -19,27 +20,63 @@ def write(
     output: str | PathLike[str],
     *,
     report: str | PathLike[str] | None = None,
+    alternatives: int = 0,
     force: bool = False,
+    fingerprint: str | None = None,
     **options: Any,
-) -> None:
-    """Write the plan in the format that its suffix names, and a JSON report if one is asked for."""
+) -> list[Path]:
+    """Write the plan in the format that its suffix names, and up to so many of its alternatives.
+
+    A `report` is written both as JSON and as HTML. It records the `fingerprint`, by which a later
+    batch knows that the job is done. Returns the files that were written.
+    """
     from pf_cad.checks import check_arrangement
 
-    check_arrangement(survey, arrangement)
     path, report_path = Path(output), None if report is None else Path(report)
     inputs, others = [source.path for source in survey.sources], arrangement.alternatives
+    others = others[:alternatives]
     writer = check_outputs(path, report_path, inputs, force, len(others))
-    own_options = installed().options_for(writer, options)
-    plans = {path: arrangement} | dict(
-        zip(alternative_paths(path, len(others)), others, strict=True)
-    )
-    with blaming(writer, path):
-        contents = {
-            p: sealed(writer.render(survey, each, own_options)) for p, each in plans.items()
-        }
+    own_options, contents = installed().options_for(writer, options), {}
+    paths = [path, *alternative_paths(path, MOST_ALTERNATIVES)]
+    for each_path, each in zip(paths, (arrangement, *others), strict=False):
+        check_arrangement(survey, each)
+        with blaming(writer, each_path):
+            contents[each_path] = sealed(writer.render(survey, each, own_options))
+    stale = [p for p in paths[len(contents) :] if p.absolute() not in inputs and is_untouched(p)]
     if report_path:
-        contents[report_path] = sealed(json_report(survey, arrangement))
+        contents |= _reports(survey, arrangement, contents, report_path, fingerprint)
     write_together(contents)
+    for each_path in stale:  # alternatives to the plan that was just replaced
+        each_path.unlink()
+    return list(contents)
+
+
+def _reports(
+    survey: Survey,
+    arrangement: Arrangement,
+    plans: dict[Path, bytes],
+    path: Path,
+    fingerprint: str | None,
+) -> dict[Path, bytes]:
+    """The JSON comes last, so that if it is there, the whole job is."""
+    from pf_cad.report.document import as_json, describe
+    from pf_cad.report.pages import report_page
+
+    report = describe(survey, arrangement, list(plans))
+    report |= {"fingerprint": fingerprint, "output_seal": seal_in(next(iter(plans.values())))}
+    page, document = report_paths(path)
+    hints_file = (
+        hints_file_for(survey.sources[0].path).name if survey.sources else "a file of hints"
+    )
+    hints_file = "hints.toml in the job's folder" if len(survey.sources) > 1 else hints_file
+    return {page: sealed(report_page(report, hints_file)), document: sealed(as_json(report))}
+
+
+def report_paths(report: Path) -> tuple[Path, Path]:
+    """The page and the JSON, of which a report's path may name either."""
+    if report.suffix.lower() in (".html", ".htm"):
+        return report, report.with_suffix(".json")
+    return report.with_suffix(".html"), report
 
 
 def alternative_paths(output: Path, count: int) -> list[Path]:
@@ -59,13 +96,16 @@ def writer_for(path: Path) -> Writer:
 def check_outputs(
     output: Path, report: Path | None, inputs: Iterable[Path], force: bool, alternatives: int = 0
 ) -> Writer:
-    """The writer for `output`, if it and the report may be written."""
+    """The writer for `output`, if it and the files that go with it may be written."""
     inputs = list(inputs)
     check_output(output, inputs, force)
-    for path in alternative_paths(output, alternatives):
+    if report and not report.name:
+        raise OutputError(f"{report}: is not a file; give a file name to write to")
+    for path in (
+        *alternative_paths(output, alternatives),
+        *(report_paths(report)[::-1] if report else ()),
+    ):
+        if path.resolve() == output.resolve():
+            raise OutputError(f"{path}: is both the output and the report; give two names")
         check_output(path, inputs, force)
-    if report:
-        if report.resolve() == output.resolve():
-            raise OutputError(f"{report}: is both the output and the report; give two names")
-        check_output(report, inputs, force)
     return writer_for(output)

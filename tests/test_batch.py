@@ -1,11 +1,14 @@
 """`pfcad batch`"""
 
 import json
+import subprocess
+import sys
+import time
 
 import pytest
 
 import pf_cad
-from flats import drawing, flat, misfit, saved, scatter, without_doors
+from flats import drawing, flat, misfit, saved, scatter, twins
 
 
 @pytest.fixture
@@ -21,7 +24,7 @@ def statuses(folder):
 def test_every_job_runs_past_a_bad_one(pfcad, folder):
     saved(drawing(scatter(flat())), folder / "a.b.dxf")
     (folder / "broken.dxf").write_text("0\nSECTION\n")
-    saved(drawing(scatter(map(without_doors, flat()))), folder / "doubtful.DXF")
+    saved(drawing(scatter(twins())), folder / "doubtful.DXF")
     (folder / "readme.txt").write_text("")
     (folder / "house").mkdir()
     for piece in flat():
@@ -44,6 +47,13 @@ def test_every_job_runs_past_a_bad_one(pfcad, folder):
 
     pfcad("arrange", folder / "a.b.dxf", "-o", folder.parent / "alone.dxf")
     assert (folder.parent / "alone.dxf").read_bytes() == (outputs / "a.b.dxf").read_bytes()
+
+    index = (outputs / "index.html").read_text()
+    assert sorted(statuses(outputs), key=lambda name: index.index(f"<h3>{name} "))[:2] == [
+        "broken",
+        "doubtful",
+    ]
+    assert index.count("<svg") == 3
 
     (folder / "broken.dxf").unlink()
     assert pfcad("batch", folder, "-o", outputs, "--solver", "search").exit_code == 3
@@ -71,3 +81,92 @@ def test_single_rooms_suggest_arrange_and_a_persons_file_is_kept(pfcad, folder, 
     result = pfcad("batch", folder, "-o", outputs, "--solver", "search", "--jobs", 1)
     assert f"pfcad arrange {folder}" in result.output
     assert (outputs / "Hall.json").read_text() == "mine" and result.exit_code == 1
+
+
+def fill(folder, count):
+    for number in range(count):
+        saved(drawing(scatter(twins() if number % 2 else flat(), number)), folder / f"{number}.dxf")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_rerun_does_only_what_has_changed(pfcad, folder, tmp_path):
+    fill(folder, 4)
+    outputs = tmp_path / "out"
+
+    def done(*options):
+        result = pfcad("batch", folder, "-o", outputs, "--solver", "search", "--jobs", 1, *options)
+        lines = [line for line in result.output.splitlines() if line.startswith("[")]
+        assert len(lines) == 4 and "failed:" not in result.output
+        return sorted(line.split(".dxf")[0][-1] for line in lines if "unchanged" not in line)
+
+    assert done() == ["0", "1", "2", "3"]
+    edited = (outputs / "3.dxf").read_text().replace("Bed A", "Nursery")
+    (outputs / "3.dxf").write_text(edited)
+    assert done() == []
+    saved(drawing(scatter(flat(), 9)), folder / "0.dxf")
+    (folder / "1.hints.toml").write_text('[[hint]]\njoin = ["Bed A/d1", "Hall/d1"]')
+    (outputs / "2.html").unlink()
+    assert done() == ["0", "1", "2"]
+    assert statuses(outputs)["1"] == "sure" and (outputs / "3.dxf").read_text() == edited
+    (outputs / "3.dxf").unlink()
+    assert done("--seed", 1) == ["0", "1", "2", "3"]
+
+
+def test_a_killed_batch_run_again_gives_what_an_unbroken_one_does(pfcad, folder, tmp_path):
+    fill(folder, 16)
+    whole, broken, options = tmp_path / "whole", tmp_path / "broken", ("--solver", "search")
+    pfcad("batch", folder, "-o", whole, *options)
+    command = [
+        sys.executable,
+        "-m",
+        "pf_cad",
+        "batch",
+        folder,
+        "-o",
+        broken,
+        "--jobs",
+        "1",
+        *options,
+    ]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
+        while run.poll() is None and len(list(broken.glob("*.json"))) < 3:
+            time.sleep(0.005)
+        run.kill()
+    (broken / ".pfcad-0123.tmp").write_text("half")
+    time.sleep(0.5)
+    finished = len(statuses(broken))
+    result = pfcad("batch", folder, "-o", broken, *options)
+    assert 3 <= result.output.count("unchanged") == finished < 16
+    assert contents(broken) == contents(whole)
+
+
+def test_a_cluster_gives_the_same_plans(pfcad, folder, tmp_path):
+    from distributed import LocalCluster
+
+    fill(folder, 4)
+    (folder / "broken.dxf").write_text("0\nSECTION\n")
+    here, there, options = tmp_path / "here", tmp_path / "there", ("--solver", "search")
+    pfcad("batch", folder, "-o", here, *options)
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address=None,
+    ) as cluster:
+        result = pfcad(
+            "batch", folder, "-o", there, *options, "--scheduler", cluster.scheduler_address
+        )
+    assert result.exit_code == 1 and result.stdout.endswith("2 sure, 2 to review, 1 failed\n")
+    assert contents(there) == contents(here)
+
+
+def test_a_job_may_not_take_the_name_of_the_index_or_of_an_alternative(pfcad, folder, tmp_path):
+    fill(folder, 1)
+    for name in ("index.dxf", "0.alternative-1.dxf"):
+        (folder / name).write_text("")
+        assert "rename" in pfcad("batch", folder, "-o", tmp_path / "out").output
+        (folder / name).unlink()

@@ -19,15 +19,23 @@ DOOR_ERROR, WALL_ERROR, THICKNESS_SPREAD, OUTER_SPREAD, GUESS_ERROR = 0.045, 0.0
 # Errors far past this many deviations are taken for real steps and thick walls. The limit
 # tightens, so that a poor start cannot hide a true constraint.
 OUTLIER_LIMITS = (5.0, 2.5, 1.5, 1.5)
+TAPE_ERROR = 0.005
+WORST_MISS = 0.5  # of a measured length; past it the layout is wrong, and pulling will not help
 DAMPING = 0.05
 OUTER_WALL_RATIO = 1.8  # of an outer wall's thickness to an inner one's, if nothing else tells
 
 
-def adjust(scorer: Scorer, layout: Layout) -> Layout:
+def adjust(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -> Layout:
+    """The `held` bodies do not move."""
+    given = scorer.binding.thickness
+    layout = layout if given is None else layout._replace(thickness=given)
     guess = layout.thickness
     for limit in OUTLIER_LIMITS:
         matrix, pull = _equations(scorer, layout, limit)
         pull[-1] += (guess - layout.thickness) * GUESS_ERROR**-2
+        if held is not None:
+            fixed = np.flatnonzero(np.repeat(held, 2))
+            matrix[fixed], pull[fixed] = np.eye(len(pull))[fixed], 0
         step = np.linalg.solve(matrix, pull)
         if layout.thickness + step[-1] < 0:
             matrix[-1], matrix[-1, -1], pull[-1] = 0, 1, -layout.thickness
@@ -35,6 +43,29 @@ def adjust(scorer: Scorer, layout: Layout) -> Layout:
         shifts = layout.shifts + step[:-1].view(complex)
         layout = Layout(layout.turns, shifts, layout.islands, max(layout.thickness + step[-1], 0.0))
     return layout
+
+
+def with_found_thickness(scorer: Scorer, layout: Layout) -> Layout:
+    """For a layout that joints did not build, and whose thickness is a guess."""
+    contacts = scorer.contacts(layout)
+    excesses = contacts[contacts[:, TERM] == Term.FACING_ONCE, VALUE]
+    thickness = layout.thickness + (np.median(excesses) if len(excesses) else 0)
+    return layout._replace(thickness=max(float(thickness), 0.0))
+
+
+def measured_misses(scorer: Scorer, layout: Layout) -> list[tuple[np.ndarray, complex, float]]:
+    """For each measured length: two bodies, the way that lengthens it, and how much it is over."""
+    binding, world, misses = scorer.binding, scorer.world, []
+    for tape in binding.tapes:
+        span = tape.span(layout)
+        misses.append((tape.bodies, span / (abs(span) + 1e-9), abs(span) - (tape.hint.length or 0)))
+    for pieces, hint in binding.neighbours:
+        if hint.length is not None:
+            for row in binding.shared_walls(scorer.contacts(layout), layout.thickness, pieces):
+                walls = row[[FIRST, SECOND]].astype(int)
+                outwards, gap = -1j * world.wall_direction[walls[0]], row[VALUE] + layout.thickness
+                misses.append((world.wall_body[walls], outwards, gap - hint.length))
+    return misses
 
 
 def spreads(scorer: Scorer, layout: Layout) -> np.ndarray:
@@ -50,10 +81,17 @@ def _equations(scorer: Scorer, layout: Layout, limit: float) -> tuple[np.ndarray
     matrix, pull = np.zeros((size, size)), np.zeros(size)
     matrix.flat[:: size + 1], matrix[-1, -1] = DAMPING, GUESS_ERROR**-2
     _normal_equations(scorer.world, scorer.contacts(layout), layout.thickness, limit, matrix, pull)
+    matrix[-1, -1] += (scorer.binding.thickness is not None) * 100 * TAPE_ERROR**-2
+    for (one, other), direction, miss in measured_misses(scorer, layout):
+        if abs(miss) < WORST_MISS:
+            slopes = np.zeros(size)
+            slopes[:-1].view(complex)[[one, other]] = -direction, direction
+            matrix += np.outer(slopes, slopes) * TAPE_ERROR**-2
+            pull -= slopes * miss * TAPE_ERROR**-2
     return matrix, pull
 
 
-def straighten(scorer: Scorer, layout: Layout) -> Layout:
+def straighten(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -> Layout:
     """Turn the bodies a little, so that walls which face or continue each other are parallel."""
     contacts, world = scorer.contacts(layout), scorer.world
     rows = contacts[np.isin(contacts[:, TERM], (Term.FACING, Term.FACING_OUTDOOR, Term.IN_LINE))]
@@ -62,6 +100,7 @@ def straighten(scorer: Scorer, layout: Layout) -> Layout:
     lengths = np.minimum(world.wall_length[first], world.wall_length[second])
     bodies = np.eye(len(layout.turns))
     design = bodies[world.wall_body[second]] - bodies[world.wall_body[first]]
+    design *= 1 if held is None else ~held
     turns = np.zeros(len(bodies))
     for tolerance in np.geomspace(WALL_ERROR, WALL_ERROR / 100, 8):
         # This ends near least absolute error: one crooked wall does not tilt a square room.

@@ -11,7 +11,6 @@ from pf_cad.assemble.states import HOPELESS, MET, OPEN, Guide, Moves, States, ap
 from pf_cad.assemble.wall_moves import Memory, offer_wall_moves
 from pf_cad.shapes import WINDOW
 
-
 # Log-odds, and as much again for each metre of a body's radius. Without it, states that place a
 # body by its walls early crowd out those that follow the doors first.
 WALL_PRICE = 1.5
@@ -27,11 +26,19 @@ class Beam:
         self.scorer, bodies = scorer, scorer.puzzle.bodies
         heights = scorer.weights.walls if by_walls else scorer.weights.doors
         pair_scores, count = scorer.pair_scores(heights), len(bodies.opening_kind)
-        alone, nothing = pair_scores.diagonal().copy(), np.zeros(0, int)
-        no_mates, wall_prices = np.zeros((count, 0), int), WALL_PRICE * (1 + bodies.radius)
-        wall_prices *= scorer.puzzle.setting != "doorless"
+        pair_scores += scorer.binding.pair_scores()
+        alone = pair_scores.diagonal().copy()
         guide = Guide(
-            heights, pair_scores, alone, wall_prices, no_mates, nothing, nothing, thickness
+            heights,
+            pair_scores,
+            prices=alone,
+            wall_prices=WALL_PRICE * (1 + bodies.radius) * (scorer.puzzle.setting != "doorless"),
+            likely_mates=np.zeros((count, 0), int),
+            doors=np.zeros(0, int),
+            bodies=np.zeros(0, int),
+            wall_bodies=bodies.wall_body,
+            touch_scores=scorer.binding.touch_scores(),
+            thickness=thickness,
         )
         gains = np.full((count, count), -np.inf)
         two_body_gains(bodies, scorer.world, guide, scorer.buffer, np.zeros(count, np.int8), gains)

@@ -1,16 +1,27 @@
 """From ranked layouts to arrangements: poses, joints, confidence and doubts."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from pf_cad.assemble.adjust import adjust, straighten
+from pf_cad.assemble.adjust import (
+    WORST_MISS,
+    adjust,
+    measured_misses,
+    straighten,
+    with_found_thickness,
+)
 from pf_cad.assemble.confidence import Field, Verdict
 from pf_cad.assemble.doubts import doubts
-from pf_cad.assemble.meetings import find_joints
+from pf_cad.assemble.earlier import held_in_place
 from pf_cad.assemble.placing import body_poses
 from pf_cad.assemble.puzzle import Layout
+from pf_cad.assemble.questions import questions
 from pf_cad.assemble.score import Candidate, Scorer
+from pf_cad.meetings import find_joints
 from pf_cad.model import Arrangement, Placement
 
+CLOSE_ENOUGH = 0.01  # metres, to a measured length
 NO_EVIDENCE = 0.12  # a confidence; a room that no door joins is better parked than put there
 
 
@@ -18,14 +29,39 @@ def conclude(
     scorer: Scorer, ranked: list[Candidate], count: int = 1, polish: bool = True
 ) -> list[Arrangement]:
     """The best arrangement, and others that really differ, up to `count` in all."""
-    field, arrangements = Field(scorer, ranked), []
+    field, puzzle, arrangements = Field(scorer, ranked), scorer.puzzle, list[Arrangement]()
     for number in field.choose(count):
         candidate, verdict = field.candidates[number], field.verdict(number)
-        layout = candidate.layout
+        layout, held = candidate.layout, field.staying[number].copy()
+        if polish and not arrangements:  # in an alternative, every changed room is unlikely
+            layout = _without_strays(scorer, candidate, verdict)
+        held &= puzzle.main_island(layout)
+        held[puzzle.root] |= puzzle.root_stays
+        layout = held_in_place(puzzle, layout, held) if held.any() else layout
         if polish:
-            layout = adjust(scorer, straighten(scorer, _without_strays(scorer, candidate, verdict)))
-        arrangements.append(_arrangement(scorer, layout, verdict))
+            layout, held = _polished(scorer, layout, held)
+        arrangement = _arrangement(scorer, layout, held, verdict)
+        if not arrangements:
+            doubted = [piece.id in arrangement.doubts for piece in puzzle.survey.pieces]
+            asked = questions(field, number, np.bincount(puzzle.piece_bodies, doubted) > 0)
+            arrangement = replace(arrangement, questions=asked)
+        arrangements.append(arrangement)
     return arrangements
+
+
+def _polished(scorer: Scorer, layout: Layout, held: np.ndarray) -> tuple[Layout, np.ndarray]:
+    """Rooms that can stay do, unless a measured length needs them to give a little."""
+    layout = adjust(scorer, straighten(scorer, layout, held), held)
+    misses = [miss for *_, miss in measured_misses(scorer, layout)]
+    if scorer.binding.thickness is not None:
+        misses.append(with_found_thickness(scorer, layout).thickness - layout.thickness)
+    if held.sum() > 1 and any(CLOSE_ENOUGH < abs(miss) < WORST_MISS for miss in misses):
+        puzzle = scorer.puzzle
+        anchor = puzzle.root if held[puzzle.root] else held.argmax()
+        freed = adjust(scorer, layout, np.arange(puzzle.size) == anchor)
+        held = held & (abs(freed.shifts - layout.shifts) < CLOSE_ENOUGH / 2)
+        layout = adjust(scorer, held_in_place(puzzle, freed, held), held)
+    return layout, held
 
 
 def _without_strays(scorer: Scorer, candidate: Candidate, verdict: Verdict) -> Layout:
@@ -33,15 +69,20 @@ def _without_strays(scorer: Scorer, candidate: Candidate, verdict: Verdict) -> L
     puzzle, layout, parts = scorer.puzzle, candidate.layout, scorer.parts(candidate.mates)
     if puzzle.setting == "doorless" and not puzzle.root_stays:
         return layout
-    stray = (np.bincount(parts)[parts] == 1) & (verdict.rooms < NO_EVIDENCE)
+    stray = (
+        (np.bincount(parts)[parts] == 1) & (verdict.rooms < NO_EVIDENCE) & ~scorer.binding.hinted
+    )
     stray[puzzle.root] = False
     own_islands = layout.islands.max() + np.cumsum(stray)
     return layout._replace(islands=np.where(stray, own_islands, layout.islands))
 
 
-def _arrangement(scorer: Scorer, layout: Layout, verdict: Verdict) -> Arrangement:
+def _arrangement(scorer: Scorer, layout: Layout, held: np.ndarray, verdict: Verdict) -> Arrangement:
     puzzle, pieces = scorer.puzzle, scorer.puzzle.survey.pieces
-    of_bodies, confidence = body_poses(puzzle, layout), verdict.rooms * puzzle.main_island(layout)
+    of_bodies, confidence = (
+        body_poses(puzzle, layout, held),
+        verdict.rooms * puzzle.main_island(layout),
+    )
     if puzzle.root_stays:
         confidence[puzzle.root] = 1
     poses = [of_bodies[body] for body in puzzle.piece_bodies]

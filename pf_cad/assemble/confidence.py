@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from pf_cad.assemble.adjust import spreads
+from pf_cad.assemble.earlier import STICKINESS, earlier_layout, staying
 from pf_cad.assemble.likeness import album_of
 from pf_cad.assemble.score import Candidate, Scorer
 
@@ -32,7 +33,11 @@ class Field:
     def __init__(self, scorer: Scorer, ranked: list[Candidate]) -> None:
         lowest = ranked[0].score - LONGEST_LEAD
         self.scorer, self.candidates = scorer, [c for c in ranked[:MOST_RIVALS] if c.score > lowest]
-        self.album = album_of(scorer.puzzle, [candidate.layout for candidate in self.candidates])
+        layouts, earlier = [each.layout for each in self.candidates], earlier_layout(scorer)
+        self.album = album_of(scorer.puzzle, layouts)
+        self.staying = np.zeros((len(layouts), scorer.puzzle.size), bool)
+        if earlier:
+            self.staying = staying(scorer.puzzle, earlier, layouts)
         self.scores = np.array([c.score - ranked[0].score for c in self.candidates])
 
     def choose(self, count: int) -> list[int]:
@@ -43,10 +48,11 @@ class Field:
             agreed = self.album.agreement(number)
             return float(chances @ (agreed.mean(1) + agreed.all(1) / 4))
 
-        chosen, differs = (
-            [max(range(len(chances))[:SHORTLIST], key=worth)],
-            np.ones(len(chances), bool),
-        )
+        first = max(range(len(chances))[:SHORTLIST], key=worth)
+        if self.staying.any():
+            first = int(np.argmax(self.scores + STICKINESS * self.staying.sum(1)))
+        islands = np.array([len(set(each.layout.islands.tolist())) for each in self.candidates])
+        chosen, differs = [first], islands <= islands[first]
         while len(chosen) < count:
             differs &= ~self.album.agreement(chosen[-1], REALLY_DIFFERENT).all(1)
             if not differs.any():

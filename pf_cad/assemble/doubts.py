@@ -47,14 +47,22 @@ def _flaws(scorer: Scorer, layout: Layout) -> Iterator[tuple[np.ndarray, str, st
     main, parts = puzzle.main_island(layout), scorer.parts(mates)
     parked = np.flatnonzero(~main[puzzle.piece_bodies])
     yield parked, "parked", PARKED
+    blocked = contacts[contacts[:, TERM] == Term.BLOCKED_JAMB][:, [FIRST, SECOND]].astype(int)
+    blocked = blocked[mates[blocked[:, 0]] == blocked[:, 0]]
+    sides = np.c_[owners[blocked[:, 0]], scorer.binding.wall_pieces[blocked[:, 1]]]
+    # The surveyor's word that two rooms adjoin makes up for the door between them.
+    for pieces, hint in scorer.binding.neighbours:
+        if hint.kind != "not next to":
+            one, other = parts[puzzle.piece_bodies[pieces]]
+            parts[parts == one] = other
+            sides = sides[(np.sort(sides, 1) != sorted(pieces)).any(1)]
     core = parts[puzzle.root] if puzzle.root_stays else np.bincount(parts, main).argmax()
     by_walls = np.flatnonzero((main & (parts != core))[puzzle.piece_bodies])
-    yield by_walls, "by-walls", "placed by its walls, for want of a door drawn in both rooms"
-    blocked = contacts[contacts[:, TERM] == Term.BLOCKED_JAMB, FIRST].astype(int)
-    blocked = np.unique(owners[blocked[mates[blocked] == blocked]])
-    yield blocked, "blocked-door", "a door opens on another room's blank wall"
+    yield by_walls, "by-walls", "placed by its walls, with no door to go by"
+    yield np.unique(sides[:, 0]), "blocked-door", "a door opens on another room's blank wall"
     widths = puzzle.bodies.opening_width
     unlike = (abs(widths - widths[mates]) > WIDTH_MISMATCH) & (puzzle.bodies.opening_kind != WINDOW)
+    unlike &= ~scorer.binding.forbidden.diagonal()  # a hint says that they meet
     yield np.unique(owners[unlike]), "unlike-doors", "joined by doors of very different widths"
 
 

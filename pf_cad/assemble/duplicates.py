@@ -22,12 +22,15 @@ def setting_duplicates_aside(
     """Twins that each find a place are two rooms. Of those that do not, one is parked."""
     ranked, survey = solve(puzzle), puzzle.survey
     best, fixed = ranked[0], survey.pinned | {piece.id for piece in survey.pieces if piece.group}
+    fixed |= {piece for hint in survey.constraints for piece in hint.pieces}
     joined = {frozenset((j.first.piece, j.second.piece)) for j in best.joints if j.kind != "wall"}
     troubled = {piece for note in best.notes if note.review for piece in note.pieces}
     loose = {p for note in best.notes if note.code in ("by-walls", "parked") for p in note.pieces}
     notes, repeats = [], set[str]()
     for first, second in _twins(puzzle):
         ids = frozenset((first.id, second.id))
+        if any(ids == set(hint.pieces) for hint in survey.constraints):
+            continue
         # Where other doors are lost too, a twin without one is just another such room.
         suspect = ids in joined or _coincide(first, second) or (loose and loose <= ids)
         if suspect or (ids & troubled and puzzle.setting != "large"):
@@ -35,7 +38,7 @@ def setting_duplicates_aside(
         if suspect and ids - fixed and not ids & repeats:
             repeats.add(first.id if second.id in fixed else second.id)
     if repeats:
-        rest = replace(survey, pieces=tuple(p for p in survey.pieces if p.id not in repeats))
+        rest = survey.part([piece for piece in survey.pieces if piece.id not in repeats])
         ranked = [with_rest_parked(each, rest, survey) for each in solve(Puzzle.of(rest))]
     return [replace(each, notes=(*each.notes, *notes)) for each in ranked]
 

@@ -13,8 +13,9 @@ PARKING_GAP = 2.0  # metres between the plan and what could not be joined to it
 PARKED = "nothing shows where it belongs, so it is left beside the plan"
 
 
-def body_poses(puzzle: Puzzle, layout: Layout) -> list[Pose]:
-    """The root stays where it was drawn, and other islands are parked to the right of its own."""
+def body_poses(puzzle: Puzzle, layout: Layout, held: np.ndarray) -> list[Pose]:
+    """If any body is `held`, the plan is in the drawing's frame already. Otherwise it is squared
+    to the axes, round its root. Other islands are parked to its right."""
     bodies, main = puzzle.bodies, puzzle.main_island(layout)
     root = puzzle.root if main[puzzle.root] else int(main.argmax())
     turns, shifts = layout.turns.copy(), layout.shifts.copy()
@@ -25,21 +26,19 @@ def body_poses(puzzle: Puzzle, layout: Layout) -> list[Pose]:
         edges = bodies.wall_direction[walls] * bodies.wall_length[walls] * turns[owners]
         turn = main_directions(edges, np.zeros(1, int))[0].conjugate()
         if members[root]:
-            as_drawn = puzzle.headings[root] / turns[root]
-            quarters = round(np.angle(as_drawn / turn) / (np.pi / 2))
-            turn = as_drawn if puzzle.root_stays else turn * 1j**quarters
+            quarters = round(np.angle(puzzle.headings[root] / turns[root] / turn) / (np.pi / 2))
+            turn = 1 if held.any() else turn * 1j**quarters
         corners = (bodies.wall_start[walls] * turns[owners] + shifts[owners]) * turn
         shift = edge - complex(corners.real.min(), corners.imag.min())
         if members[root]:
-            shift = puzzle.centres[root] - shifts[root] * turn
+            shift = 0 if held.any() else puzzle.centres[root] - shifts[root] * turn
         edge = shift + complex(corners.real.max() + PARKING_GAP, corners.imag.min())
         turns[members], shifts[members] = turns[members] * turn, shifts[members] * turn + shift
     turns /= puzzle.headings
     poses = [as_pose(*pose) for pose in zip(turns, shifts - puzzle.centres * turns, strict=True)]
-    if puzzle.root_stays:
-        poses[root] = Pose()  # exactly, not to within rounding
-        for body in _out_of_the_way(puzzle, layout, poses):
-            poses[body] = Pose()
+    if held.any():
+        for body in (*np.flatnonzero(held), *_out_of_the_way(puzzle, layout, poses)):
+            poses[body] = Pose()  # exactly, not to within rounding
     return poses
 
 

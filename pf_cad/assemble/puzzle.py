@@ -154,8 +154,9 @@ class Puzzle:
         merit = [np.bincount(piece_bodies, values) for values in (shapes.areas, shapes.door_counts)]
         root = numbers.get(("pinned",), int(np.lexsort((*merit, members))[-1]))
         stays = bool(pinned) or members[root] > 1 or len(numbers) == 1
-        for body in np.flatnonzero(members == 1).tolist():
-            if body != root or not stays:
+        hinted = {span.piece for hint in survey.constraints for span in hint.spans}
+        for piece, body in zip(survey.pieces, piece_bodies.tolist(), strict=True):
+            if members[body] == 1 and piece.id not in hinted and (body != root or not stays):
                 _mark_symmetry(bodies, body)
         return cls(
             survey, shapes, bodies, piece_bodies, centres, headings, walls, free, root, stays

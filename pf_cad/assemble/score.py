@@ -4,6 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from pf_cad.assemble.binding import Binding
 from pf_cad.assemble.compiled import kernel
 from pf_cad.assemble.contacts import (
     AMOUNT,
@@ -62,6 +63,7 @@ class Scorer:
         if beliefs is not None:
             odds = beliefs.walls[np.ix_(puzzle.walls, puzzle.walls)]
             self.world = self.world._replace(wall_odds=np.ascontiguousarray(odds, np.float32))
+        self.binding = Binding(puzzle)
         self._pair_terms = _pair_terms(puzzle, beliefs)
 
     def pair_scores(self, heights: np.ndarray) -> np.ndarray:
@@ -96,13 +98,28 @@ class Scorer:
     def plain_score(self, evidence: np.ndarray) -> float:
         return float(features_of(evidence) @ self.weights.final)
 
+    def glance(self, layout: Layout) -> float:
+        """A quick score, without the judge."""
+        evidence = self.evidence(layout)
+        return self.plain_score(evidence) - self._penalty(layout, evidence)
+
     def candidates(self, layouts: list[Layout]) -> list[Candidate]:
-        evidence = [self.evidence(layout).copy() for layout in layouts]
+        evidence, penalties = [], []
+        for layout in layouts:
+            evidence.append(self.evidence(layout).copy())
+            penalties.append(self._penalty(layout, evidence[-1]))
         scores = np.array([self.plain_score(each) for each in evidence])
         if self.judge and layouts:
             scores = self.judge.scores(evidence, scores)
-        scores = scores - [PARKING_COST * (len(set(each.islands.tolist())) - 1) for each in layouts]
-        return list(map(Candidate, layouts, map(self.mates, evidence), scores.tolist()))
+        return list(
+            map(Candidate, layouts, map(self.mates, evidence), (scores - penalties).tolist())
+        )
+
+    def _penalty(self, layout: Layout, evidence: np.ndarray) -> float:
+        penalty = PARKING_COST * (len(set(layout.islands.tolist())) - 1)
+        if self.puzzle.survey.constraints:
+            penalty += self.binding.penalty(layout, evidence, self.mates(evidence), self.world)
+        return penalty
 
     def parts(self, mates: np.ndarray) -> np.ndarray:
         """A label for each body, shared by those that doors connect."""

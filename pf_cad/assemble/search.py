@@ -6,6 +6,7 @@ import numpy as np
 
 from pf_cad.assemble.adjust import adjust, straighten
 from pf_cad.assemble.beam import Beam
+from pf_cad.assemble.earlier import earlier_layout
 from pf_cad.assemble.likeness import Album
 from pf_cad.assemble.puzzle import Layout
 from pf_cad.assemble.score import Candidate, Scorer
@@ -21,6 +22,7 @@ PROMISING = 10.0  # log-odds behind the best of a beam
 FINALISTS = 8  # of each beam, which are adjusted and scored in full
 WORK_A_BODY = 16_000  # the budget, as a number of doors tried
 SCORING_WORK = 25  # for each body of a finalist
+MOST_MENDED = 12  # bodies
 PATIENCE = 2  # rounds without a gain, after which the search ends
 CLEAR_LEAD = 7.0  # log-odds; a plan with such a lead after one round is easy
 
@@ -33,6 +35,8 @@ class Search:
         self.budget, self.width = budget, max(round(WIDTH * budget.effort**0.5), 2)
         self.work, self.most_work = 0.0, WORK_A_BODY * budget.effort * self.puzzle.size
         self.favourites: list[Layout] = []  # of each beam, before anything else had a say
+        given = scorer.binding.thickness
+        self._guesses = THICKNESS_GUESSES if given is None else (given,)
         self._found: dict[int, Candidate] = {}
         self._album = Album(self.puzzle)
         self._tried: dict[int, Album] = {}
@@ -49,7 +53,7 @@ class Search:
     def propose(self, pairs: Iterable[tuple[int, int]]) -> None:
         """Consider the layout in which these doors meet."""
         pairs = list(pairs)
-        self.consider([snap(self.scorer, pairs, thickness) for thickness in THICKNESS_GUESSES])
+        self.consider([snap(self.scorer, pairs, thickness) for thickness in self._guesses])
 
     def consider(self, layouts: Iterable[Layout], most: int = FINALISTS) -> None:
         """Adjust and score the first so many that are new."""
@@ -103,13 +107,23 @@ class Search:
         """Doors are tried first. Walls then show whether any room would rather do without."""
         has_doors, root = self.puzzle.setting != "doorless", self.puzzle.root
         width = self.width // (4 if self.puzzle.setting == "large" else 1)
-        for thickness in THICKNESS_GUESSES:
+        self._take_up_earlier()
+        for thickness in self._guesses:
             self._complete(self.puzzle.seed(root, thickness), width, not has_doors, 0)
         guesses = [self.best.layout.thickness]
         if has_doors and self.puzzle.setting == "home" and self._is_cut(self.best):
-            guesses += [each for each in THICKNESS_GUESSES if abs(each - guesses[0]) > 0.06]
+            guesses += [each for each in self._guesses if abs(each - guesses[0]) > 0.06]
         for thickness in guesses:
             self._complete(self.puzzle.seed(root, thickness), width, True, 0)
+
+    def _take_up_earlier(self) -> None:
+        """Start from pfcad's own earlier plan, if this is one, and mend it where hints are."""
+        if (earlier := earlier_layout(self.scorer)) is None:
+            return
+        self._complete(earlier, self.width, True, 0)
+        for body in np.flatnonzero(self.scorer.binding.hinted)[:MOST_MENDED].tolist():
+            for by_walls in (False, True):
+                self.rebuild(self.best.layout, body, by_walls)
 
     def _round(self) -> None:
         """A fresh start from some room, and a rebuild at each room of a good layout."""
@@ -152,8 +166,7 @@ class Search:
         if self.puzzle.setting == "large":
             return self.consider(layouts[:3])
         # The beam is blind to the outline and the outlook, so take a quick look at those first.
-        scorer = self.scorer
-        scores = np.array([scorer.plain_score(scorer.evidence(each)) for each in layouts])
+        scores = np.array([self.scorer.glance(each) for each in layouts])
         self.work += SCORING_WORK / 5 * self.puzzle.size * len(layouts)
         order = np.argsort(-scores, kind="stable")
         promising = (layouts[i] for i in order if scores[i] > scores.max() - PROMISING)

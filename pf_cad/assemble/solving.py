@@ -9,14 +9,14 @@ import shapely
 import shapely.affinity
 
 from pf_cad.assemble.duplicates import setting_duplicates_aside
-from pf_cad.assemble.meetings import find_joints
 from pf_cad.assemble.placing import PARKING_GAP
 from pf_cad.assemble.puzzle import Puzzle
 from pf_cad.errors import InputError
 from pf_cad.geometry import polygon
 from pf_cad.hooks import Budget
 from pf_cad.limits import MOST_LOOSE_OPENINGS, MOST_LOOSE_ROOMS
-from pf_cad.model import Arrangement, Note, Pose, Survey, as_drawn
+from pf_cad.meetings import find_joints
+from pf_cad.model import Arrangement, Pose, Survey, as_drawn
 
 Solve = Callable[[Puzzle, Budget], list[Arrangement]]
 
@@ -26,9 +26,7 @@ def solve_storeys(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangem
     storeys = list(dict.fromkeys(piece.storey for piece in survey.pieces))
     if len(storeys) == 1:
         return _solve_storey(survey, budget, solve)
-    parts = [
-        replace(survey, pieces=tuple(p for p in survey.pieces if p.storey == s)) for s in storeys
-    ]
+    parts = [survey.part([p for p in survey.pieces if p.storey == s]) for s in storeys]
     ranked = [
         _solve_storey(part, budget.part(number, len(parts)), solve)
         for number, part in enumerate(parts)
@@ -48,6 +46,7 @@ def _together(survey: Survey, parts: list[Survey], solved: list[Arrangement]) ->
         tuple(joint for each in solved for joint in each.joints),
         tuple(dict.fromkeys(note for each in solved for note in each.notes)),
         math.prod(each.confidence for each in solved),
+        tuple(question for each in solved for question in each.questions),
     )
 
 
@@ -64,13 +63,10 @@ def _solve_storey(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangem
     def solve_or_keep(puzzle: Puzzle) -> list[Arrangement]:
         if puzzle.size > 1:
             return solve(puzzle, budget)
-        joints = find_joints(puzzle.survey.pieces, [Pose()] * len(puzzle.survey.pieces))
+        joints = find_joints(puzzle.survey.pieces)
         return [replace(as_drawn(puzzle.survey), joints=joints)]
 
-    unused = sorted({constraint.kind for constraint in survey.constraints} - {"pin"})
-    notes = tuple(Note("unused-hint", f"'{kind}' hints are not applied", True) for kind in unused)
-    ranked = setting_duplicates_aside(puzzle, solve_or_keep)
-    return [replace(each, notes=notes + each.notes) for each in ranked]
+    return setting_duplicates_aside(puzzle, solve_or_keep)
 
 
 def _side_by_side(parts: list[Survey], solved: list[Arrangement]) -> list[Arrangement]:

@@ -41,6 +41,8 @@ class Guide(NamedTuple):
     likely_mates: np.ndarray  # (openings, openings) best first, then -1
     doors: np.ndarray  # in the order in which to settle them
     bodies: np.ndarray  # in the order in which to try them against walls
+    wall_bodies: np.ndarray
+    touch_scores: np.ndarray  # (bodies, bodies) from hints, or empty
     thickness: float
 
 
@@ -127,6 +129,8 @@ def settle(guide: Guide, contacts: np.ndarray, count: int, openings: np.ndarray)
         elif term == Term.BLOCKED_JAMB.value and openings[first] == OPEN:
             gain += guide.pair_scores[first, first] - guide.prices[first]
             openings[first] = GIVEN_UP
+        elif term == Term.TOUCH.value and len(guide.touch_scores) and contacts[row, VALUE] > 0.5:
+            gain += guide.touch_scores[guide.wall_bodies[first], guide.wall_bodies[second]]
     return gain
 
 

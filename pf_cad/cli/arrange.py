@@ -5,26 +5,57 @@ from typing import Any
 
 import click
 
-from pf_cad.cli.options import EXIT_CODES, PATH, JobCommand, settings_of
+from pf_cad.cli.options import EXIT_CODES, HINTS, PATH, JobCommand, settings_of
 from pf_cad.cli.watching import watching
 from pf_cad.errors import one_line
 from pf_cad.jobs import Job, Outcome, run
+from pf_cad.model import percent
 
 
 @click.command(cls=JobCommand)
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, help="Its suffix picks the format.")
-@click.option("--report", type=PATH, help="Also write a JSON report here.")
-def arrange(inputs: tuple[Path, ...], output: Path, report: Path | None, **values: Any) -> None:
+@HINTS
+@click.option("--report", type=PATH, help="Where the report goes.  [default: beside the output]")
+@click.option("--no-report", is_flag=True, help="Write no report.")
+@click.option(
+    "--north",
+    type=float,
+    metavar="DEGREES",
+    help="Turn the plan so that north, now this far clockwise from its top, is up.",
+)
+@click.option(
+    "--control",
+    type=(str, float, float),
+    multiple=True,
+    metavar="CORNER X Y",
+    help="Put this corner there, in the drawing's units. Give two.",
+)
+def arrange(
+    inputs: tuple[Path, ...], output: Path, report: Path | None, no_report: bool, **values: Any
+) -> None:
     """Assemble the rooms of all INPUTS into one plan. A folder means its files."""
+    if report and no_report:
+        raise click.UsageError("give --report or --no-report, not both")
+    if not report and not no_report and output.name:
+        report = output.with_suffix(".json")
     with watching() as watch:
         outcome = run(Job(inputs, output, report), settings_of(values), watch)
-    finish(outcome)
+    finish(outcome, values["alternatives"])
 
 
-def finish(outcome: Outcome) -> None:
+def finish(outcome: Outcome, alternatives: int = 0) -> None:
     for note in outcome.notes:
         click.echo(f"{'review' if note.review else 'note'}: {one_line(note.message)}")
+    if outcome.doubtful:
+        listed = ", ".join(f"{label} {percent(chance)}" for label, chance in outcome.doubtful)
+        click.echo(f"rooms to check: {one_line(listed)}")
+    _, *others = outcome.written
+    if outcome.job.report:
+        *others, page, _ = others
+        click.echo(f"report: {page}")
+    if alternatives:
+        click.echo(f"alternatives: {', '.join(map(str, others)) or 'no other plan comes close'}")
     rooms = "1 room" if outcome.piece_count == 1 else f"{outcome.piece_count} rooms"
     click.echo(
         f"{outcome.job.output}: {rooms}, {'sure' if outcome.status == 'sure' else 'needs review'}"

@@ -6,12 +6,16 @@ from typing import Any
 
 import click
 
-from pf_cad.batching import plan_batch, run_batch, usable_cores
+from pf_cad.batching.planning import INDEX, plan_batch
+from pf_cad.batching.running import run_batch
+from pf_cad.batching.workers import usable_cores
 from pf_cad.cli.options import EXIT_CODES, PATH, JobCommand, settings_of
 from pf_cad.errors import one_line
 from pf_cad.files import make_folder
 from pf_cad.jobs import Outcome
 from pf_cad.writing import writer_for
+
+MOST_SHOWN = 3  # notes of one job
 
 
 @click.command(cls=JobCommand)
@@ -19,8 +23,28 @@ from pf_cad.writing import writer_for
 @click.option("-o", "--output", required=True, type=PATH, help="A folder for plans and reports.")
 @click.option("--jobs", type=click.IntRange(1), help="Worker processes.  [default: one a core]")
 @click.option("--suffix", default=".dxf", show_default=True, help="Picks the outputs' format.")
-def batch(folder: Path, output: Path, jobs: int | None, suffix: str, **values: Any) -> None:
-    """Arrange each file in FOLDER, and each subfolder, as a job of its own."""
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(0, 1e6, min_open=True),
+    default=900,
+    show_default=True,
+    metavar="SECONDS",
+    help="A job that takes longer fails.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
+def batch(
+    folder: Path,
+    output: Path,
+    jobs: int | None,
+    suffix: str,
+    time_limit: float,
+    scheduler: str | None,
+    **values: Any,
+) -> None:
+    """Arrange each file in FOLDER, and each subfolder, as a job of its own.
+
+    A job whose files and options are as in the last run is skipped, unless you give --force.
+    """
     from tqdm import tqdm
 
     settings = settings_of(values)
@@ -32,7 +56,7 @@ def batch(folder: Path, output: Path, jobs: int | None, suffix: str, **values: A
 
     counts: Counter[str] = Counter()
     most_pieces = 0
-    outcomes = run_batch(planned, settings, jobs or usable_cores())
+    outcomes = run_batch(planned, settings, jobs or usable_cores(), time_limit, scheduler)
     with tqdm(outcomes, total=len(planned), unit="job", disable=None) as bar:
         for done, outcome in enumerate(bar, 1):
             counts[outcome.status] += 1
@@ -42,7 +66,7 @@ def batch(folder: Path, output: Path, jobs: int | None, suffix: str, **values: A
                 click.echo(line, err=outcome.status == "failed")
 
     summary = f"{counts['sure']} sure, {counts['review']} to review, {counts['failed']} failed"
-    click.echo(f"{output}: {summary}")
+    click.echo(f"{output / INDEX}: {summary}")
     if most_pieces == 1 and len(planned) > 1:
         click.echo(f"Every job holds one room. To join them: pfcad arrange {folder} -o plan.dxf")
     worst = next(status for status in ("failed", "review", "sure") if counts[status])
@@ -53,4 +77,6 @@ def _in_words(outcome: Outcome) -> str:
     if outcome.status == "failed":
         return f"failed: {outcome.notes[0].message}"
     shown = [note.message for note in outcome.notes if note.review or note.code == "skipped-file"]
-    return f"{outcome.status}: " + "; ".join([str(outcome.job.output), *shown])
+    more = [f"and {len(shown) - MOST_SHOWN} more"] * (len(shown) > MOST_SHOWN)
+    status = outcome.status if outcome.written else f"{outcome.status}, unchanged"
+    return f"{status}: " + "; ".join([str(outcome.job.output), *shown[:MOST_SHOWN], *more])

@@ -13,7 +13,6 @@ from pf_cad.jobs import Job, convert_job
 @click.command(cls=ReadingCommand)
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, help="Its suffix picks the format.")
-@click.option("--clean", is_flag=True, help="Draw only the outlines, openings and names, afresh.")
-def convert(inputs: tuple[Path, ...], output: Path, clean: bool, **values: Any) -> None:
+def convert(inputs: tuple[Path, ...], output: Path, **values: Any) -> None:
     """Write the rooms of INPUTS where they are drawn, moving nothing."""
-    finish(convert_job(Job(inputs, output), settings_of(values), clean))
+    finish(convert_job(Job(inputs, output), settings_of(values)))

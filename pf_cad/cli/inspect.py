@@ -1,14 +1,13 @@
 """`pfcad inspect`"""
 
 import json
-import warnings
 from pathlib import Path
 from typing import Any
 
 import click
 
 from pf_cad import inspection
-from pf_cad.cli.options import PATH, ReadingCommand, settings_of
+from pf_cad.cli.options import HINTS, PATH, ReadingCommand, settings_of
 from pf_cad.errors import OutputError, one_line
 from pf_cad.files import check_output, sealed, write_atomically
 from pf_cad.jobs import read_job
@@ -16,6 +15,7 @@ from pf_cad.jobs import read_job
 
 @click.command(cls=ReadingCommand)
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
+@HINTS
 @click.option("--json", "as_json", is_flag=True, help="Print it for programs to read.")
 @click.option("--picture", type=PATH, help="Also draw it, as PNG, PDF or SVG.")
 def inspect(inputs: tuple[Path, ...], as_json: bool, picture: Path | None, **values: Any) -> None:
@@ -28,8 +28,7 @@ def inspect(inputs: tuple[Path, ...], as_json: bool, picture: Path | None, **val
     survey = read_job(inputs, settings)
     if picture:
         check_output(picture, [source.path for source in survey.sources], settings.force)
-        with warnings.catch_warnings(action="ignore"):  # of letters that the font lacks
-            content = inspection.picture(survey, picture.suffix.lower()[1:])
+        content = inspection.picture(survey, picture.suffix.lower()[1:])
         write_atomically(picture, sealed(content))
     described = inspection.describe_survey(survey)
     click.echo(
@@ -39,10 +38,11 @@ def inspect(inputs: tuple[Path, ...], as_json: bool, picture: Path | None, **val
 
 def _table(described: dict[str, Any]) -> list[str]:
     lines = [f"{s['file']}: in {s['units']} ({s['why']})" for s in described["sources"]]
-    rows = [("id", "name", "type", "m2", "storey", "group", "doors and windows (number: width)")]
+    rows = [("id", "name", "type", "m2", "storey", "group", "doors and windows (id: width)")]
     for piece in described["pieces"]:
         openings = ", ".join(
-            f"{o['number']}: {o['kind']} {o['width_m']:.2f}" for o in piece["openings"]
+            f"{o['id'].rpartition('/')[2] + ': ' if o['id'] else ''}{o['kind']} {o['width_m']:.2f}"
+            for o in piece["openings"]
         )
         area, storey, group = (
             f"{piece['area_m2']:.2f}",

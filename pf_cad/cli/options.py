@@ -15,6 +15,11 @@ from pf_cad.registry import installed
 
 EXIT_CODES = {"sure": 0, "failed": 1, "review": 3}
 PATH = click.Path(path_type=Path, readable=False)  # bad paths are reported with exit code 1
+HINTS = click.option(
+    "--hints",
+    type=PATH,
+    help="A TOML file of hints.  [default: a.hints.toml, if it is beside a.dxf]",
+)
 _KINDS = {"rooms": "room", "fragments": "fragment"}
 
 

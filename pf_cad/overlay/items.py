@@ -2,11 +2,21 @@
 
 from typing import NamedTuple
 
+from pf_cad.hints import TEXT_LAYER
 from pf_cad.model import Ring
 from pf_cad.strokes import Point
 
-REVIEW_LAYER = "PFCAD-REVIEW"
-COLOURS = {REVIEW_LAYER: "#e00000"}
+REVIEW_LAYER, ID_LAYER = "PFCAD-REVIEW", "PFCAD-IDS"
+WALL_LAYER, FILL_LAYER, DOOR_LAYER, WINDOW_LAYER, AREA_LAYER = FINISH_LAYERS = tuple(
+    f"PFCAD-{name}" for name in ("WALLS", "WALL-FILL", "DOOR-SYMBOLS", "WINDOW-SYMBOLS", "AREAS")
+)
+COLOURS = dict.fromkeys(FINISH_LAYERS, "#000000") | {
+    REVIEW_LAYER: "#e00000",
+    ID_LAYER: "#a000a0",
+    TEXT_LAYER: "#008040",
+    FILL_LAYER: "#b0b0b0",
+    WINDOW_LAYER: "#0060d0",
+}
 
 
 class Line(NamedTuple):
@@ -28,3 +38,9 @@ class Text(NamedTuple):
 
 
 Item = Line | Fill | Text
+
+
+def letter_height(radius: float) -> float:
+    """For a room's caption. Its id stands above the room's heart, and all else below: the user's
+    own name for the room most likely stands there."""
+    return min(0.16, radius / 6)

@@ -4,15 +4,14 @@ import textwrap
 from collections.abc import Iterator
 
 import shapely
-from shapely.ops import polylabel
 
 from pf_cad.errors import one_line
-from pf_cad.geometry import polygon, ring_of
-from pf_cad.model import Arrangement, Piece, Survey
-from pf_cad.overlay.items import REVIEW_LAYER, Item, Line, Text
+from pf_cad.geometry import heart_of, polygon, ring_of
+from pf_cad.model import Arrangement, Piece, Survey, percent
+from pf_cad.overlay.items import REVIEW_LAYER, Item, Line, Text, letter_height
 
 INSET = 0.08  # metres; a frame on the outline itself would hide it
-LETTERS_A_LINE = 26
+LETTERS_A_LINE = 36
 MOST_PLAN_NOTES = 8
 NOTE_HEIGHT = 0.15
 
@@ -33,11 +32,11 @@ def _room_mark(piece: Piece, confidence: float, reasons: list[str]) -> Iterator[
     inset = shape.buffer(-INSET, join_style="mitre")
     for part in shapely.get_parts(shape if inset.is_empty else inset):
         yield Line(REVIEW_LAYER, ring_of(part.exterior), closed=True)
-    middle = polylabel(shape, 0.05)
-    height = min(max(shape.boundary.distance(middle) / 12, 0.04), NOTE_HEIGHT)
-    lines = [f"CHECK {piece.id} ({confidence:.0%})"]
+    x, y, radius = heart_of(shape)
+    lines = [f"CHECK {piece.id} ({percent(confidence)})"]
     lines += [line for reason in reasons for line in _wrapped(reason, LETTERS_A_LINE)]
-    yield from _paragraph(lines, middle.x, middle.y - 2 * height, height)
+    top = 3.2 * letter_height(radius)
+    yield from _paragraph(lines, x, y - top, min((radius - top) / 1.4 / len(lines), radius / 16))
 
 
 def _wrapped(text: str, width: int) -> list[str]:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from pf_cad.drawing import Drawing
+from pf_cad.hints import PIN_LAYER, hint_layer
 from pf_cad.model import Note, Piece, note_on
 from pf_cad.recognise.findings import Room
 from pf_cad.recognise.names import LONGEST_NAME
 from pf_cad.recognise.ownership import Ownership
 from pf_cad.recognise.sheet import Sheet
-from pf_cad.recognise.vocabulary import PIN_LAYER
 
 MOST_LISTED = 8
 
@@ -71,7 +71,8 @@ def entity_notes(
 ) -> Iterable[Note]:
     layers = drawing.layers
     unowned = [e for e in layers if e not in ownership.owners and e not in ownership.torn]
-    lost_pins = [entity for entity in unowned if layers[entity].upper() == PIN_LAYER]
+    lost_pins = [entity for entity in unowned if hint_layer(layers[entity]) == PIN_LAYER]
+    unowned = [entity for entity in unowned if not hint_layer(layers[entity])]
     lost_doors = [entity for entity in unseated if entity not in ownership.owners]
     lost = {*lost_pins, *lost_doors}
     may_move = len({piece.group or piece.id for piece in pieces}) > 1

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from pf_cad.geometry import as_pairs, polygon
+from pf_cad.hints import JOIN_LAYER, TEXT_LAYER, hint_layer
 from pf_cad.model import Piece
 from pf_cad.recognise.fabric import Buildings
 from pf_cad.recognise.sheet import Sheet
@@ -35,6 +36,11 @@ def assign_owners(
     walls = {strokes[stroke].entity: members[each] for stroke, each in buildings.of_strokes.items()}
     anchors = {entity: room for room, piece in enumerate(pieces) for entity in piece.entities}
     owners = walls | ownership.owners | dict(openings) | anchors
+    # A join has an end in each of two rooms, and a written hint belongs to none.
+    for entity, layer in sheet.drawing.layers.items():
+        if hint_layer(layer) in (JOIN_LAYER, TEXT_LAYER):
+            for each in (owners, ownership.torn, ownership.contested):
+                each.pop(entity, None)
     stuck = {e: owners.pop(e) for e in sorted(sheet.drawing.immovable) if e in owners}
     return Ownership(
         owners,

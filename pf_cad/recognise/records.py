@@ -1,9 +1,12 @@
 """Giving rooms their ids, and knowing again those of an earlier output."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+
+import shapely
 
 from pf_cad.geometry import as_complex, ring_of
-from pf_cad.model import Earlier, Piece
+from pf_cad.model import Earlier, Opening, Piece
 from pf_cad.recognise.findings import Room
 from pf_cad.recognise.sheet import Sheet
 
@@ -21,8 +24,12 @@ def identified(rooms: Sequence[Room], sheet: Sheet) -> list[Piece]:
         name, earlier = anchor or f"room-{number}", None
         if record and record.piece not in ids:  # a copied room carries its original's record
             name = record.piece
-        if record and record.state != "kept":
+        if record:
             misses = abs(as_complex(record.corners)[:, None] * sheet.scale - as_complex(outline))
+            # Corners and doors are numbered from the first corner, which must stay the first.
+            first = int(misses[0].argmin()) if misses[0].min() < UNMOVED else 0
+            outline = outline[first:] + outline[:first]
+        if record and record.state != "kept":
             # Two corners fix a pose, so a room whose other corners were edited has not moved.
             moved = (misses.min(1) < UNMOVED).sum() < 2 or record.state == "pinned"
             earlier = Earlier(record.source, record.confidence, bool(moved))
@@ -42,3 +49,13 @@ def identified(rooms: Sequence[Room], sheet: Sheet) -> list[Piece]:
             )
         )
     return pieces
+
+
+def with_openings_in_order(piece: Piece) -> Piece:
+    """Counter-clockwise from the first corner, however they were drawn."""
+    ring = shapely.LinearRing(piece.outline)
+
+    def distance(opening: Opening) -> float:
+        return ring.project(shapely.LineString([opening.start, opening.end]).centroid)
+
+    return replace(piece, openings=tuple(sorted(piece.openings, key=distance)))

@@ -9,22 +9,23 @@ import numpy as np
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
 from pf_cad.limits import MOST_ROOMS
-from pf_cad.model import METRES_PER_UNIT, Constraint, Note, Piece, Source, Survey
+from pf_cad.model import METRES_PER_UNIT, Note, Piece, Source, Survey
 from pf_cad.profile import Profile
+from pf_cad.recognise.drawn_hints import drawn_hints
 from pf_cad.recognise.fabric import find_buildings
 from pf_cad.recognise.groups import join_groups
 from pf_cad.recognise.names import with_names
 from pf_cad.recognise.notes import entity_notes, gap_notes, no_rooms, open_room_notes
 from pf_cad.recognise.openings import Seat, merged, seat_symbols
 from pf_cad.recognise.ownership import Ownership, assign_owners
-from pf_cad.recognise.records import identified
+from pf_cad.recognise.records import identified, with_openings_in_order
 from pf_cad.recognise.rooms import find_rooms
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.storeys import with_storeys
 from pf_cad.recognise.swings import find_swings
 from pf_cad.recognise.symbols import find_symbols
 from pf_cad.recognise.units import Scale, choose_scale
-from pf_cad.recognise.vocabulary import JOIN_LAYER, PIN_LAYER, Vocabulary
+from pf_cad.recognise.vocabulary import Vocabulary
 
 SWING_RADII = 0.15, 1.6  # metres
 
@@ -50,6 +51,7 @@ def recognise(drawing: Drawing, source: Source, units: str | None, profile: Prof
     eligible = np.array([piece.earlier is None for piece in pieces])
     buildings = find_buildings(sheet, found, eligible, [piece.storey for piece in pieces])
     pieces, group_notes = join_groups(pieces, seats, eligible, buildings.of_rooms)
+    pieces = [with_openings_in_order(piece) for piece in pieces]
     pieces, storey_notes = with_storeys(pieces, sheet, source.path.stem)
 
     seated = list(zip(symbols, seats, strict=True))
@@ -71,8 +73,11 @@ def recognise(drawing: Drawing, source: Source, units: str | None, profile: Prof
         extras=drawing.extras,
         strokes=drawing.strokes,
         labels=drawing.labels,
+        dimensions=drawing.dimensions,
+        viewports=drawing.viewports,
     )
-    return Survey(tuple(pieces), (source,), _hints(drawing, pieces, ownership), tuple(notes))
+    hints = drawn_hints(sheet, pieces, ownership.owners, source.path.name)
+    return Survey(tuple(pieces), (source,), tuple(hints), tuple(notes))
 
 
 def _given_scale(drawing: Drawing, units: str | None) -> tuple[Scale, Note] | None:
@@ -98,14 +103,3 @@ def _with_entities(pieces: list[Piece], ownership: Ownership) -> list[Piece]:
     for entity, owner in sorted(ownership.owners.items()):
         entities[owner][entity] = None
     return [replace(p, entities=tuple(own)) for p, own in zip(pieces, entities, strict=True)]
-
-
-def _hints(drawing: Drawing, pieces: list[Piece], ownership: Ownership) -> tuple[Constraint, ...]:
-    layers = {entity: layer.upper() for entity, layer in drawing.layers.items()}
-    pinned = {room for entity, room in ownership.owners.items() if layers[entity] == PIN_LAYER}
-    pins = [
-        Constraint("pin", (piece.id,))
-        for number, piece in enumerate(pieces)
-        if number in pinned or (piece.earlier and piece.earlier.moved_since)
-    ]
-    return (*pins, *[Constraint("join")] * (JOIN_LAYER in layers.values()))

@@ -7,12 +7,13 @@ from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from pathlib import Path
 
+from pf_cad.hints import HINT_LAYERS
+from pf_cad.overlay.items import COLOURS
 from pf_cad.profile import Profile
 from pf_cad.strokes import NESTING
 
-PIN_LAYER, JOIN_LAYER = "PFCAD-PIN", "PFCAD-JOIN"
-OWN_LAYERS = {PIN_LAYER: "hint", JOIN_LAYER: "hint", "PFCAD-CONTENTS": "contents"}
-OWN_LAYERS |= {"PFCAD-REVIEW": "contents"}
+OWN_LAYERS = dict.fromkeys(HINT_LAYERS, "hint")
+OWN_LAYERS |= dict.fromkeys(("PFCAD-CONTENTS", *COLOURS.keys() - set(HINT_LAYERS)), "contents")
 
 
 class Vocabulary:

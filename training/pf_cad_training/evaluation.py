@@ -1,32 +1,46 @@
 """Measuring a solver on plans whose answer is known."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import pf_cad
+from pf_cad.errors import HintError
+from pf_cad.model import as_drawn
 from pf_cad_training.cases import make_case
 from pf_cad_training.corpus import Plan, pack
+from pf_cad_training.hinting import answer, every_join
 from pf_cad_training.metrics import Figures, measure
 from pf_cad_training.noise import Conditions
+
+ROUNDS = 2  # of one suggested hint each
 
 
 class Result(NamedTuple):
     figures: Figures
     sure: bool
+    hints: int
 
 
 def evaluate_plan(
-    plan: Plan, seed: int, number: int, condition: str, options: dict[str, Any]
+    plan: Plan, seed: int, number: int, condition: str, hints: str, options: dict[str, Any]
 ) -> Result:
-    case = make_case(
-        pack([plan]), Conditions.named(condition, 1), np.random.default_rng([seed, number])
-    )
-    arrangement = pf_cad.arrange(case.survey, seed=seed, **options)
-    return Result(
-        measure(arrangement.placed(case.survey), case.truth), arrangement.status == "sure"
-    )
+    rng = np.random.default_rng([seed, number])
+    case = make_case(pack([plan]), Conditions.named(condition, 1), rng)
+    survey = every_join(case) if hints == "joins" else case.survey
+    try:
+        arrangement = pf_cad.arrange(survey, seed=seed, **options)
+        for _ in range(ROUNDS if hints == "suggested" else 0):
+            if not arrangement.questions or not (hint := answer(arrangement.questions[0], case)):
+                break
+            survey = replace(survey, constraints=(*survey.constraints, hint))
+            arrangement = pf_cad.arrange(survey, seed=seed, **options)
+    except HintError:  # they are true, so it is the solver that failed
+        arrangement = replace(as_drawn(survey), confidence=0.0)
+    figures = measure(arrangement.placed(survey), case.truth)
+    return Result(figures, arrangement.status == "sure", len(survey.constraints))
 
 
 def summarise(results: Sequence[Result]) -> dict[str, float]:
@@ -39,5 +53,6 @@ def summarise(results: Sequence[Result]) -> dict[str, float]:
         "ged": ged,
         "sure": sure,
         "sure_and_wrong": sure & ~solved,
+        "hints": np.array([result.hints for result in results]),
     }
     return {"plans": len(results)} | {k: round(float(v.mean()), 3) for k, v in columns.items()}

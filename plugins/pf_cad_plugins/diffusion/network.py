@@ -10,6 +10,7 @@ import math
 from dataclasses import fields
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -21,6 +22,7 @@ from pf_cad.tokens import CORNER, LENGTH_COUNT, TOKEN_KINDS, TRAIT_COUNT, Tokens
 from pf_cad_plugins.diffusion.config import NetworkConfig
 
 NEVER = -1e4  # a logit that loses to every other, and stays finite in bf16
+UNLIKELY = -60.0  # a logit that loses to all but those
 LENGTH_WAVES = (6.0, 1.5)  # metres
 PLACE_WAVES = (24.0, 9.0, 3.5, 1.4)
 NEARNESS = (0.0, 0.4, 1.5)  # how fast attention across pieces falls off, per metre
@@ -40,13 +42,17 @@ class Inputs(NamedTuple):
     directions: Tensor
     scales: Tensor
     is_opening: Tensor  # (plans, openings), for the tokens at the front of each row
+    forbidden: Tensor  # (plans, openings, openings) by hints; the diagonal is "meets none"
 
     @classmethod
-    def of(cls, tokens: Tokens) -> "Inputs":
+    def of(cls, tokens: Tokens, forbidden: np.ndarray | None = None) -> "Inputs":
         is_opening = tokens.kinds != CORNER
         is_opening = is_opening[:, : max(is_opening.sum(1).max(), 1)]
         arrays = [getattr(tokens, field.name) for field in fields(tokens)]
-        return cls(*(torch.tensor(array) for array in (*arrays, is_opening)))
+        if forbidden is None or not forbidden.size:
+            forbidden = np.zeros(is_opening.shape[1:] * 2, bool)
+        forbidden = np.tile(forbidden, (len(is_opening), 1, 1))
+        return cls(*(torch.tensor(array) for array in (*arrays, is_opening, forbidden)))
 
     def to(self, device: torch.device) -> "Inputs":
         return Inputs(*(tensor.to(device, non_blocking=True) for tensor in self))
@@ -121,12 +127,12 @@ class PairHead(nn.Module):
         self.score = nn.Linear(config.pair_width, 1)
         self.alone = nn.Linear(config.width, 1)
 
-    def forward(self, state: Tensor, geometry: Tensor, allowed: Tensor) -> Tensor:
+    def forward(self, state: Tensor, geometry: Tensor, allowed: Tensor, taken: Tensor) -> Tensor:
         own, other, query, key = self.ends(state).chunk(4, -1)
         hidden = self.geometry(geometry) + own[:, :, None] + other[:, None]
         logits = (self.score(hidden.relu()).squeeze(-1) + query @ key.mT / 4).float()
         logits = (logits + logits.mT).masked_fill(~allowed, NEVER)
-        alone = self.alone(state).float()
+        alone = self.alone(state).float().masked_fill(taken[..., None], UNLIKELY)
         diagonal = torch.eye(logits.shape[1], dtype=torch.bool, device=logits.device)
         # Symmetric Sinkhorn steps, so that openings compete for a mate.
         demand = torch.zeros_like(alone)
@@ -210,7 +216,9 @@ class Stage(nn.Module):
         allowed = inputs.is_opening[:, :, None] & inputs.is_opening[:, None]
         allowed &= ~same_piece[:, :count, :count] & (windows[:, :, None] == windows[:, None])
         geometry = torch.cat([fit, place * both_trusted], -1)
-        mates = self.pair_head(normed[:, :count], geometry, allowed)
+        allowed &= ~inputs.forbidden
+        taken = inputs.forbidden.diagonal(0, 1, 2)
+        mates = self.pair_head(normed[:, :count], geometry, allowed, taken)
 
         chances = mates.exp() * allowed
         heard = self.from_mate(chances @ normed[:, :count]) * inputs.is_opening[..., None]

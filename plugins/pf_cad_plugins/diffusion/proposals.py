@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from scipy.special import logsumexp
 
+from pf_cad.assemble.binding import forbidden_mates
 from pf_cad.assemble.puzzle import Layout, Puzzle
 from pf_cad.assemble.score import Beliefs
 from pf_cad.geometry import as_complex, as_pairs
@@ -46,7 +47,7 @@ def propose(
     shapes, device = puzzle.shapes, next(network.parameters()).device
     pieces, openings = len(shapes.areas), len(shapes.opening_kinds)
     tokens = tokenise(shapes, np.array([pieces]))
-    inputs, scale = Inputs.of(tokens).to(device), float(tokens.scales[0])
+    inputs, scale = Inputs.of(tokens, forbidden_mates(puzzle)).to(device), float(tokens.scales[0])
 
     held = puzzle.piece_bodies == puzzle.root
     anchor = np.argmax(held * (1 + shapes.door_counts))

@@ -4,19 +4,21 @@ from pathlib import Path
 
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError, describe
+from pf_cad.hints import hint_layer
 from pf_cad.limits import MOST_ENTITIES
 from pf_cad.model import Note
 from pf_cad_plugins.dxf.document import UNIT_CODES, open_document
 from pf_cad_plugins.dxf.entities import can_move, layer_of, name_of
 from pf_cad_plugins.dxf.overlay import erase, is_overlay
 from pf_cad_plugins.dxf.records import read_owner, read_record
+from pf_cad_plugins.dxf.sheets import dimensions, viewports
 from pf_cad_plugins.dxf.tracing import Context, Tracer
 
 
 def read_drawing(path: Path) -> Drawing:
     document = open_document(path)
     space, tracer, unseen = document.modelspace(), Tracer(document), []
-    erase(document, filter(is_overlay, space))
+    erase(document, (each for each in space if is_overlay(each) and not hint_layer(layer_of(each))))
     if len(space) > MOST_ENTITIES:
         raise InputError(f"{path}: has over {MOST_ENTITIES} entities; delete what is not the plan")
     for entity in space:
@@ -48,5 +50,7 @@ def read_drawing(path: Path) -> Drawing:
             for layout in document.layouts
             if not layout.is_modelspace and any(e.dxftype() != "VIEWPORT" for e in layout)
         ),
+        dimensions=tuple(dimensions(document)),
+        viewports=tuple(viewports(document)),
         notes=tuple(notes),
     )

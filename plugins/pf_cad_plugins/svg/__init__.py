@@ -6,6 +6,7 @@ from pathlib import Path
 from pf_cad.drawing import Drawing
 from pf_cad.hooks import Option, Options, Reader, Writer, hookimpl
 from pf_cad.model import Arrangement, Survey
+from pf_cad.overlay.options import CLEAN, OVERLAY_OPTIONS
 
 FORMAT = "svg"
 SCALE = Option("scale", "The scale that an SVG is drawn to, such as 1:100.")
@@ -20,7 +21,7 @@ def _read(paths: Sequence[Path], options: Options) -> Drawing:
 def _render(survey: Survey, arrangement: Arrangement, options: Options) -> bytes:
     from pf_cad_plugins.svg.writer import render
 
-    return render(survey, arrangement, FORMAT)
+    return render(survey, arrangement, options, FORMAT)
 
 
 @hookimpl
@@ -30,4 +31,5 @@ def pfcad_readers() -> list[Reader]:
 
 @hookimpl
 def pfcad_writers() -> list[Writer]:
-    return [Writer(name=FORMAT, api_version=1, suffixes=(".svg",), render=_render)]
+    options = (*OVERLAY_OPTIONS, CLEAN)
+    return [Writer(name=FORMAT, api_version=1, suffixes=(".svg",), render=_render, options=options)]

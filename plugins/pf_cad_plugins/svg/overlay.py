@@ -1,6 +1,6 @@
 """Drawing pfcad's overlay in an SVG file, and taking an earlier one out."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from lxml import etree
 
@@ -14,8 +14,9 @@ MARK, VERSION = "data-pfcad-overlay", "1"
 PEN = 0.025  # metres
 
 
-def overlay_in(root: Element) -> list[Element]:
-    return root.xpath(f"//*[@{MARK}]")
+def overlay_in(root: Element, but_for: Collection[str]) -> list[Element]:
+    """All but what is on these layers."""
+    return [e for e in root.xpath(f"//*[@{MARK}]") if e.getparent().get("class") not in but_for]
 
 
 def erase(elements: Iterable[Element]) -> None:

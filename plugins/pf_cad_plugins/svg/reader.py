@@ -6,14 +6,12 @@ from pathlib import Path
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError, describe
 from pf_cad_plugins.svg.document import open_document, paper_unit, pixels
-from pf_cad_plugins.svg.overlay import erase, overlay_in
 from pf_cad_plugins.svg.records import OWNER, RECORD, SCALE, read_record
 from pf_cad_plugins.svg.tracing import Tracer
 
 
 def read_drawing(path: Path, scale: str | float | None) -> Drawing:
     root = open_document(path)
-    erase(overlay_in(root))
     tracer = Tracer(root)
     try:
         unit = paper_unit(root)

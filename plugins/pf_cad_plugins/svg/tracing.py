@@ -10,6 +10,7 @@ import svgelements
 from svgelements import Close, Line, Matrix, Move
 
 from pf_cad.errors import InputError
+from pf_cad.hints import hint_layer
 from pf_cad.limits import DEEPEST_NESTING, MOST_ENTITIES
 from pf_cad.strokes import NESTING, Label, Point, Stroke, Style
 from pf_cad_plugins.svg.document import (
@@ -20,6 +21,7 @@ from pf_cad_plugins.svg.document import (
     tag_of,
     viewport,
 )
+from pf_cad_plugins.svg.overlay import MARK
 
 INKSCAPE_LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 GROUPS = {"g", "a", "svg", "switch"}
@@ -84,6 +86,8 @@ class Tracer:
     def _trace(self, element: Element, outer: Context, used: bool = False) -> None:
         tag = tag_of(element)
         if tag not in GROUPS | SHAPES | PLACED | {"use"} and not (used and tag == "symbol"):
+            return
+        if element.get(MARK) and not hint_layer(element.getparent().get("class", "")):
             return
         self.current, properties = element, self._properties(element, outer.properties)
         if properties.get("transform", "none") != "none":

@@ -1,5 +1,6 @@
 """Writing an arrangement as SVG: the user's own file, with a transform on what moves."""
 
+import cmath
 import copy
 import re
 
@@ -10,9 +11,11 @@ from svgelements import Matrix
 from pf_cad.drawing import Record
 from pf_cad.files import BLANK_SEAL, check_unchanged
 from pf_cad.geometry import polygon
-from pf_cad.model import Arrangement, Piece, Placement, Pose, Source, Survey
-from pf_cad.overlay.review import review_marks
-from pf_cad.redraw import TEXT_HEIGHT, figures
+from pf_cad.hooks import Options
+from pf_cad.model import Arrangement, Pose, Survey
+from pf_cad.overlay.compose import Overlay, compose, hint_entities, join_moves
+from pf_cad.overlay.items import Text
+from pf_cad.redraw import TEXT_HEIGHT, bare, figures
 from pf_cad.strokes import Label, Stroke
 from pf_cad_plugins.svg.document import (
     SVG,
@@ -26,22 +29,23 @@ from pf_cad_plugins.svg.document import (
     view_box,
 )
 from pf_cad_plugins.svg.overlay import draw_overlay, erase, overlay_in
-from pf_cad_plugins.svg.records import SCALE, SEAL, write_records
+from pf_cad_plugins.svg.records import OWNER, RECORD, SCALE, SEAL, write_records
 
 NEW_UNIT, NEW_PAPER_UNIT = 0.01, 0.0001  # metres: a new file is in centimetres, at 1:100
 MARGIN = 1.0
 COLOURS = {"DOORS": "#d22", "OPENINGS": "#2a2", "WINDOWS": "#22d", "CONTENTS": "#999"}
 
 
-def render(survey: Survey, arrangement: Arrangement, own_format: str) -> bytes:
+def render(survey: Survey, arrangement: Arrangement, options: Options, own_format: str) -> bytes:
     """The first SVG source is edited in place, and everything else is drawn into it."""
+    survey = bare(survey) if options["clean"] else survey
     number = next((n for n, each in enumerate(survey.sources) if each.format == own_format), -1)
+    overlay = compose(survey, arrangement, options, {number})
     if number < 0:
         root, unit, page = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG}), NEW_UNIT, None
     else:
         source = survey.sources[number]
-        placed = zip(survey.pieces, arrangement.placements, strict=True)
-        root = _edited(source, [(p, place) for p, place in placed if p.source == number])
+        root = _edited(survey, arrangement, number, overlay)
         unit, page = (
             source.metres_per_unit,
             view_box(root) or [0, 0, *(pixels(root.get(n)) for n in ("width", "height"))],
@@ -53,18 +57,23 @@ def render(survey: Survey, arrangement: Arrangement, own_format: str) -> bytes:
             write_records(
                 elements, Record.of(piece, placement, origin.path.name if origin else "", unit)
             )
-    draw_overlay(root, review_marks(survey, arrangement), unit)
-    _show_all(root, page, arrangement.placed(survey), unit)
+    if overlay.final:
+        etree.strip_attributes(root, OWNER, RECORD)
+    draw_overlay(root, overlay.items, unit)
+    shown = [polygon(piece) for piece in arrangement.placed(survey)]
+    shown += [shapely.Point(item.position) for item in overlay.items if isinstance(item, Text)]
+    _show_all(root, page, shown, unit)
     if not any(note.code == "units" and note.review for note in survey.notes):
         root.set(SCALE, repr(unit))
     root.set(SEAL, BLANK_SEAL)
     return etree.tostring(root.getroottree(), xml_declaration=True, encoding="utf-8")
 
 
-def _edited(source: Source, placed: list[tuple[Piece, Placement]]) -> Element:
+def _edited(survey: Survey, arrangement: Arrangement, number: int, overlay: Overlay) -> Element:
+    source, pairs = survey.sources[number], zip(survey.pieces, arrangement.placements, strict=True)
+    placed = [(piece, placement) for piece, placement in pairs if piece.source == number]
     check_unchanged(source.path, source.sha256)
     root, unit = open_document(source.path), source.metres_per_unit
-    erase(overlay_in(root))
     by_name = {name: element for element, name in named_elements(root).items()}
     level_names = {label.entity: label for label in source.labels}
     if any(placement.pose != Pose() for _, placement in placed):
@@ -81,6 +90,11 @@ def _edited(source: Source, placed: list[tuple[Piece, Placement]]) -> Element:
                 _move(element, pose, unit)
         record = Record.of(piece, placement, source.path.name, unit)
         write_records([by_name[name] for name in piece.entities], record)
+    for name, (stretch, shift) in join_moves(survey, arrangement, number).items():
+        _move(by_name[name], Pose(shift.real, shift.imag, cmath.phase(stretch)), unit, abs(stretch))
+        by_name[name].set("vector-effect", "non-scaling-stroke")
+    erase(by_name[name] for name in (hint_entities(source) if overlay.final else ()))
+    erase(overlay_in(root, overlay.kept_layers))
     return root
 
 
@@ -106,8 +120,9 @@ def _detach_clones(root: Element, by_name: dict[str, Element]) -> None:
         use.set(link, "#" + copies[target].get("id"))
 
 
-def _move(element: Element, pose: Pose, unit: float) -> None:
-    motion = Matrix.rotate(-pose.angle) * Matrix.translate(pose.x / unit, -pose.y / unit)
+def _move(element: Element, pose: Pose, unit: float, scale: float = 1.0) -> None:
+    motion = Matrix.scale(scale) * Matrix.rotate(-pose.angle)
+    motion *= Matrix.translate(pose.x / unit, -pose.y / unit)
     frame = parents_frame(element)
     m = own_transform(element) * frame * motion * ~Matrix(frame)
     element.set("transform", f"matrix({m.a!r} {m.b!r} {m.c!r} {m.d!r} {m.e!r} {m.f!r})")
@@ -141,10 +156,10 @@ def _draw(parent: Element, item: Stroke | Label, unit: float) -> Element:
 
 
 def _show_all(
-    root: Element, page: list[float] | None, pieces: tuple[Piece, ...], unit: float
+    root: Element, page: list[float] | None, shapes: list[shapely.Geometry], unit: float
 ) -> None:
     """Enlarge the page, at the same scale, if a room would lie off it."""
-    left, bottom, right, top = shapely.total_bounds([polygon(piece) for piece in pieces]) / unit
+    left, bottom, right, top = shapely.total_bounds(shapes) / unit
     needed, paper = (
         shapely.box(left, -top, right, -bottom),
         paper_unit(root) if page else NEW_PAPER_UNIT,

@@ -24,6 +24,12 @@ from pf_cad_training.config import NAMED_CONDITIONS
     show_default=True,
     help="How well the rooms were measured.",
 )
+@click.option(
+    "--hints",
+    type=click.Choice(["none", "joins", "suggested"]),
+    default="none",
+    help="Join every true pair of doors; or answer the report's first question, up to twice.",
+)
 @click.option("--solver", default=DEFAULT_SOLVER, show_default=True)
 @click.option(
     "--weights", type=PATH, help="Weights from `pfcad train`.  [default: the shipped ones]"
@@ -40,7 +46,13 @@ from pf_cad_training.config import NAMED_CONDITIONS
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the figures for programs to read.")
 def evaluate(
-    plans: tuple[Path, ...], count: int, seed: int, condition: str, as_json: bool, **options: Any
+    plans: tuple[Path, ...],
+    count: int,
+    seed: int,
+    condition: str,
+    hints: str,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Take assembled PLANS apart, arrange them again, and measure the result.
 
@@ -55,7 +67,7 @@ def evaluate(
     chosen = load_plans(plans)[:count] or [generate_plan(f"evaluation/{n}") for n in range(count)]
     numbered = enumerate(tqdm(chosen, unit="plan", disable=None))
     figures = summarise(
-        [evaluate_plan(plan, seed, number, condition, options) for number, plan in numbered]
+        [evaluate_plan(plan, seed, number, condition, hints, options) for number, plan in numbered]
     )
     lines = (f"{name:15} {value}" for name, value in figures.items())
     click.echo(json.dumps(figures) if as_json else "\n".join(lines))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from pf_cad.batching import usable_cores
+from pf_cad.batching.workers import usable_cores
 from pf_cad.cli.options import PATH
 
 

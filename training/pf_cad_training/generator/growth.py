@@ -30,7 +30,7 @@ def grow(style: Style, rng: Random) -> list[Room]:
         hub = _hub(style, rng)
         living = shapely.union_all([shapely.box(*box) for box in hub]).simplify(1e-5)
         for _ in range(0 if living.interiors else 3):
-            order = sorted(kinds, key=lambda kind: rng.gauss(-SIDES[kind][0], 1))
+            order = sorted(kinds, key=lambda kind: rng.gauss(-SIDES[kind][0], 1.5))
             cells = _surround(hub, order, style, rng)
             boxes = hub + [box for _, box in cells]
             # A passage is there to lead somewhere, though one may lead to the front door.
@@ -148,5 +148,6 @@ def _merit(kind: str, box: Box, hub: list[Box], boxes: list[Box]) -> float:
     wider, taller = max(left - box[0], box[2] - right, 0), max(bottom - box[1], box[3] - top, 0)
     jutting = (wider * (top - bottom) + taller * (right - left + wider)) / area(box)
     buried = kind == "bedroom" and box[1] > bottom + 1.5 and box[3] < top - 1.5
-    snug = (8 if kind == "bathroom" else 5) * _covered(box, boxes)
+    neighbours = sum(contact(box, other) > 0.8 for other in boxes[len(hub) :])
+    snug = (7 if kind == "bathroom" else 4) * _covered(box, boxes) + 0.9 * neighbours
     return snug + 0.6 * served - 2.5 * shading - 0.6 * jutting - 0.5 * buried

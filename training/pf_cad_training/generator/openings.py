@@ -1,5 +1,6 @@
 """Doors that make every room reachable, a few more that close loops, and windows."""
 
+import math
 from random import Random
 
 from pf_cad.model import OpeningKind
@@ -60,7 +61,10 @@ def _connect(rooms: list[Room], faces: list[Face], style: Style, rng: Random) ->
         return _affinity(rooms[face.room].type, rooms[other].type)
 
     def priority(wall: tuple[Face, int]) -> tuple[bool, float]:
-        hub = 3 if wall[0].room == 0 else 1
+        hub = 3.0 if wall[0].room == 0 else 1
+        if style.plan == "grown":  # doors open off passages, whose walls are short
+            low, high = _free_stretch(wall[0])
+            hub *= 1 + 4 * math.exp(1 - max(high - low, 1)) * (high - low > 0.75)
         return wall[0].is_open, hub * affinity(*wall) * rng.lognormvariate(0, 0.8)
 
     for face, other in sorted(shared, key=priority, reverse=True):
@@ -82,6 +86,12 @@ def _connect(rooms: list[Room], faces: list[Face], style: Style, rng: Random) ->
 
 def _door_width(kinds: set[str], style: Style, rng: Random) -> float:
     wide = style.sliding * (2.5 if kinds & {"balcony", "closet"} else 1)
+    if style.plan == "grown" and kinds & {"balcony", "kitchen"}:
+        if "kitchen" not in kinds and rng.random() < 0.75:
+            return rng.uniform(1.4, 3.1)
+        wide = 0.25 * ("living" in kinds)
+    elif style.plan == "grown":
+        wide /= 4
     if not kinds & {"bathroom", "toilet"} and rng.random() < wide + 0.1 * (kinds <= DAY_ROOMS):
         return log_uniform(rng, 1.1, 3 if "balcony" in kinds else 2.2)
     widths = [rng.choice(style.door_widths) for _ in range(2)]
@@ -124,8 +134,8 @@ def _add(face: Face, kind: OpeningKind, width: float, rng: Random, both_sides: b
         return False
     width = min(width, high - low - rng.uniform(0, 0.12))
     play = high - low - width
-    jamb = min(play / 2, log_uniform(rng, 0.03, 0.3))
-    habits = [2, 2, 1.2, 3] if kind == "door" and width < 1.2 else [0.6, 0.6, 2, 3]
+    jamb = min(play / 2, rng.choice([0.01, *[log_uniform(rng, 0.03, 0.3)] * 3]))
+    habits = [2, 2, 1.2, 3] if kind == "door" and width < 1.2 else [0.5, 0.5, 3, 2.5]
     low += rng.choices([jamb, play - jamb, play / 2, rng.uniform(0, play)], habits)[0]
     _cut(face, kind, low, low + width, both_sides)
     return True
@@ -139,12 +149,14 @@ def _add_entrances(rooms: list[Room], faces: list[Face], style: Style, rng: Rand
         if not face.twin and rooms[face.room].type != "balcony" and face.position(face.end) > 0.9
     ]
     weights = [likely.get(rooms[f.room].type, 0.2) * (5 if f.room == 0 else 1) for f in outer]
+    if style.plan == "grown":  # the front door is the hub's, often at the end of a nook
+        weights = [(0.01, 1)[f.room == 0] * (1 + 5 * (f.position(f.end) < 2.4)) for f in outer]
     porch = any(
         face.twin and face.openings and rooms[face.twin.room].type == "balcony"
         for face in faces
         if rooms[face.room].type in CIRCULATION
     )
-    count = rng.choices(range(4), [7, 2.5, 0.5, 0.1] if porch else [1, 8, 1, 0.3])[0]
+    count = rng.choices(range(4), [7, 2.5, 0.5, 0.1] if porch else [0.4, 9, 0.7, 0.2])[0]
     for face in rng.choices(outer, weights, k=count) if outer else []:
         _add(face, "door", max(style.door_widths) + rng.choice([0, rng.uniform(0, 0.2)]), rng)
 

@@ -203,6 +203,8 @@ def _add_balcony(rooms: list[Room], style: Style, rng: Random) -> None:
     likely = {"living": 8, "hall": 7, "bedroom": 2, "kitchen": 3, "dining": 3, "bathroom": 0.2}
     if style.plan == "grown" and len(indoors) == len(rooms):
         likely["living"] = 60
+    elif style.plan == "grown":
+        likely |= {"living": 3, "kitchen": 8}
     weights = [likely.get(room.type, 1) for room in indoors]
     footprint = shapely.union_all([room.shape for room in rooms])
     flush, deepest = (35, 1.9) if style.plan == "grown" else (5, 3.4)
@@ -213,7 +215,7 @@ def _add_balcony(rooms: list[Room], style: Style, rng: Random) -> None:
         start, wall = corners[index - 1], corners[index] - corners[index - 1]
         if abs(wall) < 1.3 or wall.real * wall.imag or (abs(wall) > 5 and rng.random() < 0.75):
             continue
-        if style.plan == "grown" and wall.real <= 0 and rng.random() < (0.6 if wall.real else 0.9):
+        if style.plan == "grown" and wall.real <= 0 and rng.random() < (0.4 if wall.real else 0.85):
             continue  # most face south
         along = wall / abs(wall)
         reach = [((corner - start) / along).real for r in indoors for corner in corners_of(r.shape)]

@@ -34,8 +34,8 @@ def log_uniform(rng: Random, low: float, high: float) -> float:
 def draw_style(rng: Random) -> Style:
     draw = rng.random()
     office, grown = draw < 0.04, draw > 0.67
-    partitions = [0.0, rng.uniform(0.07, 0.16), rng.uniform(0.16, 0.36)]
-    partition = rng.choices(partitions, [0.06, 0.29, 0.65] if grown else [0.12, 0.68, 0.2])[0]
+    partitions = [0.0, rng.uniform(0.07, 0.16), rng.uniform(0.16, 0.38)]
+    partition = rng.choices(partitions, [0.04, 0.24, 0.72] if grown else [0.12, 0.68, 0.2])[0]
     often = 0.3 if grown else 1  # a ragged outline leaves little to vary
     door = rng.uniform(0.7, 0.95)
     steps = rng.choice([(0,), (0, 0, -0.1), (0, 0, -0.1, -0.2, 0.1)])
@@ -49,7 +49,7 @@ def draw_style(rng: Random) -> Style:
         partition=partition,
         outer_wall=partition and max(partition, rng.uniform(0.15, 0.3 if grown else 0.45)),
         unevenness=rng.choice([0, 0, 0.015, 0.035]) * (partition > 0),
-        bearing_share=rng.choice([0, 0.1, 0.2, 0.4]),
+        bearing_share=rng.choice([0, 0.1, 0.2, 0.4]) * (0.5 if grown else 1),
         living_is_hub=grown or rng.random() < 0.25,
         raggedness=0 if grown else rng.choice([0, 0, 0.08, 0.2, 0.55]),
         open_plan=rng.choice([0, 0, 0.6, 0.9, 1]) * (rng.random() < often),

@@ -97,7 +97,7 @@ def _choose_insets(rooms: list[Room], faces: list[list[Face]], style: Style, rng
         stray = strays.setdefault((face.room, line), rng.gauss(0, style.unevenness))
         face.inset += max(stray, -style.partition / 3)
         if face.twin is None:
-            if rooms[face.room].type == "balcony" and style.partition:
+            if rooms[face.room].type == "balcony" and style.partition and style.plan != "grown":
                 face.inset = rng.choice([face.inset, face.inset, -style.outer_wall + face.inset])
             continue
         own, other = rooms[face.room].type, rooms[face.twin.room].type

@@ -17,7 +17,7 @@ CONTESTS_A_STEP, CANDIDATES = 8, 12
 LEARNING_RATE = 2.5e-3
 MISPLACING = 1.5  # the weight of the loss on single rooms
 BLUR = 0.1  # on the walls' traits, by which it would otherwise know each puzzle again
-EPOCHS = 5  # it soon learns its contests by heart
+EPOCHS = 4  # it soon learns its contests by heart
 
 
 def train_judge(contests: Sequence[Contest], plain: ScoreWeights, seed: int) -> JudgeNetwork:

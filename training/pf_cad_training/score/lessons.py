@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pf_cad.assemble import Layout, Puzzle, Scorer
-from pf_cad.assemble.adjust import adjust
-from pf_cad.assemble.contacts import TERM, VALUE
+from pf_cad.assemble.adjust import adjust, with_found_thickness
 from pf_cad.assemble.puzzle import LARGEST_HOME
-from pf_cad.assemble.terms import Term
 from pf_cad.model import Survey
 from pf_cad_training.cases import make_case
 from pf_cad_training.corpus import Plan, pack
@@ -48,10 +46,7 @@ class Lesson:
         islands = np.zeros(self.puzzle.size, int)
         islands[-1] = self.has_stranger
         layout = Layout(self.puzzle.headings, self.puzzle.centres, islands, 0.12)
-        contacts = scorer.contacts(layout)
-        excesses = contacts[contacts[:, TERM] == Term.FACING_ONCE, VALUE]
-        thickness = layout.thickness + (np.median(excesses) if len(excesses) else 0)
-        return adjust(scorer, self.shaken(layout._replace(thickness=thickness), rng))
+        return adjust(scorer, self.shaken(with_found_thickness(scorer, layout), rng))
 
     def shaken(self, layout: Layout, rng: np.random.Generator) -> Layout:
         """About as far out as joints alone would leave it."""

@@ -16,7 +16,7 @@ import torch
 
 from pf_cad.assemble import Scorer, ScoreWeights
 from pf_cad.assemble.weights import GEOMETRIC_WEIGHTS, SETTINGS
-from pf_cad.batching import use_one_thread
+from pf_cad.batching.workers import use_one_thread
 from pf_cad.files import make_folder, write_atomically
 from pf_cad_plugins.diffusion.config import SAMPLES
 from pf_cad_plugins.diffusion.judge import load_judge, save_judge
@@ -31,7 +31,7 @@ from pf_cad_training.score.judging import train_judge
 from pf_cad_training.score.lessons import Lesson
 
 GEOMETRIC, GUIDED, JUDGE = "geometric.json", "guided.json", "judge.safetensors"
-EARLY_ROUNDS = (1500, 4000, 9000)  # puzzles so far, at the end of each
+EARLY_ROUNDS = (1500, 4000)  # puzzles so far, at the end of each
 SHARD = 100  # puzzles
 HELD_OUT_EVERY = 4  # puzzles
 MOST_FOR_CURVES = 5000  # contests of one setting

@@ -11,14 +11,16 @@ SAME_CORNER = 0.2  # metres
 SHORTEST_JOINT = 0.5
 
 
-def find_joints(pieces: tuple[Piece, ...], poses: list[Pose]) -> tuple[Joint, ...]:
+def find_joints(pieces: tuple[Piece, ...], poses: list[Pose] | None = None) -> tuple[Joint, ...]:
     """The openings that meet in these poses; and for other neighbours, their longest wall."""
+    poses = poses or [Pose()] * len(pieces)
     placed = [piece.moved(pose) for piece, pose in zip(pieces, poses, strict=True)]
     shapes, outlines = shapes_of(placed), [polygon(piece) for piece in placed]
     joints = _opening_joints(pieces, shapes)
     joined = {(joint.first.piece, joint.second.piece) for joint in joints}
     for one, other in shapely.STRtree(outlines).query(outlines, "dwithin", THICKEST_WALL).T:
-        if one < other and (pieces[one].id, pieces[other].id) not in joined:
+        same_storey = pieces[one].storey == pieces[other].storey
+        if one < other and same_storey and (pieces[one].id, pieces[other].id) not in joined:
             joints += _wall_joint(pieces, poses, shapes, one, other)
     return tuple(joints)
 

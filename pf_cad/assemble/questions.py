@@ -1,0 +1,143 @@
+"""For each doubtful room, the one thing to ask the surveyor that would settle most."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pf_cad.assemble.confidence import Field
+from pf_cad.assemble.contacts import AMOUNT, FIRST, SECOND, TERM, VALUE
+from pf_cad.assemble.score import Candidate, Scorer
+from pf_cad.assemble.terms import Term
+from pf_cad.hints.names import id_of
+from pf_cad.model import Answer, Constraint, Piece, Question, Span
+from pf_cad.shapes import WINDOW
+
+MOST_WEIGHED = 40  # candidates
+MOST_ANSWERS = 4
+SOFTNESS = 2.5  # of the scores; a question should also rule out rivals that seem unlikely
+WALL_QUESTION = 0.7  # its worth beside a door's, whose answer fixes a pose
+LEAST_WORTH = 0.01
+
+
+class Reading(NamedTuple):
+    """What one candidate says."""
+
+    doors: dict[int, Constraint]  # where each leads
+    touching: set[tuple[int, int]]  # pieces
+
+
+def questions(field: Field, chosen: int, doubtful: np.ndarray) -> tuple[Question, ...]:
+    """Best first. `doubtful` says which bodies need one."""
+    if not doubtful.any():
+        return ()
+    scorer, puzzle = field.scorer, field.scorer.puzzle
+    numbers = list(dict.fromkeys([chosen, *range(len(field.candidates))]))[:MOST_WEIGHED]
+    chances = np.exp(field.scores[numbers] / SOFTNESS)
+    readings = [_read(scorer, field.candidates[number]) for number in numbers]
+    offered = [*_on_doors(scorer, readings, chances), *_on_walls(scorer, readings, chances)]
+    asked = defaultdict[tuple[float, Question], list[str]](list)
+    for number in np.flatnonzero(doubtful[puzzle.piece_bodies]).tolist():
+        room = puzzle.survey.pieces[number].id
+        own = [each for each in offered if room in each[1].pieces and each[0] > LEAST_WORTH]
+        own = own or [*_to_confirm(scorer, field.candidates[chosen], readings[0], number)]
+        if own:
+            asked[max(own, key=lambda each: each[0])].append(room)
+    ranked = sorted(asked.items(), key=lambda item: -item[0][0])
+    return tuple(Question(tuple(rooms), q.text, q.answers, q.door) for (_, q), rooms in ranked)
+
+
+def _door(scorer: Scorer, door: int) -> Span:
+    puzzle, owners = scorer.puzzle, scorer.puzzle.shapes.opening_pieces
+    opening = puzzle.openings[door]
+    index = int(opening - np.searchsorted(owners, owners[opening]))
+    piece = puzzle.survey.pieces[owners[opening]]
+    return Span(piece.id, piece.openings[index].start, piece.openings[index].end, index)
+
+
+def _read(scorer: Scorer, candidate: Candidate) -> Reading:
+    contacts, owners = scorer.contacts(candidate.layout), scorer.binding.wall_pieces
+    pieces, doors = scorer.puzzle.survey.pieces, {}
+    rows = contacts[contacts[:, TERM] == Term.BLOCKED_JAMB][:, [FIRST, SECOND]]
+    blocked = dict(rows.astype(int).tolist())
+    for door in np.flatnonzero(scorer.world.opening_kind != WINDOW).tolist():
+        own, mate = _door(scorer, door), candidate.mates[door]
+        if mate != door:
+            other = _door(scorer, mate)
+            doors[door] = Constraint("join", (own.piece, other.piece), (own, other))
+        elif door in blocked:
+            doors[door] = Constraint("next to", (own.piece, pieces[owners[blocked[door]]].id))
+        else:
+            doors[door] = Constraint("outside", (own.piece,), (own,))
+    rows = contacts[(contacts[:, TERM] == Term.TOUCH) & (contacts[:, VALUE] > 0.6)]
+    pairs = np.sort(owners[rows[:, [FIRST, SECOND]].astype(int)], 1).tolist()
+    return Reading(doors, {(one, other) for one, other in pairs})
+
+
+def _weighed(hints: list[Constraint], chances: np.ndarray) -> tuple[float, tuple[Answer, ...]]:
+    """How likely two candidates are to answer differently, and the answers; the plan's first."""
+    totals = defaultdict[Constraint, float](float)
+    for hint, chance in zip(hints, (chances / chances.sum()).tolist(), strict=True):
+        totals[hint] += chance
+    order = sorted(totals, key=lambda hint: (hint != hints[0], -totals[hint]))
+    worth = 1 - sum(total**2 for total in totals.values())
+    return worth, tuple(Answer(hint, totals[hint]) for hint in order[:MOST_ANSWERS])
+
+
+def _on_doors(
+    scorer: Scorer, readings: list[Reading], chances: np.ndarray
+) -> Iterator[tuple[float, Question]]:
+    survey = scorer.puzzle.survey
+    for door in readings[0].doors:
+        worth, answers = _weighed([reading.doors[door] for reading in readings], chances)
+        span, rooms = _door(scorer, door), {r for each in answers for r in each.hint.pieces}
+        name = survey.piece(span.piece).name
+        text = f"Where does door {id_of(span, survey)}{f' of {name}' if name else ''} lead?"
+        yield worth, Question(tuple(sorted(rooms)), text, answers, span)
+
+
+def _on_walls(
+    scorer: Scorer, readings: list[Reading], chances: np.ndarray
+) -> Iterator[tuple[float, Question]]:
+    touching = [reading.touching for reading in readings]
+    for pair in sorted(set.union(*touching) - set.intersection(*touching)):
+        one, other = (scorer.puzzle.survey.pieces[number] for number in pair)
+        rooms = one.id, other.id
+        hints = [Constraint("next to" if pair in t else "not next to", rooms) for t in touching]
+        worth, answers = _weighed(hints, chances)
+        yield WALL_QUESTION * worth, Question(rooms, _adjoin(one, other), answers)
+
+
+def _to_confirm(
+    scorer: Scorer, chosen: Candidate, reading: Reading, piece: int
+) -> Iterator[tuple[float, Question]]:
+    """With no rival in sight: whether the room has the neighbour that no door vouches for, or
+    else how far from its neighbour it lies."""
+    pieces, contacts = scorer.puzzle.survey.pieces, scorer.contacts(chosen.layout)
+    parts = scorer.parts(chosen.mates)[scorer.puzzle.piece_bodies]
+    one_sided = [set(hint.pieces) for hint in reading.doors.values() if hint.kind == "next to"]
+    for pair in sorted(pair for pair in reading.touching if piece in pair):
+        walls = scorer.binding.shared_walls(contacts, chosen.layout.thickness, list(pair))
+        one, other = pieces[pair[0]], pieces[pair[1]]
+        hint = Constraint("next to", (one.id, other.id))
+        if not len(walls) or any(set(pair) == set(p) for p, _ in scorer.binding.neighbours):
+            continue
+        has_door, apart = set(hint.pieces) in one_sided, parts[pair[0]] != parts[pair[1]]
+        worth = LEAST_WORTH * (2 * has_door + apart + np.tanh(walls[:, AMOUNT].sum() / 10)) / 4
+        if has_door or apart:
+            answers = (
+                Answer(hint, 1 - LEAST_WORTH),
+                Answer(replace(hint, kind="not next to"), LEAST_WORTH),
+            )
+            yield worth, Question(hint.pieces, _adjoin(one, other), answers)
+        else:
+            length = max(round(float(walls[0, VALUE]) + chosen.layout.thickness, 2), 0.0)
+            answer = Answer(replace(hint, kind="thickness", length=length), 1.0)
+            text = f"How thick is the wall between {one.label} and {other.label}?"
+            yield worth, Question(hint.pieces, text, (answer,))
+
+
+def _adjoin(one: Piece, other: Piece) -> str:
+    return f"Does {one.label} share a wall with {other.label}?"

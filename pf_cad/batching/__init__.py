@@ -1,0 +1,1 @@
+"""A folder of jobs, run on every core or on a cluster."""

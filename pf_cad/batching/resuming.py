@@ -1,0 +1,59 @@
+"""Knowing which jobs an earlier run has done already."""
+
+import hashlib
+import json
+from dataclasses import asdict, replace
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from pf_cad.errors import PfcadError
+from pf_cad.files import digest, is_untouched, list_folder, read_bytes, seal_in
+from pf_cad.jobs import Job, Outcome, Settings
+from pf_cad.model import Note
+from pf_cad.reading import hints_files
+from pf_cad.registry import installed
+from pf_cad.writing import report_paths
+
+UNFINISHED = ("failed", "time-out", "interrupted")  # codes of notes
+
+
+def fingerprinted(job: Job, settings: Settings) -> Job:
+    """With a hash of all that decides its result: files by their content, settings and versions."""
+    values = {**asdict(replace(settings, force=False, deadline=None)), "versions": _versions()}
+    try:
+        files = [
+            p for given in job.inputs for p in (list_folder(given) if given.is_dir() else [given])
+        ]
+        files += hints_files(job.inputs, None)
+        values["inputs"] = [(path.name, digest(path)) for path in files if path.is_file()]
+        text = json.dumps(values, sort_keys=True, default=digest)
+    except PfcadError:
+        return job  # it will fail, and say why
+    return replace(job, fingerprint=hashlib.sha256(text.encode()).hexdigest())
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {each.package: version(each.package) for each in installed().entries if each.package}
+
+
+def own_report(job: Job) -> dict[str, Any] | None:
+    return json.loads(read_bytes(job.report)) if job.report and is_untouched(job.report) else None
+
+
+def done_before(job: Job) -> Outcome | None:
+    """A plan that the user has edited since is still done, and so is left alone."""
+    report = own_report(job)
+    if not (report and job.report and job.fingerprint == report.get("fingerprint", "")):
+        return None
+    others = [
+        job.output.with_name(name) for each in report["alternatives"] if (name := each["output"])
+    ]
+    if not all(path.is_file() for path in (job.output, *others, *report_paths(job.report))):
+        return None
+    replaced = is_untouched(job.output) and seal_in(read_bytes(job.output)) != report["output_seal"]
+    notes = tuple(Note(**{**note, "pieces": tuple(note["pieces"])}) for note in report["notes"])
+    if replaced or any(note.code in UNFINISHED for note in notes):
+        return None
+    return Outcome(job, report["status"], len(report["pieces"]), notes)

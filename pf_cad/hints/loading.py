@@ -1,0 +1,78 @@
+"""Hints from TOML files, and from texts in a drawing."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pf_cad.errors import InputError
+from pf_cad.files import read_bytes
+from pf_cad.hints import TEXT_LAYER, hint_layer
+from pf_cad.hints.notation import from_table
+from pf_cad.limits import MOST_HINT_BYTES
+from pf_cad.model import Constraint, Note, Survey
+
+HINTS_VERSION = 1
+KEPT_FROM = "  # from "  # ends the text by which an output keeps a hint from a file
+
+
+def hints_file_for(given: Path) -> Path:
+    """Where an input's hints are found without being named."""
+    return given / "hints.toml" if given.is_dir() else given.with_suffix(".hints.toml")
+
+
+def with_hints(survey: Survey, files: Sequence[Path]) -> Survey:
+    """A file replaces what an earlier output kept from a file of that name."""
+    replaced = {path.name for path in files}
+    hints = [*survey.constraints, *(h for h in _written(survey) if h.file not in replaced)]
+    notes = []
+    for path in files:
+        hints += (own := list(_from_file(path, survey)))
+        notes.append(Note("hints", f"{path.name}: {len(own)} hint{'s' * (len(own) != 1)} read"))
+    return replace(survey, constraints=tuple(hints), notes=(*survey.notes, *notes))
+
+
+def _from_file(path: Path, survey: Survey) -> Iterator[Constraint]:
+    data = read_bytes(path, MOST_HINT_BYTES + 1)
+    if len(data) > MOST_HINT_BYTES:
+        raise InputError(f"{path}: is over {MOST_HINT_BYTES // 1000} kB; give a file of hints")
+    try:
+        content = tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not TOML in UTF-8 ({error}); correct it") from error
+    if content.pop("version", HINTS_VERSION) != HINTS_VERSION:
+        raise InputError(f"{path}: this pfcad reads version = 1; upgrade pfcad, or correct it")
+    number = 0
+    for key, tables in content.items():
+        if key.lower() != "hint" or not isinstance(tables, list):
+            raise InputError(f"{path}: {key} stands outside a hint; start each with [[hint]]")
+        for table in tables:
+            number += 1
+            hint = _located(table, survey, f"{path.name}, hint {number}")
+            yield replace(hint, file=path.name)
+
+
+def _written(survey: Survey) -> Iterator[Constraint]:
+    for number, source in enumerate(survey.sources):
+        for label in source.labels:
+            if hint_layer(label.layer) != TEXT_LAYER:
+                continue
+            origin = f"{source.path.name}, text {label.entity} on {TEXT_LAYER}"
+            text, _, file = " ".join(label.text.split()).partition(KEPT_FROM[1:])
+            try:
+                table = tomllib.loads(f"hint = {{{text}}}")["hint"]
+            except (ValueError, RecursionError) as error:
+                cure = 'write it like next_to = ["Hall", "Bath"], or move it to another layer'
+                raise InputError(f"{origin}: is not a hint; {cure}") from error
+            hint = _located(table, survey, origin)
+            yield replace(hint, file=file) if file else replace(hint, drawn=(number, label.entity))
+
+
+def _located(table: Any, survey: Survey, origin: str) -> Constraint:
+    try:
+        if not isinstance(table, dict):
+            raise InputError("is not a table; start each hint with [[hint]]")
+        return replace(from_table(table, survey), origin=origin)
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from error

@@ -1,0 +1,64 @@
+"""The ids of rooms, doors and corners, which are the same in drawings, reports and hints."""
+
+import re
+
+from pf_cad.errors import InputError
+from pf_cad.model import Piece, Span, Survey
+
+_PART = re.compile(r"(?P<room>.+?)\s*/\s*(?P<kind>[dc])\s*(?P<number>\d{1,6})", re.IGNORECASE)
+
+
+def doors_of(piece: Piece) -> dict[str, Span]:
+    """Open-plan boundaries count as doors."""
+    doors = [(index, o) for index, o in enumerate(piece.openings) if o.kind != "window"]
+    return {
+        f"{piece.id}/d{number}": Span(piece.id, opening.start, opening.end, index)
+        for number, (index, opening) in enumerate(doors, 1)
+    }
+
+
+def corners_of(piece: Piece) -> dict[str, Span]:
+    return {f"{piece.id}/c{n}": Span(piece.id, p, p) for n, p in enumerate(piece.outline, 1)}
+
+
+def id_of(span: Span, survey: Survey) -> str:
+    piece = survey.piece(span.piece)
+    parts = corners_of(piece) if span.opening is None else doors_of(piece)
+    return next(name for name, each in parts.items() if each == span)
+
+
+def find_room(name: str, survey: Survey) -> Piece:
+    """By its id, or by a name that no other room has. A file's name before the id is optional."""
+    wanted = " ".join(name.split()).casefold()
+    for found in (
+        [piece for piece in survey.pieces if piece.id == name],
+        [piece for piece in survey.pieces if piece.id.casefold() == wanted],
+        [piece for piece in survey.pieces if piece.name.casefold() == wanted],
+        [piece for piece in survey.pieces if piece.id.casefold().endswith(f":{wanted}")],
+    ):
+        if len(found) > 1:
+            ids = ", ".join(piece.id for piece in found[:8])
+            raise InputError(f"{name} could be any of the rooms {ids}; give the id")
+        if found and wanted:
+            return found[0]
+    raise InputError(f"no room is called {name}; `pfcad inspect` lists the ids")
+
+
+def find_door(name: str, survey: Survey) -> Span:
+    return _find_part(name, "door", survey)
+
+
+def find_corner(name: str, survey: Survey) -> Span:
+    return _find_part(name, "corner", survey)
+
+
+def _find_part(name: str, kind: str, survey: Survey) -> Span:
+    match = _PART.fullmatch(name.strip())
+    if not match or match["kind"].lower() != kind[0]:
+        raise InputError(f"{name} is not a {kind}; write one as ROOM/{kind[0]}1")
+    piece = find_room(match["room"], survey)
+    parts = list((doors_of if kind == "door" else corners_of)(piece).values())
+    if not 1 <= int(match["number"]) <= len(parts):
+        cure = "`pfcad inspect --picture` shows them"
+        raise InputError(f"there is no {name}, as {piece.label} has {len(parts)} {kind}s; {cure}")
+    return parts[int(match["number"]) - 1]

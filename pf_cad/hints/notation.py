@@ -1,0 +1,100 @@
+"""A hint as a TOML table, and back. docs/hints.md is the reference."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pf_cad.errors import InputError
+from pf_cad.hints.names import find_corner, find_door, find_room, id_of
+from pf_cad.model import METRES_PER_UNIT, Constraint, Survey
+
+# Each kind, with the other keys that it may have.
+KEYS = {
+    "pin": (),
+    "join": (),
+    "next_to": (),
+    "not_next_to": (),
+    "outside": (),
+    "thickness": ("between",),
+    "distance": ("between",),
+    "perimeter": ("outer_wall", "around"),
+}
+LONGEST = {"thickness": 0.7, "outer_wall": 1.5, "distance": 300.0, "perimeter": 2000.0}  # metres
+_LENGTH = re.compile(r"\s*(\d+(?:[.,]\d+)?)\s*([a-z]*)\s*")
+_GROUPED = re.compile(r"\s*[1-9]\d{0,2}[.,]\d{3}\s*mm\s*")
+
+
+def from_table(table: Mapping[str, Any], survey: Survey) -> Constraint:
+    table = {re.sub(r"[ -]", "_", key.strip().lower()): value for key, value in table.items()}
+    kinds = [key for key in table if key in KEYS]
+    if len(kinds) != 1:
+        found = f"has {' and '.join(table)}" if table else "is empty"
+        raise InputError(f"{found}; give each hint exactly one of {', '.join(KEYS)}")
+    (kind,), rooms, spans = kinds, [], []
+    if unknown := table.keys() - {kind, *KEYS[kind]}:
+        raise InputError(f"{min(unknown)} means nothing in a {kind} hint; take it out")
+    if kind in ("join", "outside"):
+        spans = [find_door(name, survey) for name in _names(table, kind, 1 + (kind == "join"))]
+    elif kind == "distance":
+        spans = [find_corner(name, survey) for name in _names(table, "between", 2)]
+    elif kind in ("pin", "next_to", "not_next_to"):
+        rooms = _names(table, kind, 1 + (kind != "pin"))
+    elif kind == "thickness" and "between" in table:
+        rooms = _names(table, "between", 2)
+    elif "around" in table:
+        rooms = _names(table, "around", 1)
+    pieces = [*(span.piece for span in spans), *(find_room(name, survey).id for name in rooms)]
+    length, wall = (
+        _metres(table, key) if key in table.keys() & LONGEST else None
+        for key in (kind, "outer_wall")
+    )
+    named: Any = kind.replace("_", " ")
+    return Constraint(named, tuple(pieces), tuple(spans), length, wall)
+
+
+def as_lines(hint: Constraint, survey: Survey) -> list[str]:
+    """The lines of its TOML table."""
+    kind, names = hint.kind.replace(" ", "_"), [id_of(span, survey) for span in hint.spans]
+    names = names or list(hint.pieces)
+    named = names[0] if len(names) == 1 else names
+    table: dict[str, Any] = {kind: named}
+    if hint.length is not None:
+        where = "around" if kind == "perimeter" else "between"
+        table = {kind: round(hint.length, 4), where: named or None, "outer_wall": hint.outer_wall}
+    given = {key: value for key, value in table.items() if value is not None}
+    return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in given.items()]
+
+
+def as_block(hint: Constraint, survey: Survey) -> str:
+    """Ready to paste at the end of a file of hints."""
+    return "\n".join(["[[hint]]", *as_lines(hint, survey)])
+
+
+def in_words(hint: Constraint, survey: Survey) -> str:
+    """For a message that must name it."""
+    text = ", ".join(as_lines(hint, survey))
+    return f"{hint.origin} ({text})" if hint.origin else f"the hint {text}"
+
+
+def _names(table: Mapping[str, Any], key: str, count: int) -> list[str]:
+    value = table.get(key, [])
+    names = value if isinstance(value, list) else [value]
+    if len(names) != count or not all(type(name) in (str, int) for name in names):
+        example = '"A"' if count == 1 else '["A", "B"]'
+        raise InputError(f"{key} needs {count} id{'s' * (count > 1)}; write {key} = {example}")
+    return list(map(str, names))
+
+
+def _metres(table: Mapping[str, Any], key: str) -> float:
+    text = str(table[key]).lower()
+    match = _LENGTH.fullmatch(text)
+    if not match or (match[2] or "m") not in METRES_PER_UNIT:
+        raise InputError(f'{key} = {table[key]} is no length; write 2.4 for metres, or "2400 mm"')
+    if _GROUPED.fullmatch(text):
+        raise InputError(f"{key} = {text} could be thousands or decimals; leave out the separator")
+    metres = float(match[1].replace(",", ".")) * METRES_PER_UNIT[match[2] or "m"]
+    if metres > LONGEST[key]:
+        cure = f'a bare number is metres, so give any other unit, as in "{match[1]} mm"'
+        raise InputError(f"{key} = {table[key]} is over {LONGEST[key]:g} m; {cure}")
+    return metres

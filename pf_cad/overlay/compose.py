@@ -1,0 +1,94 @@
+"""Deciding what a writer draws over a plan, and what it takes away."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import shapely
+
+from pf_cad.geometry import polygon
+from pf_cad.hints import TEXT_LAYER, hint_layer
+from pf_cad.hints.loading import KEPT_FROM
+from pf_cad.hints.notation import as_lines
+from pf_cad.hooks import Options
+from pf_cad.model import Arrangement, Pose, Source, Survey
+from pf_cad.overlay.finish import finish
+from pf_cad.overlay.ids import id_labels
+from pf_cad.overlay.items import FINISH_LAYERS, Item, Text
+from pf_cad.overlay.review import review_marks
+
+HINT_HEIGHT = 0.15  # metres
+INSIDE_DOOR = 0.3  # metres from a door to the end of its join
+
+
+class Overlay(NamedTuple):
+    items: list[Item]
+    kept_layers: tuple[str, ...]  # of an earlier overlay, which are still true
+    final: bool  # whether the user's own hints, and pfcad's records, must go too
+
+
+def compose(
+    survey: Survey, arrangement: Arrangement, options: Options, edited: Collection[int] = ()
+) -> Overlay:
+    """`edited` numbers the sources that the writer edits in place, whose drawn hints so survive."""
+    items = list(finish(survey, arrangement, options)) if options["walls"] else []
+    if not options["final"]:
+        items += review_marks(survey, arrangement)
+        items += _kept_hints(survey, arrangement, edited)
+        if arrangement.doubts or any(hint.kind != "pin" for hint in survey.constraints):
+            items += id_labels(arrangement.placed(survey))
+    still = not options["walls"] and all(each.pose == Pose() for each in arrangement.placements)
+    return Overlay(items, FINISH_LAYERS if still else (), options["final"])
+
+
+def _kept_hints(
+    survey: Survey, arrangement: Arrangement, edited: Collection[int]
+) -> Iterator[Text]:
+    """Hints that the output would otherwise lose, as texts that are read as hints again."""
+    lines = {}
+    for hint in survey.constraints:
+        file = hint.file
+        if hint.drawn and hint.drawn[0] not in edited:
+            file = survey.sources[hint.drawn[0]].path.name
+        if file or not hint.origin:
+            lines[hint] = ", ".join(as_lines(hint, survey)) + KEPT_FROM + (file or "a program")
+    if lines:
+        left, _, right, top = shapely.total_bounds([*map(polygon, arrangement.placed(survey))])
+        for number, line in enumerate(reversed(lines.values())):
+            position = float(left + right) / 2, float(top) + 1 + 1.6 * HINT_HEIGHT * number
+            yield Text(TEXT_LAYER, line, position, HINT_HEIGHT)
+
+
+def hint_entities(source: Source) -> set[str]:
+    drawn = {stroke.entity for stroke in source.strokes if hint_layer(stroke.layer)}
+    return drawn | {label.entity for label in source.labels if hint_layer(label.layer)}
+
+
+def join_moves(
+    survey: Survey, arrangement: Arrangement, source: int
+) -> dict[str, tuple[complex, complex]]:
+    """How each drawn join follows its two doors: z becomes z * first + second, in metres.
+
+    Its ends come to lie just inside the two rooms, so that it is read the same way again.
+    """
+    poses = {placement.piece: placement.pose for placement in arrangement.placements}
+    strokes, moves = survey.sources[source].strokes, {}
+    for hint in survey.constraints:
+        if hint.kind != "join" or not hint.drawn or hint.drawn[0] != source:
+            continue
+        line = next((stroke for stroke in strokes if stroke.entity == hint.drawn[1]), None)
+        if line is None or all(poses[room] == Pose() for room in hint.pieces):
+            continue
+        old = [complex(*line.points[n]) * survey.sources[source].metres_per_unit for n in (0, -1)]
+        new = []
+        for door in hint.spans:
+            pose, room = poses[door.piece], polygon(survey.piece(door.piece))
+            start, end = complex(*door.start), complex(*door.end)
+            sides = [
+                (start + end) / 2 + way * INSIDE_DOOR * (end - start) / abs(end - start)
+                for way in (1j, -1j)
+            ]
+            inside = min(sides, key=lambda z: room.distance(shapely.Point(z.real, z.imag)))
+            new.append(complex(*pose.apply((inside.real, inside.imag))))
+        stretch = (new[1] - new[0]) / (old[1] - old[0])
+        moves[line.entity] = stretch, new[0] - old[0] * stretch
+    return moves

@@ -1,0 +1,63 @@
+"""Pins and joins that are drawn on pfcad's layers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+
+import shapely
+
+from pf_cad.errors import InputError
+from pf_cad.geometry import as_point, polygon
+from pf_cad.hints import JOIN_LAYER, PIN_LAYER, hint_layer
+from pf_cad.hints.names import doors_of
+from pf_cad.model import Constraint, Piece, Span
+from pf_cad.recognise.sheet import Sheet
+
+DOOR_REACH = 1.0  # metres from a door to the end of a line that means it; a swing is about as deep
+OTHER_ROOM = 0.3  # metres added to the distance of a door whose room the end is not in
+
+
+def drawn_hints(
+    sheet: Sheet, pieces: Sequence[Piece], owners: Mapping[str, int], file: str
+) -> Iterator[Constraint]:
+    layers = sheet.drawing.layers
+    pins = {room: e for e, room in owners.items() if hint_layer(layers[e]) == PIN_LAYER}
+    for number, piece in enumerate(pieces):
+        if number in pins:
+            origin = f"{file}, entity {pins[number]} on {PIN_LAYER}"
+            yield Constraint("pin", (piece.id,), origin=origin, drawn=(0, pins[number]))
+        elif piece.earlier and piece.earlier.moved_since:
+            yield Constraint("pin", (piece.id,), origin=f"{file}, a room that was moved by hand")
+    for number, stroke in enumerate(sheet.drawing.strokes):
+        if hint_layer(stroke.layer) == JOIN_LAYER:
+            name = f"line {stroke.entity} on {JOIN_LAYER}"
+            doors = _joined_doors(sheet, pieces, number, name)
+            rooms = tuple(door.piece for door in doors)
+            yield Constraint(
+                "join", rooms, doors, origin=f"{file}, {name}", drawn=(0, stroke.entity)
+            )
+
+
+def _joined_doors(
+    sheet: Sheet, pieces: Sequence[Piece], stroke: int, name: str
+) -> tuple[Span, ...]:
+    ends, near = sheet.points_of(stroke)[[0, -1]], []
+    cure = "draw a line from a door in one room to the same door in another"
+    if sheet.closed[stroke] or ends[0] == ends[1]:
+        raise InputError(f"{name} has no two ends; {cure}")
+    for end in ends:
+        near.append(list(_doors_near(shapely.Point(as_point(end)), pieces)))
+        if not near[-1]:
+            raise InputError(f"{name} ends at {sheet.locate(end)}, where there is no door; {cure}")
+    pairs = [pair for pair in product(*near) if pair[0][1].piece != pair[1][1].piece]
+    if not pairs:
+        raise InputError(f"{name} has both ends in one room; {cure}")
+    return tuple(door for _, door in min(pairs, key=lambda pair: pair[0][0] + pair[1][0]))
+
+
+def _doors_near(point: shapely.Point, pieces: Sequence[Piece]) -> Iterator[tuple[float, Span]]:
+    for piece in pieces:
+        outside = polygon(piece).distance(point)
+        for door in doors_of(piece).values() if outside <= DOOR_REACH else ():
+            distance = point.distance(shapely.LineString([door.start, door.end]))
+            if distance <= DOOR_REACH:
+                yield distance + OTHER_ROOM * (outside > 0.01), door

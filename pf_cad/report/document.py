@@ -1,0 +1,151 @@
+"""The JSON report of a job. docs/reports.md gives its fields."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pf_cad.checks import overlaps
+from pf_cad.files import BLANK_SEAL
+from pf_cad.geometry import polygon
+from pf_cad.hints.checking import checks
+from pf_cad.hints.names import doors_of, id_of
+from pf_cad.hints.notation import as_block, as_lines
+from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Question, Survey
+from pf_cad.report.loops import loops
+from pf_cad.walls import measured_on, storeys_of
+
+Report = dict[str, Any]
+
+REPORT_VERSION = 1
+MOVED = 0.4  # metres, for a room to count as elsewhere in an alternative
+
+
+def describe(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) -> Report:
+    """`written` holds the plan's file, then those of any alternatives."""
+    placed, storeys = arrangement.placed(survey), storeys_of(survey, arrangement)
+    measuring = {rooms[0].storey: measured_on(rooms, arrangement.joints) for rooms in storeys}
+    names, doubts = [path.name for path in written], arrangement.doubts
+    return {
+        "version": REPORT_VERSION,
+        "status": arrangement.status,
+        "confidence": round(arrangement.confidence, 4),
+        "output": names[0],
+        "sources": [
+            {
+                "file": each.path.name,
+                "sha256": each.sha256,
+                "format": each.format,
+                "units": each.units,
+            }
+            for each in survey.sources
+        ],
+        "pieces": [
+            _piece(piece, placement, survey)
+            | {"measured_on": measuring[piece.storey], "doubts": doubts.get(piece.id, [])}
+            for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
+        ],
+        "joints": [_joint(joint, survey) for joint in arrangement.joints],
+        "overlaps": [
+            {"pieces": [first.id, second.id], "area_m2": round(area, 3)}
+            for first, second, area in overlaps(placed)
+        ],
+        "loops": [
+            {"pieces": rooms, "misclosure": round(miss, 4)}
+            for rooms, miss in loops(survey, arrangement)
+        ],
+        "hints": [
+            {
+                "hint": ", ".join(as_lines(hint, survey)),
+                "origin": hint.origin,
+                "met": met,
+                "given": hint.length,
+                "found": None if found is None else round(found, 4),
+            }
+            for hint, met, found in checks(survey, arrangement)
+        ],
+        "questions": [_question(question, survey) for question in arrangement.questions],
+        "alternatives": [
+            {
+                "output": names[number] if number < len(names) else None,
+                "confidence": round(other.confidence, 3),
+                "moved": _moved(placed, other.placed(survey)),
+                "poses": [asdict(placement.pose) for placement in other.placements],
+            }
+            for number, other in enumerate(arrangement.alternatives, 1)
+        ],
+        "notes": [asdict(note) for note in arrangement.notes],
+    }
+
+
+def describe_failure(message: str) -> Report:
+    empty = dict.fromkeys(("sources", "pieces", "joints"), ())
+    notes = [asdict(Note("failed", message, review=True))]
+    return {"version": REPORT_VERSION, "status": "failed", **empty, "notes": notes}
+
+
+def as_json(report: Report) -> bytes:
+    return (json.dumps({**report, "seal": BLANK_SEAL}, indent=1) + "\n").encode()
+
+
+def _piece(piece: Piece, placement: Placement, survey: Survey) -> Report:
+    def rounded(points: Sequence[tuple[float, float]]) -> list[list[float]]:
+        return [[round(x, 4), round(y, 4)] for x, y in points]
+
+    ids = {door.opening: name for name, door in doors_of(piece).items()}
+    return {
+        "id": piece.id,
+        "name": piece.name,
+        "type": piece.type,
+        "storey": piece.storey,
+        "source": survey.sources[piece.source].path.name if survey.sources else None,
+        "area_m2": round(polygon(piece).area, 6),
+        "pose": asdict(placement.pose),
+        "confidence": round(placement.confidence, 4),
+        "outline": rounded(piece.outline),
+        "holes": [rounded(hole) for hole in piece.holes],
+        "openings": [
+            {"id": ids.get(index), "kind": each.kind, "ends": rounded([each.start, each.end])}
+            for index, each in enumerate(piece.openings)
+        ],
+    }
+
+
+def _joint(joint: Joint, survey: Survey) -> Report:
+    sides, is_door = (joint.first, joint.second), joint.kind in ("door", "opening")
+    return {
+        "kind": joint.kind,
+        "pieces": [side.piece for side in sides],
+        "openings": [side.opening for side in sides],
+        "doors": [id_of(side, survey) for side in sides] if is_door else [],
+        "thickness": round(joint.thickness, 4),
+        "offset": round(joint.offset, 4),
+        "angle": round(joint.angle, 5),
+        "corner_miss": None if joint.corner_miss is None else round(joint.corner_miss, 4),
+    }
+
+
+def _question(question: Question, survey: Survey) -> Report:
+    return {
+        "pieces": question.pieces,
+        "text": question.text,
+        "answers": [
+            {
+                "hint": as_block(answer.hint, survey),
+                "kind": answer.hint.kind,
+                "pieces": answer.hint.pieces,
+                "chance": round(answer.chance, 3),
+            }
+            for answer in question.answers
+        ],
+    }
+
+
+def _moved(plan: Sequence[Piece], other: Sequence[Piece]) -> list[str]:
+    return [
+        one.id
+        for one, two in zip(plan, other, strict=True)
+        if max(map(math.dist, one.outline, two.outline)) > MOVED
+    ]
