@@ -22,8 +22,9 @@ def sealed(data: bytes) -> bytes:
 
 
 def seal_in(data: bytes) -> str | None:
+    """Only its hash, which another sealed file can hold without its being taken for a seal."""
     found = _SEAL.search(data)
-    return found and found[0].decode()
+    return found and found[0].decode().partition(":")[2]
 
 
 def is_untouched(path: Path) -> bool:

@@ -20,6 +20,11 @@ def as_pairs(points: np.ndarray) -> np.ndarray:
     return np.stack([points.real, points.imag], -1)
 
 
+def as_shapes(points: np.ndarray) -> np.ndarray:
+    """As shapely points."""
+    return shapely.points(as_pairs(points))
+
+
 def as_point(point: complex) -> Point:
     return float(point.real), float(point.imag)
 

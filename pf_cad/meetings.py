@@ -13,22 +13,32 @@ SHORTEST_JOINT = 0.5
 
 def find_joints(pieces: tuple[Piece, ...], poses: list[Pose] | None = None) -> tuple[Joint, ...]:
     """The openings that meet in these poses; and for other neighbours, their longest wall."""
-    poses = poses or [Pose()] * len(pieces)
+    pairs = list(zip(pieces, poses or [Pose()] * len(pieces), strict=True))
+    storeys = dict.fromkeys(piece.storey for piece in pieces)
+    parts = (
+        zip(*(pair for pair in pairs if pair[0].storey == each), strict=True) for each in storeys
+    )
+    return tuple(joint for part in parts for joint in _on_one_storey(*part))
+
+
+def _on_one_storey(pieces: tuple[Piece, ...], poses: tuple[Pose, ...]) -> list[Joint]:
     placed = [piece.moved(pose) for piece, pose in zip(pieces, poses, strict=True)]
     shapes, outlines = shapes_of(placed), [polygon(piece) for piece in placed]
     joints = _opening_joints(pieces, shapes)
     joined = {(joint.first.piece, joint.second.piece) for joint in joints}
-    for one, other in shapely.STRtree(outlines).query(outlines, "dwithin", THICKEST_WALL).T:
-        same_storey = pieces[one].storey == pieces[other].storey
-        if one < other and same_storey and (pieces[one].id, pieces[other].id) not in joined:
+    near = shapely.STRtree(outlines).query(outlines, "dwithin", THICKEST_WALL).T.tolist()
+    for one, other in sorted(near):
+        if one < other and (pieces[one].id, pieces[other].id) not in joined:
             joints += _wall_joint(pieces, poses, shapes, one, other)
-    return tuple(joints)
+    return joints
 
 
 def _wall_joint(
-    pieces: tuple[Piece, ...], poses: list[Pose], shapes: Shapes, one: int, other: int
+    pieces: tuple[Piece, ...], poses: tuple[Pose, ...], shapes: Shapes, one: int, other: int
 ) -> list[Joint]:
-    own, facing = (np.flatnonzero(shapes.corner_pieces == number) for number in (one, other))
+    own, facing = (
+        shapes.first_corners[n] + np.arange(shapes.corner_counts[n]) for n in (one, other)
+    )
     lengths = abs(shapes.edges[own, None])
     along = shapes.edges[own, None] / lengths
     far = (shapes.corners[facing] - shapes.corners[own, None]) / along

@@ -189,6 +189,7 @@ class Survey:
     sources: tuple[Source, ...] = ()
     constraints: tuple[Constraint, ...] = ()
     notes: tuple[Note, ...] = ()
+    hints_file: Path | None = None  # where a further hint would be read from, even if not there yet
 
     def piece(self, name: str) -> Piece:
         return self._by_id[name]

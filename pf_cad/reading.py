@@ -54,7 +54,10 @@ def read(
     survey = merge_surveys(parts)
     pieces = tuple(replace(piece, kind=kind or piece.kind) for piece in survey.pieces)
     survey = replace(survey, pieces=pieces, notes=(*notes, *survey.notes))
-    return with_hints(survey, hints_files([Path(each) for each in inputs], hints))
+    files = hints_files([Path(each) for each in inputs], hints)
+    return replace(
+        with_hints(survey, files), hints_file=[*files, hints_file_for(Path(inputs[0]))][0]
+    )
 
 
 def hints_files(inputs: Sequence[Path], named: str | PathLike[str] | None) -> list[Path]:

@@ -7,7 +7,6 @@ from typing import Any
 
 from pf_cad.errors import OutputError
 from pf_cad.files import check_output, is_untouched, seal_in, sealed, write_together
-from pf_cad.hints.loading import hints_file_for
 from pf_cad.hooks import Writer
 from pf_cad.limits import MOST_ALTERNATIVES
 from pf_cad.model import Arrangement, Survey
@@ -65,10 +64,9 @@ def _reports(
     report = describe(survey, arrangement, list(plans))
     report |= {"fingerprint": fingerprint, "output_seal": seal_in(next(iter(plans.values())))}
     page, document = report_paths(path)
-    hints_file = (
-        hints_file_for(survey.sources[0].path).name if survey.sources else "a file of hints"
-    )
-    hints_file = "hints.toml in the job's folder" if len(survey.sources) > 1 else hints_file
+    hints_file = survey.hints_file.name if survey.hints_file else "a file of hints"
+    if survey.hints_file and survey.hints_file.name == "hints.toml":
+        hints_file = f"{survey.hints_file.absolute().parent.name}/{hints_file}"
     return {page: sealed(report_page(report, hints_file)), document: sealed(as_json(report))}
 
 

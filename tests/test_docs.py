@@ -1,8 +1,10 @@
 """The examples in the docs work."""
 
+import json
 import re
 from pathlib import Path
 
+import pf_cad
 from pf_cad.profile import Profile
 from pf_cad_training.plans import load_plans
 
@@ -18,6 +20,42 @@ def test_the_python_example(plan, monkeypatch, capsys):
     exec(example("usage.md", "python"), {})
     assert capsys.readouterr().out.startswith("sure []\nHall")
     assert Path("out.dxf").exists() and Path("out.json").exists()
+
+
+def test_the_walk_through(pfcad, python, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, codes = (DOCS / "walkthrough.md").read_text("utf-8"), []
+    for language, block in re.findall("```(\\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "toml":
+            Path("rooms", "hints.toml").write_text(block)
+        for program, *words in map(str.split, block.splitlines()) if language == "sh" else ():
+            if program == "python":
+                codes.append(python(DOCS.parent / words[0], *words[1:]).returncode)
+            else:
+                codes.append(pfcad(*words).exit_code)
+    assert codes == [0, 0, 3, 0, 0, 0] and len(pf_cad.read("client.dxf").pieces) == 5
+
+
+def test_the_hints_example_is_met_by_the_flat_that_it_describes(pfcad, plan, out):
+    plan.with_suffix(".hints.toml").write_text(example("hints.md", "toml"))
+    assert pfcad("arrange", plan, "-o", out).exit_code == 0
+    assert [each["met"] for each in json.loads(out.with_suffix(".json").read_text())["hints"]] == [
+        True
+    ] * 8
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+        for target, anchor in re.findall(
+            r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")
+        ):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            headings = (
+                re.findall("^#+ (.*)", path.read_text("utf-8"), re.MULTILINE) if anchor else []
+            )
+            slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert not anchor or anchor in slugs, (page.name, anchor)
 
 
 def test_the_profile_example(tmp_path):

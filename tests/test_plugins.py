@@ -53,6 +53,8 @@ def site(tmp_path_factory):
     install(
         site, "crasher", READER.format("name='crasher', api_version=1, read=lambda *_: os._exit(9)")
     )
+    sleep = "read=lambda *_: __import__('time').sleep(600)"
+    install(site, "sleeper", READER.replace(".x", ".z").format(f"name='z', api_version=1, {sleep}"))
     return site
 
 
@@ -107,6 +109,16 @@ def test_a_plugin_that_kills_its_worker_fails_only_its_own_job(python, site, tmp
     )
     assert result.stdout.endswith("2 sure, 0 to review, 1 failed\n")
     assert "a.x: its worker process died" in result.stderr
+
+
+def test_a_job_that_hangs_is_stopped_at_its_time_limit(python, site, tmp_path):
+    (folder := tmp_path / "jobs").mkdir()
+    (folder / "a.z").write_text("")
+    saved(drawing(flat()), folder / "b.dxf")
+    options = "--solver", "search", "--time-limit", 8
+    result = python("-m", "pf_cad", "batch", folder, "-o", tmp_path / "out", *options, site=site)
+    assert result.stdout.endswith("1 sure, 0 to review, 1 failed\n")
+    assert "a.z: was stopped after 8 s" in result.stderr
 
 
 @pytest.mark.parametrize("words", ["--help", "plugins", "arrange --help", "train --help"])

@@ -21,8 +21,9 @@ from pf_cad.assemble.score import Candidate, Scorer
 from pf_cad.meetings import find_joints
 from pf_cad.model import Arrangement, Placement
 
-CLOSE_ENOUGH = 0.01  # metres, to a measured length
 NO_EVIDENCE = 0.12  # a confidence; a room that no door joins is better parked than put there
+OUTBUILDING = 0.6  # the same beside a plan that is finished, where it may well stand apart
+CLOSE_ENOUGH = 0.01  # metres, to a measured length
 
 
 def conclude(
@@ -69,9 +70,9 @@ def _without_strays(scorer: Scorer, candidate: Candidate, verdict: Verdict) -> L
     puzzle, layout, parts = scorer.puzzle, candidate.layout, scorer.parts(candidate.mates)
     if puzzle.setting == "doorless" and not puzzle.root_stays:
         return layout
-    stray = (
-        (np.bincount(parts)[parts] == 1) & (verdict.rooms < NO_EVIDENCE) & ~scorer.binding.hinted
-    )
+    is_finished = (puzzle.piece_bodies == puzzle.root).sum() > 1
+    stray = verdict.rooms < (OUTBUILDING if is_finished else NO_EVIDENCE)
+    stray &= (np.bincount(parts)[parts] == 1) & ~scorer.binding.hinted
     stray[puzzle.root] = False
     own_islands = layout.islands.max() + np.cumsum(stray)
     return layout._replace(islands=np.where(stray, own_islands, layout.islands))

@@ -29,6 +29,12 @@ class Reading(NamedTuple):
     touching: set[tuple[int, int]]  # pieces
 
 
+class Offer(NamedTuple):
+    worth: float
+    question: Question
+    confirming: tuple[bool, ...] = ()  # which candidates answer it as the plan does
+
+
 def questions(field: Field, chosen: int, doubtful: np.ndarray) -> tuple[Question, ...]:
     """Best first. `doubtful` says which bodies need one."""
     if not doubtful.any():
@@ -37,16 +43,28 @@ def questions(field: Field, chosen: int, doubtful: np.ndarray) -> tuple[Question
     numbers = list(dict.fromkeys([chosen, *range(len(field.candidates))]))[:MOST_WEIGHED]
     chances = np.exp(field.scores[numbers] / SOFTNESS)
     readings = [_read(scorer, field.candidates[number]) for number in numbers]
-    offered = [*_on_doors(scorer, readings, chances), *_on_walls(scorer, readings, chances)]
-    asked = defaultdict[tuple[float, Question], list[str]](list)
+    offers = [*_on_doors(scorer, readings, chances), *_on_walls(scorer, readings, chances)]
+    offers.sort(key=lambda offer: -offer.worth)
+    agreed, asked = field.album.agreement(chosen)[numbers], defaultdict[Offer, list[str]](list)
     for number in np.flatnonzero(doubtful[puzzle.piece_bodies]).tolist():
-        room = puzzle.survey.pieces[number].id
-        own = [each for each in offered if room in each[1].pieces and each[0] > LEAST_WORTH]
-        own = own or [*_to_confirm(scorer, field.candidates[chosen], readings[0], number)]
-        if own:
-            asked[max(own, key=lambda each: each[0])].append(room)
-    ranked = sorted(asked.items(), key=lambda item: -item[0][0])
-    return tuple(Question(tuple(rooms), q.text, q.answers, q.door) for (_, q), rooms in ranked)
+        room, stays = puzzle.survey.pieces[number].id, agreed[:, puzzle.piece_bodies[number]]
+        own = [offer for offer in asked if _settles(offer, stays, chances)]
+        own += [o for o in offers if room in o.question.pieces and o.worth > LEAST_WORTH]
+        if not own:
+            last_resort = _to_confirm(scorer, field.candidates[chosen], readings[0], number)
+            own = sorted(last_resort, key=lambda offer: -offer.worth)
+        for offer in own[:1]:
+            asked[offer].append(room)
+    ranked = sorted(asked, key=lambda offer: -offer.worth)
+    return tuple(replace(offer.question, pieces=tuple(asked[offer])) for offer in ranked)
+
+
+def _settles(offer: Offer, stays: np.ndarray, chances: np.ndarray) -> bool:
+    """Whether confirming the plan's answer would end the doubt about a room."""
+    if not offer.confirming:
+        return False
+    left = chances * offer.confirming
+    return bool(left @ ~stays / left.sum() < 0.1 * chances @ ~stays / chances.sum())
 
 
 def _door(scorer: Scorer, door: int) -> Span:
@@ -76,43 +94,40 @@ def _read(scorer: Scorer, candidate: Candidate) -> Reading:
     return Reading(doors, {(one, other) for one, other in pairs})
 
 
-def _weighed(hints: list[Constraint], chances: np.ndarray) -> tuple[float, tuple[Answer, ...]]:
-    """How likely two candidates are to answer differently, and the answers; the plan's first."""
+def _offer(question: Question, hints: list[Constraint], chances: np.ndarray) -> Offer:
+    """From each candidate's answer. Its worth is the chance that two of them differ."""
     totals = defaultdict[Constraint, float](float)
     for hint, chance in zip(hints, (chances / chances.sum()).tolist(), strict=True):
         totals[hint] += chance
-    order = sorted(totals, key=lambda hint: (hint != hints[0], -totals[hint]))
-    worth = 1 - sum(total**2 for total in totals.values())
-    return worth, tuple(Answer(hint, totals[hint]) for hint in order[:MOST_ANSWERS])
+    order = sorted(totals, key=lambda hint: (hint != hints[0], -totals[hint]))[:MOST_ANSWERS]
+    rooms = tuple(sorted({room for hint in order for room in hint.pieces}))
+    answers = tuple(Answer(hint, totals[hint]) for hint in order)
+    worth = (1 - sum(total**2 for total in totals.values())) * (
+        1 if question.door else WALL_QUESTION
+    )
+    confirming = tuple(hint == hints[0] for hint in hints)
+    return Offer(worth, replace(question, pieces=rooms, answers=answers), confirming)
 
 
-def _on_doors(
-    scorer: Scorer, readings: list[Reading], chances: np.ndarray
-) -> Iterator[tuple[float, Question]]:
+def _on_doors(scorer: Scorer, readings: list[Reading], chances: np.ndarray) -> Iterator[Offer]:
     survey = scorer.puzzle.survey
     for door in readings[0].doors:
-        worth, answers = _weighed([reading.doors[door] for reading in readings], chances)
-        span, rooms = _door(scorer, door), {r for each in answers for r in each.hint.pieces}
+        span = _door(scorer, door)
         name = survey.piece(span.piece).name
         text = f"Where does door {id_of(span, survey)}{f' of {name}' if name else ''} lead?"
-        yield worth, Question(tuple(sorted(rooms)), text, answers, span)
+        yield _offer(Question((), text, (), span), [r.doors[door] for r in readings], chances)
 
 
-def _on_walls(
-    scorer: Scorer, readings: list[Reading], chances: np.ndarray
-) -> Iterator[tuple[float, Question]]:
+def _on_walls(scorer: Scorer, readings: list[Reading], chances: np.ndarray) -> Iterator[Offer]:
     touching = [reading.touching for reading in readings]
     for pair in sorted(set.union(*touching) - set.intersection(*touching)):
         one, other = (scorer.puzzle.survey.pieces[number] for number in pair)
         rooms = one.id, other.id
         hints = [Constraint("next to" if pair in t else "not next to", rooms) for t in touching]
-        worth, answers = _weighed(hints, chances)
-        yield WALL_QUESTION * worth, Question(rooms, _adjoin(one, other), answers)
+        yield _offer(Question((), _adjoin(one, other), ()), hints, chances)
 
 
-def _to_confirm(
-    scorer: Scorer, chosen: Candidate, reading: Reading, piece: int
-) -> Iterator[tuple[float, Question]]:
+def _to_confirm(scorer: Scorer, chosen: Candidate, reading: Reading, piece: int) -> Iterator[Offer]:
     """With no rival in sight: whether the room has the neighbour that no door vouches for, or
     else how far from its neighbour it lies."""
     pieces, contacts = scorer.puzzle.survey.pieces, scorer.contacts(chosen.layout)
@@ -131,12 +146,12 @@ def _to_confirm(
                 Answer(hint, 1 - LEAST_WORTH),
                 Answer(replace(hint, kind="not next to"), LEAST_WORTH),
             )
-            yield worth, Question(hint.pieces, _adjoin(one, other), answers)
+            yield Offer(worth, Question(hint.pieces, _adjoin(one, other), answers))
         else:
             length = max(round(float(walls[0, VALUE]) + chosen.layout.thickness, 2), 0.0)
             answer = Answer(replace(hint, kind="thickness", length=length), 1.0)
             text = f"How thick is the wall between {one.label} and {other.label}?"
-            yield worth, Question(hint.pieces, text, (answer,))
+            yield Offer(worth, Question(hint.pieces, text, (answer,)))
 
 
 def _adjoin(one: Piece, other: Piece) -> str:

@@ -9,6 +9,7 @@ from pf_cad.assemble.beam import Beam
 from pf_cad.assemble.earlier import earlier_layout
 from pf_cad.assemble.likeness import Album
 from pf_cad.assemble.puzzle import Layout
+from pf_cad.assemble.ruins import hanging_together, without_misfits, without_region
 from pf_cad.assemble.score import Candidate, Scorer
 from pf_cad.assemble.snap import snap
 from pf_cad.hooks import Budget
@@ -20,9 +21,10 @@ THICKNESS_PITCH = 0.04  # beams for thicknesses closer than this are the same
 WIDTH = 32  # of a beam, at the usual effort
 PROMISING = 10.0  # log-odds behind the best of a beam
 FINALISTS = 8  # of each beam, which are adjusted and scored in full
-WORK_A_BODY = 16_000  # the budget, as a number of doors tried
+WORK_A_BODY = {"home": 16_000, "doorless": 16_000, "large": 30_000}  # as a number of doors tried
 SCORING_WORK = 25  # for each body of a finalist
 MOST_MENDED = 12  # bodies
+MISFITS = 0.4  # the share of rebuilds on a large floor that take out what fits worst
 PATIENCE = 2  # rounds without a gain, after which the search ends
 CLEAR_LEAD = 7.0  # log-odds; a plan with such a lead after one round is easy
 
@@ -33,7 +35,10 @@ class Search:
     def __init__(self, scorer: Scorer, rng: np.random.Generator, budget: Budget) -> None:
         self.scorer, self.puzzle, self.rng = scorer, scorer.puzzle, rng
         self.budget, self.width = budget, max(round(WIDTH * budget.effort**0.5), 2)
-        self.work, self.most_work = 0.0, WORK_A_BODY * budget.effort * self.puzzle.size
+        self.work, self.most_work = (
+            0.0,
+            WORK_A_BODY[self.puzzle.setting] * budget.effort * self.puzzle.size,
+        )
         self.favourites: list[Layout] = []  # of each beam, before anything else had a say
         given = scorer.binding.thickness
         self._guesses = THICKNESS_GUESSES if given is None else (given,)
@@ -85,21 +90,18 @@ class Search:
 
     def rebuild(self, layout: Layout, body: int, by_walls: bool) -> None:
         """Take out a body and a few others, and consider the ways to put them back."""
-        rng, scorer, main = self.rng, self.scorer, self.puzzle.main_island(layout)
-        distances = abs(layout.shifts - layout.shifts[body]) * rng.lognormal(0, 0.6, len(main))
-        kept = main.copy()
-        kept[np.argsort(distances)[: rng.integers(1, 5)]] = False
-        if rng.random() < 0.5:  # it may belong where one of its size now is
-            sizes = abs(np.log(scorer.world.radius / scorer.world.radius[body]))
-            kept[np.argsort(sizes + 0.1 * rng.random(len(main)))[:3]] = False
-        if not kept.any():
-            kept[rng.choice(np.flatnonzero(main))] = True
-        mates = scorer.mates(scorer.contacts(layout))
-        parts = scorer.parts(mates)
+        scorer, main = self.scorer, self.puzzle.main_island(layout)
+        parts = scorer.parts(scorer.mates(scorer.contacts(layout)))
         if (own := parts == parts[body]).sum() <= 2 and main[body] and not own[self.puzzle.root]:
             self.consider([layout.parking(own)])  # it may be from another building
-        if rng.random() < 0.6:
-            kept &= self._hanging_together(mates, kept)
+        self._rebuild_on(layout, without_region(scorer, layout, body, self.rng), by_walls)
+
+    def _rebuild_on(self, layout: Layout, kept: np.ndarray, by_walls: bool) -> None:
+        if not kept.any():
+            kept[self.rng.choice(np.flatnonzero(self.puzzle.main_island(layout)))] = True
+        mates = self.scorer.mates(self.scorer.contacts(layout))
+        if self.rng.random() < 0.6:
+            kept = hanging_together(self.scorer, mates, kept)
         width = self.width // (2 if (~kept).sum() < 12 else 4)
         self._complete(layout.only(kept), width, by_walls, 3, mates == np.arange(len(mates)))
 
@@ -137,7 +139,11 @@ class Search:
             if not self._may_go_on():
                 return
             good = self._good()
-            self.rebuild(good.layout, body, self._is_cut(good) or rng.random() < 0.25)
+            if puzzle.setting == "large" and rng.random() < MISFITS:
+                kept = without_misfits(self.scorer, good.layout, rng)
+                self._rebuild_on(good.layout, kept, self._is_cut(good) and rng.random() < 0.5)
+            else:
+                self.rebuild(good.layout, body, self._is_cut(good) or rng.random() < 0.25)
 
     def _good(self) -> Candidate:
         """Mostly the best, but near rivals also get their chance to improve."""
@@ -174,13 +180,3 @@ class Search:
 
     def _is_cut(self, candidate: Candidate) -> bool:
         return bool(np.ptp(self.scorer.parts(candidate.mates)))
-
-    def _hanging_together(self, mates: np.ndarray, kept: np.ndarray) -> np.ndarray:
-        """Of each set of bodies that doors joined, the largest part that they still join."""
-        stays = kept[self.puzzle.opening_bodies]
-        before = self.scorer.parts(mates)
-        after = self.scorer.parts(np.where(stays & stays[mates], mates, np.arange(len(mates))))
-        sizes = np.bincount(after, kept * (1 + self.puzzle.bodies.radius / 100))[after]
-        largest = np.zeros(len(kept))
-        np.maximum.at(largest, before, sizes)
-        return sizes == largest[before]

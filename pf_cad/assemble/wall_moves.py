@@ -28,6 +28,7 @@ from pf_cad.shapes import WINDOW
 
 SHORTEST_WALL = 0.45  # metres, to offer a joint
 SAME_WINDOW = 0.3  # metres of width
+MOST_JOINTS = 20_000  # in one state
 CLASH = -7.0  # a gain between two bodies that rules a move out
 MOST_GAIN = 12.0  # that a move by walls is taken to bring
 
@@ -39,11 +40,15 @@ class Memory(NamedTuple):
     gains: np.ndarray
     tried: np.ndarray  # the poses tried in the present state; the last entry numbers the states
     spare: np.ndarray  # (openings,)
+    joints: np.ndarray  # (MOST_JOINTS, 2) a host and a body, to try in the present state
+    poses: np.ndarray  # (MOST_JOINTS, 2) the body's turn and shift
 
     @classmethod
     def empty(cls, openings: int) -> "Memory":
         keys, tried = np.zeros(1 << 17, int), np.zeros((1 << 12) + 1, int)
-        return cls(keys, np.empty(len(keys), np.float32), tried, np.zeros(openings, np.int8))
+        gains, spare = np.empty(len(keys), np.float32), np.zeros(openings, np.int8)
+        joints, poses = np.empty((MOST_JOINTS, 2), int), np.empty((MOST_JOINTS, 2), complex)
+        return cls(keys, gains, tried, spare, joints, poses)
 
 
 @inlined
@@ -147,6 +152,70 @@ def _suits(bodies: Bodies, wall: int, at_end: bool, mate: int) -> bool:
     return not (own & STARTS_INWARD and other & ENDS_INWARD)
 
 
+@inlined
+def _list(memory: Memory, count: int, host: int, body: int, pose: tuple[complex, complex]) -> int:
+    if count == len(memory.joints):
+        return count
+    memory.joints[count, 0], memory.joints[count, 1] = host, body
+    memory.poses[count, 0], memory.poses[count, 1] = pose
+    return count + 1
+
+
+@kernel
+def _list_corner_joints(
+    bodies: Bodies,
+    world: Bodies,
+    memory: Memory,
+    islands: np.ndarray,
+    island: int,
+    waiting: np.ndarray,
+    thickness: float,
+) -> int:
+    count = 0
+    for site in range(2 * len(bodies.wall_body)):
+        wall, at_end = site // 2, site % 2 == 1
+        host, length = bodies.wall_body[wall], bodies.wall_length[wall]
+        if islands[host] != island or length < SHORTEST_WALL:
+            continue
+        inset = min(thickness + 0.25, length / 2)
+        if not _is_free(world, islands, wall, length - inset if at_end else inset, thickness + 0.3):
+            continue
+        for body in waiting:
+            for mate in range(bodies.first_wall[body], bodies.first_wall[body + 1]):
+                if not _suits(bodies, wall, at_end, mate):
+                    continue
+                may_be_open = (bodies.wall_flags[wall] | bodies.wall_flags[mate]) & OPEN_WALL
+                for attempt in range(2 if may_be_open and thickness > 0.05 else 1):
+                    gap = 0.0 if attempt else thickness
+                    pose = cornered_pose(bodies, world, wall, at_end, mate, gap, thickness)
+                    count = _list(memory, count, host, body, pose)
+    return count
+
+
+@kernel
+def _list_window_joints(
+    bodies: Bodies,
+    world: Bodies,
+    memory: Memory,
+    islands: np.ndarray,
+    island: int,
+    waiting: np.ndarray,
+    thickness: float,
+    count: int,
+) -> int:
+    for window in range(len(bodies.opening_kind)):
+        host = body_of(bodies, window)
+        if bodies.opening_kind[window] != WINDOW or islands[host] != island:
+            continue
+        for body in waiting:
+            for mate in range(bodies.first_opening[body], bodies.first_opening[body + 1]):
+                wider = bodies.opening_width[mate] - bodies.opening_width[window]
+                if bodies.opening_kind[mate] == WINDOW and abs(wider) < SAME_WINDOW:
+                    pose = joined_pose(bodies, world, window, mate, thickness)
+                    count = _list(memory, count, host, body, pose)
+    return count
+
+
 @kernel
 def offer_wall_moves(
     bodies: Bodies,
@@ -167,74 +236,21 @@ def offer_wall_moves(
             continue
         show(bodies, world, states, state)
         memory.tried[-1] += 1
-        islands, island, count = states.islands[state], 0, 0
+        islands, island, queued = states.islands[state], states.islands[state, 0], 0
         for body in guide.bodies:
             island = max(island, islands[body])
-            if islands[body] < 0 and count < len(waiting):
-                waiting[count], count = body, count + 1
-        for site in range(2 * len(bodies.wall_body)):
-            wall, at_end = site // 2, site % 2 == 1
-            host, length = bodies.wall_body[wall], bodies.wall_length[wall]
-            if islands[host] != island or length < SHORTEST_WALL:
-                continue
-            inset = min(thickness + 0.25, length / 2)
-            reach = length - inset if at_end else inset
-            if not _is_free(world, islands, wall, reach, thickness + 0.3):
-                continue
-            for body in waiting[:count]:
-                for mate in range(bodies.first_wall[body], bodies.first_wall[body + 1]):
-                    if not _suits(bodies, wall, at_end, mate):
-                        continue
-                    may_be_open = (bodies.wall_flags[wall] | bodies.wall_flags[mate]) & OPEN_WALL
-                    for attempt in range(2 if may_be_open and thickness > 0.05 else 1):
-                        gap, tries = 0.0 if attempt else thickness, tries + 1
-                        turn, shift = cornered_pose(
-                            bodies, world, wall, at_end, mate, gap, thickness
-                        )
-                        score = (
-                            closed[state]
-                            - guide.wall_prices[body]
-                            + _gain(
-                                bodies,
-                                world,
-                                guide,
-                                buffer,
-                                memory,
-                                islands,
-                                host,
-                                body,
-                                turn,
-                                shift,
-                            )
-                        )
-                        if score > floor:
-                            floor = max(floor, score - HOPELESS)
-                            offer(bodies, moves, state, score, body, island, rank, turn, shift)
-        for window in range(len(bodies.opening_kind)):
-            host = body_of(bodies, window)
-            if bodies.opening_kind[window] != WINDOW or islands[host] != island:
-                continue
-            for body in waiting[:count]:
-                for mate in range(bodies.first_opening[body], bodies.first_opening[body + 1]):
-                    wider = bodies.opening_width[mate] - bodies.opening_width[window]
-                    if bodies.opening_kind[mate] == WINDOW and abs(wider) < SAME_WINDOW:
-                        turn, shift = joined_pose(bodies, world, window, mate, thickness)
-                        score = (
-                            closed[state]
-                            - guide.wall_prices[body]
-                            + _gain(
-                                bodies,
-                                world,
-                                guide,
-                                buffer,
-                                memory,
-                                islands,
-                                host,
-                                body,
-                                turn,
-                                shift,
-                            )
-                        )
-                        if score > floor:
-                            offer(bodies, moves, state, score, body, island, rank, turn, shift)
+            if islands[body] < 0 and queued < len(waiting):
+                waiting[queued], queued = body, queued + 1
+        queue = waiting[:queued]
+        count = _list_corner_joints(bodies, world, memory, islands, island, queue, thickness)
+        count = _list_window_joints(bodies, world, memory, islands, island, queue, thickness, count)
+        tries += count
+        for row in range(count):
+            host, body = memory.joints[row, 0], memory.joints[row, 1]
+            turn, shift = memory.poses[row, 0], memory.poses[row, 1]
+            gain = _gain(bodies, world, guide, buffer, memory, islands, host, body, turn, shift)
+            score = closed[state] + gain - guide.wall_prices[body]
+            if score > floor:
+                floor = max(floor, score - HOPELESS)
+                offer(bodies, moves, state, score, body, island, rank, turn, shift)
     return tries

@@ -39,6 +39,8 @@ def arrange(
         raise click.UsageError("give --report or --no-report, not both")
     if not report and not no_report and output.name:
         report = output.with_suffix(".json")
+        if report.resolve() in [path.resolve() for path in (output, *inputs)]:
+            report = output.with_suffix(".report.json")
     with watching() as watch:
         outcome = run(Job(inputs, output, report), settings_of(values), watch)
     finish(outcome, values["alternatives"])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex, as_pairs
+from pf_cad.geometry import as_complex, as_shapes
 from pf_cad.recognise.faces import (
     NARROWEST_DOOR,
     NARROWEST_ROOM,
@@ -96,11 +96,9 @@ def _has_door(shapes: np.ndarray, doors: Sequence[Symbol]) -> np.ndarray:
     tree, found = shapely.STRtree(shapes), []
     for side in (1, -1):
         probes = middles[:, None] + side * normals[:, None] * np.array([0.1, 0.4])
-        probe, face = tree.query(shapely.points(as_pairs(probes.ravel())), "within")
+        probe, face = tree.query(as_shapes(probes.ravel()), "within")
         door = probe // 2
-        near = shapely.dwithin(
-            shapely.boundary(shapes[face]), shapely.points(as_pairs(middles[door])), 0.35
-        )
+        near = shapely.dwithin(shapely.boundary(shapes[face]), as_shapes(middles[door]), 0.35)
         found.append(face[near])
     return np.isin(np.arange(len(shapes)), np.concatenate(found))
 
@@ -117,7 +115,7 @@ def _exposure(shapes: np.ndarray, asked: np.ndarray, hiding: np.ndarray) -> np.n
     points, ring = shapely.get_coordinates(rings, return_index=True)
     corners = as_complex(points)
     edges = Segments(corners[:-1], corners[1:], ring[1:]).where(np.diff(ring) == 0)
-    probes = shapely.points(as_pairs((edges.starts + edges.ends) / 2 - 0.02j * edges.directions))
+    probes = as_shapes((edges.starts + edges.ends) / 2 - 0.02j * edges.directions)
     hidden = np.isin(
         np.arange(len(edges)), shapely.STRtree(probes).query(shapes[hiding], "contains")[1]
     )

@@ -8,7 +8,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from pf_cad.errors import InputError
-from pf_cad.geometry import as_pairs, unit
+from pf_cad.geometry import as_pairs, as_shapes, unit
 from pf_cad.limits import MOST_CROSSINGS
 from pf_cad.recognise.gaps import WIDEST_SURE_GAP, Bridge, bridge_double_walls, bridge_single_lines
 from pf_cad.recognise.segments import TOUCH, Segments, components, lines_between
@@ -58,7 +58,7 @@ def find_faces(
     bridges += bridge_single_lines(walls + _spans(bridges))
     shapes = _enclosed(walls + _spans(bridges))
     outer = [bridge for bridge in found if bridge.kind == "outer"]
-    middles = shapely.points(as_pairs(np.array([bridge.middle for bridge in outer], complex)))
+    middles = as_shapes(np.array([bridge.middle for bridge in outer], complex))
     indoors = set(shapely.STRtree(shapes).query(middles, "intersects")[0].tolist())
     if outer := [bridge for number, bridge in enumerate(outer) if number not in indoors]:
         bridges += outer
@@ -165,7 +165,7 @@ def _needed(
     offsets = normals * (np.array([abs(bridge.across) for bridge in bridges]) / 2 + 0.05)
     sides = np.full((2, len(bridges)), -1)
     for side, probes in zip(sides, (middles + offsets, middles - offsets), strict=True):
-        bridge, face = shapely.STRtree(shapes).query(shapely.points(as_pairs(probes)), "within")
+        bridge, face = shapely.STRtree(shapes).query(as_shapes(probes), "within")
         side[bridge] = face
     roomy = widths_of(shapes) >= NARROWEST_ROOM
     indoors = np.r_[roomy & ~surround(shapes, roomy), False][sides].all(0)
@@ -174,7 +174,7 @@ def _needed(
     marked = marks.runs_along(middles - 1j * normals, middles + 1j * normals, 0.4)
     # A notch in one room's outline looks like a wall's end, but has no wall behind it.
     behind = np.array([bridge.start + bridge.across / 2 for bridge in bridges]) + 0.03j * normals
-    walled = shapely.STRtree(shapes).query(shapely.points(as_pairs(behind)), "within")[0]
+    walled = shapely.STRtree(shapes).query(as_shapes(behind), "within")[0]
     stub = np.array([bridge.across != 0 for bridge in bridges])
     stub[walled] = False
     no_doors = not (symbols or len(names) or any(bridge.kind == "sure" for bridge in bridges))

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from scipy.cluster.hierarchy import DisjointSet
 
-from pf_cad.geometry import OVERLAP_DEPTH, as_complex, as_pairs, polygon
+from pf_cad.geometry import OVERLAP_DEPTH, as_complex, as_shapes, polygon
 from pf_cad.model import Note, Piece, note_on
 from pf_cad.recognise.openings import REACH, Seat, merged
 from pf_cad.shapes import WINDOW, facing_openings, shapes_of
@@ -98,14 +98,12 @@ def _far_sides(
 ) -> dict[int, Seat]:
     """For each opening whose symbol also lies along a neighbour's wall, its seat there."""
     found = {}
-    tree = shapely.STRtree(shapely.points(as_pairs(centres)))
+    tree = shapely.STRtree(as_shapes(centres))
     for near, *others in filter(None, seats):
         behind = (s for s in others if (near.room, s.room) in neighbours and _parallel(near, s))
         far = next(behind, None)
         if far:
-            middle = shapely.points(
-                as_pairs(as_complex([near.opening.start, near.opening.end]).mean())
-            )
+            middle = as_shapes(as_complex([near.opening.start, near.opening.end]).mean())
             found.update(dict.fromkeys(tree.query(middle, "dwithin", 0.25).tolist(), far))
     return found
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_pairs
+from pf_cad.geometry import as_pairs, as_shapes
 from pf_cad.recognise.enclosures import gap_symbols, judge_faces
 from pf_cad.recognise.faces import NARROWEST_DOOR, Faces, find_faces, holds
 from pf_cad.recognise.findings import Findings, Room
@@ -52,7 +52,7 @@ def _rooms_in(
     if not new.any():
         return []
 
-    middles = shapely.STRtree(shapely.points(as_pairs((segments.starts + segments.ends) / 2)))
+    middles = shapely.STRtree(as_shapes((segments.starts + segments.ends) / 2))
     rooms = _bounded(verdict.shapes[new], verdict.evident[new], segments.strokes, middles, faces)
     found.symbols = [symbol for symbol in found.symbols if symbol not in mistaken]
     for gap, seats in zip(gaps, find_seats(gaps, verdict.shapes[new], {}), strict=True):
@@ -94,7 +94,7 @@ def _bounded(
         if bridge.kind == "guess" or (bridge.kind == "doubtful" and bridge.length < NARROWEST_DOOR)
     ]
     places = np.array([bridge.middle for bridge in guesses], complex)
-    tree, rooms = shapely.STRtree(shapely.points(as_pairs(places))), []
+    tree, rooms = shapely.STRtree(as_shapes(places)), []
     for shape, ring, own, sure in zip(shapes, rings, bounding, evident.tolist(), strict=True):
         near = [guesses[number] for number in tree.query(ring, "dwithin", TOUCH)]
         gaps = tuple((bridge.start, bridge.length) for bridge in near)

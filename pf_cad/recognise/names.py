@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import shapely
 
-from pf_cad.geometry import as_pairs
+from pf_cad.geometry import as_shapes
 from pf_cad.model import Piece
 from pf_cad.recognise.findings import Room
 from pf_cad.recognise.sheet import Sheet
@@ -47,7 +47,7 @@ def _labels_of(
     pieces: Sequence[Piece], rooms: Sequence[Room], sheet: Sheet, owners: Mapping[str, int]
 ) -> list[list[str]]:
     """Each room's labels: those inside it first, from the middle outwards."""
-    shapes, points = [room.shape for room in rooms], shapely.points(as_pairs(sheet.label_points))
+    shapes, points = [room.shape for room in rooms], as_shapes(sheet.label_points)
     bodies, holders = [piece.group or piece.id for piece in pieces], defaultdict(list)
     for number, room in shapely.STRtree(shapes).query(points, "within").T.tolist():
         holders[number].append(room)

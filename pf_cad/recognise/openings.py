@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex, as_pairs, as_point, polygon
+from pf_cad.geometry import as_complex, as_point, as_shapes, polygon
 from pf_cad.model import Opening, Piece
 from pf_cad.recognise.segments import Segments
 from pf_cad.recognise.symbols import Symbol
@@ -75,13 +75,11 @@ def find_seats(
     numbers = np.array([number for number, symbol in enumerate(symbols) for _ in symbol.spans])
     spans = np.array([span for symbol in symbols for span in symbol.spans])
     rings = shapely.boundary(shapes)
-    span, room = shapely.STRtree(rings).query(
-        shapely.points(as_pairs(spans.mean(1))), "dwithin", REACH
-    )
+    span, room = shapely.STRtree(rings).query(as_shapes(spans.mean(1)), "dwithin", REACH)
     # Feet are dropped from just inside the ends, so that one at a corner stays on its own wall.
     along = (spans[:, 1] - spans[:, 0])[span]
     probes = spans[span, :1] + along[:, None] * [0.25, 0.75]
-    drops = shapely.shortest_line(rings[room, None], shapely.points(as_pairs(probes)))
+    drops = shapely.shortest_line(rings[room, None], as_shapes(probes))
     feet = as_complex(shapely.get_coordinates(drops)[::2]).reshape(-1, 2)
     chord, distances = 2 * (feet[:, 1] - feet[:, 0]), abs(feet - probes).max(1)
     lies_along = (abs(chord - along) < 0.3 * abs(along)) & (abs(chord) > NARROWEST)

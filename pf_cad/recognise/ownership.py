@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_pairs, polygon
+from pf_cad.geometry import as_shapes, polygon
 from pf_cad.hints import JOIN_LAYER, TEXT_LAYER, hint_layer
 from pf_cad.model import Piece
 from pf_cad.recognise.fabric import Buildings
@@ -62,7 +62,7 @@ def _samples(sheet: Sheet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     item = np.repeat(np.arange(len(items)), sizes)
     position = np.arange(len(item)) - (np.cumsum(sizes) - sizes)[item]
     kept = position % (sizes // MOST_SAMPLES + 1)[item] == 0
-    return names, shapely.points(as_pairs(sheet.points[kept])), item_entities[item[kept]]
+    return names, as_shapes(sheet.points[kept]), item_entities[item[kept]]
 
 
 def _by_distance(sheet: Sheet, pieces: Sequence[Piece], recorded: Mapping[str, int]) -> Ownership:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_pairs
+from pf_cad.geometry import as_shapes
 from pf_cad.model import Note
 from pf_cad.recognise.findings import Findings, Room
 from pf_cad.recognise.line_rooms import rooms_between_lines
@@ -91,7 +91,7 @@ def _choose(
     has_area = np.array(
         [stated_area(label.text) is not None for label in sheet.drawing.labels], bool
     )
-    marks = np.r_[sheet.name_points, shapely.points(as_pairs(sheet.label_points[has_area]))]
+    marks = np.r_[sheet.name_points, as_shapes(sheet.label_points[has_area])]
     # A label speaks for the smallest outline round it, and for that one's copies.
     mark, holder = shapely.STRtree(shapes).query(marks, "within")
     smallest, areas = np.full(len(marks), np.inf), shapely.area(shapes)

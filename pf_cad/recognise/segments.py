@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from pf_cad.geometry import as_pairs, unit
+from pf_cad.geometry import as_pairs, as_shapes, unit
 
 TOUCH = 0.025  # metres; lines that miss each other by less were meant to meet
 
@@ -80,7 +80,7 @@ class Segments:
 
     def near(self, points: np.ndarray, distance: float | np.ndarray) -> np.ndarray:
         """Two rows: points, and the segments within that distance of them."""
-        return self.tree.query(shapely.points(as_pairs(points)), "dwithin", distance)
+        return self.tree.query(as_shapes(points), "dwithin", distance)
 
     def loose_tips(self) -> np.ndarray:
         """The tips that touch no other segment."""

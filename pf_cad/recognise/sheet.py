@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import shapely
 
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
-from pf_cad.geometry import as_complex, as_pairs
+from pf_cad.geometry import as_complex, as_shapes
 from pf_cad.recognise.segments import Segments
 from pf_cad.recognise.vocabulary import Vocabulary, storey_in
 from pf_cad.strokes import Label, Stroke
@@ -93,7 +92,7 @@ class Sheet:
         names = [
             self.may_name(each) and bool(self.vocabulary.room_type(each.text)) for each in labels
         ]
-        return shapely.points(as_pairs(self.label_points[np.array(names, bool)]))
+        return as_shapes(self.label_points[np.array(names, bool)])
 
     @cached_property
     def storeys(self) -> dict[str, str]:

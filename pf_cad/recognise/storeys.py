@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_pairs, polygon
+from pf_cad.geometry import as_shapes, polygon
 from pf_cad.model import Note, Piece, note_on
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import storey_in
@@ -34,7 +34,7 @@ def with_storeys(
         return [replace(piece, storey=piece.storey or only) for piece in pieces], []
 
     points, bodies = (
-        shapely.points(as_pairs(np.array([point for _, point in titles]))),
+        as_shapes(np.array([point for _, point in titles])),
         defaultdict(list),
     )
     for piece in pieces:

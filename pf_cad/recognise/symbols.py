@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from pf_cad.geometry import as_complex, as_pairs
+from pf_cad.geometry import as_complex, as_pairs, as_shapes
 from pf_cad.model import OpeningKind
 from pf_cad.recognise.sheet import OPENING_ROLES, Sheet
 from pf_cad.recognise.swings import Swing
@@ -96,7 +96,7 @@ def _across_gap(sheet: Sheet, stroke: int) -> list[Symbol]:
         return []
     tips = walls.tips[walls.tip_tree.query(as_pairs(middle), min(24, len(walls.tips)))[1]]
     widths = abs(tips[:, None] - tips)
-    clear = walls.tree.query_nearest(shapely.points(as_pairs(middle)), return_distance=True)[1][0]
+    clear = walls.tree.query_nearest(as_shapes(middle), return_distance=True)[1][0]
     fits = (abs((tips[:, None] + tips) / 2 - middle) < 0.15 * widths) & (clear > 0.3 * widths)
     if not fits.any():
         return []

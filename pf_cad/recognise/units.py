@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_pairs
+from pf_cad.geometry import as_shapes
 from pf_cad.model import METRES_PER_UNIT, Note
 from pf_cad.recognise.gaps import bridge_double_walls, bridge_single_lines
 from pf_cad.recognise.names import stated_area
@@ -105,7 +105,7 @@ def _clues(sheet: Sheet, symbols: Sequence[Symbol]) -> list[Clue]:
     outlines = find_outlines(sheet)
     shapes = np.array([outline.shape for outline in outlines], object)
     stated = np.array([stated_area(label.text) or 0 for label in sheet.drawing.labels], float)
-    points = shapely.points(as_pairs(sheet.label_points[stated > 0]))
+    points = as_shapes(sheet.label_points[stated > 0])
     label, holder = shapely.STRtree(shapes).query(points, "within")
     if len(label):
         smallest = np.full(len(points), np.inf)

@@ -136,6 +136,7 @@ def _question(question: Question, survey: Survey) -> Report:
                 "hint": as_block(answer.hint, survey),
                 "kind": answer.hint.kind,
                 "pieces": answer.hint.pieces,
+                "doors": [id_of(span, survey) for span in answer.hint.spans],
                 "chance": round(answer.chance, 3),
             }
             for answer in question.answers

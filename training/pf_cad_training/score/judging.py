@@ -17,11 +17,12 @@ CONTESTS_A_STEP, CANDIDATES = 8, 12
 LEARNING_RATE = 2.5e-3
 MISPLACING = 1.5  # the weight of the loss on single rooms
 BLUR = 0.1  # on the walls' traits, by which it would otherwise know each puzzle again
-EPOCHS = 4  # it soon learns its contests by heart
+EPOCHS = 3  # it soon learns its contests by heart
 
 
 def train_judge(contests: Sequence[Contest], plain: ScoreWeights, seed: int) -> JudgeNetwork:
     torch.manual_seed(seed)
+    torch.set_num_threads(1)  # its matrices are too small to gain from more
     rng, network = np.random.default_rng(seed), JudgeNetwork()
     curves = np.array([plain.curves[setting].final for setting in SETTINGS])
     network.curves.data = torch.tensor(0.7 * curves, dtype=torch.float32)

@@ -8,6 +8,7 @@ import numpy as np
 from pf_cad.assemble import Layout, Puzzle, Scorer
 from pf_cad.assemble.adjust import adjust, with_found_thickness
 from pf_cad.assemble.puzzle import LARGEST_HOME
+from pf_cad.meetings import find_joints
 from pf_cad.model import Survey
 from pf_cad_training.cases import make_case
 from pf_cad_training.corpus import Plan, pack
@@ -15,7 +16,7 @@ from pf_cad_training.generator import generate_floor, generate_plan
 from pf_cad_training.noise import Conditions, vary
 from pf_cad_training.plans import part_of
 
-LARGE_SHARE, OWN_SHARE, STRANGER_SHARE = 0.04, 0.15, 0.05
+LARGE_SHARE, OWN_SHARE, STRANGER_SHARE, PARTIAL_SHARE = 0.04, 0.15, 0.05, 0.12
 LARGEST_LESSON = 36  # rooms
 
 
@@ -33,6 +34,8 @@ class Lesson:
             conditions = replace(
                 conditions, doors_lost=conditions.doors_lost % 0.12 * (rng.random() < 0.4)
             )
+        elif len(plan) > 2 and rng.random() < PARTIAL_SHARE:
+            plan = _partly_surveyed(plan, rng)
         rooms = make_case(vary(pack([plan]), rng), conditions, rng).truth
         if has_stranger := rng.random() < STRANGER_SHARE:
             other = make_case(pack([generate_plan(f"{name}/stranger")]), conditions, rng).truth
@@ -53,6 +56,23 @@ class Lesson:
         errors = rng.normal(0, 0.008 + 0.25 * self.door_error, 2 * self.puzzle.size).view(complex)
         thickness = abs(layout.thickness + rng.normal(0, 0.015))
         return layout._replace(shifts=layout.shifts + errors, thickness=float(thickness))
+
+
+def _partly_surveyed(plan: Plan, rng: np.random.Generator) -> Plan:
+    """Some of the rooms, with or without the doors that lead to none of them."""
+    part = part_of(plan, int(rng.integers(len(plan))), int(rng.integers(2, len(plan) + 1)))
+    if rng.random() < 0.4:
+        return part
+    met = {(s.piece, s.opening) for joint in find_joints(part) for s in (joint.first, joint.second)}
+    return tuple(
+        replace(
+            room,
+            openings=tuple(
+                o for n, o in enumerate(room.openings) if o.kind == "window" or (room.id, n) in met
+            ),
+        )
+        for room in part
+    )
 
 
 def _plan(own: Sequence[Plan], name: str, rng: np.random.Generator) -> tuple[Plan, bool]:
