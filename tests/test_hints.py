@@ -206,8 +206,9 @@ def test_a_measured_length_adjusts_our_own_output(pfcad, tmp_path, out):
     assert sum(before[name] == after[name] for name in before) == 1
 
 
-def test_a_length_that_no_plan_meets_needs_review(tmp_path):
-    table = 'distance = 40\nbetween = ["Hall/c1", "Bath/c1"]'
+@pytest.mark.parametrize("length", [2.4, 40])
+def test_a_length_that_no_plan_meets_needs_review(tmp_path, length):
+    table = f'distance = {length}\nbetween = ["Hall/c1", "Bath/c1"]'
     arrangement, placed = arranged(flat(), tmp_path, table)
     assert "missed-length" in codes(arrangement) and misfit(placed.values(), flat()) < 0.02
 

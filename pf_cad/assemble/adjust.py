@@ -20,7 +20,7 @@ DOOR_ERROR, WALL_ERROR, THICKNESS_SPREAD, OUTER_SPREAD, GUESS_ERROR = 0.045, 0.0
 # tightens, so that a poor start cannot hide a true constraint.
 OUTLIER_LIMITS = (5.0, 2.5, 1.5, 1.5)
 TAPE_ERROR = 0.005
-WORST_MISS = 0.5  # of a measured length; past it the layout is wrong, and pulling will not help
+WORST_MISS = 0.25  # of a taped distance; past it, pulling would hide a wrong layout or a wrong tape
 DAMPING = 0.05
 OUTER_WALL_RATIO = 1.8  # of an outer wall's thickness to an inner one's, if nothing else tells
 
@@ -54,11 +54,13 @@ def with_found_thickness(scorer: Scorer, layout: Layout) -> Layout:
 
 
 def measured_misses(scorer: Scorer, layout: Layout) -> list[tuple[np.ndarray, complex, float]]:
-    """For each measured length: two bodies, the way that lengthens it, and how much it is over."""
+    """For each measured length that shifting rooms may meet: two bodies, the way that lengthens
+    it, and how much it is over."""
     binding, world, misses = scorer.binding, scorer.world, []
     for tape in binding.tapes:
         span = tape.span(layout)
-        misses.append((tape.bodies, span / (abs(span) + 1e-9), abs(span) - (tape.hint.length or 0)))
+        if abs(miss := abs(span) - (tape.hint.length or 0)) < WORST_MISS:
+            misses.append((tape.bodies, span / (abs(span) + 1e-9), miss))
     for pieces, hint in binding.neighbours:
         if hint.length is not None:
             for row in binding.shared_walls(scorer.contacts(layout), layout.thickness, pieces):
@@ -83,11 +85,10 @@ def _equations(scorer: Scorer, layout: Layout, limit: float) -> tuple[np.ndarray
     _normal_equations(scorer.world, scorer.contacts(layout), layout.thickness, limit, matrix, pull)
     matrix[-1, -1] += (scorer.binding.thickness is not None) * 100 * TAPE_ERROR**-2
     for (one, other), direction, miss in measured_misses(scorer, layout):
-        if abs(miss) < WORST_MISS:
-            slopes = np.zeros(size)
-            slopes[:-1].view(complex)[[one, other]] = -direction, direction
-            matrix += np.outer(slopes, slopes) * TAPE_ERROR**-2
-            pull -= slopes * miss * TAPE_ERROR**-2
+        slopes = np.zeros(size)
+        slopes[:-1].view(complex)[[one, other]] = -direction, direction
+        matrix += np.outer(slopes, slopes) * TAPE_ERROR**-2
+        pull -= slopes * miss * TAPE_ERROR**-2
     return matrix, pull
 
 

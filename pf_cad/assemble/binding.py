@@ -36,15 +36,18 @@ def forbidden_mates(puzzle: Puzzle) -> np.ndarray:
     forbidden = np.zeros((len(owners), len(owners)), bool)
     for hint in puzzle.survey.constraints:
         if hint.kind in ("join", "outside"):
-            doors = [
-                np.searchsorted(owners, numbers[s.piece]) + (s.opening or 0) for s in hint.spans
-            ]
+            doors = _doors(hint, puzzle)
             forbidden[doors] = forbidden[:, doors] = True
             forbidden[doors, doors[::-1]] = False
         elif hint.kind == "not next to":
             one, other = (owners == numbers[room] for room in hint.pieces)
             forbidden |= np.outer(one, other) | np.outer(other, one)
     return forbidden
+
+
+def _doors(hint: Constraint, puzzle: Puzzle) -> list[int]:
+    numbers, owners = _numbers(puzzle), puzzle.shapes.opening_pieces
+    return [int(owners.searchsorted(numbers[s.piece])) + (s.opening or 0) for s in hint.spans]
 
 
 def _numbers(puzzle: Puzzle) -> dict[str, int]:
@@ -77,10 +80,9 @@ class Binding:
                 self.tapes.append(Tape(bodies, points, hint))
             elif len(set(bodies)) == 2 and hint.kind in ("next to", "not next to", "thickness"):
                 self.neighbours.append((pieces, hint))
-        self.must_be_outside = (
-            self.forbidden.sum(1) - self.forbidden.diagonal() == len(puzzle.openings) - 1
-        )
-        self.must_be_outside &= self.forbidden.any(1) & ~self.forbidden.diagonal()
+        hints = puzzle.survey.constraints
+        outside = [n for hint in hints if hint.kind == "outside" for n in _doors(hint, puzzle)]
+        self.must_be_outside = np.isin(puzzle.openings, outside)
 
     def pair_scores(self) -> np.ndarray:
         """To add to the beam's scores for openings that meet."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from pf_cad.assemble.adjust import (
-    WORST_MISS,
     adjust,
     measured_misses,
     straighten,
@@ -56,7 +55,7 @@ def _polished(scorer: Scorer, layout: Layout, held: np.ndarray) -> tuple[Layout,
     misses = [miss for *_, miss in measured_misses(scorer, layout)]
     if scorer.binding.thickness is not None:
         misses.append(with_found_thickness(scorer, layout).thickness - layout.thickness)
-    if held.sum() > 1 and any(CLOSE_ENOUGH < abs(miss) < WORST_MISS for miss in misses):
+    if held.sum() > 1 and any(abs(miss) > CLOSE_ENOUGH for miss in misses):
         puzzle = scorer.puzzle
         anchor = puzzle.root if held[puzzle.root] else held.argmax()
         freed = adjust(scorer, layout, np.arange(puzzle.size) == anchor)
@@ -70,7 +69,7 @@ def _without_strays(scorer: Scorer, candidate: Candidate, verdict: Verdict) -> L
     puzzle, layout, parts = scorer.puzzle, candidate.layout, scorer.parts(candidate.mates)
     if puzzle.setting == "doorless" and not puzzle.root_stays:
         return layout
-    is_finished = (puzzle.piece_bodies == puzzle.root).sum() > 1
+    is_finished = any(piece.group for piece in puzzle.survey.pieces)
     stray = verdict.rooms < (OUTBUILDING if is_finished else NO_EVIDENCE)
     stray &= (np.bincount(parts)[parts] == 1) & ~scorer.binding.hinted
     stray[puzzle.root] = False
