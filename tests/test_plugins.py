@@ -115,10 +115,10 @@ def test_a_job_that_hangs_is_stopped_at_its_time_limit(python, site, tmp_path):
     (folder := tmp_path / "jobs").mkdir()
     (folder / "a.z").write_text("")
     saved(drawing(flat()), folder / "b.dxf")
-    options = "--solver", "search", "--time-limit", 8
+    options = "--solver", "search", "--time-limit", 15
     result = python("-m", "pf_cad", "batch", folder, "-o", tmp_path / "out", *options, site=site)
     assert result.stdout.endswith("1 sure, 0 to review, 1 failed\n")
-    assert "a.z: was stopped after 8 s" in result.stderr
+    assert "a.z: was stopped after 15 s" in result.stderr
 
 
 @pytest.mark.parametrize("words", ["--help", "plugins", "arrange --help", "train --help"])

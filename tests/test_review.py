@@ -90,7 +90,7 @@ def test_a_deadline_gives_a_whole_plan_that_needs_review(pfcad, plan, out):
 
 
 def test_ctrl_c_keeps_the_best_so_far_and_a_second_abandons_it(pfcad, plan, out, monkeypatch):
-    usual, presses = Search.run, []
+    usual, presses, handler = Search.run, [], signal.getsignal(signal.SIGINT)
 
     def run(search):
         for _ in presses:
@@ -104,7 +104,7 @@ def test_ctrl_c_keeps_the_best_so_far_and_a_second_abandons_it(pfcad, plan, out,
     result = pfcad("arrange", plan, "-o", out)
     assert result.exit_code == 3 and "the search was stopped" in result.output
     assert misfit(pf_cad.read(out).pieces, flat()) < 0.01
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler
 
 
 def test_progress_runs_from_nothing_to_all():

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from matplotlib.image import imread
 from scipy.special import expit
 
 from flats import drawing, flat, saved
@@ -111,6 +112,12 @@ def test_the_shipped_solver_solves_most_generated_plans(pfcad):
     figures = json.loads(pfcad("evaluate", "--count", 30, "--json").stdout)
     assert figures["plans"] == 30 and figures["solved"] >= 0.85
     assert figures["ged"] < 1 and figures["mpe_px"] < 8 and figures["sure_and_wrong"] <= 0.04
+
+
+def test_evaluate_draws_its_failures(pfcad, tmp_path):
+    options = "--condition", "doorless", "--solver", "search", "--picture", tmp_path / "a.png"
+    assert json.loads(pfcad("evaluate", "--count", 2, "--json", *options).stdout)["solved"] < 1
+    assert imread(tmp_path / "a.png").std() > 0.05
 
 
 def test_a_fitted_score_dislikes_overlap_and_only_the_guided_one_hears_the_model(pfcad, tmp_path):

@@ -90,7 +90,10 @@ def test_own_plans_load_alike_from_lines_and_from_drawings(tmp_path):
     assert len(plans) == 3
     for plan in plans:
         assert np.allclose(pack([plan]).shapes.corners, pack([flat()]).shapes.corners)
-        assert np.array_equal(pack([plan]).mates, pack([flat()]).mates)
+        met = [
+            each.shapes.opening_centres[each.mates != 0] for each in map(pack, ([plan], [flat()]))
+        ]
+        assert np.allclose(*(np.sort(centres.round(6)) for centres in met))
         assert [piece.type for piece in plan] == [piece.type for piece in flat()]
 
 

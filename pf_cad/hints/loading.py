@@ -41,7 +41,7 @@ def _from_file(path: Path, survey: Survey) -> Iterator[Constraint]:
         content = tomllib.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not TOML in UTF-8 ({error}); correct it") from error
-    if content.pop("version", HINTS_VERSION) != HINTS_VERSION:
+    if str(content.pop("version", HINTS_VERSION)) != str(HINTS_VERSION):
         raise InputError(f"{path}: this pfcad reads version = 1; upgrade pfcad, or correct it")
     number = 0
     for key, tables in content.items():

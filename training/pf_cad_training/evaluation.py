@@ -22,6 +22,8 @@ class Result(NamedTuple):
     figures: Figures
     sure: bool
     hints: int
+    found: Plan
+    truth: Plan
 
 
 def evaluate_plan(
@@ -39,8 +41,8 @@ def evaluate_plan(
             arrangement = pf_cad.arrange(survey, seed=seed, **options)
     except HintError:  # they are true, so it is the solver that failed
         arrangement = replace(as_drawn(survey), confidence=0.0)
-    figures = measure(arrangement.placed(survey), case.truth)
-    return Result(figures, arrangement.status == "sure", len(survey.constraints))
+    found, sure = arrangement.placed(survey), arrangement.status == "sure"
+    return Result(measure(found, case.truth), sure, len(survey.constraints), found, case.truth)
 
 
 def summarise(results: Sequence[Result]) -> dict[str, float]:

@@ -24,7 +24,7 @@ def measure(arranged: Plan, truth: Plan) -> Figures:
     placed, true = ([as_complex(room.outline) for room in plan] for plan in (arranged, truth))
     corners = np.concatenate(true)
     pixel = max(np.ptp(corners.real), np.ptp(corners.imag)) / PIXELS
-    turn, shift = _align(placed, true)
+    turn, shift = align(placed, true)
     placed = [outline * turn + shift for outline in placed]
     found, wanted = shapes_of(arranged), shapes_of(truth)
 
@@ -49,7 +49,7 @@ def measure(arranged: Plan, truth: Plan) -> Figures:
     return Figures(right.mean(), np.minimum(errors / pixel, PIXELS).mean(), len(edits))
 
 
-def _align(placed: list[np.ndarray], true: list[np.ndarray]) -> tuple[complex, complex]:
+def align(placed: list[np.ndarray], true: list[np.ndarray]) -> tuple[complex, complex]:
     """A least-squares fit on the largest set of rooms that agree with the truth."""
     members: list[int] = []
     for source, target in zip(placed, true, strict=True):

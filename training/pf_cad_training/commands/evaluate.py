@@ -8,6 +8,7 @@ import click
 
 from pf_cad.arranging import DEFAULT_SOLVER
 from pf_cad.cli.options import PATH
+from pf_cad.files import check_output, sealed, write_atomically
 from pf_cad_plugins.diffusion.config import STAGES
 from pf_cad_training.config import NAMED_CONDITIONS
 
@@ -45,6 +46,7 @@ from pf_cad_training.config import NAMED_CONDITIONS
     "--seed", type=click.IntRange(0), default=0, help="Seed for the noise and the solver."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the figures for programs to read.")
+@click.option("--picture", type=PATH, help="Draw the first failures beside their truth, as PNG.")
 def evaluate(
     plans: tuple[Path, ...],
     count: int,
@@ -52,6 +54,7 @@ def evaluate(
     condition: str,
     hints: str,
     as_json: bool,
+    picture: Path | None,
     **options: Any,
 ) -> None:
     """Take assembled PLANS apart, arrange them again, and measure the result.
@@ -61,13 +64,17 @@ def evaluate(
     from tqdm import tqdm
 
     from pf_cad_training.evaluation import evaluate_plan, summarise
+    from pf_cad_training.failures import failure_picture
     from pf_cad_training.generator import generate_plan
     from pf_cad_training.plans import load_plans
 
+    if picture:
+        check_output(picture, plans, force=False)
     chosen = load_plans(plans)[:count] or [generate_plan(f"evaluation/{n}") for n in range(count)]
     numbered = enumerate(tqdm(chosen, unit="plan", disable=None))
-    figures = summarise(
-        [evaluate_plan(plan, seed, number, condition, hints, options) for number, plan in numbered]
-    )
+    results = [evaluate_plan(plan, seed, n, condition, hints, options) for n, plan in numbered]
+    if picture:
+        write_atomically(picture, sealed(failure_picture(results)))
+    figures = summarise(results)
     lines = (f"{name:15} {value}" for name, value in figures.items())
     click.echo(json.dumps(figures) if as_json else "\n".join(lines))
