@@ -8,7 +8,7 @@ import shapely
 
 import pf_cad
 from flats import codes, flat, misfit, room, scatter
-from pf_cad import Opening, Piece, Pose, Survey
+from pf_cad import Constraint, Opening, Piece, Pose, Survey
 from pf_cad.assemble import Layout, Puzzle, Scorer, ScoreWeights
 from pf_cad.assemble.contacts import TERM, VALUE
 from pf_cad.assemble.puzzle import CORE_MARGIN
@@ -63,7 +63,8 @@ def test_a_door_in_a_slanting_wall_gives_a_slanting_room():
     door = Opening("door", slant.apply((1, 0)), slant.apply((1.9, 0)))
     annex = room("Annex", "other", (0, -3.1, 3.6, -0.1), ("door", (1, -0.1), (1.9, -0.1)))
     true = [Piece("Main", outline, (door,), name="Main"), annex.moved(slant)]
-    assert misfit(solved(true)[1], true) < 0.1
+    survey = Survey(scatter(true), constraints=(Constraint("thickness", length=0.1),))
+    assert misfit(pf_cad.arrange(survey, solver="search").placed(survey), true) < 0.01
 
 
 def test_a_crooked_door_wall_does_not_tilt_its_room():

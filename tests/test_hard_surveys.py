@@ -103,9 +103,15 @@ def test_a_void_between_rooms_is_left_open():
     assert misfit(arranged(truth)[1], truth) < 0.05
 
 
-@pytest.mark.parametrize("openings", [(), (("door", (0.2, 0), (2.3, 0)),)])
-def test_a_room_from_another_building_is_parked_and_named(openings):
-    arrangement, placed = arranged([*flat(), room("Shed", "other", (0, 0, 2.7, 2.95), *openings)])
+def test_a_stranger_with_a_door_that_fits_nowhere_is_doubted_and_harms_no_other():
+    shed = room("Shed", "other", (0, 0, 2.7, 2.95), ("door", (0.2, 0), (2.3, 0)))
+    arrangement, placed = arranged([*flat(), shed])
+    assert arrangement.doubts.keys() == {"Shed"} and arrangement.placements[-1].confidence < 0.4
+    assert misfit(placed[:5], flat()) < 0.02
+
+
+def test_a_room_from_another_building_is_parked_and_named():
+    arrangement, placed = arranged([*flat(), room("Shed", "other", (0, 0, 2.7, 2.95))])
     assert named_in(arrangement, "parked") == {"Shed"} and arrangement.status == "review"
     assert arrangement.placements[-1].confidence == 0 and misfit(placed[:5], flat()) < 0.02
     assert min(polygon(placed[5]).distance(polygon(piece)) for piece in placed[:5]) > 1.9

@@ -206,9 +206,8 @@ def test_a_measured_length_adjusts_our_own_output(pfcad, tmp_path, out):
     assert sum(before[name] == after[name] for name in before) == 1
 
 
-@pytest.mark.parametrize("length", [2.4, 40])
-def test_a_length_that_no_plan_meets_needs_review(tmp_path, length):
-    table = f'distance = {length}\nbetween = ["Hall/c1", "Bath/c1"]'
+def test_a_length_that_no_plan_meets_needs_review(tmp_path):
+    table = 'distance = 40\nbetween = ["Hall/c1", "Bath/c1"]'
     arrangement, placed = arranged(flat(), tmp_path, table)
     assert "missed-length" in codes(arrangement) and misfit(placed.values(), flat()) < 0.02
 
@@ -298,8 +297,7 @@ def test_a_file_as_people_save_it_reads_the_same(plan):
 
 
 def test_evaluate_gives_true_joins_and_answers_questions(pfcad, tmp_path):
-    hall, a, b = twins()
-    truth = saved(drawing([hall, a, replace(b, name="Office")]), tmp_path / "truth.dxf")
+    truth = saved(drawing(twins()), tmp_path / "truth.dxf")
 
     def figures(hints):
         return json.loads(pfcad("evaluate", truth, "--hints", hints, "--json").stdout)

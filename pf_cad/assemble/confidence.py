@@ -17,6 +17,7 @@ from pf_cad.assemble.score import Candidate, Scorer
 MOST_RIVALS = 400
 LONGEST_LEAD = 12.0  # log-odds; a search that found no nearer rival may just have missed it
 TEMPERATURE = 1.3  # of the scores, when they are read as probabilities
+COLDEST = 0.6  # the same, if they are trusted as far as they could be
 SHORTLIST = 16
 REALLY_DIFFERENT = 1.0  # metres
 
@@ -62,12 +63,20 @@ class Field:
 
     def verdict(self, number: int) -> Verdict:
         calibration, layout = self.scorer.calibration, self.candidates[number].layout
-        rooms = expit(self.room_signs(number) @ calibration.room)
+        rooms = np.minimum(expit(self.room_signs(number) @ calibration.room), self._ceiling(number))
         rooms = np.where(self.scorer.puzzle.main_island(layout), rooms, 0)
         plan = min(expit(plan_signs(rooms) @ calibration.plan), rooms.min())
         differing = (np.flatnonzero(~each) for each in self.album.agreement(number).T)
         return Verdict(
             rooms, float(plan), [self.candidates[d[0]] if len(d) else None for d in differing]
+        )
+
+    def _ceiling(self, number: int) -> np.ndarray:
+        """However good the other signs, of two places that score alike only one can be right."""
+        agreed = self.album.agreement(number)
+        lead = self.scores[number] - np.where(agreed, -np.inf, self.scores[:, None]).max(0)
+        return np.minimum(
+            expit(np.maximum(lead, 0) / COLDEST), _softmax(self.scores, COLDEST) @ agreed
         )
 
     def room_signs(self, number: int) -> np.ndarray:
@@ -97,6 +106,6 @@ def plan_signs(rooms: np.ndarray) -> np.ndarray:
     return np.r_[logit(np.clip([rooms.prod(), rooms.min()], 1e-3, 1 - 1e-4)), 1]
 
 
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    weights = np.exp((scores - scores.max()) / TEMPERATURE)
+def _softmax(scores: np.ndarray, temperature: float = TEMPERATURE) -> np.ndarray:
+    weights = np.exp((scores - scores.max()) / temperature)
     return weights / weights.sum()
