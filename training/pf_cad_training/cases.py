@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
-from pf_cad.geometry import as_point, as_pose
+from pf_cad.geometry import as_point, as_pose, ring_of
 from pf_cad.model import ROOM_TYPES, Opening, Piece, Survey
 from pf_cad.shapes import OPENING_KINDS, Shapes
 from pf_cad_training.corpus import Corpus, Plan
@@ -36,6 +37,8 @@ def _pieces(shapes: Shapes, rng: np.random.Generator) -> list[Piece]:
     pieces = []
     for number, corners in enumerate(np.split(shapes.corners, shapes.first_corners[1:])):
         outline = tuple(map(as_point, np.roll(corners, rng.integers(len(corners)))))
+        if not (shape := shapely.Polygon(outline)).is_valid:  # errors made a thin stub cross itself
+            outline = ring_of(max(shapely.get_parts(shape.buffer(0)), key=shapely.area).exterior)
         own = rng.permutation(np.flatnonzero(shapes.opening_pieces == number))
         kind = ROOM_TYPES[shapes.room_types[number]]
         pieces.append(Piece(str(number + 1), outline, tuple(openings[i] for i in own), type=kind))
