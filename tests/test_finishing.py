@@ -102,6 +102,11 @@ def test_final_keeps_the_walls_and_strips_hints_marks_and_records(pfcad, tmp_pat
     assert not delivered.constraints and summary(delivered.pieces) == summary(twins())
 
 
+def test_a_wall_size_in_millimetres_is_refused(pfcad, plan, out):
+    result = pfcad("arrange", plan, "-o", out, "--walls", "--outer-wall", 300)
+    assert result.exit_code == 2 and "--outer-wall" in result.output and not out.exists()
+
+
 def test_north_turns_the_plan_so_that_north_is_up(pfcad, plan, out, tmp_path):
     def bearing(path):
         (x, y), (far_x, far_y) = pf_cad.read(path).pieces[0].outline[:2]

@@ -94,10 +94,9 @@ def _from_plugin(option: Option) -> click.Option:
     kind: Any = PATH if option.type is Path else option.type
     if option.choices:
         kind = click.Choice(option.choices)
-    elif option.minimum is not None:
-        kind = (
-            click.IntRange(int(option.minimum)) if kind is int else click.FloatRange(option.minimum)
-        )
+    elif (option.minimum, option.maximum) != (None, None):
+        ranged: Any = click.IntRange if kind is int else click.FloatRange
+        kind = ranged(option.minimum, option.maximum)
     flag = option.name.replace("_", "-")
     return click.Option(
         [f"--{flag}/--no-{flag}" if option.type is bool else f"--{flag}"],

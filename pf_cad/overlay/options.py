@@ -2,14 +2,18 @@
 
 from pf_cad.hooks import Option
 
+# The maximum catches a size that was meant in millimetres or centimetres.
 WALL_SIZES = (
-    Option("outer_wall", "The outer wall's thickness, in metres.", float, 0.3, minimum=0.01),
+    Option(
+        "outer_wall", "The outer wall's thickness, in metres.", float, 0.3, minimum=0.01, maximum=2
+    ),
     Option(
         "inner_wall",
-        "The thickness given to walls between rooms that were measured to centre lines.",
+        "The thickness of walls between rooms that were measured to centre lines, in metres.",
         float,
         0.1,
         minimum=0.01,
+        maximum=2,
     ),
 )
 OVERLAY_OPTIONS = (
