@@ -9,6 +9,7 @@ from pf_cad.model import Piece, Point, Pose, Ring
 
 # Rooms measured to centre lines share their edges, so their errors overlap a little. In metres.
 OVERLAP_DEPTH = 0.16
+ROOM_SIZE = 3.0  # metres: the side of a square as large as a usual room
 
 
 def as_complex(points: Sequence[Point] | np.ndarray) -> np.ndarray:
@@ -39,6 +40,13 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def polygon(piece: Piece) -> shapely.Polygon:
     return shapely.Polygon(piece.outline, piece.holes)
+
+
+def grain_of(pieces: Sequence[Piece]) -> float:
+    """What a metre is to rooms. Fragments come in any size, so their tolerances scale by this."""
+    if pieces[0].kind == "room":
+        return 1.0
+    return float(np.mean([polygon(piece).area for piece in pieces]) ** 0.5 / ROOM_SIZE)
 
 
 def heart_of(shape: shapely.Polygon) -> tuple[float, float, float]:

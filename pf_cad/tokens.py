@@ -1,5 +1,7 @@
 """Shapes to tokens: one for each opening and each corner. Training and solving both use this.
 
+A fragment's every edge is an opening, whose token stands for its first corner too.
+
 A token holds nothing that depends on where its piece lies, or on the order of pieces or corners,
 apart from `places` and `directions`, which a pose carries into the plan.
 """
@@ -9,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pf_cad.geometry import as_pairs, unit
+from pf_cad.model import PieceKind
 from pf_cad.shapes import OPENING_KINDS, Shapes
 
 TOKENISER_VERSION = 1
@@ -48,13 +51,13 @@ def padded(values: np.ndarray, plans: np.ndarray, plan_count: int, fill: int = 0
     return rows
 
 
-def tokenise(shapes: Shapes, piece_counts: np.ndarray) -> Tokens:
+def tokenise(shapes: Shapes, piece_counts: np.ndarray, kind: PieceKind = "room") -> Tokens:
     """Tokens for plans whose pieces lie one after another in `shapes`."""
-    corner_count, opening_count = len(shapes.corners), len(shapes.opening_edges)
+    corner_count, opening_count = len(shapes.corners) * (kind == "room"), len(shapes.opening_edges)
     ahead = np.r_[shapes.opening_edges, np.arange(corner_count)]
-    behind = np.r_[shapes.opening_edges, shapes.preceding]
+    behind = np.r_[shapes.opening_edges, shapes.preceding[:corner_count]]
     pieces = shapes.corner_pieces[ahead]
-    points = np.r_[shapes.opening_centres, shapes.corners]
+    points = np.r_[shapes.opening_centres, shapes.corners[:corner_count]]
     widths = np.r_[shapes.opening_widths, np.zeros(corner_count)]
     walls = unit(shapes.edges)
     directions = walls[ahead]
@@ -63,18 +66,22 @@ def tokenise(shapes: Shapes, piece_counts: np.ndarray) -> Tokens:
     centre = -places * directions.conj()
     wall_behind = abs(points - shapes.corners[behind])
     wall_ahead = abs(shapes.corners[shapes.following[ahead]] - points)
+    turns = walls * walls[shapes.preceding].conj()
+    if kind == "room":
+        beside = _to_next_openings(shapes.opening_edges, wall_behind, wall_ahead)
+    else:  # how far the next edges lean out. Where a cut runs on, those of two mates are equal.
+        beside = turns[ahead].real, -turns[shapes.following[ahead]].real
     lengths = np.column_stack(
         [
             widths,
             wall_behind,
             wall_ahead,
-            *_to_next_openings(shapes.opening_edges, wall_behind, wall_ahead),
+            *beside,
             *_reaches(shapes, pieces, points, directions),
             centre.real,
             centre.imag,
         ]
     )
-    turns = walls * walls[shapes.preceding].conj()
     plans = np.repeat(np.arange(len(piece_counts)), piece_counts)
     first_pieces = np.cumsum(piece_counts) - piece_counts
     scales = 0.4 * np.sqrt(np.add.reduceat(shapes.areas, first_pieces))

@@ -8,10 +8,12 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from pf_cad.geometry import as_pairs
+from pf_cad.model import PieceKind
 from pf_cad.tokens import padded, tokenise
 from pf_cad_plugins.diffusion.network import Inputs
+from pf_cad_training.config import TrainConfig
 from pf_cad_training.corpus import Corpus, starts_of
-from pf_cad_training.noise import Conditions, survey, vary
+from pf_cad_training.noise import Conditions, mirrored_and_resized, survey, vary
 
 
 class Batch(NamedTuple):
@@ -28,10 +30,10 @@ class Batch(NamedTuple):
         return Batch(self.inputs.to(device), *rest)
 
 
-def make_batch(plans: Corpus, rng: np.random.Generator) -> Batch:
+def make_batch(plans: Corpus, rng: np.random.Generator, kind: PieceKind = "room") -> Batch:
     """A batch of plans that were already surveyed."""
     shapes, owners, count = plans.shapes, plans.piece_plans, len(plans)
-    tokens = tokenise(shapes, plans.piece_counts)
+    tokens = tokenise(shapes, plans.piece_counts, kind)
     inputs = Inputs.of(tokens)
 
     # The room with most doors is usually the one held. Pins and rigid groups hold others.
@@ -59,22 +61,24 @@ def make_batch(plans: Corpus, rng: np.random.Generator) -> Batch:
 
 
 class Batches(Dataset[Batch]):
-    """Batches of about `tokens` tokens, from plans of similar length drawn by `weights`."""
+    """Batches of about `batch_tokens` tokens, from plans of similar length drawn by `weights`."""
 
-    def __init__(
-        self, corpus: Corpus, weights: np.ndarray, tokens: int, seed: int, rank: int
-    ) -> None:
-        self.corpus, self.tokens, self.seed, self.rank = corpus, tokens, seed, rank
-        self.by_length = np.argsort(corpus.token_counts, kind="stable")
+    def __init__(self, corpus: Corpus, weights: np.ndarray, config: TrainConfig, rank: int) -> None:
+        self.corpus, self.rank = corpus, rank
+        self.tokens, self.seed, self.kind = config.batch_tokens, config.seed, config.network.kind
+        self.lengths = corpus.token_counts if self.kind == "room" else corpus.corner_counts
+        self.by_length = np.argsort(self.lengths, kind="stable")
         self.cumulative = np.cumsum(weights[self.by_length]) / weights.sum()
 
     def __getitem__(self, step: int) -> Batch:
         # Every process takes the same band of lengths, so that none waits for another.
         band = np.random.default_rng([self.seed, step]).uniform(-0.04, 1.04)
         low, high = np.clip([band - 0.05, band + 0.05], 0, 1 - 1e-9)
-        typical = self.corpus.token_counts[self._plans_at((low + high) / 2)]
+        typical = self.lengths[self._plans_at((low + high) / 2)]
         rng = np.random.default_rng([self.seed, step, self.rank + 1])
         chosen = self._plans_at(rng.uniform(low, high, max(self.tokens // typical, 1)))
+        if self.kind == "fragment":  # they were damaged as they were made
+            return make_batch(mirrored_and_resized(self.corpus.select(chosen), rng), rng, self.kind)
         plans = vary(self.corpus.select(chosen), rng)
         return make_batch(survey(plans, Conditions.varied(len(plans), rng), rng), rng)
 

@@ -11,6 +11,9 @@ NAMED_CONDITIONS = {
     "doorless": (0.02, 0.03, 1.0, 0.0),
 }
 
+PUZZLE_FAMILIES = ("crosscut", "voronoi", "cracks")
+FAMILIES = ("rooms", "fragments", *PUZZLE_FAMILIES)  # "fragments" mixes every break and damage
+
 
 @dataclass(frozen=True)
 class TrainConfig:
@@ -18,6 +21,7 @@ class TrainConfig:
     steps: int = 16_000
     batch_tokens: int = 1200  # for each process
     learning_rate: float = 3e-3
+    family: str = "rooms"  # of the generated puzzles: one of FAMILIES
     generated: int = 48_000  # plans, made a shard at a time as training goes
     shard_plans: int = 2000
     shard_steps: int = 200
@@ -36,6 +40,14 @@ PRESETS = {
         shard_steps=400,
         own_share=0.02,
         network=NetworkConfig(width=192, heads=8, stages=3, layers=3, pair_width=32),
+    ),
+    "fragments": TrainConfig(
+        steps=20_000,
+        family="fragments",
+        generated=64_000,
+        shard_plans=4000,
+        shard_steps=300,
+        network=NetworkConfig(kind="fragment"),
     ),
     "tiny": TrainConfig(
         steps=200,

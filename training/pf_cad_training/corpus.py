@@ -5,14 +5,16 @@ import multiprocessing
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from pf_cad.files import write_atomically
 from pf_cad.model import Piece
+from pf_cad.outlines import are_straight, facing_edges, fragment_shapes, scaled_outlines
 from pf_cad.shapes import Shapes, facing_openings, shapes_of
+from pf_cad_training.fragments.puzzles import named_puzzle, varied_puzzle
 from pf_cad_training.generator import generate_plan
 
 Plan = tuple[Piece, ...]  # in their true places
@@ -106,22 +108,31 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
 def pack(plans: Sequence[Plan]) -> Corpus:
     parts = []
     for plan in plans:
-        shapes = shapes_of(plan)
-        facing = facing_openings(shapes)
+        if plan[0].kind == "room":
+            facing = facing_openings(shapes := shapes_of(plan))
+        else:
+            outlines = scaled_outlines(plan)
+            facing = facing_edges(shapes := fragment_shapes(outlines, are_straight(outlines)))
         mates = np.where(facing < 0, 0, facing - np.arange(len(facing)))
         parts.append(Corpus(shapes, np.array([len(plan)]), mates))
     return concatenate(parts)
 
 
-def _pack_generated(seeds: list[str]) -> Corpus:
-    return pack([generate_plan(seed) for seed in seeds])
+def _generated(seed: str, family: str) -> Plan:
+    if family == "rooms":
+        return generate_plan(seed)
+    return varied_puzzle(seed, curved=0.12) if family == "fragments" else named_puzzle(seed, family)
 
 
-def generate_corpus(seed: str, count: int) -> Corpus:
+def _pack_generated(family: str, seeds: list[str]) -> Corpus:
+    return pack([_generated(seed, family) for seed in seeds])
+
+
+def generate_corpus(seed: str, count: int, family: str = "rooms") -> Corpus:
     """The same plans for the same seed, on any number of cores."""
     seeds = [f"{seed}/{number}" for number in range(count)]
     tasks = [seeds[first : first + PLANS_A_TASK] for first in range(0, count, PLANS_A_TASK)]
     if len(tasks) == 1:
-        return _pack_generated(seeds)
+        return _pack_generated(family, seeds)
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        return concatenate(list(pool.map(_pack_generated, tasks)))
+        return concatenate(list(pool.map(partial(_pack_generated, family), tasks)))

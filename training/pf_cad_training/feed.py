@@ -26,7 +26,7 @@ def feed(
         needed = min(step // config.shard_steps + 1, shard_count)
         shards += [_shard(config, number, cache, team) for number in range(len(shards), needed)]
         end = config.steps if needed == shard_count else needed * config.shard_steps
-        batches = Batches(*_mix(shards, own, config), config.batch_tokens, config.seed, team.rank)
+        batches = Batches(*_mix(shards, own, config), config, team.rank)
         steps = range(step, min(end, config.steps))
         yield from DataLoader(
             batches, batch_size=None, sampler=steps, num_workers=max(workers, 0), pin_memory=on_gpu
@@ -36,9 +36,9 @@ def feed(
 
 def _shard(config: TrainConfig, number: int, cache: Path, team: Team) -> Corpus:
     count = min(config.shard_plans, config.generated - number * config.shard_plans)
-    path = cache / f"{config.seed}-{number}-{count}.npz"
+    path = cache / f"{config.family}-{config.seed}-{number}-{count}.npz"
     if team.local_rank == 0 and not path.exists():
-        generate_corpus(f"{config.seed}/{number}", count).save(path)
+        generate_corpus(f"{config.seed}/{number}", count, config.family).save(path)
     team.wait()
     return Corpus.load(path)
 

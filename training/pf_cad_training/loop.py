@@ -56,9 +56,9 @@ def train(
         state.restore(checkpoint)
     earlier_seconds = state.seconds
     network: Network = torch.compile(state.network, dynamic=True) if compiled else state.network
-    corpora = {"generated": generate_corpus("validation", MOST_PLANS)} if team.leads else {}
+    corpora = {"generated": generate_corpus("validation", MOST_PLANS, config.family)} if team.leads else {}
     corpora |= {"own": pack(held_out)} if held_out else {}
-    checks = {name: validation_batches(corpus) for name, corpus in corpora.items()}
+    checks = {name: validation_batches(corpus, config.network.kind) for name, corpus in corpora.items()}
 
     def save(with_figures: bool) -> None:
         state.seconds = earlier_seconds + time.monotonic() - started

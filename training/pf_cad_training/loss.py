@@ -53,6 +53,5 @@ def training_loss(network: Network, batch: Batch) -> Tensor:
     noisy = add_noise(batch.poses, batch.noise, batch.held, batch.time)
     predictions = network(batch.inputs, noisy, batch.held, batch.time)
     losses = [pose_loss(each, batch) + mate_loss(each, batch) for each in predictions]
-    walls = predictions[-1].walls
-    assert walls is not None
-    return losses[-1] + 0.4 * sum(losses[:-1]) + 0.5 * wall_loss(walls, batch)
+    loss, walls = losses[-1] + 0.4 * sum(losses[:-1]), predictions[-1].walls
+    return loss if walls is None else loss + 0.5 * wall_loss(walls, batch)

@@ -50,6 +50,10 @@ class Conditions:
 
 def vary(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     """Other plans that are just as true: mirrored, resized a little, or with thicker walls."""
+    return _thicken(mirrored_and_resized(corpus, rng), rng)
+
+
+def mirrored_and_resized(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     shapes, plans = corpus.shapes, corpus.piece_plans[corpus.shapes.corner_pieces]
     mirrored, size = rng.random(len(corpus)) < 0.5, rng.lognormal(0, 0.06, len(corpus))
     numbers = np.arange(len(plans))
@@ -67,7 +71,7 @@ def vary(corpus: Corpus, rng: np.random.Generator) -> Corpus:
         opening_centres=np.where(flip, centres.conj(), centres) * size[corpus.opening_plans],
         opening_widths=shapes.opening_widths * size[corpus.opening_plans],
     )
-    return _thicken(replace(corpus, shapes=varied), rng)
+    return replace(corpus, shapes=varied)
 
 
 def _thicken(corpus: Corpus, rng: np.random.Generator) -> Corpus:

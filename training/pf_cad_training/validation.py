@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from pf_cad.model import PieceKind
 from pf_cad_plugins.diffusion.network import Denoiser
 from pf_cad_plugins.diffusion.sampler import sample
 from pf_cad_training.batches import Batch, make_batch
@@ -14,7 +15,7 @@ PLANS_A_BATCH = 16
 SAMPLING_STEPS = 4
 
 
-def validation_batches(corpus: Corpus) -> list[Batch]:
+def validation_batches(corpus: Corpus, kind: PieceKind) -> list[Batch]:
     rng = np.random.default_rng(0)
     chosen = rng.permutation(len(corpus))[:MOST_PLANS]
     by_length = chosen[np.argsort(corpus.token_counts[chosen], kind="stable")]
@@ -22,9 +23,9 @@ def validation_batches(corpus: Corpus) -> list[Batch]:
         corpus.select(by_length[first : first + PLANS_A_BATCH])
         for first in range(0, len(chosen), PLANS_A_BATCH)
     ]
-    return [
-        make_batch(survey(part, Conditions.named("survey", len(part)), rng), rng) for part in parts
-    ]
+    if kind == "room":
+        parts = [survey(part, Conditions.named("survey", len(part)), rng) for part in parts]
+    return [make_batch(part, rng, kind) for part in parts]
 
 
 def validate(network: Denoiser, batches: list[Batch], device: torch.device) -> dict[str, float]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pf_cad.model import PieceKind
+
 
 @dataclass(frozen=True)
 class NetworkConfig:
@@ -10,6 +12,7 @@ class NetworkConfig:
     stages: int = 3  # each sees the poses that the one before predicted
     layers: int = 2  # in each stage
     pair_width: int = 24
+    kind: PieceKind = "room"  # fragments have no walls, so their network has no wall head
 
 
 STAGES = ("sample", "snap", "search")

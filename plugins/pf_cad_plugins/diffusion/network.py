@@ -289,7 +289,7 @@ class Denoiser(nn.Module):
         features += TOKEN_KINDS + len(ROOM_TYPES) + 3
         self.embed = _mlp(features, 2 * config.width, config.width)
         self.stages = nn.ModuleList(Stage(config) for _ in range(config.stages))
-        self.wall_head = WallHead(config)
+        self.wall_head = WallHead(config) if config.kind == "room" else None
 
     def forward(
         self, inputs: Inputs, poses: Tensor, held: Tensor, time: Tensor
@@ -313,4 +313,5 @@ class Denoiser(nn.Module):
             state, prediction = stage(state, inputs, poses, trust, held, fit)
             predictions.append(prediction)
             poses, trust = prediction.poses.detach(), torch.ones_like(trust)
-        return [*predictions[:-1], prediction._replace(walls=self.wall_head(state, inputs, poses))]
+        walls = self.wall_head(state, inputs, poses) if self.wall_head else None
+        return [*predictions[:-1], prediction._replace(walls=walls)]

@@ -11,7 +11,7 @@ from pf_cad_plugins.diffusion.network import Denoiser, Inputs, signal_level
 class Trajectory(NamedTuple):
     poses: Tensor  # (plans, pieces, 4) the finished samples
     mates: Tensor  # (steps, plans, openings, openings) log-probabilities, noisiest first
-    walls: Tensor  # as in a `Prediction`, from pure noise
+    walls: Tensor | None  # as in a `Prediction`, from pure noise
 
 
 def add_noise(poses: Tensor, noise: Tensor, held: Tensor, time: Tensor) -> Tensor:
@@ -34,5 +34,4 @@ def sample(
         signal = signal_level(time)[:, None, None]
         noise = (noisy - signal * clean) / (1 - signal**2).sqrt()
         mates.append(step_mates)
-    assert walls is not None
     return Trajectory(clean, torch.stack(mates), walls)
