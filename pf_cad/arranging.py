@@ -48,8 +48,10 @@ def arrange(
     chosen = installed().named(Solver, solver)
     own_options = installed().options_for(chosen, options)
     subject = survey.sources[0].path.name if survey.sources else "the survey"
-    if strange := {piece.kind for piece in survey.pieces} - set(chosen.kinds):
-        cause = f"the solver {solver} cannot arrange {min(strange)}s"
+    if any(piece.kind != survey.kind for piece in survey.pieces):
+        raise InputError(f"{subject}: holds both rooms and fragments; make two jobs")
+    if survey.kind not in chosen.kinds:
+        cause = f"the solver {solver} cannot arrange {survey.kind}s"
         raise InputError(f"{subject}: {cause}; choose another --solver or --kind")
     check_hints(survey)
     check_site(survey, north, control)

@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 
 from pf_cad.errors import InputError
-from pf_cad.geometry import OVERLAP_DEPTH, polygon, ring_of
-from pf_cad.model import ROOM_TYPES, Arrangement, Note, Piece, Pose, Survey, note_on
+from pf_cad.geometry import OVERLAP_DEPTH, grain_of, polygon, ring_of
+from pf_cad.model import ROOM_TYPES, Arrangement, Note, Piece, Pose, Survey, area_in_words, note_on
 
 SAME_POSE = 1e-6  # metres
 
@@ -56,16 +56,16 @@ def _alike(piece: Piece, pose: Pose, other: Pose) -> bool:
 
 def overlaps(placed: Sequence[Piece]) -> Iterator[tuple[Piece, Piece, float]]:
     """Those that are deeper than measuring errors explain, with their areas."""
-    shapes = np.array([polygon(piece) for piece in placed])
+    shapes, depth = np.array([polygon(piece) for piece in placed]), OVERLAP_DEPTH * grain_of(placed)
     for one, other in shapely.STRtree(shapes).query(shapes, "intersects").T:
         if one < other and placed[one].storey == placed[other].storey:
             common = shapes[one].intersection(shapes[other])
-            if not common.buffer(-OVERLAP_DEPTH / 2).is_empty:
+            if not common.buffer(-depth / 2).is_empty:
                 yield placed[one], placed[other], common.area
 
 
 def overlap_notes(placed: Sequence[Piece]) -> list[Note]:
     return [
-        note_on([first, second], "overlap", f"overlap by {area:.2f} m2")
+        note_on([first, second], "overlap", f"overlap by {area_in_words(area, first.kind)}")
         for first, second, area in overlaps(placed)
     ]

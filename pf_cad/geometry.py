@@ -49,9 +49,15 @@ def grain_of(pieces: Sequence[Piece]) -> float:
     return float(np.mean([polygon(piece).area for piece in pieces]) ** 0.5 / ROOM_SIZE)
 
 
+def rounded_area(piece: Piece, decimals: int) -> float:
+    """To so many decimals of a square metre or, for a fragment, to six figures."""
+    area = polygon(piece).area
+    return round(area, decimals) if piece.kind == "room" else float(f"{area:.6g}")
+
+
 def heart_of(shape: shapely.Polygon) -> tuple[float, float, float]:
     """The x, y and radius of the largest circle in it: where there is most room to write."""
-    radius = shapely.maximum_inscribed_circle(shape, 0.01)
+    radius = shapely.maximum_inscribed_circle(shape, 0.003 * shape.area**0.5)
     return radius.coords[0][0], radius.coords[0][1], radius.length
 
 

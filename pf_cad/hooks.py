@@ -69,6 +69,8 @@ class Reader(Extension):
     claims: Callable[[bytes], bool] | None = None
     # Sorts the claimed files of a job into the sets that `read` takes together.
     group: Callable[[Sequence[Path]], Iterable[Sequence[Path]]] = _one_by_one
+    # Whether its files are passed over in a folder that holds other inputs, as site photos must be.
+    last_resort: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,8 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from pf_cad.hints.names import doors_of
-from pf_cad.model import Piece, Survey
+from pf_cad.hints.names import door_ids
+from pf_cad.model import Piece, Survey, area_in_words
 from pf_cad.pictures import OPENING_COLOURS, picture_bytes
 
 INSPECTION_VERSION = 1
@@ -19,6 +19,8 @@ def describe_survey(survey: Survey) -> dict[str, Any]:
     return {
         "version": INSPECTION_VERSION,
         "units": sources[0]["units"],
+        "kind": f"{survey.kind}s",
+        "why": survey.kind_reason,
         "sources": sources,
         "pieces": [_describe(piece, survey) for piece in survey.pieces],
         "notes": [asdict(note) for note in survey.notes],
@@ -26,16 +28,17 @@ def describe_survey(survey: Survey) -> dict[str, Any]:
 
 
 def _describe(piece: Piece, survey: Survey) -> dict[str, Any]:
-    from pf_cad.geometry import polygon
+    from pf_cad.geometry import rounded_area
 
     source = survey.sources[piece.source]
-    ids = {door.opening: name for name, door in doors_of(piece).items()}
+    ids = door_ids(piece)
     windows = sum(opening.kind == "window" for opening in piece.openings)
     return {
         "id": piece.id,
         "name": piece.name,
         "type": piece.type,
-        "area_m2": round(polygon(piece).area, 3),
+        "area_m2": rounded_area(piece, 3),
+        "corners": len(piece.outline),
         "doors": len(piece.openings) - windows,
         "windows": windows,
         "storey": piece.storey,
@@ -84,12 +87,15 @@ def _draw_source(axes: Any, survey: Survey, number: int) -> None:
         shapely.plotting.plot_polygon(
             shape, axes, add_points=False, color=f"C{index % 10}", linewidth=0.8
         )
-        caption, (x, y) = f"{piece.label}\n{shape.area:.2f} m²", shape.point_on_surface().coords[0]
+        caption, (x, y) = (
+            f"{piece.label}\n{area_in_words(shape.area, piece.kind)}",
+            shape.point_on_surface().coords[0],
+        )
         axes.text(x, y, caption, size=7, ha="center", va="center", parse_math=False)
         for opening in piece.openings:
             colour, ends = OPENING_COLOURS[opening.kind], np.array([opening.start, opening.end])
             axes.plot(*ends.T, color=colour, linewidth=2, solid_capstyle="butt")
-        for label in list(id_labels([piece]))[1:]:
+        for label in list(id_labels([piece]))[1:] if piece.kind == "room" else ():
             colour = "tab:red" if label.text.startswith("d") else "0.4"
             axes.text(*label.position, label.text, size=6, c=colour, ha="center", va="center")
     axes.set_title(f"{source.path.name}, in metres", parse_math=False)

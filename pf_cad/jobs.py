@@ -46,6 +46,7 @@ class Outcome:
     notes: tuple[Note, ...]
     doubtful: tuple[tuple[str, float], ...] = ()  # rooms, by label, with their confidence
     written: tuple[Path, ...] = ()  # nothing, if the job failed or was done already
+    kind: PieceKind = "room"
 
 
 class Watch(NamedTuple):
@@ -107,4 +108,4 @@ def _written(job: Job, settings: Settings, survey: Survey, arrangement: Arrangem
     doubts, pairs = arrangement.doubts, zip(survey.pieces, arrangement.placements, strict=True)
     doubtful = tuple((piece.label, each.confidence) for piece, each in pairs if piece.id in doubts)
     count, notes = len(survey.pieces), arrangement.notes
-    return Outcome(job, arrangement.status, count, notes, doubtful, tuple(written))
+    return Outcome(job, arrangement.status, count, notes, doubtful, tuple(written), survey.kind)

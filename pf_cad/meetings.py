@@ -5,6 +5,7 @@ import shapely
 
 from pf_cad.geometry import as_point, polygon
 from pf_cad.model import Joint, Piece, Pose, Span
+from pf_cad.seams import find_seams
 from pf_cad.shapes import THICKEST_WALL, Shapes, facing_openings, shapes_of
 
 SAME_CORNER = 0.2  # metres
@@ -13,6 +14,8 @@ SHORTEST_JOINT = 0.5
 
 def find_joints(pieces: tuple[Piece, ...], poses: list[Pose] | None = None) -> tuple[Joint, ...]:
     """The openings that meet in these poses; and for other neighbours, their longest wall."""
+    if pieces[0].kind == "fragment":
+        return find_seams(pieces, poses)
     pairs = list(zip(pieces, poses or [Pose()] * len(pieces), strict=True))
     storeys = dict.fromkeys(piece.storey for piece in pieces)
     parts = (

@@ -1,7 +1,7 @@
 """The values that pass from readers to solvers to writers: frozen, picklable, in metres."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -145,13 +145,18 @@ class Piece:
         return f"{self.name} ({self.id})" if self.name else self.id
 
     def moved(self, pose: Pose) -> "Piece":
+        return self._mapped(pose.apply)
+
+    def scaled(self, factor: float) -> "Piece":
+        """In another unit."""
+        return self._mapped(lambda point: (point[0] * factor, point[1] * factor))
+
+    def _mapped(self, change: Callable[[Point], Point]) -> "Piece":
         return replace(
             self,
-            outline=tuple(map(pose.apply, self.outline)),
-            holes=tuple(tuple(map(pose.apply, hole)) for hole in self.holes),
-            openings=tuple(
-                Opening(o.kind, pose.apply(o.start), pose.apply(o.end)) for o in self.openings
-            ),
+            outline=tuple(map(change, self.outline)),
+            holes=tuple(tuple(map(change, hole)) for hole in self.holes),
+            openings=tuple(Opening(o.kind, change(o.start), change(o.end)) for o in self.openings),
         )
 
 
@@ -190,6 +195,12 @@ class Survey:
     constraints: tuple[Constraint, ...] = ()
     notes: tuple[Note, ...] = ()
     hints_file: Path | None = None  # where a further hint would be read from, even if not there yet
+    kind_reason: str = ""  # why its pieces were taken for rooms, or for fragments
+
+    @property
+    def kind(self) -> PieceKind:
+        """That of every piece: a job never mixes them."""
+        return self.pieces[0].kind
 
     def piece(self, name: str) -> Piece:
         return self._by_id[name]
@@ -250,6 +261,16 @@ class Question:
 
 
 SURE_CONFIDENCE = 0.9
+
+
+def area_in_words(square_metres: float, kind: PieceKind = "room") -> str:
+    if kind == "room" or square_metres >= 1:
+        return f"{square_metres:.2f} m²"
+    return (
+        f"{square_metres * 1e4:.1f} cm²"
+        if square_metres >= 1e-4
+        else f"{square_metres * 1e6:.3g} mm²"
+    )
 
 
 def percent(chance: float) -> str:

@@ -13,6 +13,7 @@ from pf_cad.shapes import OPEN_PLAN, Shapes
 FINE, COARSE = 0.04, 0.13  # what is taken for a tracing error, and for a mere wobble
 FEW_CORNERS = 12  # an outline of no more was drawn corner by corner, and all of them count
 MOST_CORNERS = 16
+TOUCHING = 0.35  # the widest gap between neighbours
 
 
 def scaled_outlines(pieces: Sequence[Piece]) -> list[np.ndarray]:

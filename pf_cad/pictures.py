@@ -1,4 +1,4 @@
-"""Saving a matplotlib figure so that pfcad knows it again."""
+"""Saving a picture so that pfcad knows it again."""
 
 import io
 import warnings
@@ -17,5 +17,9 @@ def picture_bytes(figure: "Figure", kind: str, dpi: int) -> bytes:
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
     with warnings.catch_warnings(action="ignore"):  # of letters that the font lacks
         figure.savefig(content, format=kind, dpi=dpi, metadata=undated)
-    # Viewers of PNG, PDF and SVG pass over a tail. Inside a PNG, sealing would break a checksum.
-    return content.getvalue() + f"<!--{BLANK_SEAL}-->\n".encode()
+    return with_seal(content.getvalue())
+
+
+def with_seal(content: bytes) -> bytes:
+    """Viewers of PNG, PDF and SVG pass over a tail. Inside a PNG, it would break a checksum."""
+    return content + f"<!--{BLANK_SEAL}-->\n".encode()

@@ -1,24 +1,34 @@
 """From the files of a job to one survey."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
 from pf_cad.files import digest, list_folder, read_bytes, seal_in
 from pf_cad.hints.loading import hints_file_for, with_hints
-from pf_cad.hooks import Reader
+from pf_cad.hooks import Options, Reader
 from pf_cad.limits import MOST_FILE_BYTES, MOST_ROOMS
 from pf_cad.merging import merge_surveys
 from pf_cad.model import METRES_PER_UNIT, Note, PieceKind, Source, Survey
 from pf_cad.profile import Profile
 from pf_cad.registry import blaming, installed
 
+if TYPE_CHECKING:
+    from pf_cad.recognise import Sheet
+
 HEAD_BYTES = 65536  # what a reader is shown when it is asked to claim a file
+
+
+class Content(NamedTuple):
+    reader: Reader
+    paths: Sequence[Path]
+    read: "Survey | Sheet"
 
 
 def read(
@@ -34,26 +44,20 @@ def read(
     Unless `hints` names a file, `a.dxf` is read with `a.hints.toml`, and a folder with its
     `hints.toml`.
     """
-    from pf_cad.checks import checked_pieces
-
     if units is not None and units not in METRES_PER_UNIT:
         raise InputError(f"{units} is not a unit; use {', '.join(METRES_PER_UNIT)}")
     office = Profile() if profile is None else Profile.load(Path(profile))
     claimed, notes = _claim([Path(each) for each in inputs])
+    contents = [_content(reader, paths, office, options) for reader, paths in claimed]
+    kind, reason = (kind, "as given") if kind else _kind_of(contents)
     parts = []
-    for reader, paths in claimed:
-        with blaming(reader, paths[0]):
-            content = reader.read(paths, installed().options_for(reader, options))
-            if not isinstance(content, Survey | Drawing):
-                raise TypeError("it must return a Survey or a Drawing")
-        part = _with_sources(reader, paths, content, units, office)
-        with blaming(reader, paths[0]):
-            parts.append(replace(part, pieces=checked_pieces(part.pieces, paths[0])))
+    for content in contents:
+        parts.append(_survey_of(content, kind, units or office.units_of(content.paths[0])))
         if sum(len(each.pieces) for each in parts) > MOST_ROOMS:
-            raise InputError(f"{paths[0]}: takes the job past {MOST_ROOMS} rooms; split the job")
+            cause = f"takes the job past {MOST_ROOMS} {kind}s"
+            raise InputError(f"{content.paths[0]}: {cause}; split the job")
     survey = merge_surveys(parts)
-    pieces = tuple(replace(piece, kind=kind or piece.kind) for piece in survey.pieces)
-    survey = replace(survey, pieces=pieces, notes=(*notes, *survey.notes))
+    survey = replace(survey, notes=(*notes, *survey.notes), kind_reason=reason)
     files = hints_files([Path(each) for each in inputs], hints)
     return replace(
         with_hints(survey, files), hints_file=[*files, hints_file_for(Path(inputs[0]))][0]
@@ -101,6 +105,11 @@ def _claim(inputs: list[Path]) -> tuple[list[tuple[Reader, Sequence[Path]]], lis
                 notes.append(Note("skipped-file", f"{path.name}: skipped, as {why}"))
             else:
                 files.setdefault(path.resolve(), (path, reader))
+    if not all(reader.last_resort for _, reader in files.values()):
+        for key, (path, reader) in list(files.items()):
+            if reader.last_resort and path not in inputs:
+                del files[key]
+                notes.append(Note("skipped-file", f"{path.name}: skipped, as the job has drawings"))
     if not files:
         where = ", ".join(map(str, inputs))
         raise InputError(f"{where}: holds no drawing, other than pfcad's own; {_known_formats()}")
@@ -122,19 +131,51 @@ def _known_formats() -> str:
     return f"give one of {', '.join(suffixes)}{installed().failures()}"
 
 
-def _with_sources(
-    reader: Reader,
-    paths: Sequence[Path],
-    content: Survey | Drawing,
-    units: str | None,
-    profile: Profile,
-) -> Survey:
-    from pf_cad.recognise import recognise
-
-    sources = tuple(Source(path.absolute(), digest(path), reader.name) for path in paths)
-    if isinstance(content, Survey):
-        return replace(content, sources=content.sources or sources)
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
-        return recognise(content, sources[0], units, profile)
+        yield
     except InputError as error:
-        raise InputError(f"{paths[0]}: {error}") from error
+        raise InputError(f"{path}: {error}") from error
+
+
+def _content(reader: Reader, paths: Sequence[Path], office: Profile, options: Options) -> Content:
+    from pf_cad.recognise import Sheet, Vocabulary
+
+    with blaming(reader, paths[0]):
+        read = reader.read(paths, installed().options_for(reader, options))
+        if not isinstance(read, Survey | Drawing):
+            raise TypeError("it must return a Survey or a Drawing")
+    with _naming(paths[0]):
+        return Content(
+            reader, paths, read if isinstance(read, Survey) else Sheet.of(read, Vocabulary(office))
+        )
+
+
+def _kind_of(contents: list[Content]) -> tuple[PieceKind, str]:
+    """A reader that knows its pieces settles it for the drawings too."""
+    from pf_cad.recognise import choose_kind
+
+    known = {
+        p.kind: each for each in contents if isinstance(each.read, Survey) for p in each.read.pieces
+    }
+    if len(known) > 1:
+        rooms, fragments = known["room"].paths[0], known["fragment"].paths[0]
+        raise InputError(f"{fragments}: holds fragments, but {rooms} holds rooms; make two jobs")
+    sheets = [(each.paths[0], each.read) for each in contents if not isinstance(each.read, Survey)]
+    for kind, each in known.items():
+        return kind, f"the reader {each.reader.name} says so"
+    return choose_kind(sheets)
+
+
+def _survey_of(content: Content, kind: PieceKind, units: str | None) -> Survey:
+    from pf_cad.checks import checked_pieces
+    from pf_cad.recognise import RECOGNISERS
+
+    reader, paths, read = content
+    sources = tuple(Source(path.absolute(), digest(path), reader.name) for path in paths)
+    with _naming(paths[0]):
+        survey = read if isinstance(read, Survey) else RECOGNISERS[kind](read, sources[0], units)
+    with blaming(reader, paths[0]):
+        pieces = checked_pieces([replace(piece, kind=kind) for piece in survey.pieces], paths[0])
+    return replace(survey, pieces=pieces, sources=survey.sources or sources)

@@ -73,7 +73,7 @@ def _room(piece: Piece) -> list[Stroke | Label]:
     storey = f"-STOREY-{piece.storey}" if piece.storey else ""
     items: list[Stroke | Label] = [
         *(
-            Stroke("", ring, f"PFCAD-ROOMS{storey}", closed=True)
+            Stroke("", ring, f"PFCAD-{piece.kind.upper()}S{storey}", closed=True)
             for ring in (piece.outline, *piece.holes)
         ),
         *(Stroke("", (o.start, o.end), f"PFCAD-{o.kind.upper()}S{storey}") for o in piece.openings),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from pf_cad.geometry import polygon
+from pf_cad.geometry import grain_of, polygon
 from pf_cad.model import Arrangement, Note, Piece, Pose, Source, Survey, note_on
 
 ON_ROOM = 0.3  # metres from a room, within which a dimension's point is one of the room's
@@ -25,17 +25,19 @@ def sheet_notes(survey: Survey, arrangement: Arrangement) -> Iterator[Note]:
 
 def _split_dimensions(source: Source, own: list[tuple[Piece, Pose]]) -> Iterator[Note]:
     rooms = shapely.STRtree([polygon(piece) for piece, _ in own])
+    grain = grain_of([piece for piece, _ in own])
     for dimension in source.dimensions:
         ends = np.array(dimension.points) * source.metres_per_unit
-        near = [set(rooms.query(shapely.Point(end), "dwithin", ON_ROOM).tolist()) for end in ends]
+        near = [
+            set(rooms.query(shapely.Point(end), "dwithin", ON_ROOM * grain).tolist())
+            for end in ends
+        ]
         if not all(near) or near[0] & near[1]:
             continue
         (one, pose), (other, other_pose) = (own[min(each)] for each in near)
         now = math.dist(pose.apply(ends[0]), other_pose.apply(ends[1]))
-        if abs(now - math.dist(*ends)) > SAME_LENGTH:
-            cause = (
-                f"dimension {dimension.entity} spans two rooms, and is no longer true; redraw it"
-            )
+        if abs(now - math.dist(*ends)) > SAME_LENGTH * grain:
+            cause = f"dimension {dimension.entity} spans two {one.kind}s, and is no longer true; redraw it"
             yield note_on([one, other], "split-dimension", cause)
 
 

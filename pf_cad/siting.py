@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from pf_cad.errors import InputError
-from pf_cad.geometry import as_complex, as_pose, fit_rigid, polygon
+from pf_cad.geometry import as_complex, as_pose, fit_rigid, grain_of, polygon
 from pf_cad.hints.names import find_corner
 from pf_cad.model import Arrangement, Note, Pose, Survey
 
@@ -34,7 +34,10 @@ def check_site(survey: Survey, north: float | None, control: Sequence[Control]) 
             f"{pinned} is pinned, so the plan cannot be sited; take out one or the other"
         )
     corners = {find_corner(name, survey) for name, _, _ in control}
-    if control and (len(corners) < 2 or abs(np.diff(_targets(survey, control))[0]) < SHORTEST_BASE):
+    if control and (
+        len(corners) < 2
+        or abs(np.diff(_targets(survey, control))[0]) < SHORTEST_BASE * grain_of(survey.pieces)
+    ):
         raise InputError("the two control points are too close to turn the plan by; choose others")
 
 
@@ -54,7 +57,11 @@ def sited(
             f"the control points lie {abs(miss):.3f} m {'further apart' if miss > 0 else 'closer'}"
         )
         notes.append(
-            Note("control", f"{cause} in the plan than as given", abs(miss) > WORST_MISCLOSURE)
+            Note(
+                "control",
+                f"{cause} in the plan than as given",
+                abs(miss) > WORST_MISCLOSURE * grain_of(survey.pieces),
+            )
         )
     elif north:
         bounds = shapely.total_bounds([polygon(piece) for piece in arrangement.placed(survey)])

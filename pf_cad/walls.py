@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import shapely
 
+from pf_cad.errors import OutputError
 from pf_cad.geometry import as_point, polygon
 from pf_cad.model import Arrangement, Joint, Opening, OpeningKind, Piece, Ring, Survey
 from pf_cad.shapes import THICKEST_WALL
@@ -51,7 +52,7 @@ def measured_on(rooms: Sequence[Piece], joints: Sequence[Joint]) -> MeasuredOn |
         return statistics.mode(stated)
     ids = {room.id for room in rooms}
     gaps = [j.thickness for j in joints if j.kind != "opening" and j.first.piece in ids]
-    if not gaps:
+    if not gaps or rooms[0].kind == "fragment":
         return None
     return "centre line" if statistics.median(gaps) < NO_WALL else "inner face"
 
@@ -65,6 +66,8 @@ def storeys_of(survey: Survey, arrangement: Arrangement) -> list[list[Piece]]:
 def build_walls(
     survey: Survey, arrangement: Arrangement, outer: float, inner: float
 ) -> Iterator[Storey]:
+    if survey.kind == "fragment":
+        raise OutputError("fragments have no walls; write a flat format, without --walls")
     for rooms in storeys_of(survey, arrangement):
         how = measured_on(rooms, arrangement.joints) or "inner face"
         shapes = [polygon(room) for room in rooms]

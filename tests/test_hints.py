@@ -15,7 +15,7 @@ from pf_cad.assemble import Puzzle
 from pf_cad.hints.names import corners_of, doors_of, find_door
 from pf_cad.hints.notation import as_block
 from pf_cad_plugins.diffusion.proposals import propose
-from pf_cad_plugins.diffusion.weights import SHIPPED_WEIGHTS, load_weights
+from pf_cad_plugins.diffusion.weights import SHIPPED, load_weights
 
 
 @pytest.fixture
@@ -229,7 +229,7 @@ def test_hints_condition_the_sampling():
         doors = find_door(name, survey), find_door("Bed A/d1", survey)
         hinted = replace(survey, constraints=(Constraint("join", ("Hall", "Bed A"), doors),))
         proposed = propose(
-            load_weights(SHIPPED_WEIGHTS), Puzzle.of(hinted), np.random.default_rng(0), 4, 6
+            load_weights(SHIPPED["room"]), Puzzle.of(hinted), np.random.default_rng(0), 4, 6
         )
         assert (proposed.mates[:, 2].argmax(1) == index).all()
 

@@ -16,7 +16,7 @@ from pf_cad_plugins.diffusion import proposals
 from pf_cad_plugins.diffusion.judge import SHIPPED_JUDGE, NetworkJudge, load_judge
 from pf_cad_plugins.diffusion.network import Inputs
 from pf_cad_plugins.diffusion.weights import (
-    SHIPPED_WEIGHTS,
+    SHIPPED,
     WEIGHTS_VERSION,
     load_tensors,
     load_weights,
@@ -44,7 +44,7 @@ def test_tokens_do_not_tell_where_a_room_was_drawn():
 
 def test_the_network_sees_neither_the_drawn_angle_nor_any_order():
     network, noisy = (
-        load_weights(SHIPPED_WEIGHTS),
+        load_weights(SHIPPED["room"]),
         torch.randn(1, 5, 4, generator=torch.manual_seed(0)),
     )
 
@@ -65,7 +65,7 @@ def test_the_network_sees_neither_the_drawn_angle_nor_any_order():
 
 
 def test_padding_changes_no_prediction():
-    network, corpus = load_weights(SHIPPED_WEIGHTS), generate_corpus("padding", 6)
+    network, corpus = load_weights(SHIPPED["room"]), generate_corpus("padding", 6)
     shortest = corpus.token_counts.argmin()
     results = []
     for chosen in ([shortest], [shortest, corpus.token_counts.argmax()]):
@@ -80,7 +80,7 @@ def test_padding_changes_no_prediction():
 def test_the_shipped_model_alone_pairs_the_doors_and_places_the_rooms():
     survey = Survey(scatter(flat()))
     proposed = proposals.propose(
-        load_weights(SHIPPED_WEIGHTS), Puzzle.of(survey), np.random.default_rng(0), 4, 6
+        load_weights(SHIPPED["room"]), Puzzle.of(survey), np.random.default_rng(0), 4, 6
     )
     facing = facing_openings(shapes_of(flat()))
     assert np.array_equal(
@@ -94,7 +94,7 @@ def test_the_shipped_model_alone_pairs_the_doors_and_places_the_rooms():
 
 def test_the_shipped_model_knows_which_walls_face_each_other():
     puzzle = Puzzle.of(Survey(scatter(flat())))
-    network = load_weights(SHIPPED_WEIGHTS)
+    network = load_weights(SHIPPED["room"])
     odds = proposals.propose(network, puzzle, np.random.default_rng(0), 4, 1).beliefs.walls
     hall_west, living_east, both_ends_level = 3, 5, 3
     assert np.unravel_index(odds[living_east].argmax(), odds.shape[1:]) == (
@@ -128,7 +128,7 @@ def test_a_plan_too_large_for_the_model_is_searched_and_says_so(monkeypatch):
 
 def test_bf16_gives_nearly_the_same_loss_and_finite_gradients():
     network, batch = (
-        load_weights(SHIPPED_WEIGHTS),
+        load_weights(SHIPPED["room"]),
         make_batch(generate_corpus("bf16", 8), np.random.default_rng(0)),
     )
     with torch.autocast("cpu", torch.bfloat16):
@@ -139,8 +139,8 @@ def test_bf16_gives_nearly_the_same_loss_and_finite_gradients():
 
 
 def test_the_shipped_weights_are_small_and_newer_ones_are_refused(tmp_path):
-    assert SHIPPED_WEIGHTS.stat().st_size < 15e6
-    tensors, header = load_tensors(SHIPPED_WEIGHTS, "weights", WEIGHTS_VERSION)
+    assert SHIPPED["room"].stat().st_size < 15e6
+    tensors, header = load_tensors(SHIPPED["room"], "weights", WEIGHTS_VERSION)
     save_tensors(
         tmp_path / "future.safetensors", tensors, {**header, "version": WEIGHTS_VERSION + 1}
     )

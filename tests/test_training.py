@@ -16,7 +16,7 @@ from flats import drawing, flat, saved
 from pf_cad.assemble import ScoreWeights
 from pf_cad.assemble.terms import Term, knots_of
 from pf_cad_plugins.diffusion.judge import load_judge
-from pf_cad_plugins.diffusion.weights import SHIPPED_WEIGHTS, load_tensors
+from pf_cad_plugins.diffusion.weights import SHIPPED, load_tensors
 from pf_cad_training.batches import make_batch
 from pf_cad_training.config import PRESETS
 from pf_cad_training.corpus import generate_corpus
@@ -99,7 +99,7 @@ def test_weights_from_own_plans_arrange_and_evaluate(pfcad, plan, out, tmp_path)
     assert raw_error(*weights) > 2 * raw_error()
 
     again = tmp_path / "again"
-    pfcad(*TINY, "--steps", 1, "--generated", 8, "--start-from", SHIPPED_WEIGHTS, "-o", again)
+    pfcad(*TINY, "--steps", 1, "--generated", 8, "--start-from", SHIPPED["room"], "-o", again)
     assert raw_error("--weights", again / "weights.safetensors") < raw_error(*weights) / 2
 
     changed = pfcad(*TINY, "--generated", 0, "--plans", own, "--seed", 1, "-o", run)

@@ -5,7 +5,8 @@
 """
 
 from pf_cad.assemble.conclusion import conclude
-from pf_cad.assemble.puzzle import Layout, Puzzle
+from pf_cad.assemble.layout import Layout
+from pf_cad.assemble.puzzle import Puzzle
 from pf_cad.assemble.score import Scorer
 from pf_cad.assemble.search import Search
 from pf_cad.assemble.solving import solve_storeys

@@ -9,7 +9,8 @@ import numpy as np
 
 from pf_cad.assemble.compiled import inlined, kernel
 from pf_cad.assemble.contacts import AMOUNT, FIRST, SECOND, TERM, VALUE
-from pf_cad.assemble.puzzle import Bodies, Layout
+from pf_cad.assemble.layout import Layout
+from pf_cad.assemble.puzzle import Bodies
 from pf_cad.assemble.score import Scorer
 from pf_cad.assemble.terms import Term
 from pf_cad.shapes import WINDOW

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pf_cad.assemble.door_moves import offer_door_moves, rate_doors, two_body_gains
-from pf_cad.assemble.puzzle import Layout
+from pf_cad.assemble.layout import Layout
 from pf_cad.assemble.score import Scorer
 from pf_cad.assemble.states import HOPELESS, MET, OPEN, Guide, Moves, States, apply_moves
 from pf_cad.assemble.wall_moves import Memory, offer_wall_moves

@@ -6,7 +6,8 @@ import numpy as np
 import shapely
 
 from pf_cad.assemble.contacts import AMOUNT, FIRST, SECOND, TERM, VALUE
-from pf_cad.assemble.puzzle import OUTDOOR, Bodies, Layout, Puzzle
+from pf_cad.assemble.layout import Layout
+from pf_cad.assemble.puzzle import OUTDOOR, Bodies, Puzzle
 from pf_cad.assemble.terms import Term
 from pf_cad.geometry import as_pairs
 from pf_cad.hints.checking import outer_perimeter, tolerance

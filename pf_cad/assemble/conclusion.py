@@ -10,13 +10,14 @@ from pf_cad.assemble.adjust import (
     straighten,
     with_found_thickness,
 )
-from pf_cad.assemble.confidence import Field, Verdict
+from pf_cad.assemble.confidence import Verdict
 from pf_cad.assemble.doubts import doubts
 from pf_cad.assemble.earlier import held_in_place
+from pf_cad.assemble.layout import Candidate, Layout
 from pf_cad.assemble.placing import body_poses
-from pf_cad.assemble.puzzle import Layout
 from pf_cad.assemble.questions import questions
-from pf_cad.assemble.score import Candidate, Scorer
+from pf_cad.assemble.room_field import RoomField
+from pf_cad.assemble.score import Scorer
 from pf_cad.meetings import find_joints
 from pf_cad.model import Arrangement, Placement
 
@@ -29,7 +30,7 @@ def conclude(
     scorer: Scorer, ranked: list[Candidate], count: int = 1, polish: bool = True
 ) -> list[Arrangement]:
     """The best arrangement, and others that really differ, up to `count` in all."""
-    field, puzzle, arrangements = Field(scorer, ranked), scorer.puzzle, list[Arrangement]()
+    field, puzzle, arrangements = RoomField(scorer, ranked), scorer.puzzle, list[Arrangement]()
     for number in field.choose(count):
         candidate, verdict = field.candidates[number], field.verdict(number)
         layout, held = candidate.layout, field.staying[number].copy()
@@ -42,7 +43,8 @@ def conclude(
             layout, held = _polished(scorer, layout, held)
         arrangement = _arrangement(scorer, layout, held, verdict)
         if not arrangements:
-            doubted = [piece.id in arrangement.doubts for piece in puzzle.survey.pieces]
+            reasons = arrangement.doubts
+            doubted = [piece.id in reasons for piece in puzzle.survey.pieces]
             asked = questions(field, number, np.bincount(puzzle.piece_bodies, doubted) > 0)
             arrangement = replace(arrangement, questions=asked)
         arrangements.append(arrangement)

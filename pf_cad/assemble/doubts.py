@@ -7,8 +7,8 @@ import numpy as np
 
 from pf_cad.assemble.confidence import Verdict
 from pf_cad.assemble.contacts import AMOUNT, FIRST, SECOND, TERM
+from pf_cad.assemble.layout import Layout
 from pf_cad.assemble.placing import PARKED
-from pf_cad.assemble.puzzle import Layout
 from pf_cad.assemble.score import Scorer
 from pf_cad.assemble.terms import Term
 from pf_cad.model import SURE_CONFIDENCE, Note, note_on

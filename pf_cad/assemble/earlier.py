@@ -3,8 +3,9 @@
 import numpy as np
 
 from pf_cad.assemble.adjust import with_found_thickness
+from pf_cad.assemble.layout import Layout
 from pf_cad.assemble.likeness import album_of
-from pf_cad.assemble.puzzle import Layout, Puzzle
+from pf_cad.assemble.puzzle import Puzzle
 from pf_cad.assemble.score import Scorer
 
 STICKINESS = 1.0  # log-odds, for each body that can stay where it is

@@ -3,9 +3,8 @@
 import numpy as np
 
 from pf_cad.assemble.compiled import inlined, kernel
-from pf_cad.assemble.puzzle import Bodies, Layout, Puzzle
-
-SAME_PLACE = 0.4  # metres, at the body's farthest corner
+from pf_cad.assemble.layout import Heap, Layout
+from pf_cad.assemble.puzzle import Bodies
 
 
 @inlined
@@ -58,7 +57,9 @@ def _agree(
 
 
 @kernel
-def _find(bodies: Bodies, poses: np.ndarray, inside: np.ndarray, own: int, anchor: int) -> int:
+def _find(
+    bodies: Bodies, poses: np.ndarray, inside: np.ndarray, own: int, anchor: int, limit: float
+) -> int:
     turns, shifts = poses[own, 0], poses[own, 1]
     for other in range(own - 1, -1, -1):
         turn = turns[anchor] * poses[other, 0, anchor].conjugate()
@@ -70,7 +71,7 @@ def _find(bodies: Bodies, poses: np.ndarray, inside: np.ndarray, own: int, ancho
                 turned = poses[other, 0, body] * turn
                 if inside[own, body] != inside[other, body] or (
                     inside[own, body]
-                    and not placed_alike(bodies, body, apart, turns[body], turned, SAME_PLACE)
+                    and not placed_alike(bodies, body, apart, turns[body], turned, limit)
                 ):
                     break
             else:
@@ -81,7 +82,7 @@ def _find(bodies: Bodies, poses: np.ndarray, inside: np.ndarray, own: int, ancho
 class Album:
     """Layouts of one puzzle, numbered as they come. Where a whole layout lies does not matter."""
 
-    def __init__(self, puzzle: Puzzle) -> None:
+    def __init__(self, puzzle: Heap) -> None:
         self.puzzle, self.count = puzzle, 0
         self._poses = np.empty((64, 2, puzzle.size), complex)
         self._inside = np.empty((64, puzzle.size), bool)
@@ -99,21 +100,24 @@ class Album:
         new = self.add(layout)
         inside, root = self._inside[new], self.puzzle.root
         anchor = root if inside[root] else int(inside.argmax())
-        number = _find(self.puzzle.bodies, self._poses, self._inside, new, anchor)
+        number = _find(
+            self.puzzle.bodies, self._poses, self._inside, new, anchor, self.puzzle.same_place
+        )
         self.count -= number != new
         return number
 
-    def agreement(self, number: int, limit: float = SAME_PLACE) -> np.ndarray:
+    def agreement(self, number: int, limit: float | None = None) -> np.ndarray:
         """(layouts, bodies): which bodies each layout places as this one does, lined up at best."""
         root, anchors = self.puzzle.root, np.flatnonzero(self._inside[number])
         anchors = np.array([root]) if self.puzzle.root_stays else anchors
         anchors = anchors[np.argsort(-self.puzzle.bodies.radius[anchors], kind="stable")]
+        limit = limit or self.puzzle.same_place
         out = np.empty((self.count + 1, self.puzzle.size), bool)
         _agree(self.puzzle.bodies, self._poses, self._inside, number, anchors, limit, out)
         return out[:-1]
 
 
-def album_of(puzzle: Puzzle, layouts: list[Layout]) -> Album:
+def album_of(puzzle: Heap, layouts: list[Layout]) -> Album:
     album = Album(puzzle)
     for layout in layouts:
         album.add(layout)

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from pf_cad.assemble.puzzle import Layout, Puzzle
+from pf_cad.assemble.layout import Layout
+from pf_cad.assemble.puzzle import Puzzle
 from pf_cad.geometry import as_pose, main_directions, polygon
 from pf_cad.model import Arrangement, Placement, Pose, Survey, note_on
 

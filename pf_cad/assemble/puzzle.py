@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import shapely
 
+from pf_cad.assemble.layout import Heap, Layout
 from pf_cad.geometry import as_complex, as_pairs, main_directions, unit
 from pf_cad.model import ROOM_TYPES, Survey
 from pf_cad.shapes import OPEN_PLAN, WAYS_TO_FACE, WINDOW, Shapes, facing_openings, shapes_of
@@ -47,38 +48,16 @@ class Bodies(NamedTuple):
     wall_odds: np.ndarray  # (walls, walls, WAYS_TO_FACE) a model's log-odds, or empty
 
 
-class Layout(NamedTuple):
-    """A pose for each body. Bodies on different islands have no known relation to each other."""
+@dataclass(frozen=True, kw_only=True)
+class Puzzle(Heap):
+    """Its root is the pinned body, the largest group, or the room with most doors."""
 
-    turns: np.ndarray
-    shifts: np.ndarray
-    islands: np.ndarray  # negative for a body that is not placed
-    thickness: float  # of the plan's usual wall
-
-    def only(self, kept: np.ndarray) -> "Layout":
-        return self._replace(islands=np.where(kept, 0, -1))
-
-    def parking(self, bodies: np.ndarray) -> "Layout":
-        """With these bodies on an island of their own."""
-        return self._replace(islands=np.where(bodies, self.islands.max() + 1, self.islands))
-
-
-@dataclass(frozen=True)
-class Puzzle:
-    survey: Survey
     shapes: Shapes
     bodies: Bodies  # each centred on the origin, and square to the axes
     piece_bodies: np.ndarray
-    centres: np.ndarray  # a body's point z was drawn at z * heading + centre
-    headings: np.ndarray
+    headings: np.ndarray  # a body's point z was drawn at z * heading + centre
     walls: np.ndarray  # the index in `shapes` of each wall
     openings: np.ndarray  # the index in `shapes` of each opening that is still free to meet
-    root: int  # the body to build on: the pinned one, the largest group, or that with most doors
-    root_stays: bool  # whether it must keep the pose in which it was drawn
-
-    @property
-    def size(self) -> int:
-        return len(self.centres)
 
     @property
     def opening_bodies(self) -> np.ndarray:
@@ -89,12 +68,6 @@ class Puzzle:
         if np.count_nonzero(self.bodies.door_count) <= self.size / 2:
             return "doorless"
         return "large" if self.size > LARGEST_HOME else "home"
-
-    def main_island(self, layout: Layout) -> np.ndarray:
-        """Which bodies are in the plan itself, and not beside it."""
-        sizes, own = np.bincount(layout.islands), layout.islands[self.root]
-        stays = self.root_stays or sizes[own] == sizes.max()
-        return layout.islands == (own if stays else sizes.argmax())
 
     @classmethod
     def of(cls, survey: Survey) -> "Puzzle":
@@ -159,7 +132,16 @@ class Puzzle:
             if members[body] == 1 and piece.id not in hinted and (body != root or not stays):
                 _mark_symmetry(bodies, body)
         return cls(
-            survey, shapes, bodies, piece_bodies, centres, headings, walls, free, root, stays
+            survey=survey,
+            shapes=shapes,
+            bodies=bodies,
+            piece_bodies=piece_bodies,
+            centres=centres,
+            headings=headings,
+            walls=walls,
+            openings=free,
+            root=root,
+            root_stays=stays,
         )
 
     def seed(self, body: int, thickness: float) -> Layout:

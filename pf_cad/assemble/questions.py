@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad.assemble.confidence import Field
 from pf_cad.assemble.contacts import AMOUNT, FIRST, SECOND, TERM, VALUE
-from pf_cad.assemble.score import Candidate, Scorer
+from pf_cad.assemble.layout import Candidate
+from pf_cad.assemble.room_field import RoomField
+from pf_cad.assemble.score import Scorer
 from pf_cad.assemble.terms import Term
 from pf_cad.hints.names import id_of
 from pf_cad.model import Answer, Constraint, Piece, Question, Span
@@ -35,7 +36,7 @@ class Offer(NamedTuple):
     confirming: tuple[bool, ...] = ()  # which candidates answer it as the plan does
 
 
-def questions(field: Field, chosen: int, doubtful: np.ndarray) -> tuple[Question, ...]:
+def questions(field: RoomField, chosen: int, doubtful: np.ndarray) -> tuple[Question, ...]:
     """Best first. `doubtful` says which bodies need one."""
     if not doubtful.any():
         return ()
@@ -45,7 +46,7 @@ def questions(field: Field, chosen: int, doubtful: np.ndarray) -> tuple[Question
     readings = [_read(scorer, field.candidates[number]) for number in numbers]
     offers = [*_on_doors(scorer, readings, chances), *_on_walls(scorer, readings, chances)]
     offers.sort(key=lambda offer: -offer.worth)
-    agreed, asked = field.album.agreement(chosen)[numbers], defaultdict[Offer, list[str]](list)
+    agreed, asked = field.agreement(chosen)[numbers], defaultdict[Offer, list[str]](list)
     for number in np.flatnonzero(doubtful[puzzle.piece_bodies]).tolist():
         room, stays = puzzle.survey.pieces[number].id, agreed[:, puzzle.piece_bodies[number]]
         own = [offer for offer in asked if _settles(offer, stays, chances)]

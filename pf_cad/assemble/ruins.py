@@ -3,7 +3,7 @@
 import numpy as np
 
 from pf_cad.assemble.contacts import AMOUNT, FIRST, SECOND, TERM
-from pf_cad.assemble.puzzle import Layout
+from pf_cad.assemble.layout import Layout
 from pf_cad.assemble.score import Scorer
 from pf_cad.assemble.terms import Term
 from pf_cad.shapes import WINDOW

@@ -16,8 +16,9 @@ from pf_cad.assemble.contacts import (
     movable_copy,
     record,
 )
+from pf_cad.assemble.layout import Candidate, Layout
 from pf_cad.assemble.outlook import whole_plan_contacts
-from pf_cad.assemble.puzzle import OUTDOOR, Layout, Puzzle
+from pf_cad.assemble.puzzle import OUTDOOR, Puzzle
 from pf_cad.assemble.reach import join_parts, pair_up, reach_contacts
 from pf_cad.assemble.terms import ALL_KNOTS, KNOTS, Term, knots_of
 from pf_cad.assemble.weights import ScoreWeights
@@ -31,12 +32,6 @@ class Beliefs(NamedTuple):
 
     mates: np.ndarray  # log-probability that opening a meets b, or on the diagonal none
     walls: np.ndarray  # (walls, walls, WAYS_TO_FACE) log-odds
-
-
-class Candidate(NamedTuple):
-    layout: Layout
-    mates: np.ndarray  # for each opening the one that it meets, or itself
-    score: float
 
 
 class Judge(Protocol):
@@ -116,7 +111,7 @@ class Scorer:
         )
 
     def _penalty(self, layout: Layout, evidence: np.ndarray) -> float:
-        penalty = PARKING_COST * (len(set(layout.islands.tolist())) - 1)
+        penalty = PARKING_COST * (layout.island_count - 1)
         if self.puzzle.survey.constraints:
             penalty += self.binding.penalty(layout, evidence, self.mates(evidence), self.world)
         return penalty

@@ -1,4 +1,4 @@
-"""The search: beams from several starts, then take parts of the best layouts out and rebuild."""
+"""The search for rooms: beams from several starts, then take parts of the best layouts out and rebuild."""
 
 from collections.abc import Iterable
 
@@ -7,10 +7,11 @@ import numpy as np
 from pf_cad.assemble.adjust import adjust, straighten
 from pf_cad.assemble.beam import Beam
 from pf_cad.assemble.earlier import earlier_layout
+from pf_cad.assemble.layout import Candidate, Layout
 from pf_cad.assemble.likeness import Album
-from pf_cad.assemble.puzzle import Layout
+from pf_cad.assemble.rounds import Rounds
 from pf_cad.assemble.ruins import hanging_together, without_misfits, without_region
-from pf_cad.assemble.score import Candidate, Scorer
+from pf_cad.assemble.score import Scorer
 from pf_cad.assemble.snap import snap
 from pf_cad.hooks import Budget
 
@@ -25,35 +26,18 @@ WORK_A_BODY = {"home": 16_000, "doorless": 16_000, "large": 30_000}  # as a numb
 SCORING_WORK = 25  # for each body of a finalist
 MOST_MENDED = 12  # bodies
 MISFITS = 0.4  # the share of rebuilds on a large floor that take out what fits worst
-PATIENCE = 2  # rounds without a gain, after which the search ends
-CLEAR_LEAD = 7.0  # log-odds; a plan with such a lead after one round is easy
 
 
-class Search:
-    """Gathers distinct candidates. Its work is counted in steps, so that results repeat."""
-
+class Search(Rounds):
     def __init__(self, scorer: Scorer, rng: np.random.Generator, budget: Budget) -> None:
-        self.scorer, self.puzzle, self.rng = scorer, scorer.puzzle, rng
-        self.budget, self.width = budget, max(round(WIDTH * budget.effort**0.5), 2)
-        self.work, self.most_work = (
-            0.0,
-            WORK_A_BODY[self.puzzle.setting] * budget.effort * self.puzzle.size,
-        )
+        super().__init__(scorer.puzzle, rng, budget, WORK_A_BODY[scorer.puzzle.setting])
+        self.scorer, self.puzzle = scorer, scorer.puzzle
+        self.width = max(round(WIDTH * budget.effort**0.5), 2)
         self.favourites: list[Layout] = []  # of each beam, before anything else had a say
         given = scorer.binding.thickness
         self._guesses = THICKNESS_GUESSES if given is None else (given,)
-        self._found: dict[int, Candidate] = {}
-        self._album = Album(self.puzzle)
         self._tried: dict[int, Album] = {}
         self._beams: dict[tuple[int, bool], Beam] = {}
-
-    @property
-    def ranked(self) -> list[Candidate]:
-        return sorted(self._found.values(), key=lambda candidate: -candidate.score)
-
-    @property
-    def best(self) -> Candidate:
-        return max(self._found.values(), key=lambda candidate: candidate.score)
 
     def propose(self, pairs: Iterable[tuple[int, int]]) -> None:
         """Consider the layout in which these doors meet."""
@@ -71,22 +55,7 @@ class Search:
                     layout = straighten(self.scorer, layout)
                 adjusted.append(adjust(self.scorer, layout))
         self.work += SCORING_WORK * self.puzzle.size * len(adjusted)
-        for candidate in self.scorer.candidates(adjusted):
-            number = self._album.number_of(candidate.layout)
-            if number not in self._found or candidate.score > self._found[number].score:
-                self._found[number] = candidate
-
-    def run(self) -> list[Candidate]:
-        self._begin()
-        idle_rounds = 0
-        while idle_rounds < PATIENCE * self.budget.effort and self._may_go_on():
-            before = self.best.score
-            self._round()
-            idle_rounds = 0 if self.best.score > before + 0.5 else idle_rounds + 1
-            best, *rivals = self.ranked
-            if idle_rounds and all(rival.score < best.score - CLEAR_LEAD for rival in rivals[:1]):
-                break
-        return self.ranked
+        self._keep(self.scorer.candidates(adjusted))
 
     def rebuild(self, layout: Layout, body: int, by_walls: bool) -> None:
         """Take out a body and a few others, and consider the ways to put them back."""
@@ -144,16 +113,6 @@ class Search:
                 self._rebuild_on(good.layout, kept, self._is_cut(good) and rng.random() < 0.5)
             else:
                 self.rebuild(good.layout, body, self._is_cut(good) or rng.random() < 0.25)
-
-    def _good(self) -> Candidate:
-        """Mostly the best, but near rivals also get their chance to improve."""
-        leading = self.ranked[:8]
-        noise = self.rng.gumbel(size=len(leading))
-        return leading[int(np.argmax(noise + [candidate.score for candidate in leading]))]
-
-    def _may_go_on(self) -> bool:
-        self.budget.on_progress(min(self.work / self.most_work, 1.0))
-        return self.work < self.most_work and not self.budget.is_over()
 
     def _complete(
         self, start: Layout, width: int, by_walls: bool, whim: float, last: np.ndarray | None = None

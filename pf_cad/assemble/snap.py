@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from pf_cad.assemble.contacts import place
 from pf_cad.assemble.joints import joined_pose
-from pf_cad.assemble.puzzle import Layout
+from pf_cad.assemble.layout import Layout
 from pf_cad.assemble.score import Scorer
 from pf_cad.shapes import WINDOW
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
+from pf_cad.assemble.confidence import Calibration
 from pf_cad.assemble.puzzle import Setting
 from pf_cad.assemble.terms import Term, knots_of
 
@@ -22,13 +23,6 @@ class Curves(NamedTuple):
     doors: np.ndarray  # for parts of plans, as the joints alone place them, if no door is lost
     walls: np.ndarray  # the same, if some are
     final: np.ndarray  # for whole plans, after adjustment
-
-
-class Calibration(NamedTuple):
-    """Logistic regressions over the signs that `confidence.py` lists."""
-
-    room: np.ndarray
-    plan: np.ndarray
 
 
 @dataclass(frozen=True)

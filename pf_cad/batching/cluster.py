@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pf_cad.batching.workers import DIED, failure, run_safely
+from pf_cad.batching.workers import DIED, failure, run_safely, with_deadline
 from pf_cad.errors import PfcadError, describe
 from pf_cad.jobs import Job, Outcome, Settings
 
@@ -26,7 +26,7 @@ def run_on_cluster(
         raise PfcadError(
             f"{address}: no Dask scheduler answers there; check the address"
         ) from error
-    limited = replace(settings, deadline=min(time_limit, settings.deadline or time_limit))
+    limited = with_deadline(settings, time_limit)
     with client:
         if not client.scheduler_info()["workers"]:
             raise PfcadError(

@@ -16,9 +16,12 @@ def plan_batch(folder: Path, outputs: Path, suffix: str) -> tuple[list[Job], lis
     if outputs.exists() and folder.exists() and outputs.samefile(folder):
         raise OutputError(f"{outputs}: is the input folder; write to another")
     named, skipped = defaultdict(list), []
-    for path in list_folder(folder):
+    paths = list_folder(folder)
+    standing = {path: _standing(path) for path in paths}
+    least = max([1, *(rank for path, rank in standing.items() if path.is_file())])
+    for path in paths:
         holds_outputs = outputs.resolve().is_relative_to(path.resolve())
-        if path.name.startswith(".") or holds_outputs or not _is_job(path):
+        if path.name.startswith(".") or holds_outputs or standing[path] < least:
             skipped += [path] * (not path.name.endswith(".hints.toml"))
         else:
             # Windows and macOS ignore case, so a.dxf and A.dxf would write one file there.
@@ -42,8 +45,10 @@ def _job_name(path: Path) -> str:
     return path.name if path.is_dir() else path.stem
 
 
-def _is_job(path: Path) -> bool:
+def _standing(path: Path) -> int:
+    """2 for a job, 1 for a file that is one only where no other file is, and 0 for any other."""
     try:
-        return path.is_dir() or reader_for(path) is not None
+        reader = None if path.is_dir() else reader_for(path)
     except PfcadError:
-        return True  # its job will fail, and say why
+        return 2  # its job will fail, and say why
+    return 2 - reader.last_resort if reader else 2 * path.is_dir()

@@ -28,15 +28,19 @@ def use_one_thread() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 
+def with_deadline(settings: Settings, latest: float) -> Settings:
+    return replace(
+        settings, deadline=latest if settings.deadline is None else min(settings.deadline, latest)
+    )
+
+
 def run_here(
     jobs: Sequence[Job], settings: Settings, workers: int, time_limit: float
 ) -> Iterator[Outcome]:
     """Outcomes as they come."""
     from pebble import ProcessExpired, ProcessPool
 
-    deadline = SEARCH_SHARE * time_limit
-    if settings.deadline is None or settings.deadline > deadline:
-        settings = replace(settings, deadline=deadline)
+    settings = with_deadline(settings, SEARCH_SHARE * time_limit)
     context = multiprocessing.get_context("spawn")
     pool = ProcessPool(min(workers, len(jobs)), initializer=_start_worker, context=context)
     try:

@@ -34,7 +34,7 @@ from pf_cad.model import percent
 def arrange(
     inputs: tuple[Path, ...], output: Path, report: Path | None, no_report: bool, **values: Any
 ) -> None:
-    """Assemble the rooms of all INPUTS into one plan. A folder means its files."""
+    """Assemble the rooms, or fragments, of all INPUTS into one plan. A folder means its files."""
     if report and no_report:
         raise click.UsageError("give --report or --no-report, not both")
     if not report and not no_report and output.name:
@@ -51,14 +51,14 @@ def finish(outcome: Outcome, alternatives: int = 0) -> None:
         click.echo(f"{'review' if note.review else 'note'}: {one_line(note.message)}")
     if outcome.doubtful:
         listed = ", ".join(f"{label} {percent(chance)}" for label, chance in outcome.doubtful)
-        click.echo(f"rooms to check: {one_line(listed)}")
+        click.echo(f"{outcome.kind}s to check: {one_line(listed)}")
     _, *others = outcome.written
     if outcome.job.report:
         *others, page, _ = others
         click.echo(f"report: {page}")
     if alternatives:
         click.echo(f"alternatives: {', '.join(map(str, others)) or 'no other plan comes close'}")
-    rooms = "1 room" if outcome.piece_count == 1 else f"{outcome.piece_count} rooms"
+    rooms = f"{outcome.piece_count} {outcome.kind}{'s' * (outcome.piece_count != 1)}"
     click.echo(
         f"{outcome.job.output}: {rooms}, {'sure' if outcome.status == 'sure' else 'needs review'}"
     )

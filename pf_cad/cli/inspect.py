@@ -1,6 +1,7 @@
 """`pfcad inspect`"""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from pf_cad.cli.options import HINTS, PATH, ReadingCommand, settings_of
 from pf_cad.errors import OutputError, one_line
 from pf_cad.files import check_output, sealed, write_atomically
 from pf_cad.jobs import read_job
+from pf_cad.model import area_in_words
 
 
 @click.command(cls=ReadingCommand)
@@ -36,22 +38,30 @@ def inspect(inputs: tuple[Path, ...], as_json: bool, picture: Path | None, **val
     )
 
 
-def _table(described: dict[str, Any]) -> list[str]:
-    lines = [f"{s['file']}: in {s['units']} ({s['why']})" for s in described["sources"]]
-    rows = [("id", "name", "type", "m2", "storey", "group", "doors and windows (id: width)")]
-    for piece in described["pieces"]:
+def _room_rows(pieces: list[dict[str, Any]]) -> Iterator[tuple[str, ...]]:
+    yield "id", "name", "type", "m2", "storey", "group", "doors and windows (id: width)"
+    for piece in pieces:
         openings = ", ".join(
             f"{o['id'].rpartition('/')[2] + ': ' if o['id'] else ''}{o['kind']} {o['width_m']:.2f}"
             for o in piece["openings"]
         )
-        area, storey, group = (
-            f"{piece['area_m2']:.2f}",
-            piece["storey"] or "-",
-            piece["group"] or "-",
-        )
-        rows.append(
-            (piece["id"], piece["name"] or "-", piece["type"], area, storey, group, openings)
-        )
+        name, storey, group = (piece[key] or "-" for key in ("name", "storey", "group"))
+        yield piece["id"], name, piece["type"], f"{piece['area_m2']:.2f}", storey, group, openings
+
+
+def _fragment_rows(pieces: list[dict[str, Any]]) -> Iterator[tuple[str, ...]]:
+    yield "id", "name", "area", "points"
+    for piece in pieces:
+        area = area_in_words(piece["area_m2"], "fragment").replace("²", "2")
+        yield piece["id"], piece["name"] or "-", area, str(piece["corners"])
+
+
+def _table(described: dict[str, Any]) -> list[str]:
+    lines = [f"{s['file']}: in {s['units']} ({s['why']})" for s in described["sources"]]
+    lines.append(f"read as {described['kind']}: {described['why']}")
+    rows = list(
+        (_room_rows if described["kind"] == "rooms" else _fragment_rows)(described["pieces"])
+    )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines += ["  ".join(map(str.ljust, row, widths)) for row in rows]
     notes = [note for note in described["notes"] if note["code"] != "units"]

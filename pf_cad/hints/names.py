@@ -17,6 +17,11 @@ def doors_of(piece: Piece) -> dict[str, Span]:
     }
 
 
+def door_ids(piece: Piece) -> dict[int | None, str]:
+    """By the index of the opening."""
+    return {door.opening: name for name, door in doors_of(piece).items()}
+
+
 def corners_of(piece: Piece) -> dict[str, Span]:
     return {f"{piece.id}/c{n}": Span(piece.id, p, p) for n, p in enumerate(piece.outline, 1)}
 

@@ -1,11 +1,12 @@
 """Deciding what a writer draws over a plan, and what it takes away."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import shapely
 
-from pf_cad.geometry import polygon
+from pf_cad.geometry import grain_of, polygon
 from pf_cad.hints import TEXT_LAYER, hint_layer
 from pf_cad.hints.loading import KEPT_FROM
 from pf_cad.hints.notation import as_lines
@@ -13,7 +14,7 @@ from pf_cad.hooks import Options
 from pf_cad.model import Arrangement, Pose, Source, Survey
 from pf_cad.overlay.finish import finish
 from pf_cad.overlay.ids import id_labels
-from pf_cad.overlay.items import FINISH_LAYERS, Item, Text
+from pf_cad.overlay.items import FINISH_LAYERS, Item, Text, scaled
 from pf_cad.overlay.review import review_marks
 
 HINT_HEIGHT = 0.15  # metres
@@ -30,14 +31,27 @@ def compose(
     survey: Survey, arrangement: Arrangement, options: Options, edited: Collection[int] = ()
 ) -> Overlay:
     """`edited` numbers the sources that the writer edits in place, whose drawn hints so survive."""
+    still = not options["walls"] and all(each.pose == Pose() for each in arrangement.placements)
+    grain = grain_of(survey.pieces)
+    survey, arrangement = _scaled(survey, arrangement, 1 / grain)  # marks are sized for rooms
     items = list(finish(survey, arrangement, options)) if options["walls"] else []
     if not options["final"]:
         items += review_marks(survey, arrangement)
         items += _kept_hints(survey, arrangement, edited)
         if arrangement.doubts or any(hint.kind != "pin" for hint in survey.constraints):
             items += id_labels(arrangement.placed(survey))
-    still = not options["walls"] and all(each.pose == Pose() for each in arrangement.placements)
-    return Overlay(items, FINISH_LAYERS if still else (), options["final"])
+    return Overlay(
+        [scaled(item, grain) for item in items], FINISH_LAYERS if still else (), options["final"]
+    )
+
+
+def _scaled(survey: Survey, arrangement: Arrangement, factor: float) -> tuple[Survey, Arrangement]:
+    placements = (
+        replace(each, pose=Pose(each.pose.x * factor, each.pose.y * factor, each.pose.angle))
+        for each in arrangement.placements
+    )
+    pieces = tuple(piece.scaled(factor) for piece in survey.pieces)
+    return replace(survey, pieces=pieces), replace(arrangement, placements=tuple(placements))
 
 
 def _kept_hints(

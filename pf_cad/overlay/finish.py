@@ -6,7 +6,7 @@ import shapely
 
 from pf_cad.geometry import heart_of, polygon, ring_of
 from pf_cad.hooks import Options
-from pf_cad.model import Arrangement, Survey
+from pf_cad.model import Arrangement, Piece, Survey, area_in_words
 from pf_cad.overlay.items import (
     AREA_LAYER,
     DOOR_LAYER,
@@ -35,12 +35,16 @@ def finish(survey: Survey, arrangement: Arrangement, options: Options) -> Iterat
             yield from _symbol(cut)
         for room in storey.rooms:
             shape = polygon(room)
-            (x, y, radius), caption = heart_of(shape), f"{room.name} {shape.area:.2f} m²".strip()
+            (x, y, radius), caption = heart_of(shape), caption_of(room)
             height = min(letter_height(radius), 2.2 * radius / len(caption))
             yield Text(AREA_LAYER, caption, (x, y - 1.6 * letter_height(radius)), height)
         left, bottom, right, _ = storey.solid.bounds
         caption = f"Areas are measured to {storey.measured_on}s"
         yield Text(AREA_LAYER, caption, ((left + right) / 2, bottom - 0.35), NOTE_HEIGHT)
+
+
+def caption_of(piece: Piece) -> str:
+    return f"{piece.name} {area_in_words(polygon(piece).area, piece.kind)}".strip()
 
 
 def _symbol(cut: Cut) -> Iterator[Line]:

@@ -21,7 +21,8 @@ def id_labels(pieces: Sequence[Piece]) -> Iterator[Text]:
         inner = shape if inner.is_empty else inner
         x, y, radius = heart_of(shape)
         yield Text(ID_LAYER, piece.id, (x, y + 2.2 * letter_height(radius)), letter_height(radius))
-        corners = corners_of(piece) if len(piece.outline) <= MOST_CORNERS else {}
+        is_plain = piece.kind == "room" and len(piece.outline) <= MOST_CORNERS
+        corners = corners_of(piece) if is_plain else {}
         for name, span in (doors_of(piece) | corners).items():
             place = shapely.Point(as_point((complex(*span.start) + complex(*span.end)) / 2))
             x, y = shapely.shortest_line(inner, place).coords[0]

@@ -40,6 +40,17 @@ class Text(NamedTuple):
 Item = Line | Fill | Text
 
 
+def scaled(item: Item, factor: float) -> Item:
+    def points(ring: Ring) -> Ring:
+        return tuple((x * factor, y * factor) for x, y in ring)
+
+    if isinstance(item, Text):
+        return item._replace(position=points((item.position,))[0], height=item.height * factor)
+    if isinstance(item, Line):
+        return item._replace(points=points(item.points))
+    return item._replace(rings=tuple(map(points, item.rings)))
+
+
 def letter_height(radius: float) -> float:
     """For a room's caption. Its id stands above the room's heart, and all else below: the user's
     own name for the room most likely stands there."""

@@ -67,7 +67,11 @@ def open_room_notes(sheet: Sheet, owners: Mapping[str, int]) -> Iterable[Note]:
 
 
 def entity_notes(
-    drawing: Drawing, pieces: list[Piece], ownership: Ownership, unseated: list[str]
+    drawing: Drawing,
+    pieces: list[Piece],
+    ownership: Ownership,
+    unseated: list[str],
+    noun: str = "room",
 ) -> Iterable[Note]:
     layers = drawing.layers
     unowned = [e for e in layers if e not in ownership.owners and e not in ownership.torn]
@@ -80,18 +84,18 @@ def entity_notes(
         (
             "left-behind",
             list(ownership.torn),
-            "reach into a room but cannot move with it",
+            f"reach into a {noun} but cannot move with it",
             may_move,
         ),
         (
             "contested",
             list(ownership.contested),
-            "lie in two rooms, and go with the smaller",
+            f"lie in two {noun}s, and go with the smaller",
             may_move,
         ),
         ("stray-door", lost_doors, "are doors at no room's wall", True),
-        ("stray-pin", lost_pins, "are pins in no room", True),
-        ("ignored", [e for e in unowned if e not in lost], "belong to no room, and stay", False),
+        ("stray-pin", lost_pins, f"are pins in no {noun}", True),
+        ("ignored", [e for e in unowned if e not in lost], f"belong to no {noun}, and stay", False),
     ]
     for code, entities, cause, review in findings:
         if entities:

@@ -32,11 +32,13 @@ class Choice(NamedTuple):
     passed_over: list[Outline]  # on the rooms' layer, but with no sign of being one
 
 
-def find_outlines(sheet: Sheet) -> list[Outline]:
-    """Everything that might be a room. This needs no knowledge of the units."""
+def find_outlines(sheet: Sheet, drawn: np.ndarray | None = None) -> list[Outline]:
+    """Of these strokes, or of all that might be rooms. This needs no knowledge of the units."""
     vouched = sheet.roles == "room"
-    drawn = np.isin(sheet.roles, ("", "room", "wall")) & (sheet.styles != "mark")
-    drawn &= (np.diff(sheet.firsts) >= 3) & (vouched | ~(sheet.in_block | sheet.hidden))
+    if drawn is None:
+        drawn = np.isin(sheet.roles, ("", "room", "wall")) & (sheet.styles != "mark")
+        drawn &= vouched | ~(sheet.in_block | sheet.hidden)
+    drawn = drawn & (np.diff(sheet.firsts) >= 3)
     sizes, firsts = np.diff(sheet.firsts), sheet.firsts[:-1]
     gaps = abs(sheet.points[firsts + sizes - 1] - sheet.points[firsts]) * ~sheet.closed
     lengths = np.bincount(sheet.segments.strokes, sheet.segments.lengths, len(sizes))

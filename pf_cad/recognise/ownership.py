@@ -1,6 +1,7 @@
 """Which room each entity moves with."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,14 @@ def assign_owners(
             if e not in openings and e not in anchors
         },
     )
+
+
+def with_entities(pieces: list[Piece], ownership: Ownership) -> list[Piece]:
+    """The entity that carries a piece's record stays first."""
+    entities = [dict.fromkeys(piece.entities) for piece in pieces]
+    for entity, owner in sorted(ownership.owners.items()):
+        entities[owner][entity] = None
+    return [replace(p, entities=tuple(own)) for p, own in zip(pieces, entities, strict=True)]
 
 
 def _samples(sheet: Sheet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

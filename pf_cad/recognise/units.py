@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
+from pf_cad.drawing import Drawing
 from pf_cad.geometry import as_shapes
-from pf_cad.model import METRES_PER_UNIT, Note
+from pf_cad.model import METRES_PER_UNIT, Note, Source
 from pf_cad.recognise.gaps import bridge_double_walls, bridge_single_lines
 from pf_cad.recognise.names import stated_area
 from pf_cad.recognise.outlines import find_outlines
@@ -41,6 +43,29 @@ class Scale(NamedTuple):
     metres: float  # in one of the file's units
     units: str  # what a drawing made from the file is in
     handicap: float = 0.0
+
+
+def given_scale(drawing: Drawing, units: str | None) -> tuple[Scale, Note] | None:
+    if drawing.scale:
+        return Scale("to scale", drawing.scale, "mm"), Note("units", "the scale was given")
+    if units:
+        return Scale(units, METRES_PER_UNIT[units], units), Note("units", f"{units} was given")
+    return None
+
+
+def described(source: Source, drawing: Drawing, scale: Scale, note: Note) -> Source:
+    """With its scale, and what writers need of its drawing."""
+    return replace(
+        source,
+        units=scale.units,
+        units_reason=note.message,
+        to_metres=(scale.metres, 0, 0, 0, -scale.metres if drawing.y_down else scale.metres, 0),
+        extras=drawing.extras,
+        strokes=drawing.strokes,
+        labels=drawing.labels,
+        dimensions=drawing.dimensions,
+        viewports=drawing.viewports,
+    )
 
 
 def choose_scale(sheet: Sheet, symbols: Sequence[Symbol]) -> tuple[Scale, Note]:

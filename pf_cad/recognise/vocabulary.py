@@ -58,6 +58,11 @@ def storey_in(name: str) -> str | None:
     return None
 
 
+def kind_in(name: str) -> str | None:
+    """A key of [kinds], if a layer's or file's name has one of its words."""
+    return _meaning("kinds", name)
+
+
 @cache
 def _patterns(table: str) -> dict[str, re.Pattern[str]]:
     def expression(word: str) -> str:

@@ -9,9 +9,9 @@ from typing import Any
 
 from pf_cad.checks import overlaps
 from pf_cad.files import BLANK_SEAL
-from pf_cad.geometry import polygon
+from pf_cad.geometry import grain_of, rounded_area
 from pf_cad.hints.checking import checks
-from pf_cad.hints.names import doors_of, id_of
+from pf_cad.hints.names import door_ids, id_of
 from pf_cad.hints.notation import as_block, as_lines
 from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Question, Survey
 from pf_cad.report.loops import loops
@@ -27,10 +27,16 @@ def describe(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) 
     """`written` holds the plan's file, then those of any alternatives."""
     placed, storeys = arrangement.placed(survey), storeys_of(survey, arrangement)
     measuring = {rooms[0].storey: measured_on(rooms, arrangement.joints) for rooms in storeys}
-    names, doubts = [path.name for path in written], arrangement.doubts
+    names, doubts, grain = (
+        [path.name for path in written],
+        arrangement.doubts,
+        grain_of(survey.pieces),
+    )
+    digits = 4 - math.floor(math.log10(min(grain, 1)))  # of a metre
     return {
         "version": REPORT_VERSION,
         "status": arrangement.status,
+        "kind": survey.kind,
         "confidence": round(arrangement.confidence, 4),
         "output": names[0],
         "sources": [
@@ -43,13 +49,13 @@ def describe(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) 
             for each in survey.sources
         ],
         "pieces": [
-            _piece(piece, placement, survey)
+            _piece(piece, placement, survey, digits)
             | {"measured_on": measuring[piece.storey], "doubts": doubts.get(piece.id, [])}
             for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
         ],
-        "joints": [_joint(joint, survey) for joint in arrangement.joints],
+        "joints": [_joint(joint, survey, digits) for joint in arrangement.joints],
         "overlaps": [
-            {"pieces": [first.id, second.id], "area_m2": round(area, 3)}
+            {"pieces": [first.id, second.id], "area_m2": round(area, 2 * digits - 5)}
             for first, second, area in overlaps(placed)
         ],
         "loops": [
@@ -71,7 +77,7 @@ def describe(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) 
             {
                 "output": names[number] if number < len(names) else None,
                 "confidence": round(other.confidence, 3),
-                "moved": _moved(placed, other.placed(survey)),
+                "moved": _moved(placed, other.placed(survey), MOVED * grain),
                 "poses": [asdict(placement.pose) for placement in other.placements],
             }
             for number, other in enumerate(arrangement.alternatives, 1)
@@ -90,18 +96,18 @@ def as_json(report: Report) -> bytes:
     return (json.dumps({**report, "seal": BLANK_SEAL}, indent=1) + "\n").encode()
 
 
-def _piece(piece: Piece, placement: Placement, survey: Survey) -> Report:
+def _piece(piece: Piece, placement: Placement, survey: Survey, digits: int) -> Report:
     def rounded(points: Sequence[tuple[float, float]]) -> list[list[float]]:
-        return [[round(x, 4), round(y, 4)] for x, y in points]
+        return [[round(x, digits), round(y, digits)] for x, y in points]
 
-    ids = {door.opening: name for name, door in doors_of(piece).items()}
+    ids = door_ids(piece)
     return {
         "id": piece.id,
         "name": piece.name,
         "type": piece.type,
         "storey": piece.storey,
         "source": survey.sources[piece.source].path.name if survey.sources else None,
-        "area_m2": round(polygon(piece).area, 6),
+        "area_m2": rounded_area(piece, 6),
         "pose": asdict(placement.pose),
         "confidence": round(placement.confidence, 4),
         "outline": rounded(piece.outline),
@@ -113,14 +119,14 @@ def _piece(piece: Piece, placement: Placement, survey: Survey) -> Report:
     }
 
 
-def _joint(joint: Joint, survey: Survey) -> Report:
+def _joint(joint: Joint, survey: Survey, digits: int) -> Report:
     sides, is_door = (joint.first, joint.second), joint.kind in ("door", "opening")
     return {
         "kind": joint.kind,
         "pieces": [side.piece for side in sides],
         "openings": [side.opening for side in sides],
         "doors": [id_of(side, survey) for side in sides] if is_door else [],
-        "thickness": round(joint.thickness, 4),
+        "thickness": round(joint.thickness, digits),
         "offset": round(joint.offset, 4),
         "angle": round(joint.angle, 5),
         "corner_miss": None if joint.corner_miss is None else round(joint.corner_miss, 4),
@@ -144,9 +150,9 @@ def _question(question: Question, survey: Survey) -> Report:
     }
 
 
-def _moved(plan: Sequence[Piece], other: Sequence[Piece]) -> list[str]:
+def _moved(plan: Sequence[Piece], other: Sequence[Piece], limit: float) -> list[str]:
     return [
         one.id
         for one, two in zip(plan, other, strict=True)
-        if max(map(math.dist, one.outline, two.outline)) > MOVED
+        if max(map(math.dist, one.outline, two.outline)) > limit
     ]

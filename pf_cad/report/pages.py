@@ -9,7 +9,7 @@ from urllib.parse import quote
 import jinja2
 
 from pf_cad.files import BLANK_SEAL
-from pf_cad.model import percent
+from pf_cad.model import area_in_words, percent
 from pf_cad.report import views
 from pf_cad.report.document import Report
 
@@ -28,6 +28,7 @@ def _templates() -> jinja2.Environment:
     environment.globals |= {"views": views, "seal": BLANK_SEAL}
     environment.filters |= {
         "percent": percent,
+        "area": area_in_words,
         "mm": lambda metres: "" if metres is None else round(1000 * metres),
         "degrees": lambda angle: f"{abs(math.degrees(angle)):.2f}",
         "link": lambda name: quote(name, errors="surrogateescape"),
@@ -54,6 +55,7 @@ def index_page(jobs: Iterable[tuple[str, Report]]) -> bytes:
             "confidence": report.get("confidence", 0),
             "output": report.get("output"),
             "rooms": len(report["pieces"]),
+            "kind": report.get("kind", "room"),
             "reasons": [note["message"] for note in report["notes"] if note["review"]],
             "view": views.after(report) if report["pieces"] else None,
         }

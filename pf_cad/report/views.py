@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
+from pf_cad.geometry import ROOM_SIZE
 from pf_cad.model import SURE_CONFIDENCE, Pose
 from pf_cad.report.document import Report
 
@@ -52,7 +53,7 @@ def before(report: Report) -> View:
         )
         for file in files
     ]
-    pitch = np.max([box[2:] - box[:2] for box in boxes], 0) + BETWEEN_FILES
+    pitch = np.max([box[2:] - box[:2] for box in boxes], 0) + BETWEEN_FILES * _grain(report)
     columns, shifts = int(np.ceil(np.sqrt(len(files)))), {}
     for number, (file, box) in enumerate(zip(files, boxes, strict=True)):
         shifts[file] = Pose(*(pitch * (number % columns, -(number // columns)) - box[:2]))
@@ -60,13 +61,13 @@ def before(report: Report) -> View:
 
 
 def view(report: Report, poses: list[Pose]) -> View:
-    pairs = list(zip(report["pieces"], poses, strict=True))
+    pairs, zoom = list(zip(report["pieces"], poses, strict=True)), 100 / _grain(report)
     corners = np.array([pose.apply(point) for piece, pose in pairs for point in piece["outline"]])
-    origin, size = (corners[:, 0].min(), corners[:, 1].max()), np.ptp(corners, axis=0) * 100
+    origin, size = (corners[:, 0].min(), corners[:, 1].max()), np.ptp(corners, axis=0) * zoom
     letter = max(round(size.max() / 48), 14)
 
     def shown(points: list[Any], pose: Pose) -> np.ndarray:
-        return (np.array([pose.apply(point) for point in points]) - origin) * (100, -100)
+        return (np.array([pose.apply(point) for point in points]) - origin) * (zoom, -zoom)
 
     rooms = []
     for number, (piece, pose) in enumerate(pairs):
@@ -87,6 +88,13 @@ def view(report: Report, poses: list[Pose]) -> View:
         rooms.append(Room(number, piece, path, (x, y), openings, grade(piece)))
     width, height = np.rint(size).astype(int) + 2 * MARGIN
     return View(f"{-MARGIN} {-MARGIN} {width} {height}", letter, rooms)
+
+
+def _grain(report: Report) -> float:
+    """Fragments are drawn at the size of rooms."""
+    if report.get("kind") != "fragment":
+        return 1.0
+    return np.mean([piece["area_m2"] for piece in report["pieces"]]) ** 0.5 / ROOM_SIZE
 
 
 def _path(points: np.ndarray) -> str:

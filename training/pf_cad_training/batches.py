@@ -1,6 +1,7 @@
 """Training batches. Each depends only on the seed, the step and the process, so runs resume."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -60,17 +61,24 @@ def make_batch(plans: Corpus, rng: np.random.Generator, kind: PieceKind = "room"
     )
 
 
-class Batches(Dataset[Batch]):
+class Batches(Dataset[Any]):
     """Batches of about `batch_tokens` tokens, from plans of similar length drawn by `weights`."""
 
-    def __init__(self, corpus: Corpus, weights: np.ndarray, config: TrainConfig, rank: int) -> None:
-        self.corpus, self.rank = corpus, rank
+    def __init__(
+        self,
+        corpus: Corpus,
+        weights: np.ndarray,
+        config: TrainConfig,
+        rank: int,
+        make: Callable[[Corpus, np.random.Generator], Any],
+    ) -> None:
+        self.corpus, self.rank, self.make = corpus, rank, make
         self.tokens, self.seed, self.kind = config.batch_tokens, config.seed, config.network.kind
         self.lengths = corpus.token_counts if self.kind == "room" else corpus.corner_counts
         self.by_length = np.argsort(self.lengths, kind="stable")
         self.cumulative = np.cumsum(weights[self.by_length]) / weights.sum()
 
-    def __getitem__(self, step: int) -> Batch:
+    def __getitem__(self, step: int) -> Any:
         # Every process takes the same band of lengths, so that none waits for another.
         band = np.random.default_rng([self.seed, step]).uniform(-0.04, 1.04)
         low, high = np.clip([band - 0.05, band + 0.05], 0, 1 - 1e-9)
@@ -78,9 +86,9 @@ class Batches(Dataset[Batch]):
         rng = np.random.default_rng([self.seed, step, self.rank + 1])
         chosen = self._plans_at(rng.uniform(low, high, max(self.tokens // typical, 1)))
         if self.kind == "fragment":  # they were damaged as they were made
-            return make_batch(mirrored_and_resized(self.corpus.select(chosen), rng), rng, self.kind)
+            return self.make(mirrored_and_resized(self.corpus.select(chosen), rng), rng)
         plans = vary(self.corpus.select(chosen), rng)
-        return make_batch(survey(plans, Conditions.varied(len(plans), rng), rng), rng)
+        return self.make(survey(plans, Conditions.varied(len(plans), rng), rng), rng)
 
     def _plans_at(self, quantiles: np.ndarray) -> np.ndarray:
         return self.by_length[np.searchsorted(self.cumulative, quantiles)]

@@ -1,11 +1,11 @@
 """Puzzles with known answers: true plans, surveyed with noise and scattered."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_point, as_pose, ring_of
+from pf_cad.geometry import as_complex, as_point, as_pose, ring_of
 from pf_cad.model import ROOM_TYPES, Opening, Piece, Survey
 from pf_cad.shapes import OPENING_KINDS, Shapes
 from pf_cad_training.corpus import Corpus, Plan
@@ -19,10 +19,24 @@ class Case:
 
 
 def make_case(plan: Corpus, conditions: Conditions, rng: np.random.Generator) -> Case:
-    measured = _pieces(survey(plan, conditions, rng).shapes, rng)
-    truth = tuple(measured[number] for number in rng.permutation(len(measured)))
+    return _loose(_pieces(survey(plan, conditions, rng).shapes, rng), rng, 100.0)
+
+
+def scattered(fragments: Plan, rng: np.random.Generator) -> Case:
+    """Where an outline starts would give its turn away, so that is drawn afresh too."""
+    starts = [rng.integers(len(piece.outline)) for piece in fragments]
+    rolled = [
+        replace(piece, outline=piece.outline[start:] + piece.outline[:start])
+        for piece, start in zip(fragments, starts, strict=True)
+    ]
+    reach = max(abs(as_complex(piece.outline)).max() for piece in fragments)
+    return _loose(rolled, rng, 3 * reach)
+
+
+def _loose(pieces: list[Piece], rng: np.random.Generator, pitch: float) -> Case:
+    truth = tuple(pieces[number] for number in rng.permutation(len(pieces)))
     turns = np.exp(2j * np.pi * rng.random(len(truth)))
-    loose = (p.moved(as_pose(turns[number], 100 * number + 0j)) for number, p in enumerate(truth))
+    loose = (p.moved(as_pose(turns[n], pitch * n + 0j)) for n, p in enumerate(truth))
     return Case(Survey(tuple(loose)), truth)
 
 

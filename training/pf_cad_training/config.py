@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from pf_cad_plugins.diffusion.config import NetworkConfig
+from pf_cad_training.paper.config import PaperConfig
 
 # Wall error and door error in metres, and the shares of door sides and of names that are lost.
 NAMED_CONDITIONS = {
@@ -11,7 +12,8 @@ NAMED_CONDITIONS = {
     "doorless": (0.02, 0.03, 1.0, 0.0),
 }
 
-PUZZLE_FAMILIES = ("crosscut", "voronoi", "cracks")
+# For each, the share of the puzzle within which two edges count as lying together.
+PUZZLE_FAMILIES = {"crosscut": 0.04, "voronoi": 0.1, "cracks": 0.04}
 FAMILIES = ("rooms", "fragments", *PUZZLE_FAMILIES)  # "fragments" mixes every break and damage
 
 
@@ -26,7 +28,7 @@ class TrainConfig:
     shard_plans: int = 2000
     shard_steps: int = 200
     own_share: float = 0.1  # of the samples that come from the user's plans, if there are any
-    network: NetworkConfig = field(default_factory=NetworkConfig)
+    network: NetworkConfig | PaperConfig = field(default_factory=NetworkConfig)
 
 
 PRESETS = {
@@ -42,12 +44,23 @@ PRESETS = {
         network=NetworkConfig(width=192, heads=8, stages=3, layers=3, pair_width=32),
     ),
     "fragments": TrainConfig(
-        steps=20_000,
+        steps=18_000,
+        batch_tokens=800,
         family="fragments",
-        generated=64_000,
+        generated=40_000,
         shard_plans=4000,
-        shard_steps=300,
-        network=NetworkConfig(kind="fragment"),
+        shard_steps=500,
+        network=NetworkConfig(width=64, pair_width=16, kind="fragment"),
+    ),
+    # The paper gives its batch of 512 and its 24 hours on two GPUs, but not its steps.
+    "paper": TrainConfig(
+        steps=300_000,
+        batch_tokens=21_500,
+        learning_rate=5e-4,
+        generated=100_000,
+        shard_plans=4000,
+        shard_steps=100,
+        network=PaperConfig(),
     ),
     "tiny": TrainConfig(
         steps=200,

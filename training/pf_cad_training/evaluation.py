@@ -27,7 +27,7 @@ class Result(NamedTuple):
 
 
 def evaluate_plan(
-    plan: Plan, seed: int, number: int, condition: str, hints: str, options: dict[str, Any]
+    plan: Plan, number: int, seed: int, condition: str, hints: str, options: dict[str, Any]
 ) -> Result:
     rng = np.random.default_rng([seed, number])
     case = make_case(pack([plan]), Conditions.named(condition, 1), rng)

@@ -7,25 +7,26 @@ import shapely.plotting
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pf_cad.geometry import as_complex, as_pose, polygon
+from pf_cad.geometry import as_complex, as_pose, grain_of, polygon
 from pf_cad.pictures import OPENING_COLOURS, picture_bytes
 from pf_cad_training.corpus import Plan
 from pf_cad_training.evaluation import Result
-from pf_cad_training.metrics import align
+from pf_cad_training.fragments.evaluation import FragmentResult
+from pf_cad_training.metrics import TOLERANCE, align
 
 MOST_SHOWN, COLUMNS = 9, 3
 
 
-def failure_picture(results: Sequence[Result]) -> bytes:
-    failed = [result for result in results if result.figures.rooms_right < 1][:MOST_SHOWN]
+def failure_picture(results: Sequence[Result | FragmentResult]) -> bytes:
+    failed = [result for result in results if result.figures[0] < 1][:MOST_SHOWN]
     rows = max(-(-len(failed) // COLUMNS), 1)
     figure = Figure(figsize=(4.4 * COLUMNS, 2.7 * rows), layout="constrained")
     panels = figure.subfigures(rows, COLUMNS, squeeze=False).ravel()
     for panel, result in zip(panels, failed, strict=False):
-        outlines = (
+        placed, wanted = (
             [as_complex(room.outline) for room in plan] for plan in (result.found, result.truth)
         )
-        pose = as_pose(*align(*outlines))
+        pose = as_pose(*align(placed, wanted, TOLERANCE * grain_of(result.truth)))
         true, found = panel.subplots(1, 2)
         _draw(true, result.truth, "truth")
         _draw(

@@ -4,19 +4,21 @@ import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from torch.utils.data import DataLoader
 
-from pf_cad_training.batches import Batch, Batches
+from pf_cad_training.batches import Batches
 from pf_cad_training.config import TrainConfig
 from pf_cad_training.corpus import Corpus, concatenate, generate_corpus
+from pf_cad_training.recipes import recipe_for
 from pf_cad_training.team import Team
 
 
 def feed(
     config: TrainConfig, own: Corpus | None, cache: Path, team: Team, step: int
-) -> Iterator[Batch]:
+) -> Iterator[Any]:
     """The batches from `step` to the end of the run."""
     shard_count = math.ceil(config.generated / config.shard_plans)
     shards: list[Corpus] = []
@@ -26,7 +28,7 @@ def feed(
         needed = min(step // config.shard_steps + 1, shard_count)
         shards += [_shard(config, number, cache, team) for number in range(len(shards), needed)]
         end = config.steps if needed == shard_count else needed * config.shard_steps
-        batches = Batches(*_mix(shards, own, config), config, team.rank)
+        batches = Batches(*_mix(shards, own, config), config, team.rank, recipe_for(config).batch)
         steps = range(step, min(end, config.steps))
         yield from DataLoader(
             batches, batch_size=None, sampler=steps, num_workers=max(workers, 0), pin_memory=on_gpu

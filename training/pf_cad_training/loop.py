@@ -8,19 +8,19 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from pf_cad.files import digest, make_folder
 from pf_cad_plugins.diffusion.device import mixed_precision
-from pf_cad_plugins.diffusion.weights import load_weights, save_weights
 from pf_cad_training.config import TrainConfig
 from pf_cad_training.corpus import Corpus, Plan, generate_corpus, pack
 from pf_cad_training.feed import feed
-from pf_cad_training.loss import Network, training_loss
 from pf_cad_training.plans import in_parts, split
+from pf_cad_training.recipes import recipe_for
 from pf_cad_training.state import TrainState, read_checkpoint
 from pf_cad_training.team import Team
-from pf_cad_training.validation import MOST_PLANS, validate, validation_batches
+from pf_cad_training.validation import MOST_PLANS, validation_parts
 
 CHECKPOINT, WEIGHTS, LOG = "checkpoint.safetensors", "weights.safetensors", "validation.jsonl"
 VALIDATION_STEPS = 1000
@@ -46,34 +46,48 @@ def train(
     make_folder(folder / "plans")
     learned, held_out = map(in_parts, split(own_plans))
     own = pack(learned) if learned else None
-    start = load_weights(start_from) if start_from else None
+    start = recipe_for(config).load(start_from) if start_from else None
     config = replace(config, network=start.config) if start else config
+    recipe, kind = recipe_for(config), config.network.kind
     settings = {**asdict(config), "processes": team.size, "own_plans": _fingerprint(own)}
     settings["start_from"] = digest(start_from)[:12] if start_from else "nothing"
     state = TrainState(config, team.device, start)
     checkpoint = read_checkpoint(folder / CHECKPOINT, settings) if team.leads else None
     if checkpoint := team.from_leader(checkpoint):
         state.restore(checkpoint)
+    elif not start:
+        recipe.pretrain(state.network)
+        state.averaged.load_state_dict(state.network.state_dict())
     earlier_seconds = state.seconds
-    network: Network = torch.compile(state.network, dynamic=True) if compiled else state.network
-    corpora = {"generated": generate_corpus("validation", MOST_PLANS, config.family)} if team.leads else {}
+    network = torch.compile(state.network, dynamic=True) if compiled else state.network
+    corpora = (
+        {"generated": generate_corpus("validation", MOST_PLANS, config.family)}
+        if team.leads
+        else {}
+    )
     corpora |= {"own": pack(held_out)} if held_out else {}
-    checks = {name: validation_batches(corpus, config.network.kind) for name, corpus in corpora.items()}
+    rng = np.random.default_rng(0)
+    checks = {
+        name: [recipe.batch(part, rng) for part in validation_parts(corpus, kind)]
+        for name, corpus in corpora.items()
+    }
 
     def save(with_figures: bool) -> None:
         state.seconds = earlier_seconds + time.monotonic() - started
         record: dict[str, Any] = {"step": state.step, "minutes": round(state.seconds / 60, 1)}
         state.save(folder / CHECKPOINT, settings)
-        save_weights(folder / WEIGHTS, state.averaged, {**settings, **record})
+        recipe.save(folder / WEIGHTS, state.averaged, {**settings, **record})
         if with_figures:
-            record |= {name: validate(state.averaged, b, team.device) for name, b in checks.items()}
+            record |= {
+                name: recipe.validate(state.averaged, b, team.device) for name, b in checks.items()
+            }
             with (folder / LOG).open("a", encoding="utf-8") as log:
                 log.write(json.dumps(record) + "\n")
             on_figures(record)
 
     for batch in feed(config, own, folder / "plans", team, state.step):
         with mixed_precision(team.device):
-            loss = training_loss(network, batch.to(team.device))
+            loss = recipe.loss(network, batch.to(team.device))
         loss.backward()
         team.average_gradients(state.network)
         state.apply_gradients()

@@ -49,13 +49,15 @@ def measure(arranged: Plan, truth: Plan) -> Figures:
     return Figures(right.mean(), np.minimum(errors / pixel, PIXELS).mean(), len(edits))
 
 
-def align(placed: list[np.ndarray], true: list[np.ndarray]) -> tuple[complex, complex]:
+def align(
+    placed: list[np.ndarray], true: list[np.ndarray], tolerance: float = TOLERANCE
+) -> tuple[complex, complex]:
     """A least-squares fit on the largest set of rooms that agree with the truth."""
     members: list[int] = []
     for source, target in zip(placed, true, strict=True):
         turn, shift = fit_rigid(source, target)
         misses = [abs(a * turn + shift - b).max() for a, b in zip(placed, true, strict=True)]
-        members = max(members, np.flatnonzero(np.array(misses) < 2 * TOLERANCE).tolist(), key=len)
+        members = max(members, np.flatnonzero(np.array(misses) < 2 * tolerance).tolist(), key=len)
     return fit_rigid(*(np.concatenate([plan[room] for room in members]) for plan in (placed, true)))
 
 

@@ -14,27 +14,34 @@ from scipy.sparse.csgraph import breadth_first_order
 import pf_cad
 from pf_cad.errors import InputError
 from pf_cad.geometry import ring_of
-from pf_cad.model import ROOM_TYPES, Opening, Piece
+from pf_cad.model import ROOM_TYPES, Opening, Piece, PieceKind
+from pf_cad.seams import find_seams
 from pf_cad.shapes import OPENING_KINDS, facing_openings, shapes_of
 from pf_cad_training.corpus import Plan
+from pf_cad_training.fragments.cuts import largest_part
 
 MOST_ROOMS = 22  # in a training plan, since attention costs the square of its length
 HELD_OUT_EVERY = 8
 
 
-def load_plans(paths: Iterable[Path]) -> list[Plan]:
-    """A folder stands for the JSON Lines files and drawings in it."""
+def load_plans(paths: Iterable[Path], kind: PieceKind | None = "room") -> list[Plan]:
+    """A folder stands for the JSON Lines files and drawings in it. All must be of one kind."""
     plans: list[Plan] = []
     for path in paths:
         if path.is_dir():
             suffixes = {".jsonl", ".gz", ".dxf"}
-            plans += load_plans(sorted(p for p in path.iterdir() if p.suffix.lower() in suffixes))
+            plans += load_plans(
+                sorted(p for p in path.iterdir() if p.suffix.lower() in suffixes), kind
+            )
         elif path.suffix.lower() in (".jsonl", ".gz"):
             plans += _read_lines(path)
         else:
             plans.append(_read_drawing(path))
         if not plans:
             raise InputError(f"{path}: holds no plans; give JSON Lines or finished drawings")
+        kind = kind or plans[0][0].kind
+        if other := {plan[0].kind for plan in plans} - {kind}:
+            raise InputError(f"{path}: holds {min(other)}s, where {kind}s are wanted; leave it out")
     return plans
 
 
@@ -49,8 +56,10 @@ def _read_lines(path: Path) -> Iterator[Plan]:
         if not line.strip():
             continue
         try:
-            rooms = json.loads(line)["rooms"]
-            if not rooms:
+            if (record := json.loads(line)).get("pieces"):
+                yield tuple(_fragment(str(n), each) for n, each in enumerate(record["pieces"], 1))
+                continue
+            if not (rooms := record["rooms"]):
                 raise ValueError("no rooms")
             plan = tuple(_room(str(index + 1), room) for index, room in enumerate(rooms))
             if len(plan) > 1 and not _doors_between(plan).nnz:
@@ -61,6 +70,13 @@ def _read_lines(path: Path) -> Iterator[Plan]:
             raise InputError(
                 f"{path}: line {number} is not a plan ({cause}); docs/training.md gives the format"
             ) from error
+
+
+def _fragment(name: str, record: dict[str, Any]) -> Piece:
+    outline = np.array(record["outline"], float)
+    if not (np.isfinite(outline).all() and (shape := shapely.Polygon(outline).buffer(0)).area):
+        raise ValueError(f"piece {name} has no area")
+    return Piece(name, ring_of(largest_part(shape).exterior), kind="fragment")
 
 
 def _room(name: str, record: dict[str, Any]) -> Piece:
@@ -87,7 +103,10 @@ def _room(name: str, record: dict[str, Any]) -> Piece:
 
 def _read_drawing(path: Path) -> Plan:
     plan = pf_cad.read(path).pieces
-    if 2 * len(breadth_first_order(_doors_between(plan), 0)[0]) <= len(plan):
+    if plan[0].kind == "fragment":
+        if len(find_seams(plan)) < len(plan) / 2:
+            raise InputError(f"{path}: its fragments do not touch; give them put together")
+    elif 2 * len(breadth_first_order(_doors_between(plan), 0)[0]) <= len(plan):
         raise InputError(f"{path}: its rooms do not meet at their doors; give a finished plan")
     return plan
 
@@ -119,5 +138,10 @@ def in_parts(plans: list[Plan]) -> list[Plan]:
 
 
 def part_of(plan: Plan, start: int, size: int) -> Plan:
-    """The rooms that are fewest doors away from one."""
+    """The rooms that are fewest doors away from one, or the nearest fragments."""
+    if plan[0].kind == "fragment":
+        centres = np.array([np.mean(piece.outline, 0) for piece in plan])
+        return tuple(
+            plan[n] for n in np.linalg.norm(centres - centres[start], axis=1).argsort()[:size]
+        )
     return tuple(plan[room] for room in breadth_first_order(_doors_between(plan), start)[0][:size])

@@ -1,18 +1,19 @@
 """What a run has learned so far, and its checkpoint file."""
 
 import copy
+import json
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from pf_cad.errors import InputError
-from pf_cad_plugins.diffusion.network import Denoiser
 from pf_cad_plugins.diffusion.weights import load_tensors, save_tensors
 from pf_cad_training.config import TrainConfig
-from pf_cad_training.optimiser import make_optimisers, rate_factor
+from pf_cad_training.optimiser import rate_factor
+from pf_cad_training.recipes import recipe_for
 
 CHECKPOINT_VERSION = 2
 Checkpoint = tuple[dict[str, Tensor], dict[str, Any]]
@@ -20,13 +21,13 @@ Checkpoint = tuple[dict[str, Tensor], dict[str, Any]]
 
 class TrainState:
     def __init__(
-        self, config: TrainConfig, device: torch.device, start: Denoiser | None = None
+        self, config: TrainConfig, device: torch.device, start: nn.Module | None = None
     ) -> None:
         torch.manual_seed(config.seed)
-        self.config = config
-        self.network = (start or Denoiser(config.network)).train().to(device)
+        self.config, recipe = config, recipe_for(config)
+        self.network = (start or recipe.network()).train().to(device)
         self.averaged = copy.deepcopy(self.network).requires_grad_(False).eval()
-        self.optimisers = make_optimisers(self.network)
+        self.optimisers = recipe.optimisers(self.network)
         self.step = 0
         self.seconds = 0.0
 
@@ -74,6 +75,7 @@ def read_checkpoint(path: Path, settings: dict[str, Any]) -> Checkpoint | None:
     if not path.exists():
         return None
     tensors, header = load_tensors(path, "checkpoint", CHECKPOINT_VERSION)
+    settings = json.loads(json.dumps(settings))  # as they were stored
     for name, value in header["settings"].items():
         if name != "steps" and settings[name] != value:
             raise InputError(

@@ -6,7 +6,7 @@ import torch
 from pf_cad.model import PieceKind
 from pf_cad_plugins.diffusion.network import Denoiser
 from pf_cad_plugins.diffusion.sampler import sample
-from pf_cad_training.batches import Batch, make_batch
+from pf_cad_training.batches import Batch
 from pf_cad_training.corpus import Corpus
 from pf_cad_training.noise import Conditions, survey
 
@@ -15,7 +15,7 @@ PLANS_A_BATCH = 16
 SAMPLING_STEPS = 4
 
 
-def validation_batches(corpus: Corpus, kind: PieceKind) -> list[Batch]:
+def validation_parts(corpus: Corpus, kind: PieceKind) -> list[Corpus]:
     rng = np.random.default_rng(0)
     chosen = rng.permutation(len(corpus))[:MOST_PLANS]
     by_length = chosen[np.argsort(corpus.token_counts[chosen], kind="stable")]
@@ -25,7 +25,7 @@ def validation_batches(corpus: Corpus, kind: PieceKind) -> list[Batch]:
     ]
     if kind == "room":
         parts = [survey(part, Conditions.named("survey", len(part)), rng) for part in parts]
-    return [make_batch(part, rng, kind) for part in parts]
+    return parts
 
 
 def validate(network: Denoiser, batches: list[Batch], device: torch.device) -> dict[str, float]:

@@ -31,4 +31,12 @@ def _solve(survey: Survey, options: Options, rng: "Generator", budget: Budget) -
 
 @hookimpl
 def pfcad_solvers() -> list[Solver]:
-    return [Solver(name="diffusion", api_version=1, solve=_solve, options=OPTIONS)]
+    return [
+        Solver(
+            name="diffusion",
+            api_version=1,
+            solve=_solve,
+            options=OPTIONS,
+            kinds=("room", "fragment"),
+        )
+    ]

@@ -7,10 +7,11 @@ import torch
 from scipy.special import logsumexp
 
 from pf_cad.assemble.binding import forbidden_mates
-from pf_cad.assemble.puzzle import Layout, Puzzle
+from pf_cad.assemble.layout import Layout
+from pf_cad.assemble.puzzle import Puzzle
 from pf_cad.assemble.score import Beliefs
-from pf_cad.geometry import as_complex, as_pairs
-from pf_cad.shapes import WAYS_TO_FACE
+from pf_cad.geometry import as_pairs
+from pf_cad.shapes import WAYS_TO_FACE, Shapes
 from pf_cad.tokens import tokenise
 from pf_cad_plugins.diffusion.config import DENOISING_STEPS
 from pf_cad_plugins.diffusion.device import mixed_precision
@@ -41,15 +42,43 @@ def ask(
     return propose(network, puzzle, rng, min(samples, 2 if puzzle.setting == "large" else 4), 1)
 
 
+class Draws(NamedTuple):
+    """Samples of any kind of piece. Shifts are in the units of the shapes."""
+
+    turns: np.ndarray  # (samples, pieces)
+    shifts: np.ndarray
+    mates: np.ndarray  # (samples, openings, openings) each sample's own log-probabilities
+    beliefs: Beliefs  # from pure noise
+
+
 def propose(
     network: Denoiser, puzzle: Puzzle, rng: np.random.Generator, samples: int, steps: int
 ) -> Proposals:
-    shapes, device = puzzle.shapes, next(network.parameters()).device
-    pieces, openings = len(shapes.areas), len(shapes.opening_kinds)
-    tokens = tokenise(shapes, np.array([pieces]))
-    inputs, scale = Inputs.of(tokens, forbidden_mates(puzzle)).to(device), float(tokens.scales[0])
+    held, forbidden = puzzle.piece_bodies == puzzle.root, forbidden_mates(puzzle)
+    draws = draw(network, puzzle.shapes, held, forbidden, rng, samples, steps)
+    layouts = [puzzle.layout_of(*pose, 0.0) for pose in zip(draws.turns, draws.shifts, strict=True)]
+    free = np.ix_(np.arange(samples), puzzle.openings, puzzle.openings)
+    return Proposals(layouts, draws.mates[free], draws.beliefs)
 
-    held = puzzle.piece_bodies == puzzle.root
+
+def draw(
+    network: Denoiser,
+    shapes: Shapes,
+    held: np.ndarray,
+    forbidden: np.ndarray | None,
+    rng: np.random.Generator,
+    samples: int,
+    steps: int,
+) -> Draws:
+    """The `held` pieces keep their places to each other."""
+    device, pieces, openings = (
+        next(network.parameters()).device,
+        len(held),
+        len(shapes.opening_kinds),
+    )
+    tokens = tokenise(shapes, np.array([pieces]), network.config.kind)
+    inputs, scale = Inputs.of(tokens, forbidden).to(device), float(tokens.scales[0])
+
     anchor = np.argmax(held * (1 + shapes.door_counts))
     # Each sample sees the plan a quarter turn further round, which varies its errors.
     turns = np.outer(1j ** np.arange(samples) / shapes.headings[anchor], np.ones(pieces))
@@ -58,7 +87,7 @@ def propose(
     noise = rng.standard_normal(known.shape)  # drawn here, so that every device gets the same
 
     poses, first, last = [], [], []
-    corners = len(shapes.corners)
+    corners = tokens.kinds.size - openings
     walls = np.zeros((corners, corners, WAYS_TO_FACE), np.float32)
     at_once = max(TOKEN_PAIRS_A_PASS // tokens.kinds.size**2, 1)
     for start in range(0, samples, at_once):
@@ -74,13 +103,10 @@ def propose(
         mates = trajectory.mates[..., :openings, :openings]
         poses.append(trajectory.poses.double().cpu().numpy())
         first.append(mates[0].cpu().numpy())
-        walls += trajectory.walls[:, openings:, openings:].sum(0).cpu().numpy() / samples
         last.append(mates[-1].cpu().numpy())
+        if trajectory.walls is not None:
+            walls += trajectory.walls[:, openings:, openings:].sum(0).cpu().numpy() / samples
 
-    layouts = [
-        puzzle.layout_of(as_complex(pose[:, 2:]), as_complex(pose[:, :2]) * scale, 0.0)
-        for pose in np.concatenate(poses)
-    ]
+    shifts, turns = np.moveaxis(np.concatenate(poses).view(complex), -1, 0)
     prior = logsumexp(np.concatenate(first), 0, b=1 / samples) if openings else np.zeros((0, 0))
-    free = np.ix_(np.arange(samples), puzzle.openings, puzzle.openings)
-    return Proposals(layouts, np.concatenate(last)[free], Beliefs(prior, walls))
+    return Draws(turns, shifts * scale, np.concatenate(last), Beliefs(prior, walls))

@@ -10,14 +10,16 @@ import numpy as np
 import torch
 
 from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude, solve_storeys
+from pf_cad.assemble.fragments import Jigsaw, solve_fragments
 from pf_cad.assemble.snap import likely_pairs
 from pf_cad.hooks import Budget, Options
-from pf_cad.model import Arrangement, Note, Survey
+from pf_cad.model import Arrangement, Note, PieceKind, Survey
 from pf_cad_plugins.diffusion.device import choose_device
+from pf_cad_plugins.diffusion.fragments import LARGEST_SAMPLED, ask_of_jigsaw, solve_jigsaw
 from pf_cad_plugins.diffusion.judge import SHIPPED_JUDGE, JudgeNetwork, NetworkJudge, load_judge
 from pf_cad_plugins.diffusion.network import Denoiser
 from pf_cad_plugins.diffusion.proposals import Proposals, ask
-from pf_cad_plugins.diffusion.weights import SHIPPED_WEIGHTS, load_weights
+from pf_cad_plugins.diffusion.weights import SHIPPED, load_weights
 
 GUIDED_SCORE = Path(__file__).with_name("score.json")  # fitted with the model's terms
 
@@ -30,27 +32,38 @@ UNSEARCHED = Note("unsearched", "--stop-after left out the search for rival arra
 def solve(
     survey: Survey, options: Options, rng: np.random.Generator, budget: Budget
 ) -> list[Arrangement]:
-    path, stage = Path(options["weights"] or SHIPPED_WEIGHTS), options["stop_after"]
+    kind, stage = survey.kind, options["stop_after"]
+    path = Path(options["weights"] or SHIPPED[kind])
     changed = path.stat().st_mtime_ns if path.exists() else 0
-    network = _network(path, changed, choose_device(options["device"]))
+    network = _network(path, changed, kind, choose_device(options["device"]))
+    samples = 1 if stage == "sample" else options["samples"]
 
-    def solve_puzzle(puzzle: Puzzle, budget: Budget) -> list[Arrangement]:
-        samples = 1 if stage == "sample" else options["samples"]
+    def noted(arrangements: list[Arrangement], asked: bool) -> list[Arrangement]:
+        notes = [TOO_LARGE] * (not asked) + [UNSEARCHED] * (stage != "search")
+        return [replace(each, notes=(*each.notes, *notes)) for each in arrangements]
+
+    def of_rooms(puzzle: Puzzle, budget: Budget) -> list[Arrangement]:
         proposals = ask(network, puzzle, rng, samples, in_full=stage != "search")
         scorer = guided_scorer(puzzle, proposals, ScoreWeights.load(GUIDED_SCORE), _judge())
-        search, notes = Search(scorer, rng, budget), [] if proposals else [TOO_LARGE]
+        search = Search(scorer, rng, budget)
         if proposals and stage == "sample":
             ranked = scorer.candidates(proposals.layouts)
         else:
             for mates in proposals.mates if proposals else ():
                 search.propose(likely_pairs(mates))
             ranked = search.ranked if proposals and stage == "snap" else search.run()
-        notes += [UNSEARCHED] * (stage != "search")
         arrangements = conclude(scorer, ranked, budget.arrangements, polish=stage != "sample")
-        return [replace(each, notes=(*each.notes, *notes)) for each in arrangements]
+        return noted(arrangements, bool(proposals))
+
+    def of_fragments(jigsaw: Jigsaw) -> list[Arrangement]:
+        in_full = stage != "search" or jigsaw.size <= LARGEST_SAMPLED
+        draws = ask_of_jigsaw(network, jigsaw, rng, samples, in_full)
+        return noted(solve_jigsaw(jigsaw, draws, stage, rng, budget), bool(draws))
 
     with _one_thread():
-        return solve_storeys(survey, budget, solve_puzzle)
+        if kind == "room":
+            return solve_storeys(survey, budget, of_rooms)
+        return solve_fragments(survey, of_fragments)
 
 
 def guided_scorer(
@@ -67,9 +80,9 @@ def _judge() -> JudgeNetwork:
     return load_judge(SHIPPED_JUDGE)
 
 
-@lru_cache(maxsize=1)
-def _network(path: Path, changed: int, device: torch.device) -> Denoiser:
-    return load_weights(path).to(device)
+@lru_cache(maxsize=2)
+def _network(path: Path, changed: int, kind: PieceKind, device: torch.device) -> Denoiser:
+    return load_weights(path, kind).to(device)
 
 
 @contextmanager

@@ -11,11 +11,12 @@ from torch import Tensor
 
 from pf_cad.errors import InputError
 from pf_cad.files import write_atomically
+from pf_cad.model import PieceKind
 from pf_cad.tokens import TOKENISER_VERSION
 from pf_cad_plugins.diffusion.config import NetworkConfig
 from pf_cad_plugins.diffusion.network import Denoiser
 
-SHIPPED_WEIGHTS = Path(__file__).with_name("rooms.safetensors")
+SHIPPED = {kind: Path(__file__).with_name(f"{kind}s.safetensors") for kind in ("room", "fragment")}
 WEIGHTS_VERSION = 2
 
 
@@ -48,8 +49,11 @@ def save_weights(path: Path, network: Denoiser, training: dict[str, Any]) -> Non
     save_tensors(path, network.state_dict(), {**header, "training": training})
 
 
-def load_weights(path: Path) -> Denoiser:
+def load_weights(path: Path, kind: PieceKind | None = None) -> Denoiser:
     tensors, header = load_tensors(path, "weights", WEIGHTS_VERSION)
     network = Denoiser(NetworkConfig(**header["network"]))
+    if kind not in (None, network.config.kind):
+        cure = f"give weights for {kind}s, or set --kind"
+        raise InputError(f"{path}: was trained on {network.config.kind}s; {cure}")
     network.load_state_dict(tensors)
     return network.eval()

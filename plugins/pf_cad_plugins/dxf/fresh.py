@@ -11,13 +11,15 @@ from pf_cad.strokes import Label, Point, Stroke
 COLOURS = {"DOORS": 1, "OPENINGS": 3, "WINDOWS": 5, "CONTENTS": 8}
 
 
-def draw(document: Drawing, item: Stroke | Label, metres_per_unit: float) -> DXFGraphic:
+def draw(
+    document: Drawing, item: Stroke | Label, metres_per_unit: float, grain: float
+) -> DXFGraphic:
     space, attributes = document.modelspace(), {"layer": item.layer}
     if item.layer not in document.layers:
         document.layers.add(item.layer, color=COLOURS.get(item.layer.split("-")[1], 7))
     if isinstance(item, Label):
         text = space.add_text(
-            literal(item.text), height=TEXT_HEIGHT / metres_per_unit, dxfattribs=attributes
+            literal(item.text), height=TEXT_HEIGHT * grain / metres_per_unit, dxfattribs=attributes
         )
         return text.set_placement([value / metres_per_unit for value in item.position])
     points = [(x / metres_per_unit, y / metres_per_unit) for x, y in item.points]

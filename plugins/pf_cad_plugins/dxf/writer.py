@@ -10,6 +10,7 @@ from ezdxf.math import Matrix44
 
 from pf_cad.drawing import Record
 from pf_cad.files import check_unchanged
+from pf_cad.geometry import grain_of
 from pf_cad.hooks import Options
 from pf_cad.model import METRES_PER_UNIT, Arrangement, Pose, Survey
 from pf_cad.overlay.compose import Overlay, compose, hint_entities, join_moves
@@ -34,14 +35,14 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
         compose(survey, arrangement, options, drawings),
     )
     units = (first or survey.sources[0]).units if survey.sources else "m"
-    scale = METRES_PER_UNIT[units]
+    scale, grain = METRES_PER_UNIT[units], grain_of(survey.pieces)
     documents = [_edited(survey, arrangement, number, overlay, scale) for number in drawings]
     result = documents[0] if documents else new_document("R2018", units)
     result.dxfversion = max(document.dxfversion for document in [result, *documents])
     for document, source in list(zip(documents, drawings.values(), strict=True))[1:]:
         merge(document, result, source.path)
     for piece, placement, origin, items in figures(survey, arrangement, skip=set(drawings)):
-        entities = [draw(result, item, scale) for item in items]
+        entities = [draw(result, item, scale, grain) for item in items]
         if piece and placement:
             record = Record.of(piece, placement, origin.path.name if origin else "", scale)
             _record(result, entities, record)

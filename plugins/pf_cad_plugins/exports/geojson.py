@@ -7,8 +7,8 @@ import shapely
 from shapely.geometry import mapping
 
 from pf_cad.files import BLANK_SEAL
-from pf_cad.geometry import polygon
-from pf_cad.hints.names import doors_of
+from pf_cad.geometry import polygon, rounded_area
+from pf_cad.hints.names import door_ids
 from pf_cad.hooks import Options
 from pf_cad.model import Arrangement, Survey
 
@@ -21,16 +21,16 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
     }
     rooms, openings, doubts = [], [], arrangement.doubts
     for room, placement in zip(arrangement.placed(survey), arrangement.placements, strict=True):
-        shape, ids = polygon(room), {door.opening: name for name, door in doors_of(room).items()}
+        shape, ids = polygon(room), door_ids(room)
         rooms.append(
             _feature(
                 shapely.orient_polygons(shape),
-                kind="room",
+                kind=room.kind,
                 id=room.id,
                 name=room.name,
                 type=room.type,
                 storey=room.storey,
-                area_m2=round(shape.area, 3),
+                area_m2=rounded_area(room, 3),
                 confidence=round(placement.confidence, 3),
                 review="; ".join(doubts.get(room.id, [])),
             )

@@ -32,7 +32,7 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
         sill, head = min(SILL, top), min(HEAD, top)
         bands = [
             (storey.without("door", "opening"), 0.0, sill),
-            (storey.without("door", "opening", "window"), sill, head),
+            (storey.at_knee_height(), sill, head),
             (storey.without("opening"), head, top),
         ]
         add(f"walls_{number}", bands)

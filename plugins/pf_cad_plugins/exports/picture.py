@@ -9,12 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pf_cad.errors import one_line
-from pf_cad.geometry import heart_of, polygon
+from pf_cad.geometry import grain_of, heart_of, polygon
 from pf_cad.hooks import Options
 from pf_cad.model import Arrangement, Survey
 from pf_cad.overlay.compose import compose
+from pf_cad.overlay.finish import caption_of
 from pf_cad.overlay.items import COLOURS, Fill, Item, Line, Text, letter_height
 from pf_cad.pictures import OPENING_COLOURS, picture_bytes
+from pf_cad_plugins.exports.mosaic import mosaic, mosaic_png
 
 PAPER = np.array([0.42, 0.297])  # metres
 SCALES = (10, 20, 25, 50, 75)  # times any power of ten
@@ -24,22 +26,28 @@ INCH = 0.0254
 
 def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str) -> bytes:
     rooms, items = arrangement.placed(survey), compose(survey, arrangement, options).items
+    grain, is_painted = grain_of(rooms), any(piece.picture for piece in rooms)
+    if is_painted and kind == "png":
+        return mosaic_png(survey, arrangement, items)
     places = [point for room in rooms for point in room.outline]
     places += [item.position for item in items if isinstance(item, Text)]
-    low, high = np.min(places, 0) - MARGIN, np.max(places, 0) + MARGIN
+    low, high = np.min(places, 0) - MARGIN * grain, np.max(places, 0) + MARGIN * grain
     paper = PAPER if (high - low).argmax() == 0 else PAPER[::-1]
     least = ((high - low) / paper).max() / 0.94
-    power = 10 ** max(math.floor(math.log10(least)) - 1, 0)
+    power = 10.0 ** max(math.floor(math.log10(least)) - 1, 0 if survey.kind == "room" else -9)
     scale = next(each * power for each in (*SCALES, 100) if each * power >= least)
 
     figure = Figure(figsize=tuple(paper / INCH))
     axes = figure.add_axes((0, 0, 1, 1))
-    for room in rooms:
+    if is_painted:
+        image, (left, bottom, right, top) = mosaic(survey, arrangement)
+        axes.imshow(image, extent=(left, right, bottom, top))
+    for room in (room for room in rooms if not room.picture):
         shape = polygon(room)
         shapely.plotting.plot_polygon(shape, axes, False, facecolor="0.97", edgecolor="k", lw=0.6)
         if not options["walls"]:
-            (x, y, radius), caption = heart_of(shape), f"{room.name} {shape.area:.2f} m²".strip()
-            items.append(Text("", caption, (x, y), letter_height(radius)))
+            x, y, radius = heart_of(shape)
+            items.append(Text("", caption_of(room), (x, y), letter_height(radius / grain) * grain))
             for opening in room.openings:
                 colour = OPENING_COLOURS[opening.kind]
                 axes.plot(
@@ -54,7 +62,7 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
     return picture_bytes(figure, kind, dpi=150)
 
 
-def _draw(axes: Axes, item: Item, scale: int) -> None:
+def _draw(axes: Axes, item: Item, scale: float) -> None:
     colour = COLOURS.get(item.layer, "k")
     match item:
         case Line(_, points, closed):
@@ -76,7 +84,8 @@ def _draw(axes: Axes, item: Item, scale: int) -> None:
             )
 
 
-def _draw_scale(axes: Axes, x: float, y: float, scale: int) -> None:
+def _draw_scale(axes: Axes, x: float, y: float, scale: float) -> None:
     metres = 10 ** math.floor(math.log10(0.1 * scale))
     axes.plot([x, x + metres], [y, y], "k|-", linewidth=0.8)
-    axes.text(x + metres + 0.003 * scale, y, f"{metres} m;  1:{scale} on A3", size=8, va="center")
+    ratio = f"1:{scale:g}" if scale >= 1 else f"{1 / scale:.3g}:1"
+    axes.text(x + metres + 0.003 * scale, y, f"{metres:g} m;  {ratio} on A3", size=8, va="center")

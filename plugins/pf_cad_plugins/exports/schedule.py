@@ -16,20 +16,23 @@ COLUMNS = "id name type storey area_m2 perimeter_m measured_on confidence review
 def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str) -> bytes:
     text, doubts, total = io.StringIO(), arrangement.doubts, 0.0
     confidences = {placement.piece: placement.confidence for placement in arrangement.placements}
+    digits = 2 if survey.kind == "room" else 8
     table = csv.DictWriter(text, COLUMNS)
     table.writeheader()
     for rooms in storeys_of(survey, arrangement):
         how = measured_on(rooms, arrangement.joints)
         for room in rooms:
             shape = polygon(room)
-            total += round(shape.area, 2)  # so that the column adds up
+            total += round(shape.area, digits)  # so that the column adds up
             words = {"id": room.id, "name": room.name, "type": room.type, "storey": room.storey}
             words |= {"measured_on": how, "review": "; ".join(doubts.get(room.id, []))}
             numbers = {"area_m2": shape.area, "perimeter_m": shape.exterior.length}
-            numbers["confidence"] = confidences[room.id]
             cells = {column: _as_text(value or "") for column, value in words.items()}
-            table.writerow(cells | {column: f"{value:.2f}" for column, value in numbers.items()})
-    table.writerow({"id": "total", "area_m2": f"{total:.2f}", "review": BLANK_SEAL})
+            cells["confidence"] = f"{confidences[room.id]:.2f}"
+            table.writerow(
+                cells | {column: f"{value:.{digits}f}" for column, value in numbers.items()}
+            )
+    table.writerow({"id": "total", "area_m2": f"{total:.{digits}f}", "review": BLANK_SEAL})
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses the encoding
 
 

@@ -27,7 +27,7 @@ def erase(elements: Iterable[Element]) -> None:
                 erase([parent])
 
 
-def draw_overlay(root: Element, items: Iterable[Item], unit: float) -> None:
+def draw_overlay(root: Element, items: Iterable[Item], unit: float, grain: float) -> None:
     def listed(points: Iterable[Point]) -> str:
         return " ".join(f"{x / unit!r},{-y / unit!r}" for x, y in points)
 
@@ -39,7 +39,11 @@ def draw_overlay(root: Element, items: Iterable[Item], unit: float) -> None:
         match item:
             case Line(_, points, closed):
                 tag, attributes = "polygon" if closed else "polyline", {"points": listed(points)}
-                attributes |= {"fill": "none", "stroke": colour, "stroke-width": f"{PEN / unit:g}"}
+                attributes |= {
+                    "fill": "none",
+                    "stroke": colour,
+                    "stroke-width": f"{PEN * grain / unit:g}",
+                }
             case Fill(_, rings):
                 tag, path = "path", "".join(f"M{listed(ring)}Z" for ring in rings)
                 attributes = {"d": path, "fill": colour, "fill-rule": "evenodd"}

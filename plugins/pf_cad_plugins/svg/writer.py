@@ -1,5 +1,6 @@
 """Writing an arrangement as SVG: the user's own file, with a transform on what moves."""
 
+import base64
 import cmath
 import copy
 import re
@@ -10,9 +11,9 @@ from svgelements import Matrix
 
 from pf_cad.drawing import Record
 from pf_cad.files import BLANK_SEAL, check_unchanged
-from pf_cad.geometry import polygon
+from pf_cad.geometry import grain_of, polygon
 from pf_cad.hooks import Options
-from pf_cad.model import Arrangement, Pose, Survey
+from pf_cad.model import Arrangement, Piece, Pose, Survey
 from pf_cad.overlay.compose import Overlay, compose, hint_entities, join_moves
 from pf_cad.overlay.items import Text
 from pf_cad.redraw import TEXT_HEIGHT, bare, figures
@@ -31,7 +32,8 @@ from pf_cad_plugins.svg.document import (
 from pf_cad_plugins.svg.overlay import draw_overlay, erase, overlay_in
 from pf_cad_plugins.svg.records import OWNER, RECORD, SCALE, SEAL, write_records
 
-NEW_UNIT, NEW_PAPER_UNIT = 0.01, 0.0001  # metres: a new file is in centimetres, at 1:100
+# A new file's unit, and that on paper, in metres: rooms at 1:100, and fragments at full size.
+NEW_UNITS = {"room": (0.01, 0.0001), "fragment": (0.001, 0.001)}
 MARGIN = 1.0
 COLOURS = {"DOORS": "#d22", "OPENINGS": "#2a2", "WINDOWS": "#22d", "CONTENTS": "#999"}
 
@@ -41,8 +43,9 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
     survey = bare(survey) if options["clean"] else survey
     number = next((n for n, each in enumerate(survey.sources) if each.format == own_format), -1)
     overlay = compose(survey, arrangement, options, {number})
+    grain, (unit, paper) = grain_of(survey.pieces), NEW_UNITS[survey.kind]
     if number < 0:
-        root, unit, page = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG}), NEW_UNIT, None
+        root, page = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG}), None
     else:
         source = survey.sources[number]
         root = _edited(survey, arrangement, number, overlay)
@@ -52,17 +55,22 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
         )
     for piece, placement, origin, items in figures(survey, arrangement, skip={number}):
         group = etree.SubElement(root, f"{{{SVG}}}g")
-        elements = [_draw(group, item, unit) for item in items]
+        images = (
+            [_image(group, piece, placement.pose, unit)]
+            if piece and placement and piece.picture
+            else []
+        )
+        elements = [*(_draw(group, item, unit, grain) for item in items), *images]
         if piece and placement:
             write_records(
                 elements, Record.of(piece, placement, origin.path.name if origin else "", unit)
             )
     if overlay.final:
         etree.strip_attributes(root, OWNER, RECORD)
-    draw_overlay(root, overlay.items, unit)
+    draw_overlay(root, overlay.items, unit, grain)
     shown = [polygon(piece) for piece in arrangement.placed(survey)]
     shown += [shapely.Point(item.position) for item in overlay.items if isinstance(item, Text)]
-    _show_all(root, page, shown, unit)
+    _show_all(root, page, shown, unit, paper_unit(root) if page else paper, grain)
     if not any(note.code == "units" and note.review for note in survey.notes):
         root.set(SCALE, repr(unit))
     root.set(SEAL, BLANK_SEAL)
@@ -128,7 +136,7 @@ def _move(element: Element, pose: Pose, unit: float, scale: float = 1.0) -> None
     element.set("transform", f"matrix({m.a!r} {m.b!r} {m.c!r} {m.d!r} {m.e!r} {m.f!r})")
 
 
-def _draw(parent: Element, item: Stroke | Label, unit: float) -> Element:
+def _draw(parent: Element, item: Stroke | Label, unit: float, grain: float) -> Element:
     part = item.layer.split("-")[1]
     attributes = {"class": item.layer}
     if isinstance(item, Label):
@@ -136,7 +144,7 @@ def _draw(parent: Element, item: Stroke | Label, unit: float) -> Element:
         attributes |= {
             "x": repr(x / unit),
             "y": repr(-y / unit),
-            "font-size": f"{TEXT_HEIGHT * 1.4 / unit:g}",
+            "font-size": f"{TEXT_HEIGHT * 1.4 * grain / unit:g}",
         }
         element = etree.SubElement(
             parent, f"{{{SVG}}}text", attributes, fill=COLOURS.get(part, "#000")
@@ -147,7 +155,7 @@ def _draw(parent: Element, item: Stroke | Label, unit: float) -> Element:
     attributes |= {
         "fill": "none",
         "stroke": COLOURS.get(part, "#000"),
-        "stroke-width": f"{pen / unit:g}",
+        "stroke-width": f"{pen * grain / unit:g}",
     }
     attributes["points"] = " ".join(f"{x / unit!r},{-y / unit!r}" for x, y in item.points)
     return etree.SubElement(
@@ -155,19 +163,33 @@ def _draw(parent: Element, item: Stroke | Label, unit: float) -> Element:
     )
 
 
+def _image(parent: Element, piece: Piece, pose: Pose, unit: float) -> Element:
+    left, bottom, right, top = (value / unit for value in polygon(piece).bounds)
+    box = {"x": left, "y": -top, "width": right - left, "height": top - bottom}
+    image = etree.SubElement(parent, f"{{{SVG}}}image", {k: repr(v) for k, v in box.items()})
+    image.set("preserveAspectRatio", "none")
+    image.set("href", "data:image/png;base64," + base64.b64encode(piece.picture or b"").decode())
+    _move(image, pose, unit)
+    return image
+
+
 def _show_all(
-    root: Element, page: list[float] | None, shapes: list[shapely.Geometry], unit: float
+    root: Element,
+    page: list[float] | None,
+    shapes: list[shapely.Geometry],
+    unit: float,
+    paper: float,
+    grain: float,
 ) -> None:
     """Enlarge the page, at the same scale, if a room would lie off it."""
     left, bottom, right, top = shapely.total_bounds(shapes) / unit
-    needed, paper = (
-        shapely.box(left, -top, right, -bottom),
-        paper_unit(root) if page else NEW_PAPER_UNIT,
-    )
+    needed = shapely.box(left, -top, right, -bottom)
     shown = shapely.box(page[0], page[1], page[0] + page[2], page[1] + page[3]) if page else None
-    if shown and (not shown.area or shown.buffer(0.01 / unit).covers(needed)):
+    if shown and (not shown.area or shown.buffer(0.01 * grain / unit).covers(needed)):
         return
-    x, y, far_x, far_y = shapely.total_bounds([needed.buffer(MARGIN / unit), shown]).tolist()
+    x, y, far_x, far_y = shapely.total_bounds(
+        [needed.buffer(MARGIN * grain / unit), shown]
+    ).tolist()
     root.set("viewBox", f"{x!r} {y!r} {far_x - x!r} {far_y - y!r}")
     for name, size in (("width", far_x - x), ("height", far_y - y)):
         root.set(name, f"{size * paper * 1000!r}mm")

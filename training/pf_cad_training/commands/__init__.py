@@ -1,12 +1,41 @@
-"""The commands that training adds to pfcad. They import torch only when they run."""
+"""What training adds to pfcad. Torch is imported only when one of them runs."""
 
-from pf_cad.hooks import Command, hookimpl
+from typing import TYPE_CHECKING
+
+from pf_cad.hooks import Budget, Command, Options, Solver, hookimpl
+from pf_cad.model import Arrangement, Survey
+from pf_cad_plugins.diffusion import OPTIONS
 from pf_cad_training.commands.evaluate import evaluate
+from pf_cad_training.commands.fit_fragments import fit_fragments
 from pf_cad_training.commands.fit_score import fit_score
 from pf_cad_training.commands.train import train
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+
+def _solve(survey: Survey, options: Options, rng: "Generator", budget: Budget) -> list[Arrangement]:
+    from pf_cad_training.paper.solver import solve
+
+    return solve(survey, options, rng, budget)
+
+
+@hookimpl
+def pfcad_solvers() -> list[Solver]:
+    options = tuple(option for option in OPTIONS if option.name in ("weights", "device"))
+    return [
+        Solver(
+            name="paper", api_version=1, solve=_solve, options=options, kinds=("room", "fragment")
+        )
+    ]
 
 
 @hookimpl
 def pfcad_commands() -> list[Command]:
-    commands = {"train": train, "evaluate": evaluate, "fit-score": fit_score}
+    commands = {
+        "train": train,
+        "evaluate": evaluate,
+        "fit-score": fit_score,
+        "fit-fragments": fit_fragments,
+    }
     return [Command(name=name, api_version=1, command=each) for name, each in commands.items()]

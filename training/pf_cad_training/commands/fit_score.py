@@ -45,11 +45,11 @@ def fit_score(
     """Learn the search's scores, the judge and confidence (for pfcad's developers)."""
     from tqdm import tqdm
 
-    from pf_cad_plugins.diffusion.weights import SHIPPED_WEIGHTS
+    from pf_cad_plugins.diffusion.weights import SHIPPED
     from pf_cad_training.plans import load_plans, split
     from pf_cad_training.score.rounds import Course, learn_scores
 
-    course = Course(folder, weights or SHIPPED_WEIGHTS, *split(load_plans(plans)), seed)
+    course = Course(folder, weights or SHIPPED["room"], *split(load_plans(plans)), seed)
     with tqdm(total=count + trials, unit="puzzle", disable=None) as bar:
         paths = learn_scores(course, count, trials, jobs or usable_cores(), bar.update)
     click.echo("\n".join(map(str, paths)))

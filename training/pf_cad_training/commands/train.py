@@ -7,7 +7,14 @@ from typing import Any
 import click
 
 from pf_cad.cli.options import PATH
-from pf_cad_training.config import PRESETS
+from pf_cad_training.config import FAMILIES, PRESETS, TrainConfig
+from pf_cad_training.paper.config import SWITCHES, PaperConfig
+
+FIGURES = {
+    "mates_right": "{:.1%} of openings paired right",
+    "error_m": "pieces {:.2f} m out",
+    "loss": "loss {}",
+}
 
 
 @click.command()
@@ -16,11 +23,22 @@ from pf_cad_training.config import PRESETS
     "--output",
     "folder",
     type=PATH,
-    default="runs/rooms",
-    show_default=True,
-    help="The run's folder. A run found there is resumed.",
+    help="The run's folder. A run found there is resumed.  [default: runs/ and the --family]",
 )
 @click.option("--preset", type=click.Choice(PRESETS), default="laptop", show_default=True)
+@click.option(
+    "--family",
+    type=click.Choice(FAMILIES),
+    help="What to generate; fragments mixes every kind of break.  [default: the preset's]",
+)
+@click.option(
+    "--switch",
+    "switches",
+    multiple=True,
+    type=click.Choice(SWITCHES),
+    metavar="NAME",
+    help="With --preset paper; repeatable. " + "; ".join(map(": ".join, SWITCHES.items())) + ".",
+)
 @click.option(
     "--plans",
     multiple=True,
@@ -56,8 +74,9 @@ from pf_cad_training.config import PRESETS
     help="Seconds between checkpoints.",
 )
 def train(
-    folder: Path,
+    folder: Path | None,
     preset: str,
+    switches: tuple[str, ...],
     plans: tuple[Path, ...],
     minutes: float | None,
     start_from: Path | None,
@@ -73,10 +92,11 @@ def train(
     from pf_cad_training.plans import load_plans
     from pf_cad_training.team import join_team
 
-    config = replace(PRESETS[preset], **{k: v for k, v in changes.items() if v is not None})
+    config = _configured(preset, switches, changes)
+    folder = folder or Path("runs", config.family)
     if not config.generated and not plans:
         raise click.UsageError("--generated 0 leaves nothing to learn from; add --plans")
-    own_plans = load_plans(plans)
+    own_plans = load_plans(plans, config.network.kind)
     with (
         join_team(device) as team,
         tqdm(total=config.steps, unit="step", delay=1, disable=not team.leads) as bar,
@@ -104,10 +124,22 @@ def train(
         click.echo(f"{folder / loop.WEIGHTS}: {steps} of {config.steps} steps{rest}")
 
 
+def _configured(preset: str, switches: tuple[str, ...], changes: dict[str, Any]) -> TrainConfig:
+    config = replace(PRESETS[preset], **{k: v for k, v in changes.items() if v is not None})
+    network = replace(config.network, kind="room" if config.family == "rooms" else "fragment")
+    if "pictorial" in switches and network.kind == "room":
+        raise click.UsageError("rooms have no pictures; add --family crosscut")
+    if isinstance(network, PaperConfig):
+        network = replace(network, switches=tuple(sorted(set(switches))))
+    elif switches:
+        raise click.UsageError("--switch changes the paper's network; add --preset paper")
+    return replace(config, network=network)
+
+
 def _in_words(figures: dict[str, Any]) -> str:
     parts = [
-        f"{name} plans: {each['mates_right']:.1%} of openings paired right, "
-        f"rooms {each['error_m']:.2f} m out"
+        f"{name} plans: "
+        + ", ".join(FIGURES[key].format(value) for key, value in each.items() if key in FIGURES)
         for name, each in figures.items()
         if isinstance(each, dict)
     ]

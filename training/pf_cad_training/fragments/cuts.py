@@ -96,7 +96,9 @@ def largest_part(shape: shapely.Geometry) -> shapely.Polygon:
 def _halves(cell: shapely.Polygon, through: complex, way: complex) -> Cells:
     way *= 100 / abs(way)
     sides = [as_pairs(through + way * np.array([-1, 1, side])) for side in (1j, -1j)]
-    return [half for half in shapely.intersection(cell, shapely.polygons(sides)) if half.area > 1e-9]
+    return [
+        half for half in shapely.intersection(cell, shapely.polygons(sides)) if half.area > 1e-9
+    ]
 
 
 def _normalised(cells: Cells) -> Cells:

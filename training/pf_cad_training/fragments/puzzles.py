@@ -15,7 +15,7 @@ from pf_cad_training.fragments.cuts import Cells
 Fragments = tuple[Piece, ...]  # in their true places
 
 # The paper's three levels of noise, as shares of the puzzle's longer side.
-CROSSCUT_SHRINKING = (0.0, 0.02, 0.04)
+CROSSCUT_SHRINKING = (0.0, 2 / 115, 4 / 115)  # its cross-cut puzzles are about 115 across
 VORONOI_SIGMAS = (0.0, 2**0.5 / 256, 2 / 256)
 CRACK_EROSION = (0.0, 0.01, 0.03)  # of a piece's size
 
@@ -38,7 +38,7 @@ def named_puzzle(
         sigma = VORONOI_SIGMAS[noise] * longer_side(cells)
         cells = [wear.jittered(cell, rng, sigma) for cell in cells]
     else:
-        cells = cuts.cracked(cuts.shatter(rng, rng.integers(3, 16)), rng, 0.4, 0.2)
+        cells = cuts.cracked(cuts.shatter(rng, int(rng.integers(3, 16))), rng, 0.4, 0.2)
         cells = [wear.eroded(cell, rng, CRACK_EROSION[noise], 0.001) for cell in cells]
     return _pieces(_with_copies(_without_some(cells, rng, missing), rng, duplicated))
 
@@ -60,9 +60,12 @@ def _straight(rng: np.random.Generator) -> Cells:
     if family == 0:
         cells, chances = cuts.crosscut(rng), [0.12, 0.73, 0.1, 0.05]
     elif family == 1:
-        cells, chances = cuts.voronoi(rng, rng.integers(3, 19)), [0.12, 0.1, 0.38, 0.4]
+        cells, chances = (
+            cuts.voronoi(rng, int(rng.integers(3, 19)), rng.choice([0.05, 0.35])),
+            [0.12, 0.1, 0.38, 0.4],
+        )
     else:
-        cells, chances = cuts.shatter(rng, rng.integers(2, 15)), [0.25] * 4
+        cells, chances = cuts.shatter(rng, int(rng.integers(2, 15))), [0.25] * 4
     side, damage, degree = longer_side(cells), rng.choice(4, p=chances), rng.random()
     if damage == 1:
         return [wear.shrunk(cell, rng, 0.046 * degree * side) for cell in cells]
@@ -77,12 +80,14 @@ def _straight(rng: np.random.Generator) -> Cells:
 def _curved(rng: np.random.Generator) -> Cells:
     """Either freshly torn and whole, or a worn cluster out of something larger."""
     is_worn = rng.random() < 0.7
-    count = rng.integers(16, 40) if is_worn else rng.integers(3, 20)
+    count = int(rng.integers(16, 40)) if is_worn else int(rng.integers(3, 20))
     cut = cuts.strips if rng.random() < (0.08 if is_worn else 0.4) else cuts.shatter
     roughness = rng.uniform(0.08, 0.3 if is_worn else 0.5)
-    cells = cuts.cracked(cut(rng, count), rng, rng.uniform(0.15 if is_worn else 0.05, 0.6), roughness)
+    cells = cuts.cracked(
+        cut(rng, count), rng, rng.uniform(0.15 if is_worn else 0.05, 0.6), roughness
+    )
     if is_worn:
-        cells = _cluster(cells, rng, rng.integers(2, 11))
+        cells = _cluster(cells, rng, int(rng.integers(2, 11)))
     size = shapely.area(cells).mean() ** 0.5
     depth = size * (rng.uniform(0.008, 0.04) if is_worn else 0.008 * rng.random() ** 2)
     grit = size * rng.uniform(0.0003, 0.003)

@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from pf_cad.assemble import Scorer, Search
-from pf_cad.assemble.confidence import Field, plan_signs
+from pf_cad.assemble.confidence import Calibration, plan_signs
 from pf_cad.assemble.likeness import album_of
-from pf_cad.assemble.weights import Calibration
+from pf_cad.assemble.room_field import RoomField
 from pf_cad.hooks import Budget
 from pf_cad_training.score.lessons import Lesson
 
@@ -24,7 +24,7 @@ class Trial(NamedTuple):
 
 
 def hold_trial(lesson: Lesson, scorer: Scorer, rng: np.random.Generator) -> Trial:
-    field = Field(scorer, Search(scorer, rng, Budget()).run())
+    field = RoomField(scorer, Search(scorer, rng, Budget()).run())
     (number,) = field.choose(1)
     layout = field.candidates[number].layout
     right = album_of(lesson.puzzle, [layout, lesson.truth(scorer, rng)]).agreement(0)[1]

@@ -3,20 +3,17 @@
 Everything is saved in the run's folder as it is made, and is not made again.
 """
 
-import multiprocessing
 import shutil
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from pf_cad.assemble import Scorer, ScoreWeights
 from pf_cad.assemble.weights import GEOMETRIC_WEIGHTS, SETTINGS
-from pf_cad.batching.workers import use_one_thread
 from pf_cad.files import make_folder, write_atomically
 from pf_cad_plugins.diffusion.config import SAMPLES
 from pf_cad_plugins.diffusion.judge import load_judge, save_judge
@@ -24,6 +21,7 @@ from pf_cad_plugins.diffusion.proposals import ask, propose
 from pf_cad_plugins.diffusion.solver import GUIDED_SCORE, guided_scorer
 from pf_cad_plugins.diffusion.weights import load_weights
 from pf_cad_training.corpus import Plan
+from pf_cad_training.pools import worker_pool
 from pf_cad_training.score.calibration import Trial, calibrate, hold_trial
 from pf_cad_training.score.contests import Contest, hold_contests, load_contests, save_contests
 from pf_cad_training.score.fitting import fit
@@ -56,13 +54,13 @@ class Course:
 def learn_scores(
     course: Course, count: int, trials: int, jobs: int, on_puzzles: Callable[[int], object]
 ) -> list[Path]:
-    load_weights(course.weights)  # a bad file is reported here, not from a worker
+    load_weights(course.weights, "room")  # a bad file is reported here, not from a worker
     make_folder(course.folder / "contests")
     make_folder(course.after(0))
     shutil.copyfile(GEOMETRIC_WEIGHTS, course.after(0) / GEOMETRIC)
     shutil.copyfile(GUIDED_SCORE, course.after(0) / GUIDED)
-    context, done = multiprocessing.get_context("spawn"), 0
-    with ProcessPoolExecutor(jobs, context, initializer=_start_worker) as pool:
+    done = 0
+    with worker_pool(jobs) as pool:
         for end in (*(end for end in EARLY_ROUNDS if end < count), count):
             shards = [range(first, min(first + SHARD, end)) for first in range(done, end, SHARD)]
             tasks = [pool.submit(_hold_contests, course, done, shard) for shard in shards]
@@ -72,11 +70,6 @@ def learn_scores(
                 _fit_round(course, done, end)
             done = end
         return _calibrate(course, count, trials, pool, on_puzzles)
-
-
-def _start_worker() -> None:
-    use_one_thread()
-    torch.set_num_threads(1)
 
 
 def _shard_path(course: Course, numbers: range) -> Path:

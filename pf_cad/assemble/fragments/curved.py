@@ -1,0 +1,107 @@
+"""Pairings of curved rims, along any part of either."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from pf_cad.assemble.fragments import fitting as columns
+from pf_cad.assemble.fragments.fitting import MEASURES, Fits, Relief, fit_seeds
+from pf_cad.assemble.fragments.jigsaw import Jigsaw, outward, smoothed
+from pf_cad.assemble.fragments.pairings import Pairings, context_of
+from pf_cad.assemble.fragments.seeds import Sower
+from pf_cad.geometry import nearest_edges, unit
+
+SMOOTHINGS = (0.01, 0.08, 0.18, 0.4)  # grains; a band of detail lies between each two
+
+
+def curved_pairings(jigsaw: Jigsaw, is_over: Callable[[], bool] = lambda: False) -> Pairings:
+    rims, relief, sower, found = (
+        jigsaw.bodies,
+        _relief(jigsaw),
+        Sower(jigsaw),
+        list[list[np.ndarray]](),
+    )
+    counts = np.diff(rims.first)
+    scratch = np.zeros(counts.max()), np.zeros(counts.max(), int)
+    for piece in range(jigsaw.size - 1):
+        if found and is_over():
+            break
+        seeds = sower.seeds(piece)
+        rows = len(seeds.others)
+        fits = Fits(np.zeros(rows, bool), np.zeros((rows, 2, 2), int), np.zeros((rows, MEASURES)))
+        fit_seeds(rims, jigsaw.fields, relief, piece, seeds, fits, *scratch)
+        pieces = np.c_[np.full(rows, piece), seeds.others]
+        kept = pieces, seeds.turns, seeds.shifts, fits.seams, fits.measures
+        found.append([column[fits.found] for column in kept])
+    pieces, turns, shifts, seams, measures = map(np.concatenate, zip(*found, strict=True))
+
+    starts, steps = seams[..., 0], seams[..., 1]
+    ends = np.stack([starts + steps, starts], -1)
+    there = rims.points[rims.first[pieces[:, 1:]] + ends[:, 1] % counts[pieces[:, 1:]]]
+    away = np.repeat(-1j * unit(there[:, :1] - there[:, 1:]), 2, 1)
+    middles = rims.first[pieces] + (starts + steps // 2) % counts[pieces]
+    return Pairings(
+        pieces=pieces,
+        anchors=np.stack([there * turns[:, None] + shifts[:, None], there], 1),
+        outwards=np.stack([-away * turns[:, None], away], 1),
+        arcs=ends[..., ::-1] / counts[pieces][..., None],
+        edges=_edges_of_points(jigsaw)[middles],
+        groups=np.arange(len(pieces)),
+        features=_features(jigsaw, relief, pieces, shifts, measures),
+    )
+
+
+def _relief(jigsaw: Jigsaw) -> Relief:
+    details, bends = [], []
+    for rim in map(jigsaw.rim, range(jigsaw.size)):
+        levels = [smoothed(rim, length) for length in SMOOTHINGS]
+        bands = [
+            ((fine - coarse) * outward(coarse).conj()).real for fine, coarse in pairwise(levels)
+        ]
+        details.append(np.column_stack(bands))
+        normals = outward(levels[1])
+        bends.append(np.angle(np.roll(normals, -4) * np.roll(normals, 4).conj() * -1j) + np.pi / 2)
+    return Relief(np.concatenate(details), np.concatenate(bends))
+
+
+def _edges_of_points(jigsaw: Jigsaw) -> np.ndarray:
+    shapes, corners, edges = jigsaw.shapes, jigsaw.corners, []
+    for piece, first in enumerate(shapes.first_corners):
+        own = slice(first, first + shapes.corner_counts[piece])
+        edges.append(first + nearest_edges(jigsaw.rim(piece), corners[own], shapes.edges[own]))
+    return np.concatenate(edges)
+
+
+def _features(
+    jigsaw: Jigsaw, relief: Relief, pieces: np.ndarray, shifts: np.ndarray, measures: np.ndarray
+) -> np.ndarray:
+    rims, length = jigsaw.bodies, measures[:, columns.LENGTH, None]
+    within = measures[:, columns.WITHIN : columns.DETAIL]
+    detail = measures[:, columns.DETAIL : columns.ENDS].reshape(-1, columns.BANDS, 3)
+    shared, squares = detail[..., 0], np.sort(detail[..., 1:]) + 3e-6
+    likeness = shared / squares.prod(-1) ** 0.5
+    ends = measures[:, columns.ENDS :].reshape(-1, 2, columns.END_COLUMNS)
+    ends = np.where((ends[:, 0, 1] > ends[:, 1, 1])[:, None, None], ends, ends[:, ::-1])
+    sizes = rims.area[pieces] ** 0.5
+
+    # How well pieces fit at best tells a fresh break from a worn one.
+    best = np.zeros((jigsaw.size, len(columns.GAPS)))
+    np.maximum.at(best, pieces.ravel(), np.repeat(within, 2, 0))
+    tips = np.maximum.reduceat(relief.detail[:, 0], rims.first[:-1])
+    context = [
+        *np.median(best, 0)[[0, 1, 3]] / 2,
+        *np.log(np.median(abs(relief.detail), 0) + 1e-4) + 5,
+        *(30 * np.median(tips), np.log(jigsaw.size)),
+    ]
+    misfits = measures[:, [columns.SQUARED, columns.ABSOLUTE, columns.BOW]] ** [0.5, 2, 0.5]
+    features = [
+        *(length / 2, np.log(length), np.sort(length / rims.perimeter[pieces]) * 5),
+        *(within / 2, within[:, :4] / length, np.log(misfits + 0.002) + 3),
+        10 * measures[:, [columns.DEPTH, columns.SUNK]],
+        *(2 * likeness, likeness * length**0.5),
+        np.log(squares / length[..., None]).reshape(-1, 2 * columns.BANDS) / 2 + 4,
+        *(ends.reshape(-1, 2 * columns.END_COLUMNS), np.log(np.sort(sizes))),
+        *(4 * abs(shifts) / sizes.sum(1), context_of(context, len(pieces))),
+    ]
+    return np.column_stack(features).astype(np.float32)

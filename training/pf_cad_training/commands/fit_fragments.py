@@ -1,0 +1,55 @@
+"""`pfcad fit-fragments`"""
+
+from pathlib import Path
+
+import click
+
+from pf_cad.batching.workers import usable_cores
+from pf_cad.cli.options import PATH
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    required=True,
+    type=PATH,
+    help="The run's folder. A run found there is resumed.",
+)
+@click.option(
+    "--weights", type=PATH, help="The model whose beliefs are scored.  [default: the shipped one]"
+)
+@click.option(
+    "--count",
+    type=click.IntRange(1),
+    default=3000,
+    show_default=True,
+    help="Straight puzzles to search for the judge. The other steps are in proportion.",
+)
+@click.option("--jobs", type=click.IntRange(1), help="Worker processes.  [default: one a core]")
+@click.option("--seed", type=click.IntRange(0), default=0)
+def fit_fragments(
+    folder: Path, weights: Path | None, count: int, jobs: int | None, seed: int
+) -> None:
+    """Learn the score and confidence of fragments (for pfcad's developers)."""
+    from tqdm import tqdm
+
+    from pf_cad.assemble.fragments.weights import SETTINGS, SHIPPED_SCORE, lore_bytes
+    from pf_cad.files import make_folder, write_atomically
+    from pf_cad_plugins.diffusion.weights import SHIPPED, load_weights
+    from pf_cad_training.fragments.course import STEPS, Course, learn_lore
+    from pf_cad_training.pools import worker_pool
+
+    weights = weights or SHIPPED["fragment"]
+    load_weights(weights, "fragment")  # a bad file is reported here, not from a worker
+    make_folder(folder)
+    courses = [Course(folder, weights, setting, count, seed) for setting in SETTINGS]
+    total = sum(course.puzzles(step) for course in courses for step in STEPS)
+    with (
+        worker_pool(jobs or usable_cores()) as pool,
+        tqdm(total=total, unit="puzzle", disable=None) as bar,
+    ):
+        lore = {course.setting: learn_lore(course, pool, bar.update) for course in courses}
+    write_atomically(folder / SHIPPED_SCORE.name, lore_bytes(lore))
+    click.echo(folder / SHIPPED_SCORE.name)

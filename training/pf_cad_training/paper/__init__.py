@@ -1,0 +1,1 @@
+"""PuzzleFusion as Hosseini et al. (2023) describe it, rebuilt from their text, to compare with."""

@@ -1,0 +1,35 @@
+"""The paper's network, and the switches for its ablations. Naming these imports no torch."""
+
+from dataclasses import dataclass
+
+from pf_cad.model import PieceKind
+
+STEPS = 1000
+MATCHED_BELOW = 500  # the steps at which the match loss counts
+
+SWITCHES = {
+    "no-piece-attention": "leave out the attention inside each piece",
+    "no-global-attention": "leave out the attention across pieces",
+    "no-match-loss": "leave out the match loss",
+    "match-all-corners": "for rooms, match corners as well as doors",
+    "no-room-types": "hide the rooms' types",
+    "noisy-room-types": "give each room a random type",
+    "no-doors": "hide the doors",
+    "compact": "one node for each piece, not for each corner",
+    "clean-pose": "predict the clean pose, not the noise",
+    "transvector": "the baseline: predict poses at once, without diffusion",
+    "pictorial": "add an auto-encoder's 128 features of each piece's picture",
+}
+
+
+@dataclass(frozen=True)
+class PaperConfig:
+    width: int = 256
+    heads: int = 4
+    blocks: int = 6
+    kind: PieceKind = "room"
+    switches: tuple[str, ...] = ()
+    encoder_steps: int = 2000  # of pretraining, for the pictorial model
+
+    def has(self, switch: str) -> bool:
+        return switch in self.switches
