@@ -10,7 +10,7 @@ from pf_cad.model import Joint, Piece, Pose, Span
 from pf_cad.outlines import TOUCHING, resampled, scaled_outlines
 
 STEP = 0.05  # grains
-SHORTEST_SEAM = 0.2
+SHORTEST_SEAM = 0.27
 
 
 def find_seams(pieces: Sequence[Piece], poses: Sequence[Pose] | None = None) -> tuple[Joint, ...]:
@@ -32,7 +32,7 @@ def find_seams(pieces: Sequence[Piece], poses: Sequence[Pose] | None = None) -> 
             distances, nearest = tree.query(trees[one].data, distance_upper_bound=TOUCHING)
             own = np.flatnonzero(np.isfinite(distances))
             own = own[(normals[one][own] * normals[other][nearest[own]].conj()).real < -0.7]
-            if len(own) * STEP < SHORTEST_SEAM:
+            if len(set(nearest[own])) * STEP < SHORTEST_SEAM:  # as where only two corners meet
                 continue
             own = np.roll(own, -np.diff(own, prepend=own[-1] - len(rims[one])).argmax())
             its = nearest[own]

@@ -37,7 +37,8 @@ def _split_dimensions(source: Source, own: list[tuple[Piece, Pose]]) -> Iterator
         (one, pose), (other, other_pose) = (own[min(each)] for each in near)
         now = math.dist(pose.apply(ends[0]), other_pose.apply(ends[1]))
         if abs(now - math.dist(*ends)) > SAME_LENGTH * grain:
-            cause = f"dimension {dimension.entity} spans two {one.kind}s, and is no longer true; redraw it"
+            spanning = f"dimension {dimension.entity} spans two {one.kind}s"
+            cause = f"{spanning}, and is no longer true; redraw it"
             yield note_on([one, other], "split-dimension", cause)
 
 

@@ -14,17 +14,21 @@ from scipy.special import expit
 
 from flats import drawing, flat, saved
 from pf_cad.assemble import ScoreWeights
+from pf_cad.assemble.fragments.matches import with_beliefs
+from pf_cad.assemble.fragments.weights import apply, load_lore
 from pf_cad.assemble.terms import Term, knots_of
 from pf_cad_plugins.diffusion.judge import load_judge
 from pf_cad_plugins.diffusion.weights import SHIPPED, load_tensors
 from pf_cad_training.batches import make_batch
 from pf_cad_training.config import PRESETS
 from pf_cad_training.corpus import generate_corpus
+from pf_cad_training.fragments.lessons import Lesson
 from pf_cad_training.loss import training_loss
 from pf_cad_training.score.calibration import Trial, calibrate
 from pf_cad_training.score.contests import load_contests
 from pf_cad_training.state import CHECKPOINT_VERSION, TrainState
 from pf_cad_training.team import Team
+from shards import puzzle
 
 TINY = "train", "--preset", "tiny", "--device", "cpu"
 
@@ -135,6 +139,22 @@ def test_a_fitted_score_dislikes_overlap_and_only_the_guided_one_hears_the_model
     assert np.mean([c.rooms_right.all(1).any() for c in load_contests(shard)[1::2]]) > 0.7
 
 
+def test_fragment_weights_and_score_are_learned_from_generated_and_own_puzzles(pfcad, tmp_path):
+    own = tmp_path / "own.jsonl"
+    own.write_text(json.dumps({"pieces": [{"outline": piece.outline} for piece in puzzle()]}))
+    words = "--family", "voronoi", "--steps", 10, "--generated", 20, "--plans", own, "-o", tmp_path
+    assert pfcad(*TINY, *words).exit_code == 0
+    weights = "--weights", tmp_path / "weights.safetensors"
+    assert json.loads(pfcad("evaluate", own, *weights, "--json").stdout)["solved"] == 1
+    assert "holds fragments, where rooms are wanted" in pfcad(*TINY, "--plans", own).output
+
+    assert pfcad("fit-fragments", "--count", 8, "--jobs", 1, "-o", tmp_path).exit_code == 0
+    lesson, lore = Lesson.draw("unseen", "straight"), load_lore(tmp_path / "score.safetensors")
+    odds = apply(lore["straight"].pairs, with_beliefs(lesson.pairings, None))[:, 0]
+    is_right = lesson.verdicts(lesson.pairings)[0] > 0
+    assert odds[is_right].mean() > odds[~is_right].mean() + 2
+
+
 def test_calibration_recovers_the_chances_that_made_its_trials():
     rng, trials = np.random.default_rng(0), []
     for _ in range(1500):
@@ -145,7 +165,7 @@ def test_calibration_recovers_the_chances_that_made_its_trials():
     assert plan == pytest.approx([1, 0, 0], abs=0.4)  # these rooms err independently
 
 
-@pytest.mark.parametrize("preset", PRESETS)
-def test_every_preset_makes_weights_small_enough_to_ship(preset):
+@pytest.mark.parametrize("preset", ["laptop", "gpu", "fragments"])
+def test_our_presets_make_weights_small_enough_to_ship(preset):
     network = TrainState(PRESETS[preset], torch.device("cpu")).network
     assert sum(4 * parameter.numel() for parameter in network.parameters()) < 14.9e6

@@ -1,4 +1,4 @@
-"""The search for rooms: beams from several starts, then take parts of the best layouts out and rebuild."""
+"""The search for rooms: beams from several starts, then break good layouts up and rebuild."""
 
 from collections.abc import Iterable
 

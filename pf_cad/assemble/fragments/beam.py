@@ -14,7 +14,7 @@ SLOTS = 14  # moves kept for each state
 WORST_MOVE = -16.0  # log-odds
 TASTES: dict[Setting, Taste] = {
     "straight": Taste(1.4, 1.15, 0.003, 0.9, 20.0, 0.1, 1.3, 1.3, 14),
-    "curved": Taste(3.0, 1.2, 0.004, 1.5, 25.0, 0.03, 0.3, 2.0, 20),
+    "curved": Taste(2.6, 1.6, 0.004, 2.0, 19.0, 0.03, 0.35, 1.7, 20),
 }
 
 

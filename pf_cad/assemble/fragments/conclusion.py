@@ -8,7 +8,7 @@ import numpy as np
 from pf_cad.assemble.confidence import Field, Sign, Verdict
 from pf_cad.assemble.fragments.adjust import adjust, refine
 from pf_cad.assemble.fragments.beam import Build
-from pf_cad.assemble.fragments.placing import piece_poses, staying
+from pf_cad.assemble.fragments.placing import is_together, piece_poses, staying
 from pf_cad.assemble.fragments.score import ODDS, WEAR, Scorer
 from pf_cad.assemble.fragments.search import connected_parts
 from pf_cad.assemble.layout import Candidate, Layout
@@ -20,7 +20,9 @@ from pf_cad.model import (
     Constraint,
     Note,
     Placement,
+    Pose,
     Question,
+    Survey,
     note_on,
 )
 from pf_cad.seams import find_seams
@@ -55,7 +57,7 @@ class FragmentField(Field):
 def conclude(scorer: Scorer, ranked: list[Candidate], count: int = 1) -> list[Arrangement]:
     """The best arrangement, and others that really differ, up to `count` in all."""
     field, jigsaw, arrangements = FragmentField(scorer, ranked), scorer.jigsaw, list[Arrangement]()
-    pieces = jigsaw.survey.pieces
+    pieces, together = jigsaw.survey.pieces, is_together(jigsaw)
     for number in field.choose(count):
         candidate, verdict = field.candidates[number], field.verdict(number)
         layout = polished(scorer, candidate)
@@ -64,7 +66,7 @@ def conclude(scorer: Scorer, ranked: list[Candidate], count: int = 1) -> list[Ar
         main = jigsaw.main_island(layout)
         confidence, poses = (
             np.maximum(verdict.rooms * main, jigsaw.pinned),
-            piece_poses(jigsaw, layout),
+            piece_poses(jigsaw, layout, together),
         )
         placements = map(Placement, (piece.id for piece in pieces), poses, confidence.tolist())
         notes = tuple(_doubts(scorer, main, verdict._replace(rooms=confidence)))
@@ -72,7 +74,22 @@ def conclude(scorer: Scorer, ranked: list[Candidate], count: int = 1) -> list[Ar
         if not arrangements:
             arrangement = replace(arrangement, questions=_questions(field, number, arrangement))
         arrangements.append(arrangement)
-    return arrangements
+    best, survey = arrangements[0], jigsaw.survey
+    has_evidence = best.confidence >= SURE_CONFIDENCE or survey.constraints or pieces[0].picture
+    if together and not has_evidence and any(each.pose != Pose() for each in best.placements):
+        arrangements.insert(0, _left_alone(survey, best))
+    return arrangements[:count]
+
+
+def _left_alone(survey: Survey, best: Arrangement) -> Arrangement:
+    """Whoever put them together could see more than their outlines, so a guess must not undo it."""
+    placements = [
+        each if each.pose == Pose() else Placement(each.piece, Pose(), 0.0)
+        for each in best.placements
+    ]
+    doubted = [survey.piece(each.piece) for each in placements if each.confidence < SURE_CONFIDENCE]
+    note = note_on(doubted, "unconfirmed", "left as it was drawn, which its edges do not confirm")
+    return Arrangement(tuple(placements), find_seams(survey.pieces), (note,))
 
 
 def polished(scorer: Scorer, candidate: Candidate) -> Layout:

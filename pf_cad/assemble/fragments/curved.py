@@ -48,7 +48,7 @@ def curved_pairings(jigsaw: Jigsaw, is_over: Callable[[], bool] = lambda: False)
         arcs=ends[..., ::-1] / counts[pieces][..., None],
         edges=_edges_of_points(jigsaw)[middles],
         groups=np.arange(len(pieces)),
-        features=_features(jigsaw, relief, pieces, shifts, measures),
+        features=np.c_[_profiles(jigsaw, pieces, seams, measures), _features(jigsaw, relief, pieces, shifts, measures)],
     )
 
 
@@ -71,6 +71,23 @@ def _edges_of_points(jigsaw: Jigsaw) -> np.ndarray:
         own = slice(first, first + shapes.corner_counts[piece])
         edges.append(first + nearest_edges(jigsaw.rim(piece), corners[own], shapes.edges[own]))
     return np.concatenate(edges)
+
+
+def _profiles(jigsaw: Jigsaw, pieces: np.ndarray, seams: np.ndarray, measures: np.ndarray) -> np.ndarray:
+    rims, counts = jigsaw.bodies, np.diff(jigsaw.bodies.first)[pieces][..., None]
+    points = np.concatenate([smoothed(jigsaw.rim(n), 0.06) for n in range(jigsaw.size)])
+    starts, steps, beyond = seams[..., :1], seams[..., 1:], np.array([3, 7, 14])
+    inside = starts + np.rint(steps * np.linspace(0, 1, 9)).astype(int)
+    places = np.concatenate([starts - beyond[::-1], inside, starts + steps + beyond], -1)
+    z = points[rims.first[pieces][..., None] + places % counts]
+    z = (z - z[..., 4:11].mean(-1, keepdims=True)) * unit(z[..., 10:11] - z[..., 4:5]).conj()
+    z[:, 0] = -z[:, 0, ::-1].conj()
+    ends = measures[:, columns.ENDS :].reshape(-1, 2, columns.END_COLUMNS)
+    z = np.where((ends[:, 0, 1] > ends[:, 1, 1])[:, None, None], z, -z[..., ::-1].conj())
+    z = np.where((np.diff(rims.area[pieces]) < 0)[..., None], z, z[:, ::-1])
+    outer = np.concatenate([z[..., :3] - z[..., 3:4], z[..., 12:] - z[..., 11:12]], -1)
+    parts = [outer.real * 2, outer.imag * 2, z[..., 3:12].imag * 8]
+    return np.concatenate(parts, -1).reshape(len(z), 42).astype(np.float32)
 
 
 def _features(

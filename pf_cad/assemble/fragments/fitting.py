@@ -10,8 +10,8 @@ from pf_cad.assemble.fragments.fields import REACH, Fields, cell_at, gap_at
 from pf_cad.assemble.fragments.jigsaw import Rims
 from pf_cad.assemble.fragments.seeds import Seeds
 
-DEEPEST = 0.3  # overlap, in grains, past which two pieces do not fit
-SEAM_GAP = 0.15  # up to which two rims are taken to run together
+DEEPEST = 0.35  # overlap, in grains, past which two pieces do not fit
+SEAM_GAP = 0.18  # up to which two rims are taken to run together
 SHORTEST_SEAM = 6  # points
 SAME_FIT = 0.15
 GAPS = (0.012, 0.025, 0.05, 0.1, 0.2, 0.4)

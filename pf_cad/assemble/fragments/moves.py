@@ -41,9 +41,11 @@ class States(NamedTuple):
 
     @classmethod
     def empty(cls, count: int, pieces: int) -> "States":
-        grids = (np.zeros((count, pieces), kind) for kind in (complex, complex, bool, np.int64))
+        grids = [np.zeros((count, pieces), kind) for kind in (complex, complex, bool, np.int64)]
         seams = np.zeros((count, SEAMS_A_PIECE * pieces, 2), int)
-        return cls(*grids, seams, np.zeros(count, int), np.zeros(count), np.zeros(count, np.int64))
+        return cls._make(
+            [*grids, seams, *(np.zeros(count, kind) for kind in (int, float, np.int64))]
+        )
 
 
 class Moves(NamedTuple):

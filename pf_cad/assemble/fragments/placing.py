@@ -1,16 +1,21 @@
 """From a layout of fragments to poses in the drawing's frame."""
 
+import math
+
 import numpy as np
 import shapely
 
 from pf_cad.assemble.fragments.jigsaw import Jigsaw
+from pf_cad.assemble.fragments.search import connected_parts
 from pf_cad.assemble.layout import Layout
 from pf_cad.assemble.likeness import album_of
-from pf_cad.geometry import as_complex, as_pairs, as_pose, fit_rigid, unit
+from pf_cad.geometry import as_complex, as_pairs, as_pose, fit_rigid, polygon, unit
 from pf_cad.model import Pose
+from pf_cad.seams import find_seams
 
 CLOSE_ENOUGH = 0.12  # grains; a piece that was drawn this near its place is left there
 PARKING_GAP = 1.0
+JOINED = 0.15  # the share of all rims that lies in seams, in a whole that was put together
 RECTANGULAR = 0.93  # the share of its rectangle that a whole must fill, to be set square
 
 
@@ -24,10 +29,24 @@ def staying(jigsaw: Jigsaw, layouts: list[Layout], limit: float) -> np.ndarray:
     return stays
 
 
-def piece_poses(jigsaw: Jigsaw, layout: Layout) -> list[Pose]:
+def is_together(jigsaw: Jigsaw) -> bool:
+    """Whether the pieces were drawn as one whole, and not merely close to each other."""
+    pieces, numbers = jigsaw.survey.pieces, {p.id: n for n, p in enumerate(jigsaw.survey.pieces)}
+    seams = find_seams(pieces)
+    pairs = np.array([(numbers[s.first.piece], numbers[s.second.piece]) for s in seams], int)
+    shared = 2 * sum(math.dist(seam.first.start, seam.first.end) for seam in seams) / jigsaw.grain
+    if shared < JOINED * jigsaw.bodies.perimeter.sum() or np.ptp(
+        connected_parts(jigsaw.pinned, pairs)
+    ):
+        return False
+    shapes = [polygon(piece) for piece in pieces]
+    return shapely.union_all(shapes).area > 0.95 * shapely.area(shapes).sum()
+
+
+def piece_poses(jigsaw: Jigsaw, layout: Layout, together: bool = False) -> list[Pose]:
     """The root stays about where it was drawn, and other islands are parked to the right."""
     main, owners = jigsaw.main_island(layout), jigsaw.point_pieces
-    is_own = any(piece.earlier for piece in jigsaw.survey.pieces)
+    is_own = together or any(piece.earlier for piece in jigsaw.survey.pieces)
     (held,) = (
         staying(jigsaw, [layout], jigsaw.same_place if is_own else CLOSE_ENOUGH) | jigsaw.pinned
     )

@@ -122,7 +122,7 @@ class Scorer:
     def _of_outline(
         self, layout: Layout, main: np.ndarray, gaps: np.ndarray
     ) -> tuple[np.ndarray, list[float]]:
-        """Most whole things are convex, and many are rectangles, so a free rim should lie on one."""
+        """Most wholes are convex, and many are rectangles, so a free rim should lie on one."""
         rims, owners = self.jigsaw.bodies, self.jigsaw.shapes.corner_pieces
         corners = (self._corners * layout.turns[owners] + layout.shifts[owners])[main[owners]]
         hull = shapely.convex_hull(shapely.linestrings(as_pairs(corners)))

@@ -1,6 +1,7 @@
 """The search for fragments: beams from several pieces, then break good layouts up and rebuild."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -116,6 +117,6 @@ class Search(Rounds):
 def connected_parts(pinned: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """A label for each piece, shared by those that the pairs connect. Pins connect each other."""
     parts, pins = DisjointSet(range(len(pinned))), np.flatnonzero(pinned).tolist()
-    for one, other in (*pairs.tolist(), *zip(pins, pins[1:], strict=False)):
+    for one, other in (*pairs.tolist(), *pairwise(pins)):
         parts.merge(one, other)
     return np.array([parts[piece] for piece in range(len(pinned))])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pf_cad.assemble.fragments.jigsaw import Jigsaw
 from pf_cad.assemble.fragments.twins import setting_copies_aside
-from pf_cad.errors import HintError, InputError
+from pf_cad.errors import InputError
 from pf_cad.hints.notation import in_words
 from pf_cad.limits import MOST_FRAGMENTS
 from pf_cad.model import Arrangement, Survey, as_drawn
@@ -23,7 +23,7 @@ def solve_fragments(
     for hint in survey.constraints:
         if hint.kind not in HINTS:
             cure = f"for fragments, use {', '.join(HINTS)}"
-            raise HintError(f"{in_words(hint, survey)} is a hint for rooms; {cure}")
+            raise InputError(f"{in_words(hint, survey)} is a hint for rooms; {cure}")
 
     def solve_or_keep(part: Survey) -> list[Arrangement]:
         is_loose = len(part.pieces) > max(len(part.pinned), 1)

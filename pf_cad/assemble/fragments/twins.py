@@ -14,8 +14,8 @@ from pf_cad.outlines import resampled
 
 SAMPLES = 512
 SAME_SHAPE = 0.012  # of a piece's size, as a root mean square
-SAME_COLOUR = 10.0  # in CIELAB
-AS_WHOLE = 0.005  # a share of the convex hull
+SAME_COLOUR = 5.0  # in CIELAB
+AS_WHOLE, FULL = 0.005, 0.1  # empty shares of the convex hull
 COPY_CONFIDENCE = 0.5
 
 Copies = dict[str, tuple[Piece, Pose]]  # by a copy's id: its original, and what lays it on that
@@ -24,22 +24,14 @@ Copies = dict[str, tuple[Piece, Pose]]  # by a copy's id: its original, and what
 def setting_copies_aside(
     survey: Survey, solve: Callable[[Survey], list[Arrangement]]
 ) -> list[Arrangement]:
-    """Twins are two pieces if the whole is as full with both. Otherwise one is laid on the other."""
+    """Twins are two pieces if the whole is as full with both. Else one is laid on the other."""
     copies = _copies(survey)
     if not copies or len(copies) > 0.6 * len(survey.pieces):  # tiles are alike by design
         return solve(survey)
     rest = survey.part([piece for piece in survey.pieces if piece.id not in copies])
-    without = solve(rest)
-    # The second search is spared where the first leaves no doubt and no room.
-    if (
-        _emptiness(rest, without[0]) > AS_WHOLE
-        or without[0].status != "sure"
-        or len(rest.pieces) < 5
-    ):
-        ranked = solve(survey)
-        least = min(_emptiness(rest, without[0]) + AS_WHOLE, 0.1)
-        if _emptiness(survey, ranked[0]) < least and ranked[0].placements[0].confidence:
-            return ranked
+    without, ranked = solve(rest), solve(survey)
+    if _emptiness(survey, ranked[0]) < min(_emptiness(rest, without[0]) + AS_WHOLE, FULL):
+        return ranked
     return [_with_copies(each, survey, copies) for each in without]
 
 
@@ -70,9 +62,10 @@ def _copies(survey: Survey) -> Copies:
     sizes = shapely.area([polygon(piece) for piece in pieces]) ** 0.5
     for one, other in combinations(order, 2):
         original, copy, limit = pieces[one], pieces[other], SAME_SHAPE * sizes[one] + 0.002 * grain
-        if abs(sizes[one] - sizes[other]) < 2 * limit and not {original.id, copy.id} & set(copies):
-            if copy.id not in hinted and (pose := _laying(copy, original, limit)):
-                copies[copy.id] = original, pose
+        is_free = copy.id not in hinted and not {original.id, copy.id} & copies.keys()
+        is_alike = is_free and abs(sizes[one] - sizes[other]) < 2 * limit
+        if is_alike and (pose := _laying(copy, original, limit)):
+            copies[copy.id] = original, pose
     return copies
 
 
@@ -87,6 +80,6 @@ def _laying(copy: Piece, original: Piece, limit: float) -> Pose | None:
         return None
     if copy.picture and original.picture:
         apart = colours_at(copy, source[::8]) - colours_at(original, target[::8])
-        if np.linalg.norm(apart, axis=1).mean() > SAME_COLOUR / 2:
+        if np.linalg.norm(apart, axis=1).mean() > SAME_COLOUR:
             return None
     return as_pose(turn, shift)

@@ -79,7 +79,7 @@ def _straight(rng: np.random.Generator) -> Cells:
 
 def _curved(rng: np.random.Generator) -> Cells:
     """Either freshly torn and whole, or a worn cluster out of something larger."""
-    is_worn = rng.random() < 0.7
+    is_worn = rng.random() < 0.75
     count = int(rng.integers(16, 40)) if is_worn else int(rng.integers(3, 20))
     cut = cuts.strips if rng.random() < (0.08 if is_worn else 0.4) else cuts.shatter
     roughness = rng.uniform(0.08, 0.3 if is_worn else 0.5)
@@ -89,9 +89,9 @@ def _curved(rng: np.random.Generator) -> Cells:
     if is_worn:
         cells = _cluster(cells, rng, int(rng.integers(2, 11)))
     size = shapely.area(cells).mean() ** 0.5
-    depth = size * (rng.uniform(0.008, 0.04) if is_worn else 0.008 * rng.random() ** 2)
+    depth = size * (rng.uniform(0.006, 0.036) if is_worn else 0.008 * rng.random() ** 2)
     grit = size * rng.uniform(0.0003, 0.003)
-    return [wear.eroded(cell, rng, depth * rng.lognormal(0, 0.25), grit) for cell in cells]
+    return [wear.eroded(cell, rng, depth * rng.lognormal(0, 0.3), grit) for cell in cells]
 
 
 def _cluster(cells: Cells, rng: np.random.Generator, count: int) -> Cells:
@@ -101,7 +101,7 @@ def _cluster(cells: Cells, rng: np.random.Generator, count: int) -> Cells:
     while len(chosen) < count:
         shared += shapely.length(shapely.intersection(rings, cells[chosen[-1]].buffer(0.02, 1)))
         shared[chosen] = -np.inf
-        if not (weights := np.maximum(shared - 0.1, 0) ** 2).any():
+        if not (weights := np.maximum(shared - 0.15, 0).clip(max=1) ** 1.3).any():
             break
         chosen.append(rng.choice(len(cells), p=weights / weights.sum()))
     return [cells[number] for number in chosen] if len(chosen) > 1 else cells

@@ -43,15 +43,16 @@ def eroded(
 
     `grit` is the error of each traced point.
     """
-    blunt = cell.buffer(-(radius := depth * rng.uniform(1, 4)), 2).buffer(radius, 2)
+    blunt = cell.buffer(-(radius := depth * rng.uniform(1, 5)), 2).buffer(radius, 2)
     points = resampled(_corners(cell if blunt.is_empty else largest_part(blunt)), WEAR_STEP)
 
     def ripple(length: float) -> np.ndarray:
         noise = gaussian_filter1d(rng.normal(size=len(points)), length / WEAR_STEP, mode="wrap")
         return noise * (3.5 * length / WEAR_STEP) ** 0.5
 
-    loss = depth * np.exp(0.3 * ripple(0.3) + 0.22 * ripple(0.08) + 0.15 * ripple(0.02))
-    loss += depth * rng.uniform(0, 5) * np.maximum(ripple(rng.uniform(0.04, 0.15)) - 1.4, 0)
+    loss = depth * np.exp(0.4 * ripple(0.3) + 0.25 * ripple(0.08) + 0.15 * ripple(0.02))
+    for length, most in ((0.035, 3), (0.12, 7)):
+        loss += depth * most * rng.random() * np.maximum(ripple(length) - 1.2, 0)
     smooth = gaussian_filter1d(points, max(1, 1.5 * depth / WEAR_STEP), mode="wrap")
     inwards = 1j * unit(np.roll(smooth, -1) - np.roll(smooth, 1))
     points = points + inwards * (loss + grit * ripple(0.008))

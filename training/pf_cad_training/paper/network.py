@@ -65,7 +65,7 @@ class PaperNetwork(nn.Module):
     def forward(
         self, corners: Corners, features: Tensor | None, poses: Tensor, steps: Tensor
     ) -> Tensor:
-        """The noise on each node's pose, or the clean pose. `features` are each corner's picture's."""
+        """The noise on each node's pose, or the clean pose. `features` are of the pictures."""
         config, indices = self.config, functional.one_hot(corners.indices, MOST_INDICES)
         points = corners.points
         if config.has("compact"):  # each corner has columns of its own, so that a mean keeps it

@@ -1,5 +1,7 @@
 """The pictorial model's auto-encoder, and the square views of pieces that it reads."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from PIL import Image, ImageDraw
@@ -15,7 +17,7 @@ FEATURES = CHANNELS[-1] * 2 * 2
 class AutoEncoder(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        down = [nn.Conv2d(a, b, 4, 2, 1) for a, b in zip(CHANNELS, CHANNELS[1:], strict=False)]
+        down = [nn.Conv2d(a, b, 4, 2, 1) for a, b in pairwise(CHANNELS)]
         up = [
             nn.ConvTranspose2d(each.out_channels, each.in_channels, 4, 2, 1) for each in down[::-1]
         ]
