@@ -22,13 +22,14 @@ ALTERNATIVE = Note("alternative", "this is an alternative, and not the likeliest
 def arrange(
     survey: Survey,
     *,
-    solver: str = DEFAULT_SOLVER,
+    solver: str | None = None,
     seed: int = 0,
     effort: float = 1.0,
     alternatives: int = 0,
     deadline: float | None = None,
     north: float | None = None,
     control: Sequence[tuple[str, float, float]] = (),
+    only: Sequence[str] = (),
     should_stop: Callable[[], bool] = lambda: False,
     on_progress: Callable[[float], None] = lambda share: None,
     **options: Any,
@@ -36,23 +37,25 @@ def arrange(
     """The best arrangement, with the survey's notes and up to so many alternatives.
 
     The same seed gives the same result, unless `deadline` (in seconds from now) or `should_stop`
-    ends the search early. `north` and `control` are as on the command line.
+    ends the search early. `north`, `control` and `only` are as on the command line.
     """
     import numpy as np
 
     from pf_cad.checks import check_arrangement
     from pf_cad.hints.checking import hint_notes
     from pf_cad.hints.conflicts import check_hints
+    from pf_cad.selecting import among_the_rest, selected
     from pf_cad.siting import check_site, sited
 
-    chosen = installed().named(Solver, solver)
+    chosen = installed().named(Solver, solver) if solver else _solver_for(survey)
     own_options = installed().options_for(chosen, options)
     subject = survey.sources[0].path.name if survey.sources else "the survey"
     if any(piece.kind != survey.kind for piece in survey.pieces):
         raise InputError(f"{subject}: holds both rooms and fragments; make two jobs")
     if survey.kind not in chosen.kinds:
-        cause = f"the solver {solver} cannot arrange {survey.kind}s"
+        cause = f"the solver {chosen.name} cannot arrange {survey.kind}s"
         raise InputError(f"{subject}: {cause}; choose another --solver or --kind")
+    whole, survey = survey, selected(survey, only)
     check_hints(survey)
     check_site(survey, north, control)
     end, stops = math.inf if deadline is None else time.monotonic() + deadline, list[Note]()
@@ -77,14 +80,22 @@ def arrange(
     on_progress(1.0)
 
     def finished(each: Arrangement, *notes: Note) -> Arrangement:
-        missed = hint_notes(survey, each)
-        return reviewed(survey, sited(survey, each, north, control), *missed, *stops, *notes)
+        missed, each = hint_notes(survey, each), sited(survey, each, north, control)
+        return reviewed(whole, among_the_rest(whole, each), *missed, *stops, *notes)
 
     best, allowed = finished(best), []
     for other in others:
         with suppress(HintError):  # one that breaks a hint is no alternative
             allowed.append(finished(other, ALTERNATIVE))
     return replace(best, alternatives=tuple(allowed))
+
+
+def _solver_for(survey: Survey) -> Solver:
+    for solver in installed().all(Solver):
+        with suppress(Exception):  # a plugin that cannot judge a job must not stop it
+            if survey.kind in solver.kinds and solver.claims(survey):
+                return solver
+    return installed().named(Solver, DEFAULT_SOLVER)
 
 
 def reviewed(

@@ -29,7 +29,14 @@ def checked_pieces(pieces: Sequence[Piece], path: Path) -> tuple[Piece, ...]:
             raise InputError(f"{path}: {piece.label} crosses itself or has no area; correct it")
         if piece.type not in ROOM_TYPES:
             raise ValueError(f"the type {piece.type!r} is not in ROOM_TYPES")
-    return tuple(replace(piece, outline=ring_of(polygon(piece).exterior)) for piece in pieces)
+    return tuple(map(_counter_clockwise, pieces))
+
+
+def _counter_clockwise(piece: Piece) -> Piece:
+    ring, edges = polygon(piece).exterior, piece.unmeasured_edges
+    if not ring.is_ccw:
+        edges = tuple(sorted((-2 - edge) % (len(ring.coords) - 1) for edge in edges))
+    return replace(piece, outline=ring_of(ring), unmeasured_edges=edges)
 
 
 def check_arrangement(survey: Survey, arrangement: Arrangement) -> None:

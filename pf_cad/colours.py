@@ -13,6 +13,7 @@ from pf_cad.model import Piece
 FRINGE = 1.5  # pixels at a piece's edge, which have taken colour from the background
 USUAL_STEP = 5.0  # in CIELAB, across a true joint
 SURPRISES = 0.15  # the share of a true joint along which the picture changes anyway
+LEAST_STEP = 0.6  # that noise alone makes between two pixels
 MOST_SAMPLES = 400
 
 
@@ -56,4 +57,25 @@ def agreement(one: np.ndarray, other: np.ndarray, common: np.ndarray) -> np.ndar
 
 
 def _nearness(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return (1 + ((one - other) ** 2).sum(-1) / USUAL_STEP**2) ** -2
+    return np.exp(_log_nearness(((one - other) ** 2).sum(-1) / USUAL_STEP**2))
+
+
+def _log_nearness(squares: np.ndarray) -> np.ndarray:
+    """With a heavy tail, since a picture has edges of its own."""
+    return -2 * np.log1p(squares)
+
+
+def step_surprises(edges: np.ndarray, inner: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """(edges, others): how unlike each edge's own last step the step to each other edge would be.
+
+    All are (count, pixels, CIELAB). Where a picture is smooth, a small step is already a surprise.
+    """
+    steps = edges - inner
+    spreads = np.einsum("npi,npj->nij", steps, steps) / steps.shape[1] + LEAST_STEP**2 * np.eye(3)
+    whiten = np.linalg.cholesky(np.linalg.inv(spreads)).astype(np.float32)
+    expected, flat = (edges + steps / 2) @ whiten, others.reshape(-1, 3).T
+    surprises = np.empty((len(edges), len(others)), np.float32)
+    for number, (matrix, own) in enumerate(zip(whiten, expected, strict=True)):
+        misses = (matrix.T @ flat).reshape(3, *others.shape[:2]) - own.T[:, None]
+        surprises[number] = -_log_nearness((misses**2).sum(0) / 4).mean(1)
+    return surprises

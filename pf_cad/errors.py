@@ -1,5 +1,9 @@
 """Failures that a user can mend."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class PfcadError(Exception):
     """An expected failure. Its message is one line: the file, the cause and the cure."""
@@ -19,6 +23,28 @@ class OutputError(PfcadError):
 
 class PluginError(PfcadError):
     """A plugin is missing, raised an error or broke its contract."""
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Begin the message of any InputError with the file, if it does not."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(f"{path}: "):
+            raise
+        raise InputError(f"{path}: {error}") from error
+
+
+@contextmanager
+def expecting(path: Path, title: str) -> Iterator[None]:
+    """For readers: a field that is missing, or of the wrong type, is the file's fault."""
+    with naming(path):
+        try:
+            yield
+        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+            cause = f"is cut off, or is not {title} ({describe(error)[:80]})"
+            raise InputError(f"{cause}; export it again") from error
 
 
 def describe(error: BaseException) -> str:

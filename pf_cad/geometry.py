@@ -17,11 +17,11 @@ def as_complex(points: Sequence[Point] | np.ndarray) -> np.ndarray:
     return pairs[:, 0] + 1j * pairs[:, 1]
 
 
-def as_pairs(points: np.ndarray) -> np.ndarray:
+def as_pairs(points: np.ndarray | complex) -> np.ndarray:
     return np.stack([points.real, points.imag], -1)
 
 
-def as_shapes(points: np.ndarray) -> np.ndarray:
+def as_shapes(points: np.ndarray | complex) -> np.ndarray:
     """As shapely points."""
     return shapely.points(as_pairs(points))
 
@@ -34,12 +34,17 @@ def as_pose(turn: complex, shift: complex) -> Pose:
     return Pose(float(shift.real), float(shift.imag), float(np.angle(turn)))
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(abs(vectors), 1e-12)
+def unit(vectors: np.ndarray | complex) -> np.ndarray:
+    return np.divide(vectors, np.maximum(abs(vectors), 1e-12))
 
 
 def polygon(piece: Piece) -> shapely.Polygon:
     return shapely.Polygon(piece.outline, piece.holes)
+
+
+def hull_of(points: np.ndarray) -> shapely.Polygon:
+    """Without corners that nearly coincide, for which GEOS finds a rectangle of no area."""
+    return shapely.convex_hull(shapely.linestrings(as_pairs(points))).simplify(1e-7)
 
 
 def grain_of(pieces: Sequence[Piece]) -> float:

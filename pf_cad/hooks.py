@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pluggy
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 API_VERSION = 1
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 
 hookspec = pluggy.HookspecMarker("pfcad")
 hookimpl = pluggy.HookimplMarker("pfcad")
@@ -33,6 +34,15 @@ class Option:
     choices: tuple[str, ...] = ()
     minimum: float | None = None
     maximum: float | None = None
+
+    def allows(self, value: Any) -> bool:
+        kinds = {float: (int, float), Path: (str, Path)}.get(self.type, (self.type,))
+        return (
+            isinstance(value, kinds)
+            and (not self.choices or value in self.choices)
+            and (self.minimum is None or self.minimum <= cast(float, value))
+            and (self.maximum is None or cast(float, value) <= self.maximum)
+        )
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,11 @@ class Extension:
     options: tuple[Option, ...] = ()
 
 
+def mentions(head: bytes, *words: str) -> bool:
+    """For `claims`: whether a file's first bytes hold all these ASCII words, even as UTF-16."""
+    return all(word.encode() in head.replace(b"\0", b"") for word in words)
+
+
 def _one_by_one(paths: Sequence[Path]) -> list[list[Path]]:
     return [[path] for path in paths]
 
@@ -64,13 +79,19 @@ def _one_by_one(paths: Sequence[Path]) -> list[list[Path]]:
 @dataclass(frozen=True, kw_only=True)
 class Reader(Extension):
     suffixes: tuple[str, ...]
+    # Its options also hold `units`, which is None unless the user gave them, and the `profile`.
     read: Callable[[Sequence[Path], Options], Survey | Drawing]
-    # Judges a file of one of those suffixes by its first bytes. None claims every such file.
-    claims: Callable[[bytes], bool] | None = None
+    title: str = ""  # completes "is not ...", for a file that it does not claim
+    # Judges a file of one of those suffixes, given its first bytes. None claims every such file.
+    claims: Callable[[Path, bytes], bool] | None = None
     # Sorts the claimed files of a job into the sets that `read` takes together.
     group: Callable[[Sequence[Path]], Iterable[Sequence[Path]]] = _one_by_one
+    # Whether a file or folder beside a claimed file, named like it, only repeats it and is skipped.
+    companion: Callable[[Path, Path], bool] = lambda claimed, other: False
     # Whether its files are passed over in a folder that holds other inputs, as site photos must be.
     last_resort: bool = False
+    # Or only beside another input of their own name, as a panorama of a room that was measured.
+    stands_in: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +105,8 @@ class Writer(Extension):
 class Solver(Extension):
     solve: Callable[[Survey, Options, "Generator", Budget], Sequence[Arrangement]]  # best first
     kinds: tuple[PieceKind, ...] = ("room",)
+    # Whether it should take a survey in place of the default solver, if the user names none.
+    claims: Callable[[Survey], bool] = lambda survey: False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pf_cad.arranging import DEFAULT_SOLVER, arrange, reviewed
+from pf_cad.arranging import arrange, reviewed
 from pf_cad.model import Arrangement, Note, PieceKind, Survey, as_drawn
 from pf_cad.reading import read
 from pf_cad.writing import check_outputs, write
@@ -19,13 +19,14 @@ class Settings:
     units: str | None = None
     profile: Path | None = None
     hints: Path | None = None
-    solver: str = DEFAULT_SOLVER
+    solver: str | None = None
     seed: int = 0
     effort: float = 1.0
     alternatives: int = 0
     deadline: float | None = None
     north: float | None = None
     control: tuple[tuple[str, float, float], ...] = ()
+    only: tuple[str, ...] = ()
     force: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # those that plugins declare
 
@@ -88,6 +89,7 @@ def run(job: Job, settings: Settings, watch: Watch | None = None) -> Outcome:
         deadline=settings.deadline,
         north=settings.north,
         control=settings.control,
+        only=settings.only,
         **(watch or Watch())._asdict(),
         **settings.options,
     )

@@ -70,6 +70,7 @@ class Source:
     units_reason: str = "the format's own"
     # (a, b, c, d, e, f) takes the file's (x, y) to (a x + b y + c, d x + e y + f) in metres.
     to_metres: tuple[float, float, float, float, float, float] = (1, 0, 0, 0, 1, 0)
+    crs: str = ""  # of its coordinates in metres, if they are on the earth, as PROJ names it
     extras: tuple[str, ...] = ()  # parts beside the plan, such as layouts, that a merge leaves out
     # What was drawn, for writers of other formats to draw again.
     strokes: tuple[Stroke, ...] = field(default=(), repr=False)

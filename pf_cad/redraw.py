@@ -1,5 +1,6 @@
 """A plan as plain lines and text, for writers that draw afresh. In metres, in the plan's frame."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -70,7 +71,7 @@ def _is_shown(item: Stroke | Label) -> bool:
 
 
 def _room(piece: Piece) -> list[Stroke | Label]:
-    storey = f"-STOREY-{piece.storey}" if piece.storey else ""
+    storey = "-STOREY-" + re.sub(r"[^\w.-]+", "_", piece.storey) if piece.storey else ""
     items: list[Stroke | Label] = [
         *(
             Stroke("", ring, f"PFCAD-{piece.kind.upper()}S{storey}", closed=True)

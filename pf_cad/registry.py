@@ -1,13 +1,16 @@
 """Finding plugins, each on its own, so that a broken one never stops the rest."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, TypeVar
 
+import click
 import pluggy
 
 from pf_cad import hooks
@@ -27,7 +30,8 @@ CORE_COMMANDS = {"arrange", "batch", "convert", "inspect", "plugins"}
 CORE_OPTIONS = {"inputs", "folder", "output", "report", "jobs", "suffix", "force", "help"}
 CORE_OPTIONS |= {"kind", "units", "profile", "seed", "solver", "effort", "json", "picture"}
 CORE_OPTIONS |= {"deadline", "alternatives", "should_stop", "on_progress", "hints", "north"}
-CORE_OPTIONS |= {"control", "no_report", "fingerprint", "time_limit", "scheduler"}
+CORE_OPTIONS |= {"control", "no_report", "fingerprint", "time_limit", "scheduler", "only"}
+OPTION_TYPES = (str, int, float, bool, Path)
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Registry:
         return {option.name: option for each in self.all(Extension) for option in each.options}
 
     def options_for(self, extension: Extension, given: Options) -> dict[str, Any]:
-        if unknown := given.keys() - self.options().keys():
+        if unknown := given.keys() - self.options().keys() - {o.name for o in extension.options}:
             raise PfcadError(f"no plugin has the option {min(unknown)}; see `pfcad arrange --help`")
         return {option.name: given.get(option.name, option.default) for option in extension.options}
 
@@ -97,11 +101,40 @@ class Registry:
         taken = {other.name for other in self.all(KINDS[kind])}
         if extension.name in taken or (kind == "command" and extension.name in CORE_COMMANDS):
             return f"there is already a {kind} named {extension.name}"
-        for option in extension.options:
-            if option.name in CORE_OPTIONS or self.options().get(option.name, option) != option:
-                return f"there is already an option named {option.name}"
-            if not option.name.isidentifier() or not option.name.islower():
-                return f"the option {option.name} needs a lower-case Python name"
+        if isinstance(extension, Command) and not isinstance(extension.command, click.Command):
+            return "its command must be a click.Command"
+        objections = [
+            *map(self._option_objection, extension.options),
+            self._suffix_objection(extension),
+        ]
+        return next(filter(None, objections), None)
+
+    def _suffix_objection(self, extension: Extension) -> str | None:
+        if not isinstance(extension, Reader | Writer):
+            return None
+        if not all(
+            each.startswith(".") and each[1:] and each == each.lower()
+            for each in extension.suffixes
+        ):
+            return "its suffixes must be a tuple such as ('.abc',), in lower case"
+        # Readers may share a suffix, if they tell their files by content.
+        rivals: Sequence[Reader | Writer] = self.all(Writer)
+        if isinstance(extension, Reader):
+            rivals = [each for each in self.all(Reader) if not (each.claims or extension.claims)]
+        for rival in rivals:
+            for suffix in sorted(set(rival.suffixes) & set(extension.suffixes)):
+                return f"{suffix} is taken by {rival.name}"
+        return None
+
+    def _option_objection(self, option: Option) -> str | None:
+        if option.name in CORE_OPTIONS or self.options().get(option.name, option) != option:
+            return f"there is already an option named {option.name}"
+        if not option.name.isidentifier() or not option.name.islower():
+            return f"the option {option.name} needs a lower-case Python name"
+        if option.type not in OPTION_TYPES:
+            return f"the option {option.name} must be a str, int, float, bool or Path"
+        if option.default is not None and not option.allows(option.default):
+            return f"the option {option.name} does not allow its own default"
         return None
 
 
@@ -116,7 +149,8 @@ def installed() -> Registry:
         if package != "pfcad" and os.environ.get(NO_PLUGINS):
             continue
         try:
-            registry.add(point.load(), point.name, package)
+            with redirect_stdout(sys.stderr):  # or what it prints would spoil --json
+                registry.add(point.load(), point.name, package)
         except (Exception, SystemExit) as error:
             registry.entries.append(Entry(point.name, "plugin", package, error=describe(error)))
     return registry

@@ -77,3 +77,14 @@ def difference(path, picture):
         ).mean()
         for angle in (0, 90, 180, 270)
     )
+
+
+def folder_of_tiles(folder, rows, columns, tile=40):
+    picture = painting(np.random.default_rng(1), tile * max(rows, columns)).crop(
+        (0, 0, tile * columns, tile * rows)
+    )
+    (folder := folder / "tiles").mkdir()
+    for name, place in enumerate(np.random.default_rng(0).permutation(rows * columns)):
+        top, left = np.multiply(divmod(place, columns), tile)
+        picture.crop((left, top, left + tile, top + tile)).save(folder / f"{name}.png")
+    return picture, folder

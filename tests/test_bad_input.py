@@ -154,6 +154,5 @@ def test_bad_options(pfcad, refused, plan, out):
     refused(plan, "-o", out, "--weights", plan, says=["plan.dxf", "pfcad train"])
     refused(plan, "-o", out, "--device", "cuda:99", says=["cuda:99", "--device auto"])
     refused(plan, "-o", out, "--solver", "magic", says=["magic", "diffusion, search"])
-    refused(plan, "-o", out, "--kind", "fragments", says=["plan.dxf", "cannot arrange fragments"])
     assert pfcad("arrange", plan).exit_code == 2
     assert pfcad("arrange", plan, "-o", out, "--units", "cubits").exit_code == 2

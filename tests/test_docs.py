@@ -58,6 +58,28 @@ def test_links_between_pages_lead_somewhere():
             assert not anchor or anchor in slugs, (page.name, anchor)
 
 
+def test_the_plugin_tutorial(python, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, site = (DOCS / "plugin-tutorial.md").read_text("utf-8"), tmp_path / "site"
+    for name, content in re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
+        Path(name).write_text(content)
+    offline = "--no-index", "--no-deps", "--no-build-isolation", "--target", site
+    modules = {"pip": ("pip", *offline), "pfcad": ("pf_cad",), "pytest": ("pytest",)}
+    results = [
+        python("-m", modules[program][0], *words, *modules[program][1:], site=site)
+        for block in re.findall("```sh\n(.*?)```", page, re.DOTALL)
+        for program, *words in map(str.split, block.splitlines())
+    ]
+    assert [each.returncode in (0, 3) for each in results] == [True] * 4, results
+    assert "pfcad-box" in results[1].stdout and len(pf_cad.read("two.dxf").pieces) == 2
+
+
+def test_the_point_list_example(tmp_path):
+    (tmp_path / "a.csv").write_text(example("formats.md", "csv"))
+    (room,) = pf_cad.read(tmp_path / "a.csv").pieces
+    assert (len(room.outline), [each.kind for each in room.openings]) == (4, ["door"])
+
+
 def test_the_profile_example(tmp_path):
     (tmp_path / "office.toml").write_text(example("drawings.md", "toml"))
     assert Profile.load(tmp_path / "office.toml").units_of(Path("Kitchen 2.dxf")) == "mm"

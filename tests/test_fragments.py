@@ -13,7 +13,7 @@ from pf_cad import Constraint, InputError, Pose, Survey
 from pf_cad.assemble.fragments import Jigsaw
 from pf_cad.assemble.fragments.fields import REACH
 from pf_cad.assemble.fragments.score import _gaps
-from pf_cad.geometry import as_complex, as_pairs, as_shapes, polygon
+from pf_cad.geometry import as_complex, as_pairs, as_shapes, hull_of, polygon
 from pf_cad.limits import MOST_FRAGMENTS
 from pf_cad_plugins.diffusion.weights import SHIPPED
 from pf_cad_training.fragments import cuts
@@ -194,3 +194,11 @@ def test_gaps_agree_with_shapely():
 def test_the_shipped_solver_beats_the_paper_on_noisy_puzzles(pfcad, family, least):
     result = pfcad("evaluate", "--family", family, "--noise", 1, "--count", 12, "--json")
     assert json.loads(result.stdout)["overlap"] > least
+
+
+def test_a_hull_with_a_doubled_corner_still_has_its_rectangle():
+    doubled = [-4.237181520963244 - 0.3890871316030293j, -4.237181520963245 - 0.3890871316030284j]
+    hull = hull_of(
+        np.array([2.715484151811161 - 4.633405704608707j, *doubled, -4.54 + 0.22j, 2.5 + 7.5j])
+    )
+    assert len(hull.exterior.coords) == 5 and shapely.oriented_envelope(hull).area >= hull.area

@@ -61,6 +61,6 @@ def test_convert_moves_nothing_and_reads_back_the_same(pfcad, plan, tmp_path, su
 
 
 def test_a_file_past_the_size_limit_is_refused_unread(pfcad, plan, monkeypatch):
-    monkeypatch.setattr(pf_cad.reading, "MOST_FILE_BYTES", 1000)
+    monkeypatch.setattr(pf_cad.claiming, "MOST_FILE_BYTES", 1000)
     result = pfcad("inspect", plan)
     assert result.exit_code == 1 and "plan.dxf: is over" in result.output

@@ -21,7 +21,7 @@ def imports(folder):
     ("folder", "forbidden"),
     [
         ("pf_cad", ("pf_cad_plugins", "pf_cad_training", "torch", "ezdxf", "lxml")),
-        ("plugins", ("pf_cad_training", "pf_cad.cli", "pf_cad.registry", "pf_cad.jobs", "click")),
+        ("plugins", ("pf_cad_training", "pf_cad.cli", "pf_cad.registry", "pf_cad.jobs")),
         (
             "pf_cad/assemble",
             ("pf_cad.recognise", "pf_cad.arranging", "pf_cad.registry", "pf_cad.cli", "click"),

@@ -4,20 +4,23 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 import pf_cad
 from flats import drawing, flat, misfit, saved, scatter
-from pf_cad import Constraint, Piece, Pose, Survey
+from pf_cad import Constraint, Piece, Pose, Survey, testing
 from pf_cad.hooks import Solver
 from pf_cad.model import as_drawn
 from pf_cad.registry import Entry, installed
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "rooms-format"
-PRELUDE = "import os\nfrom pf_cad.hooks import *\n"
+ROOT = Path(__file__).parents[1]
+EXAMPLES = [ROOT / "examples" / name for name in ("rooms-format", "door-solver")]
+PRELUDE = "import click, os\nfrom pf_cad.hooks import *\n"
 READER = "@hookimpl\ndef pfcad_readers(): return [Reader(suffixes=('.x',), {})]"
+COMMAND = "@hookimpl\ndef pfcad_commands(): return [Command(name={!r}, api_version=1, command={})]"
 BROKEN = {
     "unimportable": ("import no_such_module", "no_such_module"),
     "quitter": ("raise SystemExit(7)", "SystemExit"),
@@ -30,6 +33,24 @@ BROKEN = {
         READER.format("name='greedy', api_version=1, read=print, options=(Option('seed', ''),)"),
         "already an option",
     ),
+    "squatter": (
+        READER.replace(".x", ".dxf").format("name='s', api_version=1, read=print"),
+        "taken by dxf",
+    ),
+    "dotless": (
+        READER.replace(".x", "x").format("name='d', api_version=1, read=print"),
+        "suffixes",
+    ),
+    "lister": (
+        READER.format("name='l', api_version=1, read=print, options=(Option('many', '', list),)"),
+        "must be a str",
+    ),
+    "careless": (
+        READER.format("name='c', api_version=1, read=print, options=(Option('n', '', int, 'x'),)"),
+        "its own default",
+    ),
+    "chatty": ("print('hello')", "offers nothing"),
+    "mute": (COMMAND.format("mute", "print"), "click.Command"),
 }
 
 
@@ -42,11 +63,11 @@ def install(site, name, source):
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    """The example plugin, really installed, among broken ones."""
+    """The example plugins, really installed, among broken ones."""
     site = tmp_path_factory.mktemp("site")
     offline = "--no-index", "--no-deps", "--no-build-isolation"
     subprocess.run(
-        [sys.executable, "-m", "pip", "install", "-q", *offline, "-t", site, EXAMPLE], check=True
+        [sys.executable, "-m", "pip", "install", "-q", *offline, "-t", site, *EXAMPLES], check=True
     )
     for name, (source, _) in BROKEN.items():
         install(site, name, source)
@@ -55,6 +76,9 @@ def site(tmp_path_factory):
     )
     sleep = "read=lambda *_: __import__('time').sleep(600)"
     install(site, "sleeper", READER.replace(".x", ".z").format(f"name='z', api_version=1, {sleep}"))
+    install(site, "bomb", COMMAND.format("bomb", "click.Command('bomb', callback=lambda: 1 / 0)"))
+    judge = "name='judge', api_version=1, read=print, claims=lambda *_: 1 / 0"
+    install(site, "judge", READER.replace(".x", ".dxf").format(judge))
     return site
 
 
@@ -97,6 +121,41 @@ def test_the_example_format_works_through_the_command(python, site, plan, out, t
     rooms.write_text(json.dumps({"rooms": loose}))
     assert python("-m", "pf_cad", "arrange", rooms, "-o", out, *quick, site=site).returncode == 0
     assert misfit(pf_cad.read(out).pieces, flat()) < 0.01
+
+
+def test_the_example_solver_works_through_the_command(python, site, plan, out):
+    result = python(
+        "-m",
+        "pf_cad",
+        "arrange",
+        plan,
+        "-o",
+        out,
+        "--solver",
+        "doors",
+        "--door-wall",
+        0.12,
+        site=site,
+    )
+    assert result.returncode == 3 and misfit(pf_cad.read(out).pieces, flat()) < 0.001
+    assert "the reader judge failed (ZeroDivisionError" in result.stdout  # and harmed nothing
+
+
+def test_the_examples_are_short_and_keep_the_contract(site, monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(site)
+    rooms, doors = map(import_module, ("pfcad_rooms_format", "pfcad_door_solver"))
+    for module in (rooms, doors):
+        testing.check_plugin(module)
+        assert len(Path(module.__file__).read_text().splitlines()) < 60
+    testing.check_solver(*doors.pfcad_solvers())
+    (tmp_path / "a.rooms").write_bytes(testing.check_writer(*rooms.pfcad_writers()))
+    assert len(testing.check_reader(*rooms.pfcad_readers(), tmp_path / "a.rooms").pieces) == 3
+
+
+def test_a_command_that_raises_is_named(python, site):
+    result = python("-m", "pf_cad", "bomb", site=site)
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert "the command bomb of a-bomb failed (ZeroDivisionError" in result.stderr
 
 
 def test_a_plugin_that_kills_its_worker_fails_only_its_own_job(python, site, tmp_path):

@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,12 +17,15 @@ from pf_cad.assemble.fragments.matches import with_beliefs
 from pf_cad.assemble.fragments.weights import apply, load_lore
 from pf_cad.assemble.terms import Term, knots_of
 from pf_cad_plugins.diffusion.judge import load_judge
-from pf_cad_plugins.diffusion.weights import SHIPPED, load_tensors
+from pf_cad_plugins.diffusion.network import Denoiser
+from pf_cad_plugins.diffusion.weights import SHIPPED
+from pf_cad_plugins.tensors import load_tensors
 from pf_cad_training.batches import make_batch
 from pf_cad_training.config import PRESETS
 from pf_cad_training.corpus import generate_corpus
 from pf_cad_training.fragments.lessons import Lesson
 from pf_cad_training.loss import training_loss
+from pf_cad_training.optimiser import make_optimisers
 from pf_cad_training.score.calibration import Trial, calibrate
 from pf_cad_training.score.contests import load_contests
 from pf_cad_training.state import CHECKPOINT_VERSION, TrainState
@@ -45,7 +47,9 @@ def assert_same_run(folder, other):
 
 def test_the_network_can_learn_one_batch_by_heart():
     device = torch.device("cpu")
-    state = TrainState(replace(PRESETS["tiny"], steps=150, learning_rate=0.01), device)
+    torch.manual_seed(0)
+    network = Denoiser(PRESETS["tiny"].network)
+    state = TrainState(network, make_optimisers(network), 0.01, 150)
     batch, losses = make_batch(generate_corpus("heart", 3), np.random.default_rng(0)), []
     while state.step < state.config.steps:
         loss = training_loss(state.network, batch)
@@ -167,5 +171,5 @@ def test_calibration_recovers_the_chances_that_made_its_trials():
 
 @pytest.mark.parametrize("preset", ["laptop", "gpu", "fragments"])
 def test_our_presets_make_weights_small_enough_to_ship(preset):
-    network = TrainState(PRESETS[preset], torch.device("cpu")).network
+    network = Denoiser(PRESETS[preset].network)
     assert sum(4 * parameter.numel() for parameter in network.parameters()) < 14.9e6

@@ -11,6 +11,7 @@ import shapely.affinity
 from pf_cad.assemble.duplicates import setting_duplicates_aside
 from pf_cad.assemble.placing import PARKING_GAP
 from pf_cad.assemble.puzzle import Puzzle
+from pf_cad.assemble.rough import measured_first
 from pf_cad.errors import InputError
 from pf_cad.geometry import polygon
 from pf_cad.hooks import Budget
@@ -24,19 +25,20 @@ Solve = Callable[[Puzzle, Budget], list[Arrangement]]
 def solve_storeys(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangement]:
     """Give `solve` each storey that has anything to solve. Storeys are never joined."""
     storeys = list(dict.fromkeys(piece.storey for piece in survey.pieces))
+
+    def solved(part: Survey, budget: Budget) -> list[Arrangement]:
+        return measured_first(part, lambda rooms: _solve_storey(rooms, budget, solve))
+
     if len(storeys) == 1:
-        return _solve_storey(survey, budget, solve)
+        return solved(survey, budget)
     parts = [survey.part([p for p in survey.pieces if p.storey == s]) for s in storeys]
-    ranked = [
-        _solve_storey(part, budget.part(number, len(parts)), solve)
-        for number, part in enumerate(parts)
-    ]
+    ranked = [solved(part, budget.part(number, len(parts))) for number, part in enumerate(parts)]
     best = [each[0] for each in ranked]
     # An alternative changes one storey.
     others = [(number, other) for number, each in enumerate(ranked) for other in each[1:]]
     others.sort(key=lambda pair: -pair[1].confidence / (best[pair[0]].confidence + 1e-9))
     choices = [best, *([*best[:number], other, *best[number + 1 :]] for number, other in others)]
-    return [_together(survey, parts, solved) for solved in choices[: budget.arrangements]]
+    return [_together(survey, parts, chosen) for chosen in choices[: budget.arrangements]]
 
 
 def _together(survey: Survey, parts: list[Survey], solved: list[Arrangement]) -> Arrangement:

@@ -1,12 +1,13 @@
 """Which jobs a folder holds."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
+from pf_cad.claiming import companions, grouped, reader_for
 from pf_cad.errors import InputError, OutputError, PfcadError
 from pf_cad.files import list_folder
 from pf_cad.jobs import Job
-from pf_cad.reading import reader_for
 
 INDEX = "index.html"
 
@@ -15,17 +16,30 @@ def plan_batch(folder: Path, outputs: Path, suffix: str) -> tuple[list[Job], lis
     """A job for each file and subfolder, and what is skipped."""
     if outputs.exists() and folder.exists() and outputs.samefile(folder):
         raise OutputError(f"{outputs}: is the input folder; write to another")
-    named, skipped = defaultdict(list), []
-    paths = list_folder(folder)
-    standing = {path: _standing(path) for path in paths}
-    least = max([1, *(rank for path, rank in standing.items() if path.is_file())])
+    paths, readers, jobs = list_folder(folder), {}, dict[Path, Sequence[Path]]()
     for path in paths:
-        holds_outputs = outputs.resolve().is_relative_to(path.resolve())
-        if path.name.startswith(".") or holds_outputs or standing[path] < least:
-            skipped += [path] * (not path.name.endswith(".hints.toml"))
-        else:
-            # Windows and macOS ignore case, so a.dxf and A.dxf would write one file there.
-            named[_job_name(path).casefold()].append(path)
+        if path.name.startswith(".") or outputs.resolve().is_relative_to(path.resolve()):
+            continue
+        try:
+            if path.is_dir():
+                jobs[path] = [path]
+            elif reader := reader_for(path):
+                readers[path] = reader
+        except PfcadError:
+            jobs[path] = [path]  # it will fail, and say why
+    for path in companions(readers, [*readers, *jobs]):
+        readers.pop(path, None)
+        jobs.pop(path, None)
+    drawings = {path: reader for path, reader in readers.items() if not reader.last_resort}
+    jobs |= {claim.paths[0]: claim.paths for claim in grouped(drawings)}
+    if not any(path.is_file() for path in jobs):
+        jobs |= {path: [path] for path in readers}
+    used = {path for inputs in jobs.values() for path in inputs}
+    skipped = [path for path in paths if path not in used and not path.name.endswith(".hints.toml")]
+    named = defaultdict(list)
+    for path in sorted(jobs):
+        # Windows and macOS ignore case, so a.dxf and A.dxf would write one file there.
+        named[_job_name(path).casefold()].append(path)
     for name, (first, *others) in named.items():
         if name == INDEX.removesuffix(".html"):
             raise InputError(f"{first}: its report would be the batch's {INDEX}; rename it")
@@ -35,20 +49,12 @@ def plan_batch(folder: Path, outputs: Path, suffix: str) -> tuple[list[Job], lis
             )
     if not named:
         raise InputError(f"{folder}: holds no drawings; give a folder of plans")
+    names = {path: _job_name(path) for (path,) in named.values()}
     return [
-        Job((path,), outputs / (_job_name(path) + suffix), outputs / (_job_name(path) + ".json"))
-        for (path,) in named.values()
+        Job(tuple(jobs[path]), outputs / (name + suffix), outputs / f"{name}.json")
+        for path, name in names.items()
     ], skipped
 
 
 def _job_name(path: Path) -> str:
     return path.name if path.is_dir() else path.stem
-
-
-def _standing(path: Path) -> int:
-    """2 for a job, 1 for a file that is one only where no other file is, and 0 for any other."""
-    try:
-        reader = None if path.is_dir() else reader_for(path)
-    except PfcadError:
-        return 2  # its job will fail, and say why
-    return 2 - reader.last_resort if reader else 2 * path.is_dir()

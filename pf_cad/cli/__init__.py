@@ -33,6 +33,17 @@ class Pfcad(click.Group):
                 raise
             line = f"{error.filename}: {error.strerror}; check the path"
             raise click.ClickException(one_line(line)) from error
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            for entry in installed().entries:
+                is_added = entry.kind == "command" and entry.extension and entry.package != "pfcad"
+                if is_added and entry.name == ctx.invoked_subcommand:
+                    cause = (
+                        f"the command {entry.name} of {entry.package} failed ({describe(error)})"
+                    )
+                    raise click.ClickException(f"{cause}; report this to its authors") from error
+            raise
 
 
 def _leave_out_plugins(ctx: click.Context, parameter: click.Parameter, wanted: bool) -> None:

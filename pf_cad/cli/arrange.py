@@ -1,5 +1,6 @@
 """`pfcad arrange`"""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,18 @@ import click
 from pf_cad.cli.options import EXIT_CODES, HINTS, PATH, JobCommand, settings_of
 from pf_cad.cli.watching import watching
 from pf_cad.errors import one_line
+from pf_cad.files import read_bytes
 from pf_cad.jobs import Job, Outcome, run
 from pf_cad.model import percent
+
+
+def _expanded(names: tuple[str, ...]) -> Iterator[str]:
+    for name in names:
+        if name.startswith("@"):
+            lines = read_bytes(Path(name[1:])).decode("utf-8-sig", "replace").splitlines()
+            yield from [line.strip() for line in lines if line.strip()] or [name]
+        else:
+            yield name
 
 
 @click.command(cls=JobCommand)
@@ -30,6 +41,13 @@ from pf_cad.model import percent
     multiple=True,
     metavar="CORNER X Y",
     help="Put this corner there, in the drawing's units. Give two.",
+)
+@click.option(
+    "--only",
+    multiple=True,
+    metavar="ROOM",
+    callback=lambda context, option, names: tuple(_expanded(names)),
+    help="Arrange only these rooms, by name, id or an entity's id. @FILE lists them, one a line.",
 )
 def arrange(
     inputs: tuple[Path, ...], output: Path, report: Path | None, no_report: bool, **values: Any

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from pf_cad.arranging import DEFAULT_SOLVER
 from pf_cad.hooks import Extension, Option, Reader, Solver, Writer
 from pf_cad.jobs import Settings
 from pf_cad.limits import MOST_ALTERNATIVES
@@ -40,8 +39,8 @@ class ReadingCommand(click.Command):
 
     @cached_property
     def _added(self) -> list[click.Parameter]:
-        declared = dict.fromkeys(option for each in self.extensions() for option in each.options)
-        return [*self.shared_options(), *map(_from_plugin, declared)]
+        declared = {option.name: option for each in self.extensions() for option in each.options}
+        return [*self.shared_options(), *map(_from_plugin, declared.values())]
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         usual = super().get_params(ctx)
@@ -56,9 +55,7 @@ class JobCommand(ReadingCommand):
         effort = click.FloatRange(0.1, 100)
         return [
             *super().shared_options(),
-            click.Option(
-                ["--solver"], default=DEFAULT_SOLVER, show_default=True, help=f"{solvers}."
-            ),
+            click.Option(["--solver"], help=f"{solvers}.  [default: the one that suits]"),
             click.Option(
                 ["--seed"], type=click.IntRange(0), default=0, help="Seed for the solver."
             ),
@@ -85,7 +82,7 @@ class JobCommand(ReadingCommand):
 
 def settings_of(values: dict[str, Any]) -> Settings:
     options = {name: values.pop(name) for name in installed().options() if name in values}
-    if "solver" in values:
+    if values.get("solver"):
         installed().named(Solver, values["solver"])
     return Settings(**{**values, "kind": _KINDS.get(values["kind"])}, options=options)
 

@@ -11,6 +11,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from pf_cad.geometry import OVERLAP_DEPTH, as_complex, as_shapes, polygon
 from pf_cad.model import Note, Piece, note_on
 from pf_cad.recognise.openings import REACH, Seat, merged
+from pf_cad.recognise.segments import components
 from pf_cad.shapes import WINDOW, facing_openings, shapes_of
 
 
@@ -70,6 +71,23 @@ def join_groups(
         for room in members if len(members) > 1 else ():
             pieces[room] = replace(pieces[room], group=pieces[min(members)].id)
     return pieces, notes
+
+
+def join_known(pieces: Sequence[Piece], one_frame: bool) -> tuple[list[Piece], list[Note]]:
+    """The same for rooms that come without walls, whose doors must show what is one building."""
+    eligible, shapes = np.array([piece.earlier is None for piece in pieces]), shapes_of(pieces)
+    pairs = np.array(sorted(_neighbours(pieces, eligible)), int).reshape(-1, 2)
+    clusters, own = components(len(pieces), *pairs.T), np.arange(len(pieces))
+    met = (facing_openings(shapes) >= 0) & (shapes.opening_kinds != WINDOW)
+    sizes = np.bincount(clusters)
+    built = np.bincount(clusters[shapes.opening_pieces[met]], None, len(sizes)) >= sizes - 1
+    buildings = np.where(built[clusters], -1 - clusters, own)
+    storeys = np.array([piece.storey or "" for piece in pieces])
+    for first in (
+        pairs[np.unique(storeys[pairs[:, 0]], return_index=True)[1], 0] if one_frame else ()
+    ):
+        buildings[storeys == storeys[first]] = first
+    return join_groups(pieces, (), eligible, np.unique(buildings, return_inverse=True)[1])
 
 
 def _abut(pieces: list[Piece]) -> bool:

@@ -84,7 +84,9 @@ def find_symbols(sheet: Sheet, swings: Sequence[Swing]) -> list[Symbol]:
         points = np.concatenate([sheet.points_of(number) for number in drawn])
         kind, is_line = cast(OpeningKind, str(sheet.roles[own[0]])), not sheet.in_block[own[0]]
         symbols.append(
-            Symbol(kind, _axes(points), (entity,), tuple(own), is_line=is_line and len(points) == 2)
+            Symbol(
+                kind, axes_of(points), (entity,), tuple(own), is_line=is_line and len(points) == 2
+            )
         )
     return [symbol for symbol in symbols if symbol.width > 0]
 
@@ -131,7 +133,7 @@ def _leaf_pairs(swings: Sequence[Swing]) -> list[tuple[Swing, ...]]:
     ]
 
 
-def _axes(points: np.ndarray) -> tuple[Span, ...]:
+def axes_of(points: np.ndarray) -> tuple[Span, ...]:
     """A flat symbol's long axis, or each side of one that is not flat."""
     if len(points) <= 2:
         return ((points[0], points[-1]),)

@@ -21,6 +21,7 @@ from pf_cad.recognise.symbols import Symbol
 DOOR_WIDTH, WALL_LENGTH = 0.85, 3.2  # metres
 MOST_PROBED = 20_000  # segments
 HEADER_TRUST, CLEAR_MARGIN, POOR_FIT, ABSURD = 4.0, 2.5, 1.0, 9.0  # log-odds
+IMPERIAL_HANDICAP = 0.7
 PAPER_SCALES = (10, 20, 25, 50, 100, 200, 250, 500)
 
 
@@ -53,6 +54,28 @@ def given_scale(drawing: Drawing, units: str | None) -> tuple[Scale, Note] | Non
     return None
 
 
+def likeliest_units(given: str | None, stated: str | None, *clues: Clue) -> tuple[str, Note]:
+    """For a file that holds measurements and no drawing."""
+    if given:
+        return given, Note("units", f"{given} was given")
+    misfits = {
+        units: sum(clue.misfit(metres) for clue in clues)
+        + IMPERIAL_HANDICAP * (units in ("in", "ft"))
+        - 2 * HEADER_TRUST * (units == stated)
+        for units, metres in METRES_PER_UNIT.items()
+    }
+    best, second = sorted(misfits, key=misfits.__getitem__)[:2]
+    sizes = " and ".join(c.words.format(f"{c.length * METRES_PER_UNIT[best]:.2f} m") for c in clues)
+    if best == stated:
+        return best, Note("units", "as the file says")
+    if stated or misfits[second] < misfits[best] + CLEAR_MARGIN or misfits[best] > ABSURD:
+        rival = f"the file says {stated}" if stated else f"{second} is possible"
+        return best, Note(
+            "units", f"read as {best}, so that {sizes}, but {rival}; set --units", True
+        )
+    return best, Note("units", f"read as {best}, so that {sizes}")
+
+
 def described(source: Source, drawing: Drawing, scale: Scale, note: Note) -> Source:
     """With its scale, and what writers need of its drawing."""
     return replace(
@@ -75,7 +98,7 @@ def choose_scale(sheet: Sheet, symbols: Sequence[Symbol]) -> tuple[Scale, Note]:
             units,
             metres,
             units,
-            0.7 * (units in ("in", "ft")) - HEADER_TRUST * (units == drawing.units),
+            IMPERIAL_HANDICAP * (units in ("in", "ft")) - HEADER_TRUST * (units == drawing.units),
         )
         for units, metres in METRES_PER_UNIT.items()
     ]

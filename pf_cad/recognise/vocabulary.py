@@ -14,6 +14,7 @@ from pf_cad.strokes import NESTING
 
 OWN_LAYERS = dict.fromkeys(HINT_LAYERS, "hint")
 OWN_LAYERS |= dict.fromkeys(("PFCAD-CONTENTS", *COLOURS.keys() - set(HINT_LAYERS)), "contents")
+_OWN_STOREY = re.compile(r"PFCAD-[A-Z]+-STOREY-([\w.-]+)$")
 
 
 class Vocabulary:
@@ -36,6 +37,7 @@ class Vocabulary:
             if any(fnmatchcase(name.casefold(), pattern.casefold()) for pattern in patterns):
                 return role
         name = re.split(r"\$\d+\$|\|", name)[-1]  # less the prefix of an external reference
+        name = name.partition("-STOREY-")[0] if _OWN_STOREY.search(name) else name
         if found := OWN_LAYERS.get(name.upper()) or _meaning("layers", name):
             return found
         if kind := self.room_type(name):  # a layer named for a use holds rooms, or else steps
@@ -52,6 +54,8 @@ class Vocabulary:
 @lru_cache(maxsize=4096)
 def storey_in(name: str) -> str | None:
     """The storey that a label, layer or file name speaks of."""
+    if own := _OWN_STOREY.search(name):
+        return own[1]
     for storey, pattern in _patterns("storeys").items():
         if found := pattern.search(_plain(name)):
             return str(int(found[found.lastindex or 0])) if storey == "numbered" else storey

@@ -107,6 +107,7 @@ def _piece(piece: Piece, placement: Placement, survey: Survey, digits: int) -> R
         "type": piece.type,
         "storey": piece.storey,
         "source": survey.sources[piece.source].path.name if survey.sources else None,
+        "entities": list(piece.entities),
         "area_m2": rounded_area(piece, 6),
         "pose": asdict(placement.pose),
         "confidence": round(placement.confidence, 4),

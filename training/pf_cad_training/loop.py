@@ -51,7 +51,9 @@ def train(
     recipe, kind = recipe_for(config), config.network.kind
     settings = {**asdict(config), "processes": team.size, "own_plans": _fingerprint(own)}
     settings["start_from"] = digest(start_from)[:12] if start_from else "nothing"
-    state = TrainState(config, team.device, start)
+    torch.manual_seed(config.seed)
+    fresh = (start or recipe.network()).train().to(team.device)
+    state = TrainState(fresh, recipe.optimisers(fresh), config.learning_rate, config.steps)
     checkpoint = read_checkpoint(folder / CHECKPOINT, settings) if team.leads else None
     if checkpoint := team.from_leader(checkpoint):
         state.restore(checkpoint)

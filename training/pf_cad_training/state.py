@@ -10,10 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from pf_cad.errors import InputError
-from pf_cad_plugins.diffusion.weights import load_tensors, save_tensors
-from pf_cad_training.config import TrainConfig
+from pf_cad_plugins.tensors import load_tensors, save_tensors
 from pf_cad_training.optimiser import rate_factor
-from pf_cad_training.recipes import recipe_for
 
 CHECKPOINT_VERSION = 2
 Checkpoint = tuple[dict[str, Tensor], dict[str, Any]]
@@ -21,21 +19,17 @@ Checkpoint = tuple[dict[str, Tensor], dict[str, Any]]
 
 class TrainState:
     def __init__(
-        self, config: TrainConfig, device: torch.device, start: nn.Module | None = None
+        self, network: nn.Module, optimisers: list[torch.optim.Optimizer], rate: float, steps: int
     ) -> None:
-        torch.manual_seed(config.seed)
-        self.config, recipe = config, recipe_for(config)
-        self.network = (start or recipe.network()).train().to(device)
+        self.network, self.optimisers, self.rate, self.steps = network, optimisers, rate, steps
         self.averaged = copy.deepcopy(self.network).requires_grad_(False).eval()
-        self.optimisers = recipe.optimisers(self.network)
         self.step = 0
         self.seconds = 0.0
 
     def apply_gradients(self) -> None:
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         for optimiser in self.optimisers:
-            rate = self.config.learning_rate * rate_factor(self.step, self.config.steps)
-            optimiser.param_groups[0]["lr"] = rate
+            optimiser.param_groups[0]["lr"] = self.rate * rate_factor(self.step, self.steps)
             optimiser.step()
             optimiser.zero_grad()
         self.step += 1

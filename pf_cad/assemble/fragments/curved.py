@@ -13,6 +13,7 @@ from pf_cad.assemble.fragments.seeds import Sower
 from pf_cad.geometry import nearest_edges, unit
 
 SMOOTHINGS = (0.01, 0.08, 0.18, 0.4)  # grains; a band of detail lies between each two
+BEYOND = np.array([3, 7, 14])  # points of a rim, past a seam's end
 
 
 def curved_pairings(jigsaw: Jigsaw, is_over: Callable[[], bool] = lambda: False) -> Pairings:
@@ -48,7 +49,10 @@ def curved_pairings(jigsaw: Jigsaw, is_over: Callable[[], bool] = lambda: False)
         arcs=ends[..., ::-1] / counts[pieces][..., None],
         edges=_edges_of_points(jigsaw)[middles],
         groups=np.arange(len(pieces)),
-        features=np.c_[_profiles(jigsaw, pieces, seams, measures), _features(jigsaw, relief, pieces, shifts, measures)],
+        features=np.c_[
+            _profiles(jigsaw, pieces, seams, measures),
+            _features(jigsaw, relief, pieces, shifts, measures),
+        ],
     )
 
 
@@ -73,21 +77,25 @@ def _edges_of_points(jigsaw: Jigsaw) -> np.ndarray:
     return np.concatenate(edges)
 
 
-def _profiles(jigsaw: Jigsaw, pieces: np.ndarray, seams: np.ndarray, measures: np.ndarray) -> np.ndarray:
+def _profiles(
+    jigsaw: Jigsaw, pieces: np.ndarray, seams: np.ndarray, measures: np.ndarray
+) -> np.ndarray:
+    """Both rims in the seam's frame: their bends along it, and where they go beyond its ends."""
     rims, counts = jigsaw.bodies, np.diff(jigsaw.bodies.first)[pieces][..., None]
     points = np.concatenate([smoothed(jigsaw.rim(n), 0.06) for n in range(jigsaw.size)])
-    starts, steps, beyond = seams[..., :1], seams[..., 1:], np.array([3, 7, 14])
+    starts, steps = seams[..., :1], seams[..., 1:]
     inside = starts + np.rint(steps * np.linspace(0, 1, 9)).astype(int)
-    places = np.concatenate([starts - beyond[::-1], inside, starts + steps + beyond], -1)
-    z = points[rims.first[pieces][..., None] + places % counts]
+    places = np.concatenate([starts - BEYOND[::-1], inside, starts + steps + BEYOND], -1)
+    z = points[rims.first[pieces][..., None] + places % counts]  # (rows, 2, 15)
     z = (z - z[..., 4:11].mean(-1, keepdims=True)) * unit(z[..., 10:11] - z[..., 4:5]).conj()
     z[:, 0] = -z[:, 0, ::-1].conj()
+    # Mirror images, and the two orders of the pieces, should look alike.
     ends = measures[:, columns.ENDS :].reshape(-1, 2, columns.END_COLUMNS)
     z = np.where((ends[:, 0, 1] > ends[:, 1, 1])[:, None, None], z, -z[..., ::-1].conj())
     z = np.where((np.diff(rims.area[pieces]) < 0)[..., None], z, z[:, ::-1])
     outer = np.concatenate([z[..., :3] - z[..., 3:4], z[..., 12:] - z[..., 11:12]], -1)
-    parts = [outer.real * 2, outer.imag * 2, z[..., 3:12].imag * 8]
-    return np.concatenate(parts, -1).reshape(len(z), 42).astype(np.float32)
+    parts = np.concatenate([outer.real * 2, outer.imag * 2, z[..., 3:12].imag * 8], -1)
+    return np.hstack(list(parts.swapaxes(0, 1))).astype(np.float32)
 
 
 def _features(

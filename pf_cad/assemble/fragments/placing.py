@@ -9,7 +9,7 @@ from pf_cad.assemble.fragments.jigsaw import Jigsaw
 from pf_cad.assemble.fragments.search import connected_parts
 from pf_cad.assemble.layout import Layout
 from pf_cad.assemble.likeness import album_of
-from pf_cad.geometry import as_complex, as_pairs, as_pose, fit_rigid, polygon, unit
+from pf_cad.geometry import as_complex, as_pose, fit_rigid, hull_of, polygon, unit
 from pf_cad.model import Pose
 from pf_cad.seams import find_seams
 
@@ -78,7 +78,7 @@ def piece_poses(jigsaw: Jigsaw, layout: Layout, together: bool = False) -> list[
 
 def _squaring(points: np.ndarray, wanted: complex) -> complex:
     """The wanted turn or, for a rectangle, the nearest that sets it square."""
-    hull = shapely.convex_hull(shapely.linestrings(as_pairs(points * wanted)))
+    hull = hull_of(points * wanted)
     rectangle = shapely.oriented_envelope(hull)
     if hull.area < RECTANGULAR * rectangle.area:
         return wanted

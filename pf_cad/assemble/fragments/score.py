@@ -15,7 +15,7 @@ from pf_cad.assemble.fragments.matches import HINT_WORTH, Matches, find_pairings
 from pf_cad.assemble.fragments.moves import find_closers
 from pf_cad.assemble.fragments.weights import Lore, apply, load_lore
 from pf_cad.assemble.layout import Candidate, Layout
-from pf_cad.geometry import as_complex, as_pairs, unit
+from pf_cad.geometry import as_complex, hull_of, unit
 from pf_cad.outlines import TOUCHING
 
 PARKING_COST = 9.0  # log-odds; a doubtful place, marked as such, helps more than none
@@ -125,7 +125,7 @@ class Scorer:
         """Most wholes are convex, and many are rectangles, so a free rim should lie on one."""
         rims, owners = self.jigsaw.bodies, self.jigsaw.shapes.corner_pieces
         corners = (self._corners * layout.turns[owners] + layout.shifts[owners])[main[owners]]
-        hull = shapely.convex_hull(shapely.linestrings(as_pairs(corners)))
+        hull = hull_of(corners)
         free = np.flatnonzero((gaps > TOUCHING) & main[self._owners])
         places = (
             rims.points[free] * layout.turns[self._owners[free]] + layout.shifts[self._owners[free]]

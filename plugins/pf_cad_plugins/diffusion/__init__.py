@@ -10,8 +10,9 @@ from pf_cad_plugins.diffusion.config import SAMPLES, STAGES
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+WEIGHTS = Option("weights", "Weights from `pfcad train`, in place of the shipped ones.", Path)
 OPTIONS = (
-    Option("weights", "Weights from `pfcad train`, in place of the shipped ones.", Path),
+    WEIGHTS,
     Option("device", "Where the model runs: auto, cpu, cuda, cuda:1 ...", default="auto"),
     Option("samples", "How many diffusion samples to draw.", int, SAMPLES, minimum=1),
     Option(

@@ -14,7 +14,7 @@ from pf_cad.assemble.puzzle import Puzzle
 from pf_cad.assemble.terms import ALL_KNOTS
 from pf_cad.assemble.weights import SETTINGS
 from pf_cad_plugins.diffusion.graphs import COLUMNS, WALL_TRAITS, Graphs, Walls, wall_contacts
-from pf_cad_plugins.diffusion.weights import load_tensors, save_tensors
+from pf_cad_plugins.tensors import load_tensors, save_tensors
 
 SHIPPED_JUDGE = Path(__file__).with_name("judge.safetensors")
 JUDGE_VERSION = 1

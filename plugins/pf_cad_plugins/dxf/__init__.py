@@ -1,4 +1,4 @@
-"""DXF in and out. ezdxf is imported on use."""
+"""DXF in and out, and DWG in. ezdxf is imported on use."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +17,14 @@ def _read(paths: Sequence[Path], options: Options) -> Drawing:
     return read_drawing(paths[0])
 
 
+def _is_original(claimed: Path, other: Path) -> bool:
+    """A DXF file is usually exported beside its DWG."""
+    return claimed.stem == other.stem and (claimed.suffix.lower(), other.suffix.lower()) == (
+        ".dxf",
+        ".dwg",
+    )
+
+
 def _render(survey: Survey, arrangement: Arrangement, options: Options) -> bytes:
     from pf_cad_plugins.dxf.writer import render
 
@@ -25,7 +33,10 @@ def _render(survey: Survey, arrangement: Arrangement, options: Options) -> bytes
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
-    return [Reader(name=FORMAT, api_version=1, suffixes=(".dxf",), read=_read)]
+    suffixes = ".dxf", ".dwg"
+    return [
+        Reader(name=FORMAT, api_version=1, suffixes=suffixes, read=_read, companion=_is_original)
+    ]
 
 
 @hookimpl

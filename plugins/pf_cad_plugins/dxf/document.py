@@ -15,6 +15,7 @@ from ezdxf.lldxf.types import cast_tag_value
 
 from pf_cad.errors import InputError, one_line
 from pf_cad.files import BLANK_SEAL, read_bytes
+from pf_cad_plugins.dxf.dwg import as_dxf
 
 UNIT_CODES = {1: "in", 2: "ft", 4: "mm", 5: "cm", 6: "m"}
 BINARY_SIGNATURE = b"AutoCAD Binary DXF"
@@ -31,13 +32,15 @@ logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # its remarks are 
 
 def open_document(path: Path) -> Drawing:
     """Damaged files are refused, not recovered: recovery drops entities without saying so."""
-    head = read_bytes(path, 64)
-    if not head.strip():
+    if not read_bytes(path, 64).strip():
         raise InputError(f"{path}: is empty; save the drawing again")
-    if head.startswith(b"AC10"):
-        raise InputError(f"{path}: is a DWG file; save it as DXF from your CAD program")
+    with as_dxf(path) as plain:
+        return _loaded(plain, path)
+
+
+def _loaded(plain: Path, path: Path) -> Drawing:
     try:
-        document = readfile(path)
+        document = readfile(plain)
     except OSError as error:
         raise InputError(
             f"{path}: is not a DXF file; save it as DXF from your CAD program"
@@ -48,7 +51,7 @@ def open_document(path: Path) -> Drawing:
             f"{path}: is cut off or damaged ({detail}); save or copy it again"
         ) from error
     # On loading, ezdxf stamps some variables anew, and makes up units where there is no header.
-    stated = _stated_header(path)
+    stated = _stated_header(plain)
     for name, default in UNSTATED.items():
         document.header[name] = stated.get(name, default)
     return document

@@ -8,6 +8,7 @@ from pf_cad.hints import hint_layer
 from pf_cad.limits import MOST_ENTITIES
 from pf_cad.model import Note
 from pf_cad_plugins.dxf.document import UNIT_CODES, open_document
+from pf_cad_plugins.dxf.dwg import conversion_note, is_dwg
 from pf_cad_plugins.dxf.entities import can_move, layer_of, name_of
 from pf_cad_plugins.dxf.overlay import erase, is_overlay
 from pf_cad_plugins.dxf.records import read_owner, read_record
@@ -52,5 +53,5 @@ def read_drawing(path: Path) -> Drawing:
         ),
         dimensions=tuple(dimensions(document)),
         viewports=tuple(viewports(document)),
-        notes=tuple(notes),
+        notes=(conversion_note(), *notes) if is_dwg(path) else tuple(notes),
     )

@@ -1,4 +1,4 @@
-"""Outputs that are not read back: a schedule, pictures, GeoJSON and 3D walls."""
+"""Outputs that are always drawn afresh: a schedule, pictures, GeoJSON and 3D walls."""
 
 from functools import partial
 from importlib import import_module

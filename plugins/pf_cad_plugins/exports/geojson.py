@@ -40,6 +40,8 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
             openings.append(_feature(line, kind=each.kind, id=ids.get(index), room=room.id, to=to))
     about = {"status": arrangement.status, "units": "m", "seal": BLANK_SEAL}
     collection = {"type": "FeatureCollection", "pfcad": about, "features": rooms + openings}
+    if survey.sources and (crs := survey.sources[0].crs):
+        collection["crs"] = {"type": "name", "properties": {"name": crs}}
     return (json.dumps(collection) + "\n").encode()
 
 

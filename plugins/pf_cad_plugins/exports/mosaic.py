@@ -28,10 +28,12 @@ def mosaic(survey: Survey, arrangement: Arrangement) -> tuple[Image.Image, Bound
     left, bottom, right, top = shapely.total_bounds([polygon(piece) for piece in placed]).tolist()
     pixel = min(_pixel(piece) for piece in survey.pieces if piece.picture)
     pixel = max(pixel, ((right - left) * (top - bottom) / MOST_PIXELS) ** 0.5)
-    size = math.ceil((right - left) / pixel), math.ceil((top - bottom) / pixel)
+    size = math.ceil((right - left) / pixel - 1e-6), math.ceil((top - bottom) / pixel - 1e-6)
     image, corner = Image.new("RGBA", size), complex(left, top)
     for piece, moved, placement in zip(survey.pieces, placed, arrangement.placements, strict=True):
-        shape = polygon(moved).buffer(BLEED * pixel, 1)
+        shape = polygon(moved)
+        is_tile = shape.area > 0.999999 * shape.envelope.area  # and keeps its pixels as they are
+        shape = shape.buffer((-0.01 if is_tile else BLEED) * pixel, 1)
         points = (as_complex(shapely.get_coordinates(shape.exterior)) - corner).conj() / pixel
         x, y, far_x, far_y = (
             np.r_[np.floor(as_pairs(points).min(0)), np.ceil(as_pairs(points).max(0))]
@@ -44,7 +46,7 @@ def mosaic(survey: Survey, arrangement: Arrangement) -> tuple[Image.Image, Bound
             as_pairs(points - complex(x + 0.5, y + 0.5)).round().ravel().tolist(), 255
         )
         paint = _turned(piece, placement.pose, origin, pixel, box) if piece.picture else UNPAINTED
-        image.paste(paint, (x, y, far_x, far_y), mask)
+        image.paste(paint, (x, y, far_x, far_y), None if is_tile else mask)
     return image, (left, top - size[1] * pixel, left + size[0] * pixel, top)
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pf_cad.hooks import Option, Options, Reader, hookimpl
+from pf_cad.hooks import PICTURE_SUFFIXES, Option, Options, Reader, hookimpl
 from pf_cad.model import Survey
 
 FORMAT = "scan"
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 DPI = Option(
     "dpi", "The resolution of pictures of fragments, whatever they say.", float, minimum=0.01
 )
@@ -25,7 +24,7 @@ def pfcad_readers() -> list[Reader]:
         Reader(
             name=FORMAT,
             api_version=1,
-            suffixes=SUFFIXES,
+            suffixes=PICTURE_SUFFIXES,
             read=_read,
             group=lambda paths: [paths],  # so that they share one resolution
             last_resort=True,

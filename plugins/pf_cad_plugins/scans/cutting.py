@@ -67,8 +67,12 @@ def _cutouts(
         )
 
 
-def _unlike_background(colours: np.ndarray) -> np.ndarray:
-    """The background is what the border shows. It may shade smoothly, as under a lamp."""
+def has_plain_background(colours: np.ndarray) -> bool:
+    return _background(colours) is not None
+
+
+def _background(colours: np.ndarray) -> tuple[np.ndarray, float] | None:
+    """What the border shows, which may shade smoothly; and the least contrast that stands out."""
     height, width, _ = colours.shape
     stride = max(max(height, width) // BACKGROUND_SAMPLES, 1)
     y, x = (np.linspace(-1, 1, size, dtype=np.float32) for size in (height, width))
@@ -84,15 +88,28 @@ def _unlike_background(colours: np.ndarray) -> np.ndarray:
         misses = abs(samples - terms @ fit).max(-1)
     noise = float(np.median(misses[border]))
     contrast = max(LEAST_CONTRAST, 4 * noise)
-    if noise > NOISIEST or (misses[border] <= contrast).mean() < PLAIN:
+    sides = [
+        (each <= contrast).mean() for each in (misses[0], misses[-1], misses[:, 0], misses[:, -1])
+    ]
+    is_plain = noise <= NOISIEST and np.mean(sides) >= PLAIN and min(sides) > 0.5
+    return (fit, contrast) if is_plain else None
+
+
+def _unlike_background(colours: np.ndarray) -> np.ndarray:
+    if (found := _background(colours)) is None:
         raise InputError(
             "has no transparency, and no plain background all round; cut the pieces out"
         )
-    solid = np.zeros((height, width), bool)
+    (fit, contrast), (height, width, _) = found, colours.shape
+    y, x = (np.linspace(-1, 1, size, dtype=np.float32) for size in (height, width))
+    unlike = np.zeros((height, width), np.float32)
     for channel, weights in enumerate(fit.T):
         background = sum(w * term for w, term in zip(weights, _terms(x, y[:, None]), strict=True))
-        solid |= abs(colours[..., channel] - background) > contrast
-    return ndimage.binary_opening(ndimage.binary_fill_holes(solid), np.ones((3, 3)))
+        unlike += (colours[..., channel] - background) ** 2
+    solid = ndimage.binary_fill_holes(unlike > 2 * contrast**2)
+    # Blur and JPEG spread a piece's colour outwards. Its edge is where half of the contrast is.
+    is_fringe = ~ndimage.minimum_filter(solid, 5) & (4 * unlike < ndimage.maximum_filter(unlike, 5))
+    return ndimage.binary_opening(ndimage.binary_fill_holes(solid & ~is_fringe), np.ones((3, 3)))
 
 
 def _terms(x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:

@@ -1,16 +1,16 @@
 """Pictures of fragments as a survey."""
 
 import io
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
-from pf_cad.errors import InputError, describe
+from pf_cad.errors import InputError
 from pf_cad.files import digest
+from pf_cad.images import open_picture
 from pf_cad.limits import MOST_PIXELS
 from pf_cad.model import Note, Piece, Source, Survey, note_on
 from pf_cad_plugins.scans.cutting import Cutout, cut_out
@@ -21,7 +21,11 @@ BETWEEN = 1.15  # pictures are set in a row, this many widths apart
 
 
 def read_pictures(paths: Sequence[Path], given_dpi: float | None, own_format: str) -> Survey:
-    cut = [_cut(path) for path in paths]
+    try:
+        cut = [_cut(path) for path in paths]
+    except InputError:
+        if not (cut := _as_tiles(paths)):
+            raise
     resolutions, notes = _resolutions(paths, [dpi for dpi, _, _ in cut], given_dpi)
     stems, pieces, sources, left = [path.stem for path in paths], [], [], 0.0
     for number, (path, (_, cutouts, specks)) in enumerate(zip(paths, cut, strict=True)):
@@ -54,25 +58,28 @@ def read_pictures(paths: Sequence[Path], given_dpi: float | None, own_format: st
 
 
 def _cut(path: Path) -> tuple[float | None, list[Cutout], int]:
-    too_large = f"{path}: has over {MOST_PIXELS // 10**6} million pixels; scale it down"
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise InputError(too_large)
-            dpi, upright = image.info.get("dpi", (0,))[0], ImageOps.exif_transpose(image)
-            if upright.mode.startswith("I;16"):  # converting would clip it, and not scale it
-                upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-            pixels = np.asarray(upright.convert("RGBA"))
-    except Image.DecompressionBombError as error:
-        raise InputError(too_large) from error
-    except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(
-            f"{path}: cannot be read as a picture ({describe(error)}); save it again"
-        ) from error
+    image = open_picture(path)
+    dpi, pixels = image.info.get("dpi", (0,))[0], np.asarray(image.convert("RGBA"))
     try:
         return round(float(dpi), 1) if dpi > 1 else None, *cut_out(pixels)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _as_tiles(paths: Sequence[Path]) -> list[tuple[float | None, list[Cutout], int]]:
+    """Several equal squares that are not scans are the tiles of one picture."""
+    tiles = list[np.ndarray]()
+    for path in paths:
+        tiles.append(np.asarray(open_picture(path).convert("RGB").convert("RGBA")))
+        side = len(tiles[0])
+        if len(paths) < 2 or side < 2 or tiles[-1].shape[:2] != (side, side):
+            return []
+        if len(paths) * side**2 > MOST_PIXELS:
+            raise InputError(
+                f"{path}: takes the tiles past {MOST_PIXELS // 10**6} million pixels; reduce them"
+            )
+    outline = np.array([(0, 0), (0, side), (side, side), (side, 0)], float)
+    return [(None, [Cutout(outline, pixels, False)], 0) for pixels in tiles]
 
 
 def _resolutions(

@@ -1,16 +1,17 @@
 """`pfcad evaluate`"""
 
 import json
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pf_cad.arranging import DEFAULT_SOLVER
 from pf_cad.cli.options import PATH
 from pf_cad.files import check_output, sealed, write_atomically
 from pf_cad_plugins.diffusion.config import STAGES
+from pf_cad_training.commands.pictures import TILE_METHODS, Mapper, measure_photos, measure_tiles
 from pf_cad_training.config import NAMED_CONDITIONS, PUZZLE_FAMILIES
 
 
@@ -21,8 +22,8 @@ from pf_cad_training.config import NAMED_CONDITIONS, PUZZLE_FAMILIES
 )
 @click.option(
     "--family",
-    type=click.Choice(["rooms", *PUZZLE_FAMILIES]),
-    help="What to generate.  [default: rooms]",
+    type=click.Choice(["rooms", *PUZZLE_FAMILIES, "tiles", "photos"]),
+    help="What to generate; or for tiles and photos, what PLANS hold.  [default: rooms]",
 )
 @click.option(
     "--noise",
@@ -56,7 +57,11 @@ from pf_cad_training.config import NAMED_CONDITIONS, PUZZLE_FAMILIES
     default="none",
     help="Join every true pair of doors; or answer the report's first question, up to twice.",
 )
-@click.option("--solver", default=DEFAULT_SOLVER, show_default=True)
+@click.option("--tile", type=click.IntRange(2), metavar="PIXELS", help="For --family tiles.")
+@click.option(
+    "--method", type=click.Choice(TILE_METHODS), default="auto", help="For --family tiles."
+)
+@click.option("--solver", help="[default: the one that suits]")
 @click.option(
     "--weights", type=PATH, help="Weights from `pfcad train`.  [default: the shipped ones]"
 )
@@ -79,14 +84,11 @@ from pf_cad_training.config import NAMED_CONDITIONS, PUZZLE_FAMILIES
 def evaluate(
     plans: tuple[Path, ...],
     count: int,
-    seed: int,
     jobs: int,
     family: str | None,
-    painted: bool,
-    condition: str,
-    hints: str,
+    tile: int | None,
+    method: str,
     as_json: bool,
-    picture: Path | None,
     **options: Any,
 ) -> None:
     """Take assembled PLANS apart, arrange them again, and measure the result.
@@ -95,13 +97,42 @@ def evaluate(
     """
     from tqdm import tqdm
 
+    from pf_cad_training.pools import worker_pool
+
+    with worker_pool(jobs) as pool:
+
+        def mapped(measure: Callable[..., Any], *columns: Sequence[Any]) -> list[Any]:
+            return list(tqdm(pool.map(measure, *columns), total=len(columns[0]), disable=None))
+
+        if family == "tiles":
+            wanted = {name: options[name] for name in ("seed", "effort", "weights")}
+            figures = measure_tiles(plans, count, mapped, tile, method=method, **wanted)
+        elif family == "photos":
+            figures = measure_photos(plans, count, mapped, options["weights"])
+        else:
+            figures = _measure_plans(plans, count, mapped, family, **options)
+    lines = (f"{name:{max(map(len, figures))}} {value}" for name, value in figures.items())
+    click.echo(json.dumps(figures) if as_json else "\n".join(lines))
+
+
+def _measure_plans(
+    plans: tuple[Path, ...],
+    count: int,
+    mapped: Mapper,
+    family: str | None,
+    seed: int,
+    painted: bool,
+    condition: str,
+    hints: str,
+    picture: Path | None,
+    **options: Any,
+) -> dict[str, float]:
     from pf_cad_training.evaluation import evaluate_plan, summarise
     from pf_cad_training.failures import failure_picture
     from pf_cad_training.fragments.evaluation import evaluate_puzzle, summarise_puzzles
     from pf_cad_training.fragments.puzzles import named_puzzle
     from pf_cad_training.generator import generate_plan
     from pf_cad_training.plans import load_plans
-    from pf_cad_training.pools import worker_pool
 
     if picture:
         check_output(picture, plans, force=False)
@@ -117,29 +148,12 @@ def evaluate(
         chosen = [named_puzzle(each, family, **damage) for each in seeds]
     else:
         chosen = list(map(generate_plan, seeds))
-    measure: Any = partial(
-        evaluate_plan, seed=seed, condition=condition, hints=hints, options=options
-    )
-    summary: Any = summarise
-    if chosen[0][0].kind == "fragment":
-        reach, summary = (
-            PUZZLE_FAMILIES.get(family or "", PUZZLE_FAMILIES["crosscut"]),
-            summarise_puzzles,
-        )
-        measure = partial(
-            evaluate_puzzle, seed=seed, reach=reach, pictures=painted, options=options
-        )
-    with worker_pool(jobs) as pool:
-        results = list(
-            tqdm(
-                pool.map(measure, chosen, range(count)),
-                total=len(chosen),
-                unit="plan",
-                disable=None,
-            )
-        )
+    if are_rooms := chosen[0][0].kind == "room":
+        measure: Callable[..., Any] = partial(evaluate_plan, condition=condition, hints=hints)
+    else:
+        reach = PUZZLE_FAMILIES.get(family or "", PUZZLE_FAMILIES["crosscut"])
+        measure = partial(evaluate_puzzle, reach=reach, pictures=painted)
+    results = mapped(partial(measure, seed=seed, options=options), chosen, range(len(chosen)))
     if picture:
         write_atomically(picture, sealed(failure_picture(results)))
-    figures = summary(results)
-    lines = (f"{name:15} {value}" for name, value in figures.items())
-    click.echo(json.dumps(figures) if as_json else "\n".join(lines))
+    return summarise(results) if are_rooms else summarise_puzzles(results)

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from pf_cad.cli.options import PATH
+from pf_cad_training.commands.pictures import STEPS, train_on_pictures
 from pf_cad_training.config import FAMILIES, PRESETS, TrainConfig
 from pf_cad_training.paper.config import SWITCHES, PaperConfig
 
@@ -25,7 +26,9 @@ FIGURES = {
     type=PATH,
     help="The run's folder. A run found there is resumed.  [default: runs/ and the --family]",
 )
-@click.option("--preset", type=click.Choice(PRESETS), default="laptop", show_default=True)
+@click.option(
+    "--preset", type=click.Choice([*PRESETS, *STEPS]), default="laptop", show_default=True
+)
 @click.option(
     "--family",
     type=click.Choice(FAMILIES),
@@ -46,6 +49,14 @@ FIGURES = {
     help="Your own assembled plans: JSON Lines, a finished drawing, or a folder. Repeatable.",
 )
 @click.option(
+    "--pictures",
+    type=PATH,
+    help="For --preset tiles: a folder of pictures, or an .npz or .npy file.",
+)
+@click.option(
+    "--grid", type=click.IntRange(2, 5), default=3, help="For --preset tiles: tiles a side."
+)
+@click.option(
     "--minutes",
     type=click.FloatRange(0, min_open=True),
     help="Save and stop after this long; the same command goes on from there.",
@@ -57,7 +68,7 @@ FIGURES = {
 )
 @click.option("--steps", type=click.IntRange(1), help="Length of the whole run.")
 @click.option("--seed", type=click.IntRange(0), help="[default: 0]")
-@click.option("--generated", type=click.IntRange(0), help="How many plans to generate.")
+@click.option("--generated", type=click.IntRange(0), help="How many plans, or photos, to generate.")
 @click.option("--batch-tokens", type=click.IntRange(1), help="Batch size for each process.")
 @click.option(
     "--own-share",
@@ -78,6 +89,8 @@ def train(
     preset: str,
     switches: tuple[str, ...],
     plans: tuple[Path, ...],
+    pictures: Path | None,
+    grid: int,
     minutes: float | None,
     start_from: Path | None,
     device: str,
@@ -85,7 +98,17 @@ def train(
     save_every: float,
     **changes: Any,
 ) -> None:
-    """Train the diffusion model on generated plans, and on your own."""
+    """Train the diffusion model on generated plans and your own; or that of tiles, or of photos."""
+    if pictures and preset != "tiles":
+        raise click.UsageError("--pictures are for --preset tiles")
+    if preset in STEPS:
+        if plans or switches or start_from or changes["family"] or device not in ("auto", "cpu"):
+            raise click.UsageError(
+                f"--preset {preset} runs on the CPU, from nothing, and not on plans"
+            )
+        return train_on_pictures(
+            preset, folder or Path("runs", preset), pictures, grid, minutes, save_every, changes
+        )
     from tqdm import tqdm
 
     from pf_cad_training import loop

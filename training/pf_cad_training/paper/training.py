@@ -9,7 +9,7 @@ import torch
 
 from pf_cad.geometry import as_pairs
 from pf_cad.tokens import padded
-from pf_cad_plugins.diffusion.weights import load_tensors, save_tensors
+from pf_cad_plugins.tensors import load_tensors, save_tensors
 from pf_cad_training.corpus import Corpus, generate_corpus, starts_of
 from pf_cad_training.fragments.paint import painting
 from pf_cad_training.paper.config import STEPS, PaperConfig

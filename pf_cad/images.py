@@ -1,0 +1,32 @@
+"""Opening a picture the way up that its camera meant."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from pf_cad.errors import InputError, describe
+from pf_cad.limits import MOST_PIXELS
+
+
+def open_picture(path: Path, enough: int | None = None) -> Image.Image:
+    """A JPEG is decoded smaller if `enough` pixels a side will do. `info["size"]` is in full."""
+    too_large = f"{path}: has over {MOST_PIXELS // 10**6} million pixels; scale it down"
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+            if image.width * image.height > MOST_PIXELS:
+                raise InputError(too_large)
+            is_turned, size = image.getexif().get(ExifTags.Base.Orientation, 1) > 4, image.size
+            if enough:
+                image.draft(None, (enough, enough))
+            upright = ImageOps.exif_transpose(image)
+    except Image.DecompressionBombError as error:
+        raise InputError(too_large) from error
+    except (OSError, ValueError, SyntaxError) as error:
+        cause = f"cannot be read as a picture ({describe(error)})"
+        raise InputError(f"{path}: {cause}; save it again") from error
+    if upright.mode.startswith("I;16"):  # converting would clip it, and not scale it
+        upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+    upright.info = {**image.info, **upright.info, "size": size[::-1] if is_turned else size}
+    return upright

@@ -1,0 +1,149 @@
+"""For readers whose format says what the rooms are, but not all that a survey needs of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from pf_cad.errors import InputError
+from pf_cad.files import digest
+from pf_cad.geometry import as_complex, as_shapes, polygon, ring_of, unit
+from pf_cad.limits import MOST_ROOMS
+from pf_cad.model import METRES_PER_UNIT, Note, Opening, Piece, Source, Survey, note_on
+from pf_cad.recognise.groups import join_known
+from pf_cad.recognise.openings import Seat, find_seats, merged
+from pf_cad.recognise.records import with_openings_in_order
+from pf_cad.recognise.sheet import LARGEST_COORDINATE
+from pf_cad.recognise.symbols import Symbol
+from pf_cad.recognise.vocabulary import Vocabulary, storey_in
+from pf_cad.strokes import Stroke
+
+OWNING_REACH = 0.8  # metres from a room to the middle of something that moves with it
+REPEATED = 1e-6
+DOT = 0.02 * 1j ** np.arange(5)  # added to a point, it gives a line that shows it
+METRES = "m", Note("units", "the format's own")
+
+
+def finite(values: Any) -> np.ndarray:
+    """Coordinates as an array."""
+    array = np.array(values, float)
+    if not (abs(array) < LARGEST_COORDINATE).all():
+        raise InputError("has a coordinate that is NaN or absurdly large; correct it")
+    return array
+
+
+def piece_of(name_id: str, shape: shapely.Polygon, **fields: Any) -> Piece:
+    if not shape.is_valid or not shape.area:
+        label = fields.get("name") or name_id
+        raise InputError(f"the outline of {label} crosses itself or has no area; correct it")
+    shape = shapely.remove_repeated_points(shape, REPEATED)
+    holes = tuple(ring_of(hole, counter_clockwise=False) for hole in shape.interiors)
+    return Piece(name_id, ring_of(shape.exterior), holes=holes, **fields)
+
+
+def unique_ids(wishes: Sequence[str]) -> list[str]:
+    """The ids that a file gives its rooms if they are fit to use, and else their numbers."""
+    fit = len(set(wishes)) == len(wishes) and all(0 < len(each) <= 24 for each in wishes)
+    return list(wishes) if fit else [str(number + 1) for number in range(len(wishes))]
+
+
+def with_openings(
+    pieces: Sequence[Piece], openings: Sequence[Opening]
+) -> tuple[list[Piece], list[Opening]]:
+    """Put each opening in the rooms on its two sides. Also gives those that are at no wall."""
+    spans = [as_complex([each.start, each.end]) for each in openings]
+    symbols = [Symbol(o.kind, (tuple(span),)) for o, span in zip(openings, spans, strict=True)]
+    shapes, strays = np.array([polygon(piece) for piece in pieces]), []
+    own = [list(piece.openings) for piece in pieces]
+    for opening, seats in zip(openings, find_seats(symbols, shapes, {}), strict=True):
+        nearest = {_is_on_left(seat, shapes[seat.room]): seat for seat in reversed(seats)}
+        for seat in nearest.values():
+            own[seat.room].append(seat.opening)
+        strays += [opening] * (not seats)
+    return [replace(p, openings=merged(o)) for p, o in zip(pieces, own, strict=True)], strays
+
+
+def stray_notes(strays: Sequence[Opening]) -> list[Note]:
+    doors = [each.start for each in strays if each.kind != "window"]
+    places = ", ".join(f"({x:.2f}, {y:.2f})" for x, y in doors[:4])
+    cause = (
+        f"doors at no room's wall: {len(doors)}, at {places}{' and elsewhere' * (len(doors) > 4)}"
+    )
+    return [Note("stray-door", cause, review=True)] if doors else []
+
+
+def unmeasured_notes(pieces: Sequence[Piece]) -> list[Note]:
+    notes = []
+    for piece in (piece for piece in pieces if piece.unmeasured_edges):
+        corners = as_complex(piece.outline)
+        length = abs(np.roll(corners, -1) - corners)[list(piece.unmeasured_edges)].sum()
+        cause = f"{length:.1f} m of its outline is a guess, as no whole wall was measured there"
+        notes.append(note_on([piece], "unclosed", cause))
+    return notes
+
+
+def survey_of(
+    paths: Sequence[Path],
+    own_format: str,
+    pieces: Sequence[Piece],
+    *,
+    notes: Sequence[Note] = (),
+    contents: Sequence[np.ndarray] = (),
+    units: tuple[str, Note] = METRES,
+    one_frame: bool = False,
+    crs: str = "",
+) -> Survey:
+    """Rooms that lie as in a plan become rigid groups, and take the `contents` near them along.
+
+    Contents are lines through complex points, in metres. In `one_frame`, as of a single scan, all
+    rooms of a storey are in their places, even those that touch no other.
+    """
+    if not pieces:
+        raise InputError("holds no rooms; give a file with at least one")
+    if len(pieces) > MOST_ROOMS:
+        raise InputError(f"has over {MOST_ROOMS} rooms; split it")
+    (name, why), notes = units, [*notes, *unmeasured_notes(pieces)]
+    if pieces[0].kind == "room":
+        pieces, group_notes = join_known(pieces, one_frame)
+        notes += group_notes
+    scale, owned = METRES_PER_UNIT[name], [list[str]() for _ in pieces]
+    strokes = tuple(
+        Stroke(f"line-{number}", tuple((z.real, z.imag) for z in (line / scale).tolist()))
+        for number, line in enumerate(contents)
+    )
+    middles = as_shapes(np.array([line.mean() for line in contents], complex))
+    tree = shapely.STRtree([polygon(piece) for piece in pieces])
+    for line, room in tree.query_nearest(middles, OWNING_REACH, all_matches=False).T:
+        owned[room].append(strokes[line].entity)
+    frame = (scale, 0.0, 0.0, 0.0, scale, 0.0)
+    first, *others = (
+        Source(path.absolute(), digest(path), own_format, name, why.message, frame, crs=crs)
+        for path in paths
+    )
+    return Survey(
+        tuple(replace(p, entities=tuple(own)) for p, own in zip(pieces, owned, strict=True)),
+        (replace(first, strokes=strokes), *others),
+        notes=(*[why] * why.review, *notes),
+    )
+
+
+def completed(survey: Survey, vocabulary: Vocabulary, file_name: str) -> Survey:
+    """With what the names of the rooms and of their file say, as for a drawing."""
+    storey = None if any(piece.storey for piece in survey.pieces) else storey_in(file_name)
+
+    def complete(piece: Piece) -> Piece:
+        name = piece.name or file_name * (len(survey.pieces) == 1)
+        kind = vocabulary.room_type(name) if piece.type == "other" else piece.type
+        piece = replace(piece, name=name, type=kind or "other", storey=piece.storey or storey)
+        return piece if survey.constraints else with_openings_in_order(piece)  # hints index them
+
+    return replace(survey, pieces=tuple(map(complete, survey.pieces)))
+
+
+def _is_on_left(seat: Seat, shape: shapely.Polygon) -> bool:
+    start, end = as_complex([seat.opening.start, seat.opening.end])
+    left, right = as_shapes((start + end) / 2 + np.array([0.1j, -0.1j]) * unit(end - start))
+    return bool(shape.distance(left) < shape.distance(right))

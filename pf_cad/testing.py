@@ -1,0 +1,181 @@
+"""The plugin contract as checks, for a plugin's own tests. Each raises AssertionError."""
+
+import pickle
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import shapely
+
+from pf_cad.checks import check_arrangement
+from pf_cad.claiming import HEAD_BYTES, Claim
+from pf_cad.errors import InputError, describe
+from pf_cad.files import seal_in, sealed
+from pf_cad.geometry import polygon
+from pf_cad.hooks import Budget, Extension, Reader, Solver, Writer
+from pf_cad.model import Arrangement, Constraint, Opening, Piece, PieceKind, Placement, Pose, Survey
+from pf_cad.profile import Profile
+from pf_cad.reading import read_claims
+from pf_cad.registry import Registry, installed
+
+HEAVY = ("torch", "numba", "numpy", "scipy", "shapely", "ezdxf", "trimesh", "matplotlib")
+OFF_WALL = 0.1  # metres
+
+
+def sample_survey(kind: PieceKind = "room") -> Survey:
+    """Three pieces, scattered, that go together in one way."""
+    if kind == "fragment":
+        outlines = (
+            ((0, 0), (9, 0), (4, 2.5), (0, 4)),
+            ((9, 0), (9, 7), (5.5, 7), (4, 2.5)),
+            ((0, 4), (4, 2.5), (5.5, 7), (0, 7)),
+        )
+        pieces = [Piece(str(n), outline, kind=kind) for n, outline in enumerate(outlines, 1)]
+    else:
+        pieces = [
+            _room("Hall", 0, 0, 2, 5, ((0, 3), (0, 4.2)), ((2, 1), (2, 1.7))),
+            _room("Living", -4.12, 0, -0.12, 5, ((-0.12, 3), (-0.12, 4.2))),
+            _room("Bath", 2.12, 0, 4.5, 2.2, ((2.12, 1), (2.12, 1.7))),
+        ]
+    return Survey(tuple(p.moved(Pose(20 * n, 0, 1 + n)) for n, p in enumerate(pieces)))
+
+
+def check_plugin(module: ModuleType) -> None:
+    """It loads beside the built-in plugins, and importing it is quick."""
+    built_in = [entry for entry in installed().entries if entry.package == "pfcad"]
+    registry = Registry([] if module.__name__.startswith("pf_cad_") else built_in)
+    with _failing("it must load"):
+        registry.add(module, module.__name__, "")
+    for entry in registry.entries:
+        _require(not entry.error, f"{entry.name}: {entry.error}")
+    script = f"import sys; sys.path[:] = {sys.path}; import {module.__name__}; print(*sys.modules)"
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    _require(not result.returncode, f"it must import on its own: {result.stderr[-200:]}")
+    heavy = sorted(set(HEAVY) & set(result.stdout.split()))
+    _require(not heavy, f"import {', '.join(heavy)} inside functions, or `pfcad --help` is slow")
+
+
+def check_reader(reader: Reader, *samples: str | PathLike[str], **options: Any) -> Survey:
+    """Give the files of one good job. Damaged copies of the first are tried too."""
+    paths = [Path(sample) for sample in samples]
+    contents = [path.read_bytes() for path in paths]
+    for path, content in zip(paths, contents, strict=True):
+        is_claimed = reader.claims is None or reader.claims(path, content[:HEAD_BYTES])
+        _require(path.suffix.lower() in reader.suffixes and is_claimed, f"it must claim {path}")
+
+    def read(files: list[Path]) -> Survey:
+        claims = [Claim(reader, group) for group in reader.group(files)]
+        return read_claims(claims, None, None, Profile(), _options(reader, options))
+
+    with _failing("it must read its sample"):
+        survey = read(paths)
+        _require(pickle.loads(pickle.dumps(survey)) == read(paths), "it must read alike each time")
+    _require([path.read_bytes() for path in paths] == contents, "it must not change its input")
+    for piece in survey.pieces:
+        ends = [end for each in piece.openings for end in (each.start, each.end)]
+        near = shapely.dwithin(
+            polygon(piece).boundary, shapely.points(np.reshape(ends, (-1, 2))), OFF_WALL
+        )
+        _require(near.all(), f"an opening of {piece.label} must lie on its outline")
+    size = float(np.median([polygon(piece).area for piece in survey.pieces]))
+    _require(survey.kind != "room" or 0.5 < size < 5000, f"rooms must be in metres ({size:g} m2)")
+    with tempfile.TemporaryDirectory() as folder:
+        copies = [Path(shutil.copy(path, folder)) for path in paths]
+        noise = np.random.default_rng(0).bytes(2000)
+        for damaged in (b"", noise, contents[0][: len(contents[0]) // 2]):
+            copies[0].write_bytes(damaged)
+            with _failing("for a damaged file it must raise InputError"):
+                try:
+                    if reader.claims is None or reader.claims(copies[0], damaged[:HEAD_BYTES]):
+                        read(copies)
+                except InputError as error:
+                    is_clear = paths[0].name in str(error) and "\n" not in str(error)
+                    _require(is_clear, f"an InputError must name the file, in one line: {error}")
+    return survey
+
+
+def check_writer(writer: Writer, **options: Any) -> bytes:
+    """Gives the file that it writes for `sample_survey()`."""
+    survey, given = sample_survey(), _options(writer, options)
+    awkward = replace(survey.pieces[0], name='=K\u00fcche <b> & "1" \\P {x} $y$')
+    awkward_survey = replace(survey, pieces=(awkward, *survey.pieces[1:]))
+    still, moved = (
+        Arrangement(tuple(Placement(piece.id, pose, 1.0) for piece in survey.pieces))
+        for pose in (Pose(), Pose(3, 4, 0.5))
+    )
+    with _failing("it must write"):
+        first, again, elsewhere = (writer.render(survey, a, given) for a in (still, still, moved))
+        writer.render(awkward_survey, still, given)
+    _require(isinstance(first, bytes) and bool(first), "it must return the file's bytes")
+    _require(first == again, "it must give the same bytes each time")
+    is_table = ".csv" in writer.suffixes
+    _require(is_table or first != elsewhere, "it must draw the pieces where they were placed")
+    _require(bool(seal_in(first)), "it must put files.BLANK_SEAL in the file")
+    return sealed(first)
+
+
+def check_solver(solver: Solver, *samples: Survey, **options: Any) -> None:
+    """It may arrange badly, but then it must not be sure. Give samples if it takes only some jobs.
+    """
+    given = _options(solver, options)
+
+    def solve(case: str, survey: Survey, budget: Budget) -> list[Arrangement]:
+        with _failing(f"it must solve {case}"):
+            try:
+                ranked = list(solver.solve(survey, given, np.random.default_rng(0), budget))
+            except InputError:
+                if survey.constraints or survey.pieces[-1].group:
+                    return []  # refusing what it cannot honour is within the contract
+                raise
+            _require(bool(ranked), "it must return an arrangement")
+            for each in ranked:
+                check_arrangement(survey, each)
+            return ranked
+
+    for survey in samples or map(sample_survey, solver.kinds):
+        first, *rest = survey.pieces
+        ranked = solve("a plain job", survey, Budget())
+        _require(ranked == solve("it again", survey, Budget()), "one seed must give one result")
+        shapes = [polygon(piece) for piece in ranked[0].placed(survey)]
+        is_whole = shapely.union_all(shapes).convex_hull.area < 1.3 * sum(shapely.area(shapes))
+        _require(is_whole or ranked[0].status == "review", "it must not be sure of a wrong plan")
+        if not samples:
+            solve("one piece", survey.part([first]), Budget())
+        solve("with no time left", survey, Budget(is_over=lambda: True))
+        pin = Constraint("pin", (rest[-1].id,))
+        solve("with a pin", replace(survey, constraints=(pin,)), Budget())
+        group = (replace(piece, group="pair") for piece in rest)
+        solve("with a rigid group", replace(survey, pieces=(first, *group)), Budget())
+
+
+def _room(name: str, left: float, low: float, right: float, high: float, *doors: Any) -> Piece:
+    outline = (left, low), (right, low), (right, high), (left, high)
+    return Piece(name, outline, tuple(Opening("door", *ends) for ends in doors), name=name)
+
+
+def _options(extension: Extension, given: dict[str, Any]) -> dict[str, Any]:
+    return {option.name: option.default for option in extension.options} | given
+
+
+def _require(condition: bool | np.bool_, rule: str) -> None:
+    if not condition:
+        raise AssertionError(rule)
+
+
+@contextmanager
+def _failing(rule: str) -> Iterator[None]:
+    try:
+        yield
+    except AssertionError:
+        raise
+    except Exception as error:
+        raise AssertionError(f"{rule}: {describe(error)}") from error

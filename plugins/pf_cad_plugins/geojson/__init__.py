@@ -1,0 +1,42 @@
+"""GeoJSON: polygons as rooms, with their doors and windows in the same file or beside it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pf_cad.hooks import Options, Reader, hookimpl, mentions
+from pf_cad.model import Survey
+
+FORMAT, TITLE = "geojson", "GeoJSON"
+
+
+def _claims(path: Path, head: bytes) -> bool:
+    if path.suffix.lower() == ".geojson":
+        return True
+    return mentions(head, '"FeatureCollection"') or mentions(head, '"coordinates"', '"type"')
+
+
+def _group(paths: Sequence[Path]) -> list[list[Path]]:
+    from pf_cad_plugins.geojson.features import with_their_openings
+
+    return with_their_openings(paths)
+
+
+def _read(paths: Sequence[Path], options: Options) -> Survey:
+    from pf_cad_plugins.geojson.reader import read_features
+
+    return read_features(paths, options["units"], options["profile"])
+
+
+@hookimpl
+def pfcad_readers() -> list[Reader]:
+    return [
+        Reader(
+            name=FORMAT,
+            api_version=1,
+            suffixes=(".geojson", ".json"),
+            title=TITLE,
+            read=_read,
+            claims=_claims,
+            group=_group,
+        )
+    ]

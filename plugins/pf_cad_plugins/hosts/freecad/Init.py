@@ -1,0 +1,1 @@
+"""FreeCAD runs this at start-up, and so finds the modules beside it."""

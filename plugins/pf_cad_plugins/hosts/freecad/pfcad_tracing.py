@@ -1,0 +1,84 @@
+"""FreeCAD's objects seen from above, as an SVG in millimetres in which each is one element."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+from xml.etree import ElementTree
+
+import FreeCAD
+import Part
+
+Object = Any
+
+FLAT, CUT_HEIGHT, DEFLECTION = 1.0, 1000.0, 1.0  # millimetres
+CONTAINERS = ("App::Part", "App::DocumentObjectGroup", "App::GeometryPython", "App::OriginFeature")
+
+
+def is_drawn(item: Object) -> bool:
+    if not hasattr(item, "Placement") or any(map(item.isDerivedFrom, CONTAINERS)):
+        return False
+    return _text_of(item) is not None or bool(Part.getShape(item).Edges)
+
+
+def frame_of(item: Object) -> Object:
+    """That of the parts that it lies in."""
+    parent = item.getParentGeoFeatureGroup()
+    return parent.getGlobalPlacement() if parent else FreeCAD.Placement()
+
+
+def box_of(item: Object) -> Object:
+    place = (frame_of(item) * item.Placement).Base
+    return (
+        FreeCAD.BoundBox(place, place) if _text_of(item) is not None else _shape_of(item).BoundBox
+    )
+
+
+def as_svg(items: Sequence[Object]) -> bytes:
+    """Labels stand for layers: an object's own, inside those of its groups."""
+    root = ElementTree.Element("svg", xmlns="http://www.w3.org/2000/svg")
+    for item in items:
+        parent = root
+        for holder in [*_holders(item), item]:
+            parent = ElementTree.SubElement(parent, "g", {"data-name": holder.Label})
+        if (text := _text_of(item)) is not None:
+            x, y, _ = box_of(item).Center
+            ElementTree.SubElement(parent, "text", id=item.Name, x=repr(x), y=repr(-y)).text = text
+        else:
+            ElementTree.SubElement(
+                parent, "path", id=item.Name, d=" ".join(map(_path, _wires(item)))
+            )
+    return ElementTree.tostring(root)
+
+
+def _text_of(item: Object) -> str | None:
+    text = getattr(item, "Text", None)
+    return " ".join(text) if isinstance(text, list) and not hasattr(item, "Shape") else None
+
+
+def _holders(item: Object) -> list[Object]:
+    holder = next((each for each in item.InList if item in getattr(each, "Group", ())), None)
+    return [*_holders(holder), holder] if holder else []
+
+
+def _shape_of(item: Object) -> Object:
+    shape = Part.getShape(item).copy()
+    shape.Placement = frame_of(item) * shape.Placement
+    return shape
+
+
+def _wires(item: Object) -> list[Object]:
+    shape = _shape_of(item)
+    box = shape.BoundBox
+    if box.ZLength > FLAT and shape.Faces:
+        return shape.slice(FreeCAD.Vector(0, 0, 1), box.ZMin + min(box.ZLength / 2, CUT_HEIGHT))
+    wired = {edge.hashCode() for wire in shape.Wires for edge in wire.Edges}
+    return shape.Wires + [Part.Wire(edge) for edge in shape.Edges if edge.hashCode() not in wired]
+
+
+def _path(wire: Object) -> str:
+    points = wire.discretize(QuasiDeflection=DEFLECTION)
+    steps = " ".join(
+        f"{point.x!r},{-point.y!r}" for point in points[: -1 if wire.isClosed() else None]
+    )
+    return f"M {steps}{' Z' * wire.isClosed()}"

@@ -1,0 +1,105 @@
+"""From a region's stepped rim to straight walls, each fitted to the mesh's own points."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from pf_cad.geometry import as_complex, as_pairs, unit
+
+# In metres:
+NEAR = 0.12  # from the rim to its wall
+ROUGHNESS = 0.04
+SHORTEST = 0.1
+NARROWEST_GAP, THICKEST_JAMB = 0.45, 0.5
+
+
+class Wall(NamedTuple):
+    start: complex
+    end: complex
+
+
+def straightened(rim: np.ndarray, tree: KDTree) -> shapely.LinearRing:
+    """`tree` holds the points of the walls. Where it has none, the outline runs straight across."""
+    points = as_complex(tree.data)
+    distances, nearest = tree.query(as_pairs(rim))
+    on_walls = _without_jambs(points[nearest[distances < np.median(distances) + ROUGHNESS / 2]])
+    rough = shapely.LinearRing(as_pairs(rim)).simplify(ROUGHNESS)
+    on_walls = np.roll(on_walls, -abs(on_walls - on_walls.mean()).argmax())  # from a sure corner
+    path = shapely.LineString(as_pairs(np.r_[on_walls, on_walls[0]]))
+    corners = as_complex(shapely.get_coordinates(path.simplify(ROUGHNESS, preserve_topology=False)))
+    walls = [
+        _fitted(Wall(*ends), points, tree)
+        for ends in pairwise(corners)
+        if abs(ends[1] - ends[0]) > SHORTEST
+    ]
+    number = 0
+    while len(walls) > 3 and number < len(walls):
+        before, wall = walls[number - 1], walls[number]
+        if (
+            shapely.LineString(as_pairs(np.array([*before, *wall])))
+            .simplify(ROUGHNESS / 2)
+            .coords[2:]
+        ):
+            number += 1
+        else:
+            walls[number - 1] = _fitted(Wall(before.start, wall.end), points, tree)
+            del walls[number]
+    corners = np.array(
+        [corner for n, wall in enumerate(walls) for corner in _junction(walls[n - 1], wall)]
+    )
+    if len(corners) < 3:
+        return rough
+    shape, area = shapely.Polygon(as_pairs(corners)).buffer(0), shapely.Polygon(rough).area
+    shape = max(shapely.get_parts(shape), key=lambda part: part.area, default=shape)
+    return shape.exterior.simplify(0.002) if abs(shape.area - area) < NEAR * rough.length else rough
+
+
+def _without_jambs(points: np.ndarray) -> np.ndarray:
+    """A room ends at its walls' faces, and not halfway through a doorway that has no lintel."""
+    kept = np.ones(len(points), bool)
+    for gap in np.flatnonzero(abs(np.roll(points, -1) - points) > NARROWEST_GAP):
+        ahead = np.roll(np.arange(len(points)), -gap - 1)
+        along, jambs = unit(points[ahead[0]] - points[gap]), []
+        for side in (ahead, ahead[::-1]):
+            seen = (points[side] - points[side[0]]) / along
+            run = side[: np.argmax(abs(seen.real) > ROUGHNESS / 2)]
+            jambs.append((run, abs(seen.imag[: len(run)])))
+        depth = min(depths.max(initial=0) for _, depths in jambs)
+        for run, depths in jambs if depth < THICKEST_JAMB else ():
+            kept[run[depths < depth - 0.005]] = False
+    return points[kept]
+
+
+def _fitted(wall: Wall, points: np.ndarray, tree: KDTree) -> Wall:
+    middle, along, half = (
+        (wall.start + wall.end) / 2,
+        unit(wall.end - wall.start),
+        abs(wall.end - wall.start) / 2,
+    )
+    near = points[tree.query_ball_point((middle.real, middle.imag), half + NEAR)]
+    for reach in (1.3 * ROUGHNESS, ROUGHNESS, 0.8 * ROUGHNESS):
+        seen = (near - middle) / along
+        own = seen[
+            (abs(seen.imag) < reach) & (abs(seen.real) < max(half - 1.5 * ROUGHNESS, half / 3))
+        ]
+        if len(own) < 4 or np.ptp(own.real) < half / 2:
+            break
+        slope, offset = np.polyfit(own.real, own.imag, 1)
+        middle, along = middle + 1j * offset * along, along * unit(1 + 1j * slope)
+    return Wall(middle - half * along, middle + half * along)
+
+
+def _junction(before: Wall, after: Wall) -> list[complex]:
+    """Where two walls cross; or, if that is far off, a step from one to the other."""
+    start, end = ((point - before.start) / (before.end - before.start) for point in after)
+    if abs(end.imag - start.imag) > 1e-9:
+        crossing = after.start + (after.end - after.start) * start.imag / (start.imag - end.imag)
+        if (
+            max(abs(crossing - before.end), abs(crossing - after.start))
+            < abs(after.start - before.end) + 2 * NEAR
+        ):
+            return [crossing]
+    return [before.end, after.start]

@@ -1,0 +1,122 @@
+"""Which ways might be up in a mesh, and the storeys that it then has."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.signal import find_peaks
+from trimesh import Trimesh
+
+from pf_cad.model import METRES_PER_UNIT, Note
+from pf_cad.recognise.units import Clue, likeliest_units
+from pf_cad_plugins.meshes.storey import FLAT, Storey
+
+AXES = {
+    sign + name: axis * (-1 if sign else 1)
+    for sign in ("", "-")
+    for name, axis in zip("xyz", np.eye(3), strict=True)
+}
+SAMPLED_NORMALS, MAIN_DIRECTIONS, BINS = 1500, 4, 200
+SAME_AXIS = np.cos(np.radians(2))
+SLANT = np.sin(np.radians(15))
+
+
+class Stance(NamedTuple):
+    """One way to stand the mesh up."""
+
+    name: str
+    storeys: list[Storey]
+    units: tuple[str, Note]
+    misfit: float  # of its height, in log-odds
+
+
+def stances(
+    mesh: Trimesh, up: str, usual: str, given: str | None, stated: str | None
+) -> list[Stance]:
+    """The likeliest first. `usual` is the axis that is up by the format's custom."""
+    ways = {up: AXES[up]} if up in AXES else _candidates(mesh)
+    found = [
+        _stance(mesh, name, way, given, stated)
+        for name, way in ways.items()
+        if np.ptp(mesh.vertices @ way) > 0
+    ]
+
+    def cost(stance: Stance) -> float:
+        storey = stance.storeys[0]
+        # Furniture gives the lower half more level faces, and so does a ceiling that was cut away.
+        low, high = (
+            storey.flat_area(*band)
+            for band in ((-0.2, storey.top / 2), (storey.top / 2, storey.top + 0.2))
+        )
+        custom = 1.5 * (stance.name == usual) + 1.5 * (stance.name in ("y", "z"))
+        return stance.misfit - custom - 3 * (low - high) / (low + high + 1e-9)
+
+    return sorted(found, key=cost)
+
+
+def _candidates(mesh: Trimesh) -> dict[str, np.ndarray]:
+    """Up is square to nearly every face, or along it."""
+    chances = mesh.area_faces / mesh.area
+    normals = mesh.face_normals[
+        np.random.default_rng(0).choice(len(chances), SAMPLED_NORMALS, p=chances)
+    ]
+    left, mains = normals, list[np.ndarray]()
+    while len(left) > SAMPLED_NORMALS / 20 and len(mains) < MAIN_DIRECTIONS:
+        main = left[(abs(left @ left.T) > 0.97).sum(1).argmax()]
+        for _ in range(3):
+            near = left[abs(left @ main) > 0.94]
+            main = np.linalg.eigh(near.T @ near)[1][:, -1]
+        mains.append(main)
+        left = left[abs(left @ main) < 0.9]
+    if len(mains) > 1:  # with neither floor nor ceiling, no face looks up
+        mains.append((across := np.cross(*mains[:2])) / np.linalg.norm(across))
+    ways = dict(AXES)
+    for main in mains:
+        if max(main @ way for way in ways.values()) < SAME_AXIS:
+            ways |= {"({:.2f}, {:.2f}, {:.2f})".format(*way): way for way in (main, -main)}
+    misses = {
+        name: np.minimum(dots := abs(normals @ way), np.sqrt((1 - dots**2).clip(0)))
+        for name, way in ways.items()
+    }
+    squareness = {name: (1 - miss / SLANT).clip(0).mean() for name, miss in misses.items()}
+    return {
+        name: way
+        for name, way in ways.items()
+        if squareness[name] > 0.85 * max(squareness.values())
+    }
+
+
+def _stance(
+    mesh: Trimesh, name: str, up: np.ndarray, given: str | None, stated: str | None
+) -> Stance:
+    east = AXES["x" if abs(up[0]) < 0.9 else "y"]
+    east = (east - up * (east @ up)) / np.linalg.norm(east - up * (east @ up))
+    axes = np.array([east, np.cross(up, east), up])  # right-handed, so that no plan is mirrored
+    spans = _storey_spans(mesh, up)
+    height = Clue("rooms are {} high", float(np.median(np.diff(spans))), 2.6, 0.25)
+    units = likeliest_units(given, stated, height)
+    scale = METRES_PER_UNIT[units[0]]
+    storeys = [Storey(mesh, axes, scale, floor, (top - floor) * scale) for floor, top in spans]
+    return Stance(name, storeys, units, height.misfit(scale) + 3 * (units[0] in ("in", "ft")))
+
+
+def _storey_spans(mesh: Trimesh, up: np.ndarray) -> list[tuple[float, float]]:
+    """The tall gaps between floors, ceilings and the ends of the walls."""
+    heights, areas = (mesh.vertices @ up)[mesh.faces], mesh.area_faces
+    flat = abs(mesh.face_normals @ up) > FLAT
+    weights = areas * ~flat + 1e-9 * areas
+    low, high = (
+        np.quantile(ends, share, weights=weights, method="inverted_cdf")
+        for ends, share in ((heights.min(1), 0.01), (heights.max(1), 0.97))
+    )
+    middles, size = heights.mean(1), max(high - low, 1e-9)
+    bins = np.linspace(low - 0.05 * size, high + 0.05 * size, BINS + 1)
+    profile = uniform_filter1d(np.histogram(middles, bins, weights=areas * flat)[0], 3)
+    levels = [low, high]
+    for peak in find_peaks(profile, height=0.45 * profile.max() + 1e-12, distance=5)[0]:
+        near = flat & (abs(middles - bins[peak : peak + 2].mean()) < 2 * (bins[1] - bins[0]))
+        levels += [np.average(middles[near], weights=areas[near])] if near.any() else []
+    spans = list(pairwise(sorted(map(float, levels))))
+    tallest = max(top - floor for floor, top in spans)
+    return [(floor, top) for floor, top in spans if top - floor >= 0.7 * tallest]

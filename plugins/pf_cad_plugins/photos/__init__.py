@@ -1,0 +1,51 @@
+"""A room's layout from a photo or a panorama: two readers, and the command `layout`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pf_cad.hooks import PICTURE_SUFFIXES, Command, Options, Reader, hookimpl
+from pf_cad.model import Survey
+from pf_cad_plugins.photos.command import layout
+from pf_cad_plugins.photos.options import CAMERA_HEIGHT, ROOM_DEPTH, ROOM_WIDTH, require_libraries
+
+
+def _is(kind: str, path: Path) -> bool:
+    from pf_cad_plugins.photos.telling import kind_of
+
+    return kind_of(path) == kind
+
+
+def _read(paths: Sequence[Path], options: Options) -> Survey:
+    require_libraries(paths[0])
+    from pf_cad_plugins.photos.reader import read_room
+
+    return read_room(paths[0], options)
+
+
+@hookimpl
+def pfcad_readers() -> list[Reader]:
+    return [
+        Reader(
+            name="panorama",
+            api_version=1,
+            suffixes=PICTURE_SUFFIXES,
+            read=_read,
+            claims=lambda path, head: _is("panorama", path),
+            stands_in=True,
+            options=(CAMERA_HEIGHT,),
+        ),
+        Reader(
+            name="photo",
+            api_version=1,
+            suffixes=PICTURE_SUFFIXES,
+            read=_read,
+            claims=lambda path, head: _is("photo", path),
+            last_resort=True,
+            options=(CAMERA_HEIGHT, ROOM_DEPTH, ROOM_WIDTH),
+        ),
+    ]
+
+
+@hookimpl
+def pfcad_commands() -> list[Command]:
+    return [Command(name="layout", api_version=1, command=layout)]

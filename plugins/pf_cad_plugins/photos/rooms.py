@@ -1,0 +1,141 @@
+"""From a layout to a room in metres, with the doors that can be seen."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from pf_cad.geometry import as_point, unit
+from pf_cad.model import Opening
+from pf_cad_plugins.photos.labeller import DOOR
+from pf_cad_plugins.photos.panorama import PanoramaLayout, on_sphere
+from pf_cad_plugins.photos.photo import PhotoLayout
+from pf_cad_plugins.photos.ring import COLUMNS, ROWS
+
+STEP, FRAME = 0.04, 0.06  # metres; the labeller counts a door's frame with it
+NARROWEST_DOOR, WIDEST_DOOR, LIKELY = 0.6, 2.0, 0.5
+DOOR_HEIGHTS = np.linspace(0.5, 1.8, 8)
+
+
+class Room(NamedTuple):
+    """With the camera at the origin."""
+
+    corners: np.ndarray | None  # counter-clockwise; None while a length is missing
+    doors: list[Opening]
+    height: float | None
+    unseen: tuple[int, ...] = ()  # edges
+    missing: tuple[str, ...] = ()
+
+
+def room_in_panorama(layout: PanoramaLayout, camera_height: float) -> Room:
+    def chances(points: np.ndarray) -> np.ndarray:
+        column, row = on_sphere(points, COLUMNS, ROWS)
+        return ndimage.map_coordinates(layout.doors, [row, column], order=1, mode="grid-wrap")
+
+    corners, hidden = layout.ring.corners * camera_height, layout.ring.hidden
+    walls = [
+        ends
+        for n, ends in enumerate(zip(corners, np.roll(corners, -1), strict=True))
+        if n not in hidden
+    ]
+    doors = [
+        layout.in_plan(door)
+        for wall in walls
+        for door in _doors_along(*wall, camera_height, chances)
+    ]
+    return Room(
+        layout.in_plan(corners), _openings(doors), (1 + layout.ring.rise) * camera_height, hidden
+    )
+
+
+def room_in_photo(
+    layout: PhotoLayout, camera_height: float, depth: float | None, width: float | None
+) -> Room:
+    """Its y runs towards the front wall. A wall out of sight is placed only by a length given."""
+    (view, _, _, context), walls = layout.judged, {wall.name: wall for wall in layout.walls()}
+    left, right, front, rise = np.array(layout.box.reach) * camera_height
+
+    def chances(points: np.ndarray) -> np.ndarray:
+        assert context is not None
+        pixels = np.nan_to_num(view.camera.pixels(points), nan=-1).reshape(-1, 2)
+        is_seen = ((pixels >= 0) & (pixels < view.camera.size)).all(1)
+        return np.where(is_seen, context[view.cells_at(pixels)][:, DOOR], np.nan).reshape(
+            points.shape[:-1]
+        )
+
+    has_width = {"left", "right"} <= walls.keys()
+    missing = (
+        ("floor",) * (not layout.shows_floor)
+        + ("depth",) * (not depth)
+        + ("width",) * (not (has_width or width))
+    )
+    # A door's place is known only on a wall with a corner in sight.
+    seen = [
+        wall
+        for wall in walls.values()
+        if context is not None and "front" in walls and len(walls) > 1
+    ]
+    doors = [
+        door
+        for w in seen
+        for door in _doors_along(
+            w.start * camera_height, w.end * camera_height, camera_height, chances
+        )
+    ]
+    height = camera_height + rise if (layout.box.labels(view.rays) == 1).mean() > 0.008 else None
+    if missing or not depth:
+        return Room(
+            None,
+            _openings(doors) * layout.shows_floor,
+            height if layout.shows_floor else None,
+            (),
+            missing,
+        )
+    if width and not has_width:
+        left, right = (
+            (left, width - left)
+            if "left" in walls
+            else (width - right, right)
+            if "right" in walls
+            else (width / 2,) * 2
+        )
+    corners = np.array(
+        [
+            right + 1j * (front - depth),
+            right + 1j * front,
+            -left + 1j * front,
+            -left + 1j * (front - depth),
+        ]
+    )
+    inside = [
+        door
+        for door in doors
+        if door.imag.min() > front - depth
+        and -left - 0.01 < door.real.min()
+        and door.real.max() < right + 0.01
+    ]
+    unseen = tuple(
+        n for n, name in enumerate(("right", "front", "left", "back")) if name not in walls
+    )
+    return Room(corners, _openings(inside), height, unseen)
+
+
+def _doors_along(
+    start: complex, end: complex, camera_height: float, chances: Callable[[np.ndarray], np.ndarray]
+) -> Iterator[np.ndarray]:
+    along = unit(end - start)
+    places = start + along * np.arange(STEP / 2, abs(end - start), STEP)
+    points = np.stack(
+        np.broadcast_arrays(places.real, DOOR_HEIGHTS[:, None] - camera_height, places.imag), -1
+    )
+    seen = chances(points)
+    is_door = np.nansum(seen, 0) > LIKELY * np.isfinite(seen).sum(0).clip(4)
+    is_door |= ndimage.binary_closing(is_door, np.ones(4))
+    for (run,) in ndimage.find_objects(ndimage.label(is_door)[0]) if is_door.any() else ():
+        if NARROWEST_DOOR < (run.stop - run.start) * STEP < WIDEST_DOOR:
+            yield start + along * np.array([run.start * STEP + FRAME, run.stop * STEP - FRAME])
+
+
+def _openings(doors: list[np.ndarray]) -> list[Opening]:
+    return [Opening("door", *map(as_point, ends)) for ends in doors]

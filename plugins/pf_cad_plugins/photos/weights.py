@@ -1,0 +1,35 @@
+"""The file that holds the labeller, and the weights of a box's features for each set of cues."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from pf_cad_plugins.photos.labeller import Labeller
+from pf_cad_plugins.tensors import load_tensors, save_tensors
+
+SHIPPED = Path(__file__).with_name("layout.safetensors")
+FORMAT, VERSION = "layout weights", 1
+
+
+class Model(NamedTuple):
+    labeller: Labeller
+    boxes: dict[str, np.ndarray]
+
+
+def save_model(path: Path, model: Model, training: dict[str, Any]) -> None:
+    tensors = model.labeller.state_dict() | {
+        f"box/{cues}": torch.tensor(each) for cues, each in model.boxes.items()
+    }
+    save_tensors(path, tensors, {"format": FORMAT, "version": VERSION, "training": training})
+
+
+@cache
+def load_model(path: Path) -> Model:
+    tensors, _ = load_tensors(path, FORMAT, VERSION)
+    labeller, names = Labeller(), [name for name in tensors if name.startswith("box/")]
+    boxes = {name.removeprefix("box/"): tensors.pop(name).numpy() for name in names}
+    labeller.load_state_dict(tensors)
+    return Model(labeller.eval(), boxes)

@@ -1,0 +1,156 @@
+"""The add-ons, inside the real programs."""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from lxml import etree
+
+import pf_cad
+from flats import drawing, flat, misfit, saved, scatter, twins
+from pf_cad import Pose
+from pf_cad.geometry import as_complex
+from surveys import ell, written
+
+FREECAD = shutil.which("freecadcmd") or shutil.which("FreeCADCmd")
+needs_freecad = pytest.mark.skipif(not FREECAD, reason="FreeCAD (freecadcmd) is not installed")
+# Inkscape loads extensions only with a window, which a virtual screen keeps out of sight.
+needs_inkscape = pytest.mark.skipif(
+    not (shutil.which("inkscape") and shutil.which("xvfb-run")),
+    reason="Inkscape or xvfb-run is not installed",
+)
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A new user's, with the system's own Python first, as a desktop has it."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "Jörg K" / name))
+        Path(os.environ[name]).mkdir(parents=True)
+    monkeypatch.setenv("PATH", os.defpath + os.pathsep + os.environ["PATH"])
+
+
+def in_freecad(**job):
+    written(Path("job.json"), job)
+    script = Path(__file__).with_name("inside_freecad.py")
+    result = subprocess.run([FREECAD, script], capture_output=True, text=True, timeout=300)
+    assert Path("seen.json").exists(), result.stdout + result.stderr
+    return json.loads(Path("seen.json").read_text())
+
+
+def as_job(pieces):
+    doors = [[[o.start, o.end] for o in piece.openings if o.kind == "door"] for piece in pieces]
+    return [
+        {"name": p.name, "outline": p.outline, "doors": d}
+        for p, d in zip(pieces, doors, strict=True)
+    ]
+
+
+@needs_freecad
+def test_freecad_moves_the_selection_with_its_doors_in_one_step(home, pfcad):
+    assert pfcad("host", "install", "freecad").exit_code == 0
+    other = replace(ell(), name="Other").moved(Pose(0, -40))
+    seen = in_freecad(rooms=as_job([*scatter(flat()), other]), selected=5)
+    before, after = seen["before"], seen["after"]
+    assert misfit([replace(p, outline=after["rooms"][p.name]) for p in flat()], flat()) < 0.01
+    assert after["rooms"]["Other"] == before["rooms"]["Other"]
+    middles = np.array(after["doors"]).mean(1) @ [1, 1j]
+    assert (np.sort(abs(middles[:, None] - middles))[:, 1] < 0.2).sum() == 8  # four pairs meet
+    assert (seen["steps"], seen["doubts"], after["marks"]) == (["Arrange rooms"], [], [])
+    for name, outline in before["rooms"].items():
+        assert np.allclose(seen["undone"]["rooms"][name], outline)
+
+
+@needs_freecad
+def test_freecad_marks_doubtful_rooms(home, pfcad):
+    pfcad("host", "install", "FreeCAD")
+    seen = in_freecad(rooms=as_job(scatter(twins())), selected=3)
+    assert seen["after"]["marks"] == ["Check Bed A", "Check Bed B"] and seen["doubts"]
+    assert seen["undone"]["marks"] == []
+
+
+@needs_freecad
+def test_freecad_finds_the_rooms_of_our_dxf_where_we_put_them(home, pfcad, out):
+    plan = saved(drawing(scatter(flat()), 1000, units=4), Path("plan.dxf"))
+    pfcad("arrange", plan, "-o", out, "--solver", "search")
+    survey, seen = pf_cad.read(plan), as_complex(in_freecad(dxf=str(out)))
+    report = json.loads(out.with_suffix(".json").read_text())
+    for piece, entry in zip(survey.pieces, report["pieces"], strict=True):
+        corners = as_complex(piece.moved(Pose(**entry["pose"])).outline)
+        assert abs(corners[:, None] - seen).min(1).max() < 1e-5
+
+
+def svg_of(pieces):
+    def points(ring):
+        return " ".join(f"{x * 10},{-y * 10}" for x, y in ring)
+
+    rooms = "".join(
+        f'<g id="{p.name}"><polygon id="{p.name}-outline" points="{points(p.outline)}"/></g>'
+        for p in pieces
+    )
+    openings = "".join(
+        f'<polyline class="{o.kind}" points="{points([o.start, o.end])}" stroke="red"/>'
+        for p in pieces
+        for o in p.openings
+    )
+    page = 'width="900mm" height="500mm" viewBox="-50 -50 900 500"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {page}>{rooms}{openings}</svg>'
+
+
+def in_inkscape(content, selection):
+    written(Path("in.svg"), content)
+    actions = (
+        f"select-by-id:{selection};org.pfcad.arrange.noprefs;export-filename:out.svg;export-do"
+    )
+    subprocess.run(
+        ["xvfb-run", "-a", "inkscape", "--batch-process", "in.svg", f"--actions={actions}"],
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    return etree.parse("out.svg")
+
+
+@needs_inkscape
+def test_inkscape_arranges_the_selection(home, pfcad):
+    assert pfcad("host", "install", "inkscape").exit_code == 0
+    other = replace(ell(), name="Other").moved(Pose(0, -30))
+    names = "Hall,Living,Kitchen-outline,Bath,Bedroom"
+    document = in_inkscape(svg_of([*scatter(flat()), other]), names)
+    rooms = {p.id.removesuffix("-outline"): p for p in pf_cad.read("out.svg").pieces}
+    assert misfit([replace(rooms[p.name], name=p.name) for p in flat()], flat()) < 0.01
+    assert document.find(".//*[@id='Other-outline']").get("transform") is None
+
+
+def test_a_failure_gives_inkscape_one_line_and_no_drawing(pfcad, python, tmp_path):
+    pfcad("host", "install", "inkscape", "--folder", tmp_path)
+    line = written(tmp_path / "a.svg", '<svg><path id="a" d="M0 0H9"/></svg>')
+    result = python(tmp_path / "pfcad" / "pfcad_arrange.py", "--id=a", "--kind=rooms", line)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert (
+        result.stderr.startswith("The drawing: no rooms found") and result.stderr.count("\n") == 1
+    )
+
+
+def test_a_folder_that_is_not_ours_is_left_alone(pfcad, tmp_path):
+    words = "inkscape", "--folder", tmp_path
+    for verb in ("install", "install", "uninstall"):
+        assert pfcad("host", verb, *words).exit_code == 0
+    (tmp_path / "pfcad").mkdir()
+    for verb in ("install", "uninstall"):
+        assert "was not made by pfcad" in pfcad("host", verb, *words).output
+
+
+def test_only_the_named_rooms_move(pfcad, plan, out):
+    written(plan.with_name("rooms.txt"), "Hall\nbath\n")
+    words = "arrange", plan, "-o", out, "--solver", "search", "--only"
+    pfcad(*words, f"@{plan.with_name('rooms.txt')}")
+    report = json.loads(out.with_suffix(".json").read_text())
+    assert {p["name"] for p in report["pieces"] if any(p["pose"].values())} == {"Hall", "Bath"}
+    assert "no room is called Attic" in pfcad(*words, "Attic").output

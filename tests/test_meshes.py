@@ -1,0 +1,110 @@
+"""Meshes of rooms."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import trimesh
+from trimesh.transformations import euler_matrix
+
+import pf_cad
+from flats import codes, flat
+from pf_cad import InputError, Pose, Survey
+from pf_cad.geometry import polygon
+from pf_cad.model import as_drawn
+from surveys import Y_UP, assert_alike, ell, shell
+
+
+def read(mesh, path, **options):
+    mesh.export(path)
+    return pf_cad.read(path, **options)
+
+
+def box(*bounds):
+    return trimesh.creation.box(bounds=np.reshape(bounds, (2, 3)))
+
+
+@pytest.mark.parametrize(
+    ("name", "frame", "scale"),
+    [
+        ("a.glb", Y_UP, 1),
+        ("a.obj", np.eye(4), 100),
+        ("a.STL", Y_UP, 1000),
+        ("a.ply", np.eye(4), 1 / 0.3048),
+    ],
+)
+def test_any_format_axis_and_unit_gives_the_room_unmirrored(tmp_path, name, frame, scale):
+    room = ell().moved(Pose(30, -7, 0.5))
+    survey = read(shell(room).apply_transform(frame).apply_scale(scale), tmp_path / name)
+    assert_alike(*survey.pieces, room, 0.015)
+    assert polygon(survey.pieces[0]).area == pytest.approx(17, rel=0.002)
+    assert not any(note.review for note in survey.notes)
+
+
+@pytest.mark.parametrize("angles", [(np.pi, 0, 0), (0, np.pi / 2, 0), (0.4, 2.1, 1)])
+def test_a_door_shows_the_way_up(tmp_path, angles):
+    survey = read(shell(ell()).apply_transform(euler_matrix(*angles)), tmp_path / "a.ply")
+    assert_alike(*survey.pieces, ell(), 0.02, in_place=False)
+
+
+def test_without_a_door_an_unusual_way_up_is_doubted(tmp_path):
+    mesh = shell(replace(ell(), openings=())).apply_transform(euler_matrix(0, np.pi / 2, 0))
+    assert [note.review for note in read(mesh, tmp_path / "a.ply").notes] == [True]
+    assert [note.review for note in pf_cad.read(tmp_path / "a.ply", up="x").notes] == [False]
+
+
+def test_a_rough_scan_with_furniture_and_holes(tmp_path):
+    rng, mesh = np.random.default_rng(0), shell(ell()).subdivide_to_size(0.15)
+    x, y, z = mesh.triangles_center.T
+    behind_wardrobe = (x > 3.4) & (x < 4.6) & (y < 0.6) & (z < 2)
+    mesh.update_faces(~behind_wardrobe & (rng.random(len(x)) > 0.02))
+    mesh.merge_vertices()
+    mesh.vertices += rng.normal(0, 0.008, mesh.vertices.shape)
+    mesh += (
+        box(3.4, 0.5, 0.2, 4.6, 0.6, 2)
+        + box(1, 2.6, 0.3, 2.8, 3.9, 0.6)
+        + box(2, 1, 2, 2.4, 1.4, 2.6)
+    )
+    (found,) = read(mesh, tmp_path / "a.ply").pieces
+    assert_alike(found, ell(), 0.04)
+    assert polygon(found).area == pytest.approx(17, rel=0.01)
+
+
+@pytest.mark.parametrize(("height", "count", "rooms"), [(2.5, 5, flat()), (1.7, 3, flat()[3:])])
+def test_a_flat_of_solid_walls_is_one_body(tmp_path, height, count, rooms):
+    """Cut off below its lintels, it is parted only at doors of a usual width."""
+    survey = Survey(flat())
+    pf_cad.write(survey, as_drawn(survey), tmp_path / "a.glb", wall_height=height)
+    pieces = pf_cad.read(tmp_path / "a.glb").pieces
+    assert len(pieces) == count and {piece.group for piece in pieces} == {"1"}
+    for room in rooms:
+        found = max(pieces, key=lambda piece: polygon(piece).intersection(polygon(room)).area)
+        assert_alike(found, room, 0.03)
+
+
+def test_storeys_are_kept_apart(tmp_path):
+    mesh = shell(ell()) + shell(flat()[1]).apply_translation((0, 0, 2.9))
+    lower, upper = read(mesh, tmp_path / "a.stl").pieces
+    assert (lower.storey, upper.storey) == ("0", "1")
+    assert_alike(upper, flat()[1], 0.015)
+
+
+def test_a_wall_that_was_not_scanned_is_marked(tmp_path):
+    mesh = shell(ell()).subdivide_to_size(0.1)
+    x, y, _ = mesh.triangles_center.T
+    mesh.update_faces(~((y > 3.99) & (x > 0.7) & (x < 2.3)))
+    survey = read(mesh, tmp_path / "a.ply")
+    assert "unclosed" in codes(survey) and polygon(survey.pieces[0]).area == pytest.approx(17, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("mesh", "cause"),
+    [
+        (trimesh.PointCloud(np.eye(3)), "has no triangles"),
+        (box(0, 0, 0, 5, 0.1, 2.6), "enclose no room"),
+        (box(0, 0, 0, 500, 400, 2.6), "over 120 m across"),
+    ],
+)
+def test_a_mesh_of_no_room_gets_one_line(tmp_path, mesh, cause):
+    with pytest.raises(InputError, match=f"a.ply: .*{cause}"):
+        read(mesh, tmp_path / "a.ply", units="m")

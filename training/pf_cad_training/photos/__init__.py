@@ -1,0 +1,1 @@
+"""Rendered rooms, and learning and measuring the layout of photos."""
