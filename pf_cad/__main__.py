@@ -1,4 +1,18 @@
+"""The program's start and end."""
+
+import gc
+
+from pf_cad.batching.workers import collect_rarely
 from pf_cad.cli import main
 
+
+def run() -> None:
+    collect_rarely()
+    try:
+        main(prog_name="pfcad")
+    finally:
+        gc.freeze()  # or Python goes through every object of every library once more
+
+
 if __name__ == "__main__":
-    main(prog_name="pfcad")
+    run()

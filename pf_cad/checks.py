@@ -66,7 +66,8 @@ def overlaps(placed: Sequence[Piece]) -> Iterator[tuple[Piece, Piece, float]]:
     shapes, depth = np.array([polygon(piece) for piece in placed]), OVERLAP_DEPTH * grain_of(placed)
     for one, other in shapely.STRtree(shapes).query(shapes, "intersects").T:
         if one < other and placed[one].storey == placed[other].storey:
-            common = shapes[one].intersection(shapes[other])
+            # Without a grid, GEOS can take two rooms that share an edge for one inside the other.
+            common = shapes[one].intersection(shapes[other], grid_size=depth * 1e-6)
             if not common.buffer(-depth / 2).is_empty:
                 yield placed[one], placed[other], common.area
 

@@ -123,6 +123,7 @@ def _survey_of(content: Content, kind: PieceKind, office: Profile) -> Survey:
         survey = read if isinstance(read, Survey) else RECOGNISERS[kind](read, sources[0], units)
     with blaming(reader, paths[0]):
         pieces = checked_pieces([replace(piece, kind=kind) for piece in survey.pieces], paths[0])
-    survey = replace(survey, pieces=pieces, sources=survey.sources or sources)
+    sources = tuple(replace(each, format=reader.name) for each in survey.sources or sources)
+    survey = replace(survey, pieces=pieces, sources=sources)
     is_bare = isinstance(read, Survey) and kind == "room"
     return completed(survey, Vocabulary(office), paths[0].stem) if is_bare else survey

@@ -22,31 +22,14 @@ from pf_cad.errors import InputError, describe
 from pf_cad.files import seal_in, sealed
 from pf_cad.geometry import polygon
 from pf_cad.hooks import Budget, Extension, Reader, Solver, Writer
-from pf_cad.model import Arrangement, Constraint, Opening, Piece, PieceKind, Placement, Pose, Survey
+from pf_cad.model import Arrangement, Constraint, Placement, Pose, Survey
 from pf_cad.profile import Profile
 from pf_cad.reading import read_claims
 from pf_cad.registry import Registry, installed
+from pf_cad.samples import sample_survey
 
 HEAVY = ("torch", "numba", "numpy", "scipy", "shapely", "ezdxf", "trimesh", "matplotlib")
 OFF_WALL = 0.1  # metres
-
-
-def sample_survey(kind: PieceKind = "room") -> Survey:
-    """Three pieces, scattered, that go together in one way."""
-    if kind == "fragment":
-        outlines = (
-            ((0, 0), (9, 0), (4, 2.5), (0, 4)),
-            ((9, 0), (9, 7), (5.5, 7), (4, 2.5)),
-            ((0, 4), (4, 2.5), (5.5, 7), (0, 7)),
-        )
-        pieces = [Piece(str(n), outline, kind=kind) for n, outline in enumerate(outlines, 1)]
-    else:
-        pieces = [
-            _room("Hall", 0, 0, 2, 5, ((0, 3), (0, 4.2)), ((2, 1), (2, 1.7))),
-            _room("Living", -4.12, 0, -0.12, 5, ((-0.12, 3), (-0.12, 4.2))),
-            _room("Bath", 2.12, 0, 4.5, 2.2, ((2.12, 1), (2.12, 1.7))),
-        ]
-    return Survey(tuple(p.moved(Pose(20 * n, 0, 1 + n)) for n, p in enumerate(pieces)))
 
 
 def check_plugin(module: ModuleType) -> None:
@@ -124,8 +107,7 @@ def check_writer(writer: Writer, **options: Any) -> bytes:
 
 
 def check_solver(solver: Solver, *samples: Survey, **options: Any) -> None:
-    """It may arrange badly, but then it must not be sure. Give samples if it takes only some jobs.
-    """
+    """It may arrange badly, but then it must not be sure. Give samples if it is choosy."""
     given = _options(solver, options)
 
     def solve(case: str, survey: Survey, budget: Budget) -> list[Arrangement]:
@@ -155,11 +137,6 @@ def check_solver(solver: Solver, *samples: Survey, **options: Any) -> None:
         solve("with a pin", replace(survey, constraints=(pin,)), Budget())
         group = (replace(piece, group="pair") for piece in rest)
         solve("with a rigid group", replace(survey, pieces=(first, *group)), Budget())
-
-
-def _room(name: str, left: float, low: float, right: float, high: float, *doors: Any) -> Piece:
-    outline = (left, low), (right, low), (right, high), (left, high)
-    return Piece(name, outline, tuple(Opening("door", *ends) for ends in doors), name=name)
 
 
 def _options(extension: Extension, given: dict[str, Any]) -> dict[str, Any]:

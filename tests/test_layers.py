@@ -1,35 +1,66 @@
-"""Imports run one way: training, then plugins, then the core."""
+"""Imports run one way, even those that wait until they are used."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
+PACKAGES = ("pf_cad", "plugins/pf_cad_plugins", "training/pf_cad_training")
+MODULES = {
+    ".".join(path.relative_to((ROOT / package).parent).with_suffix("").parts).removesuffix(
+        ".__init__"
+    ): path
+    for package in PACKAGES
+    for path in (ROOT / package).rglob("*.py")
+}
+API = ("pf_cad.reading", "pf_cad.arranging", "pf_cad.writing", "pf_cad.claiming", "pf_cad.registry")
+APPLICATION = ("pf_cad.cli", "pf_cad.batching", "pf_cad.jobs")
 
 
-def imports(folder):
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((path, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield path, node.module
+def imports_of(module):
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
+
+
+GRAPH = {module: set(imports_of(module)) for module in MODULES}
+
+
+def within(module, layers):
+    return any(f"{module}.".startswith(f"{layer}.") for layer in layers)
 
 
 @pytest.mark.parametrize(
-    ("folder", "forbidden"),
+    ("layer", "forbidden"),
     [
-        ("pf_cad", ("pf_cad_plugins", "pf_cad_training", "torch", "ezdxf", "lxml")),
-        ("plugins", ("pf_cad_training", "pf_cad.cli", "pf_cad.registry", "pf_cad.jobs")),
         (
-            "pf_cad/assemble",
-            ("pf_cad.recognise", "pf_cad.arranging", "pf_cad.registry", "pf_cad.cli", "click"),
+            "pf_cad",
+            ("pf_cad_plugins", "pf_cad_training", "torch", "ezdxf", "lxml", "trimesh", "cv2"),
         ),
-        ("pf_cad/recognise", ("pf_cad.assemble", "pf_cad.registry", "pf_cad.cli", "click")),
+        ("pf_cad_plugins", ("pf_cad_training", *API, *APPLICATION)),
+        ("pf_cad.assemble", ("pf_cad.recognise", "pf_cad.report", "click", *API, *APPLICATION)),
+        ("pf_cad.recognise", ("pf_cad.assemble", "pf_cad.report", "click", *API, *APPLICATION)),
+        ("pf_cad.report", ("pf_cad.assemble", "pf_cad.recognise", "click", *API, *APPLICATION)),
+        ("pf_cad.batching", ("pf_cad.cli", "click")),
+        *((module, APPLICATION) for module in API),
     ],
 )
-def test_a_layer_imports_nothing_above_it(folder, forbidden):
-    found = list(imports(folder))
-    assert found
-    assert [(path.name, name) for path, name in found if name.startswith(forbidden)] == []
+def test_a_layer_imports_nothing_above_it(layer, forbidden):
+    found = [
+        (module, name) for module in MODULES if within(module, [layer]) for name in GRAPH[module]
+    ]
+    assert found and [pair for pair in found if within(pair[1], forbidden)] == []
+
+
+def test_the_values_import_only_each_other():
+    values = {"pf_cad.model", "pf_cad.drawing", "pf_cad.strokes"}
+    assert {name for module in values for name in GRAPH[module] if name in MODULES} <= values
+
+
+def test_there_is_no_cycle():
+    assert set(TopologicalSorter(GRAPH).static_order()) >= MODULES.keys()

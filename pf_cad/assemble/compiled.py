@@ -18,12 +18,12 @@ _compile = partial(cast(Any, njit), error_model="numpy", _nrt=False, no_cfunc_wr
 
 
 def kernel(function: Function) -> Function:
-    function.__qualname__ += f"_{_edition(Path(function.__code__.co_filename).parent):x}"
+    function.__qualname__ += f"_{edition(Path(function.__code__.co_filename).parent):x}"
     return _compile(cache=True)(function)
 
 
 @cache
-def _edition(folder: Path) -> int:
+def edition(folder: Path) -> int:
     """Numba's cache watches only a kernel's own file, but kernels take in their neighbours."""
     sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
     kernels = [source for source in sources if b"assemble.compiled" in source]

@@ -1,5 +1,6 @@
 """Running jobs in worker processes. One that fails, hangs or kills its worker stops no other."""
 
+import gc
 import multiprocessing
 import os
 import threading
@@ -26,6 +27,11 @@ def usable_cores() -> int:
 
 def use_one_thread() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+
+def collect_rarely() -> None:
+    """At Python's usual pace, looking for cycles takes a quarter of the time that imports do."""
+    gc.set_threshold(200_000, 2, 5)
 
 
 def with_deadline(settings: Settings, latest: float) -> Settings:
@@ -69,6 +75,7 @@ def _start_worker() -> None:
             os._exit(1)
 
     use_one_thread()
+    collect_rarely()
     threading.Thread(target=end_with_the_batch, daemon=True).start()
 
 

@@ -87,7 +87,6 @@ def unmeasured_notes(pieces: Sequence[Piece]) -> list[Note]:
 
 def survey_of(
     paths: Sequence[Path],
-    own_format: str,
     pieces: Sequence[Piece],
     *,
     notes: Sequence[Note] = (),
@@ -120,7 +119,7 @@ def survey_of(
         owned[room].append(strokes[line].entity)
     frame = (scale, 0.0, 0.0, 0.0, scale, 0.0)
     first, *others = (
-        Source(path.absolute(), digest(path), own_format, name, why.message, frame, crs=crs)
+        Source(path.absolute(), digest(path), "", name, why.message, frame, crs=crs)
         for path in paths
     )
     return Survey(

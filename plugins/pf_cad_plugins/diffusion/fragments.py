@@ -31,16 +31,25 @@ def ask_of_jigsaw(
 
 
 def solve_jigsaw(
-    jigsaw: Jigsaw, draws: Draws | None, stage: str, rng: np.random.Generator, budget: Budget
-) -> list[Arrangement]:
+    network: Denoiser,
+    jigsaw: Jigsaw,
+    samples: int,
+    stage: str,
+    rng: np.random.Generator,
+    budget: Budget,
+) -> tuple[list[Arrangement], bool]:
+    """Also whether the network could be asked."""
+    draws = ask_of_jigsaw(
+        network, jigsaw, rng, samples, stage != "search" or jigsaw.size <= LARGEST_SAMPLED
+    )
     if draws and stage == "sample":
-        return [_raw(jigsaw, draws)]
+        return [_raw(jigsaw, draws)], True
     scorer = scorer_for(jigsaw, draws.beliefs.mates if draws else None, budget.is_over)
     search = Search(scorer, rng, budget)
     for mates in draws.mates if draws else ():
         search.propose(mates)
     ranked = search.ranked if draws and stage == "snap" else search.run()
-    return conclude(scorer, ranked, budget.arrangements)
+    return conclude(scorer, ranked, budget.arrangements), bool(draws)
 
 
 def _raw(jigsaw: Jigsaw, draws: Draws) -> Arrangement:

@@ -19,7 +19,7 @@ def add_noise(poses: Tensor, noise: Tensor, held: Tensor, time: Tensor) -> Tenso
     return torch.where(held[..., None], poses, signal * poses + (1 - signal**2).sqrt() * noise)
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def sample(
     network: Denoiser, inputs: Inputs, known: Tensor, held: Tensor, noise: Tensor, steps: int
 ) -> Trajectory:

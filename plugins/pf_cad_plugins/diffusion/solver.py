@@ -10,12 +10,10 @@ import numpy as np
 import torch
 
 from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude, solve_storeys
-from pf_cad.assemble.fragments import Jigsaw, solve_fragments
 from pf_cad.assemble.snap import likely_pairs
 from pf_cad.hooks import Budget, Options
 from pf_cad.model import Arrangement, Note, PieceKind, Survey
 from pf_cad_plugins.diffusion.device import choose_device
-from pf_cad_plugins.diffusion.fragments import LARGEST_SAMPLED, ask_of_jigsaw, solve_jigsaw
 from pf_cad_plugins.diffusion.judge import SHIPPED_JUDGE, JudgeNetwork, NetworkJudge, load_judge
 from pf_cad_plugins.diffusion.network import Denoiser
 from pf_cad_plugins.diffusion.proposals import Proposals, ask
@@ -55,14 +53,15 @@ def solve(
         arrangements = conclude(scorer, ranked, budget.arrangements, polish=stage != "sample")
         return noted(arrangements, bool(proposals))
 
-    def of_fragments(jigsaw: Jigsaw) -> list[Arrangement]:
-        in_full = stage != "search" or jigsaw.size <= LARGEST_SAMPLED
-        draws = ask_of_jigsaw(network, jigsaw, rng, samples, in_full)
-        return noted(solve_jigsaw(jigsaw, draws, stage, rng, budget), bool(draws))
-
-    with _one_thread():
+    with one_thread():
         if kind == "room":
             return solve_storeys(survey, budget, of_rooms)
+        from pf_cad.assemble.fragments import Jigsaw, solve_fragments
+        from pf_cad_plugins.diffusion.fragments import solve_jigsaw
+
+        def of_fragments(jigsaw: Jigsaw) -> list[Arrangement]:
+            return noted(*solve_jigsaw(network, jigsaw, samples, stage, rng, budget))
+
         return solve_fragments(survey, of_fragments)
 
 
@@ -86,7 +85,7 @@ def _network(path: Path, changed: int, kind: PieceKind, device: torch.device) ->
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """Sums then run in one order, so `arrange` and `batch` agree whatever the number of cores."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)

@@ -6,8 +6,6 @@ from pathlib import Path
 from pf_cad.hooks import Options, Reader, hookimpl, mentions
 from pf_cad.model import Survey
 
-FORMAT, TITLE = "geojson", "GeoJSON"
-
 
 def _claims(path: Path, head: bytes) -> bool:
     if path.suffix.lower() == ".geojson":
@@ -31,10 +29,10 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 def pfcad_readers() -> list[Reader]:
     return [
         Reader(
-            name=FORMAT,
+            name="geojson",
             api_version=1,
             suffixes=(".geojson", ".json"),
-            title=TITLE,
+            title="GeoJSON",
             read=_read,
             claims=_claims,
             group=_group,

@@ -15,7 +15,6 @@ from pf_cad.profile import Profile
 from pf_cad.recognise import Vocabulary
 from pf_cad.recognise.known import finite
 from pf_cad.recognise.sheet import OPENING_ROLES
-from pf_cad_plugins.geojson import TITLE
 
 KIND_KEYS = ("kind", "feature_type", "type", "category", "class", "layer", "indoor")
 ROLES = (*OPENING_ROLES, "room", "wall", "contents", "annotation")
@@ -40,7 +39,7 @@ class Collection(NamedTuple):
 
 
 def load(path: Path, vocabulary: Vocabulary) -> Collection:
-    with expecting(path, TITLE):
+    with expecting(path, "GeoJSON"):
         document, features = json.loads(read_bytes(path)), []
         is_bare = "coordinates" in document or "geometries" in document
         for item in [{"geometry": document}] if is_bare else document.get("features", [document]):

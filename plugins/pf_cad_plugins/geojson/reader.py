@@ -25,7 +25,6 @@ from pf_cad.recognise.known import (
 from pf_cad.recognise.sheet import OPENING_ROLES
 from pf_cad.recognise.symbols import axes_of
 from pf_cad.recognise.vocabulary import storey_in
-from pf_cad_plugins.geojson import FORMAT, TITLE
 from pf_cad_plugins.geojson.earth import frame_of
 from pf_cad_plugins.geojson.features import KIND_KEYS, Feature, load
 
@@ -36,7 +35,7 @@ USUAL_DOOR = 0.9  # metres, for one that is only a point
 def read_features(paths: Sequence[Path], units: str | None, profile: Profile) -> Survey:
     vocabulary = Vocabulary(profile)
     first, *others = (load(path, vocabulary) for path in paths)
-    with expecting(paths[0], TITLE):
+    with expecting(paths[0], "GeoJSON"):
         for path, other in zip(paths[1:], others, strict=True):
             if other.crs and first.crs and other.crs != first.crs:
                 raise InputError(f"has another crs than {path.name}; export both in one")
@@ -65,7 +64,7 @@ def read_features(paths: Sequence[Path], units: str | None, profile: Profile) ->
         contents = [line for shape in rest for line in _lines(shape)]
         contents += [as_complex([each.start, each.end]) for each in strays]
         return survey_of(
-            paths, FORMAT, pieces, notes=notes, contents=contents, units=frame.units, crs=frame.crs
+            paths, pieces, notes=notes, contents=contents, units=frame.units, crs=frame.crs
         )
 
 

@@ -8,8 +8,6 @@ from pf_cad.errors import InputError
 from pf_cad.hooks import Options, Reader, hookimpl
 from pf_cad.model import Survey
 
-FORMAT, TITLE = "ifc", "an IFC model"
-
 
 def _read(paths: Sequence[Path], options: Options) -> Survey:
     if find_spec("ifcopenshell") is None:
@@ -22,4 +20,4 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
-    return [Reader(name=FORMAT, api_version=1, suffixes=(".ifc",), read=_read)]
+    return [Reader(name="ifc", api_version=1, suffixes=(".ifc",), read=_read)]

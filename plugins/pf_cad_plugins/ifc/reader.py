@@ -19,7 +19,6 @@ from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import Note, Opening, OpeningKind, Piece, Survey
 from pf_cad.recognise.known import piece_of, stray_notes, survey_of, unique_ids, with_openings
 from pf_cad.recognise.vocabulary import storey_in
-from pf_cad_plugins.ifc import FORMAT, TITLE
 from pf_cad_plugins.ifc.open_plan import with_open_boundaries
 
 Entity = Any
@@ -42,7 +41,7 @@ class Hole(NamedTuple):
 
 
 def read_model(path: Path) -> Survey:
-    with expecting(path, TITLE):
+    with expecting(path, "an IFC model"):
         model = _opened(path)
         entities = [each for each in model.by_type("IfcSpace") if not _is_zone(each)]
         if len(entities) > MOST_ROOMS:
@@ -68,9 +67,7 @@ def read_model(path: Path) -> Survey:
             for each in entities
             if each not in shaped
         ]
-        return survey_of(
-            [path], FORMAT, rooms, notes=[*notes, *stray_notes(strays)], one_frame=True
-        )
+        return survey_of([path], rooms, notes=[*notes, *stray_notes(strays)], one_frame=True)
 
 
 def _opened(path: Path) -> Entity:

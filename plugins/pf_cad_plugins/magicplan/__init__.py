@@ -6,12 +6,9 @@ from pathlib import Path
 from pf_cad.hooks import Options, Reader, hookimpl, mentions
 from pf_cad.model import Survey
 
-FORMAT, TITLE = "magicplan", "a magicplan export"
-API_KEY = "magicplan_format_xml"
-
 
 def _claims(path: Path, head: bytes) -> bool:
-    return mentions(head, "<plan", "<floor") or mentions(head, API_KEY)
+    return mentions(head, "<plan", "<floor") or mentions(head, "magicplan_format_xml")
 
 
 def _read(paths: Sequence[Path], options: Options) -> Survey:
@@ -25,6 +22,11 @@ def pfcad_readers() -> list[Reader]:
     suffixes = ".xml", ".json"
     return [
         Reader(
-            name=FORMAT, api_version=1, suffixes=suffixes, title=TITLE, read=_read, claims=_claims
+            name="magicplan",
+            api_version=1,
+            suffixes=suffixes,
+            title="a magicplan export",
+            read=_read,
+            claims=_claims,
         )
     ]

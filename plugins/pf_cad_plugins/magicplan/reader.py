@@ -21,7 +21,6 @@ from pf_cad.model import Note, Opening, OpeningKind, Piece, Survey
 from pf_cad.profile import Profile
 from pf_cad.recognise import Vocabulary
 from pf_cad.recognise.known import finite, piece_of, stray_notes, survey_of, with_openings
-from pf_cad_plugins.magicplan import API_KEY, FORMAT, TITLE
 
 Element = Any  # lxml's, whose class is private
 
@@ -31,7 +30,7 @@ LOWEST_DOOR = 1.5  # metres
 
 
 def read_plan(path: Path, profile: Profile) -> Survey:
-    with expecting(path, TITLE):
+    with expecting(path, "a magicplan export"):
         plan, vocabulary = _root(path), Vocabulary(profile)
         inner = {room.get("uid"): room for room in plan.iterfind("interiorRoomPoints//floorRoom")}
         inner.pop(None, None)
@@ -70,7 +69,7 @@ def read_plan(path: Path, profile: Profile) -> Survey:
         is_whole = 1 < len(pieces) <= MOST_ROOMS and _are_snapped(
             pieces, _number(plan, "interiorWallWidth", 0)
         )
-        return survey_of([path], FORMAT, pieces, notes=notes, one_frame=is_whole)
+        return survey_of([path], pieces, notes=notes, one_frame=is_whole)
 
 
 def _are_snapped(pieces: list[Piece], wall: float) -> bool:
@@ -85,7 +84,10 @@ def _are_snapped(pieces: list[Piece], wall: float) -> bool:
 def _root(path: Path) -> Element:
     content, encoding = read_bytes(path), None
     if path.suffix.lower() == ".json":
-        content, encoding = json.loads(content)["data"]["plan_detail"][API_KEY].encode(), "utf-8"
+        content, encoding = (
+            json.loads(content)["data"]["plan_detail"]["magicplan_format_xml"].encode(),
+            "utf-8",
+        )
     parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding=encoding)
     try:
         root = etree.fromstring(content.lstrip(b" \t\r\n"), parser)

@@ -6,7 +6,6 @@ from pathlib import Path
 from pf_cad.hooks import Option, Options, Reader, hookimpl
 from pf_cad.model import Survey
 
-FORMAT = "mesh"
 UP = Option(
     "up",
     "The axis that points up in a mesh.",
@@ -24,4 +23,4 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 @hookimpl
 def pfcad_readers() -> list[Reader]:
     suffixes = ".glb", ".gltf", ".obj", ".ply", ".stl"
-    return [Reader(name=FORMAT, api_version=1, suffixes=suffixes, read=_read, options=(UP,))]
+    return [Reader(name="mesh", api_version=1, suffixes=suffixes, read=_read, options=(UP,))]

@@ -16,7 +16,6 @@ from pf_cad.limits import MOST_TRIANGLES, WIDEST_MESH
 from pf_cad.model import Note, Opening, Piece, Survey
 from pf_cad.recognise.faces import widths_of
 from pf_cad.recognise.known import finite, piece_of, survey_of
-from pf_cad_plugins.meshes import FORMAT
 from pf_cad_plugins.meshes.elevation import Hole, holes_in
 from pf_cad_plugins.meshes.outline import straightened
 from pf_cad_plugins.meshes.regions import ABOVE_DOORS, WIDEST_DOOR, find_regions
@@ -55,7 +54,7 @@ def read_mesh(path: Path, up: str, given_units: str | None) -> Survey:
         doubt = "; no door shows it, and a wrong guess may mirror the plan; set --up"
         is_doubted = up == "auto" and not (is_proven or is_plain)
         notes = [Note("up", f"{stance.name} was taken to be up{doubt * is_doubted}", is_doubted)]
-        return survey_of([path], FORMAT, pieces, notes=notes, units=stance.units, one_frame=True)
+        return survey_of([path], pieces, notes=notes, units=stance.units, one_frame=True)
 
 
 def _loaded(path: Path) -> trimesh.Trimesh:

@@ -66,6 +66,11 @@ class Backbone(nn.Module):
         return torch.cat(tapped, 2).mT.unflatten(2, patches.shape[2:])
 
 
+def gist_of(features: Tensor) -> Tensor:
+    """What pictures show, all in all: the mean of the last layer."""
+    return features[:, -WIDTH:].mean((0, 2, 3), dtype=torch.float32)
+
+
 @cache
 def load_backbone() -> Backbone:
     """Fetched once, which takes 88 MB, and from then on read from the hub's cache."""

@@ -1,5 +1,4 @@
-"""The features of a box. Its score is linear in them, so a structured SVM can learn their weights.
-"""
+"""The features of a box. Its score is linear in them, so a structured SVM can weigh them."""
 
 from typing import Literal, NamedTuple
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pf_cad.errors import InputError
 from pf_cad.model import Note
-from pf_cad_plugins.photos.backbone import NoBackbone, load_backbone
+from pf_cad_plugins.photos.backbone import NoBackbone, gist_of, load_backbone
 from pf_cad_plugins.photos.evidence import Cues, Evidence, Weights
 from pf_cad_plugins.photos.lines import lengths_of
 from pf_cad_plugins.photos.views import View
@@ -16,6 +16,7 @@ from pf_cad_plugins.photos.weights import SHIPPED, load_model
 
 FEWEST_LINES = 12
 LEAST_ALIGNED, DOUBTFULLY_ALIGNED = 0.33, 0.45  # of the lines' length, along the room's axes
+LEAST_LIKENESS = 0.3  # to rendered rooms, as a cosine; real rooms have about 0.65
 NO_ROOM = "give a photo from inside one, with a corner in view"
 
 
@@ -51,6 +52,11 @@ def judge(views: Sequence[View], settings: Settings) -> tuple[list[Judged], list
     try:
         if cues == "all":
             features = load_backbone()(np.stack([view.for_backbone() for view in views]))
+            if (
+                gist_of(features) @ model.usual
+                < LEAST_LIKENESS * gist_of(features).norm() * model.usual.norm()
+            ):
+                raise InputError(f"shows no room; {NO_ROOM}")
             maps = np.stack(
                 [np.concatenate([view.orientations, view.line_map], 2) for view in views]
             )

@@ -41,8 +41,7 @@ class Labeller(nn.Module):
         )
 
     def forward(self, features: Tensor, maps: Tensor, rays: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits of SEEN and FACES at half the size of `maps` and `rays`, whose channels are last.
-        """
+        """Logits of SEEN and FACES at half the size of `maps` and `rays` (channels last)."""
         lines, rays = (
             functional.avg_pool2d(each.permute(0, 3, 1, 2), CELLS // 2) for each in (maps, rays)
         )

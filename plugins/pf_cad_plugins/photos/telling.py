@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
@@ -33,6 +33,7 @@ def _kind_of(path: Path, changed: int) -> Kind:
     if min(size) < SMALLEST or size[0] == size[1]:
         return None
     pixels = np.asarray(image.convert("RGBA").reduce(max(min(image.size) // GLANCE, 1)))
-    if pixels[..., 3].min() < 128 or has_plain_background(pixels[..., :3]):
-        return None
-    return "panorama" if is_panorama(size) else "photo"
+    # A panorama's top and bottom edges are single points of the room, and so are always plain.
+    kind, least = ("panorama", 0.97) if is_panorama(size) else ("photo", 0.85)
+    is_cutout = pixels[..., 3].min() < 128 or has_plain_background(pixels[..., :3], least)
+    return None if is_cutout else cast(Kind, kind)

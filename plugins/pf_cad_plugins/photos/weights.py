@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from pf_cad_plugins.photos.labeller import Labeller
 from pf_cad_plugins.tensors import load_tensors, save_tensors
@@ -17,12 +18,14 @@ FORMAT, VERSION = "layout weights", 1
 class Model(NamedTuple):
     labeller: Labeller
     boxes: dict[str, np.ndarray]
+    usual: Tensor  # the mean gist of the rendered rooms
 
 
 def save_model(path: Path, model: Model, training: dict[str, Any]) -> None:
     tensors = model.labeller.state_dict() | {
         f"box/{cues}": torch.tensor(each) for cues, each in model.boxes.items()
     }
+    tensors["usual"] = model.usual
     save_tensors(path, tensors, {"format": FORMAT, "version": VERSION, "training": training})
 
 
@@ -31,5 +34,6 @@ def load_model(path: Path) -> Model:
     tensors, _ = load_tensors(path, FORMAT, VERSION)
     labeller, names = Labeller(), [name for name in tensors if name.startswith("box/")]
     boxes = {name.removeprefix("box/"): tensors.pop(name).numpy() for name in names}
+    usual = tensors.pop("usual")
     labeller.load_state_dict(tensors)
-    return Model(labeller.eval(), boxes)
+    return Model(labeller.eval(), boxes, usual)

@@ -8,7 +8,6 @@ from pf_cad.hooks import Options, Reader, hookimpl
 from pf_cad.model import Survey
 from pf_cad_plugins.points.table import holds_points, same_points
 
-FORMAT, TITLE = "points", "a list of points under the headers X and Y"
 # What Leica iCON adds to a room's name, for its drawings, its photos and its field report.
 COMPANION = re.compile(
     r"[_ -]+([23]d\.d(xf|wg)|panorama|(fukoku|report|rapor|rapport|bericht|informe)\.csv)",
@@ -36,10 +35,10 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 def pfcad_readers() -> list[Reader]:
     return [
         Reader(
-            name=FORMAT,
+            name="points",
             api_version=1,
             suffixes=(".csv", ".tsv", ".txt"),
-            title=TITLE,
+            title="a list of points under the headers X and Y",
             read=_read,
             claims=holds_points,
             companion=_is_companion,

@@ -12,7 +12,6 @@ from pf_cad.profile import Profile
 from pf_cad.recognise import Vocabulary
 from pf_cad.recognise.known import DOT, finite, piece_of, stray_notes, survey_of, with_openings
 from pf_cad.recognise.units import Clue, likeliest_units
-from pf_cad_plugins.points import FORMAT
 from pf_cad_plugins.points.cells import words_in
 from pf_cad_plugins.points.room import OPENING_TAGS, Shots, room_of
 from pf_cad_plugins.points.table import Shot, load
@@ -60,7 +59,6 @@ def read_points(path: Path, given_units: str | None, profile: Profile) -> Survey
         contents += [as_complex([each.start, each.end]) for each in strays]
         return survey_of(
             [path],
-            FORMAT,
             pieces,
             notes=[*notes, *stray_notes(strays)],
             contents=contents,

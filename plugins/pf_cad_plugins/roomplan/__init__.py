@@ -6,8 +6,6 @@ from pathlib import Path
 from pf_cad.hooks import Options, Reader, hookimpl, mentions
 from pf_cad.model import Survey
 
-FORMAT, TITLE = "roomplan", "a RoomPlan capture"
-
 
 def _claims(path: Path, head: bytes) -> bool:
     """The keys come in any order, and the opaque `coreModel` alone can fill the head."""
@@ -24,6 +22,11 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 def pfcad_readers() -> list[Reader]:
     return [
         Reader(
-            name=FORMAT, api_version=1, suffixes=(".json",), title=TITLE, read=_read, claims=_claims
+            name="roomplan",
+            api_version=1,
+            suffixes=(".json",),
+            title="a RoomPlan capture",
+            read=_read,
+            claims=_claims,
         )
     ]

@@ -15,7 +15,6 @@ from pf_cad.geometry import as_pairs, as_point, as_shapes
 from pf_cad.limits import MOST_SURFACES
 from pf_cad.model import Note, Opening, OpeningKind, Piece, Survey
 from pf_cad.recognise.known import finite, piece_of, stray_notes, survey_of, with_openings
-from pf_cad_plugins.roomplan import FORMAT, TITLE
 from pf_cad_plugins.roomplan.floors import rooms_within, with_guesses_marked
 
 Fields = dict[str, Any]
@@ -27,7 +26,7 @@ CURVED = Note("curved-wall", "a curved wall was drawn from its centre and angles
 
 
 def read_capture(path: Path) -> Survey:
-    with expecting(path, TITLE):
+    with expecting(path, "a RoomPlan capture"):
         document = json.loads(read_bytes(path))
         captures = document.get("rooms") or [document]
         if sum(len(each.get(key) or ()) for each in captures for key in LISTS) > MOST_SURFACES:
@@ -51,7 +50,7 @@ def read_capture(path: Path) -> Survey:
         is_curved = any(wall.get("curve") for _, part in parts for wall in part["walls"])
         notes = [*stray_notes(strays), *[CURVED] * is_curved]
         return survey_of(
-            [path], FORMAT, pieces, notes=notes, contents=contents, one_frame=len(captures) == 1
+            [path], pieces, notes=notes, contents=contents, one_frame=len(captures) == 1
         )
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from pf_cad.hooks import PICTURE_SUFFIXES, Option, Options, Reader, hookimpl
 from pf_cad.model import Survey
 
-FORMAT = "scan"
 DPI = Option(
     "dpi", "The resolution of pictures of fragments, whatever they say.", float, minimum=0.01
 )
@@ -15,14 +14,14 @@ DPI = Option(
 def _read(paths: Sequence[Path], options: Options) -> Survey:
     from pf_cad_plugins.scans.reader import read_pictures
 
-    return read_pictures(paths, options["dpi"], FORMAT)
+    return read_pictures(paths, options["dpi"])
 
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
     return [
         Reader(
-            name=FORMAT,
+            name="scan",
             api_version=1,
             suffixes=PICTURE_SUFFIXES,
             read=_read,

@@ -67,11 +67,11 @@ def _cutouts(
         )
 
 
-def has_plain_background(colours: np.ndarray) -> bool:
-    return _background(colours) is not None
+def has_plain_background(colours: np.ndarray, least: float = PLAIN) -> bool:
+    return _background(colours, least) is not None
 
 
-def _background(colours: np.ndarray) -> tuple[np.ndarray, float] | None:
+def _background(colours: np.ndarray, least: float = PLAIN) -> tuple[np.ndarray, float] | None:
     """What the border shows, which may shade smoothly; and the least contrast that stands out."""
     height, width, _ = colours.shape
     stride = max(max(height, width) // BACKGROUND_SAMPLES, 1)
@@ -91,7 +91,7 @@ def _background(colours: np.ndarray) -> tuple[np.ndarray, float] | None:
     sides = [
         (each <= contrast).mean() for each in (misses[0], misses[-1], misses[:, 0], misses[:, -1])
     ]
-    is_plain = noise <= NOISIEST and np.mean(sides) >= PLAIN and min(sides) > 0.5
+    is_plain = noise <= NOISIEST and np.mean(sides) >= least and min(sides) > 0.5
     return (fit, contrast) if is_plain else None
 
 

@@ -20,7 +20,7 @@ USUAL_DPI = 96.0
 BETWEEN = 1.15  # pictures are set in a row, this many widths apart
 
 
-def read_pictures(paths: Sequence[Path], given_dpi: float | None, own_format: str) -> Survey:
+def read_pictures(paths: Sequence[Path], given_dpi: float | None) -> Survey:
     try:
         cut = [_cut(path) for path in paths]
     except InputError:
@@ -38,7 +38,7 @@ def read_pictures(paths: Sequence[Path], given_dpi: float | None, own_format: st
             Source(
                 path.absolute(),
                 digest(path),
-                own_format,
+                "",
                 "mm",
                 f"{dpi:g} dpi, {why}",
                 (0.001, 0, left, 0, 0.001, 0),

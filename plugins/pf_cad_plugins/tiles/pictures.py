@@ -1,5 +1,4 @@
-"""From a shuffled picture to its tiles, and back to the solved picture, a record and an animation.
-"""
+"""From a shuffled picture to its tiles, and on to the solved one, a record and an animation."""
 
 import io
 import json

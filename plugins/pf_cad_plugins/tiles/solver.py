@@ -9,8 +9,8 @@ from pf_cad.geometry import as_complex, as_pose
 from pf_cad.hooks import Budget, Options
 from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Placement, Survey, note_on
 from pf_cad.seams import find_seams
-from pf_cad_plugins.tiles import are_tiles
 from pf_cad_plugins.tiles.solving import solve_tiles
+from pf_cad_plugins.tiles.telling import are_tiles
 
 NARROWEST = 8  # to 1; a longer picture needs --columns
 

@@ -40,8 +40,7 @@ def solve_tiles(
     method: str = "auto",
     weights: Path | None = None,
 ) -> Solution:
-    """`tiles` are (tiles, rows, columns, RGB) bytes, and `shapes` the rows and columns to consider.
-    """
+    """`tiles` are (tiles, rows, columns, RGB) bytes, and `shapes` the grids to consider."""
     if len(tiles) > MOST_TILES:
         raise InputError(f"has {len(tiles)} tiles, and the limit is {MOST_TILES}; check their size")
     is_digit, reason = DIGIT_SHAPE in shapes and _is_ink(tiles), "as asked"

@@ -45,8 +45,7 @@ class Game:
         self._looks = self.insight.same[0].byte().argmax(1).numpy()
 
     def play(self, simulations: int) -> tuple[list[tuple[int, int]], Node]:
-        """The swaps, and where they end. With no simulations, the policy's first choice is taken.
-        """
+        """The swaps, and where they end. With no simulations, the policy alone chooses."""
         node, stop = self._node(self.moves[-1]), len(self.moves) - 1
         swaps, seen = list[tuple[int, int]](), {self._key(node.order)}
         while len(swaps) < 3 * len(node.order):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from pf_cad.hooks import Budget, Command, Options, Solver, hookimpl
 from pf_cad.model import Arrangement, Survey
 from pf_cad_plugins.diffusion import OPTIONS
+from pf_cad_training.commands.benchmark import benchmark
 from pf_cad_training.commands.evaluate import evaluate
 from pf_cad_training.commands.fit_fragments import fit_fragments
 from pf_cad_training.commands.fit_score import fit_score
@@ -35,6 +36,7 @@ def pfcad_commands() -> list[Command]:
     commands = {
         "train": train,
         "evaluate": evaluate,
+        "benchmark": benchmark,
         "fit-score": fit_score,
         "fit-fragments": fit_fragments,
     }

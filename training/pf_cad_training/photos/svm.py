@@ -39,8 +39,7 @@ def fit_weights(photos: Sequence[Evidence], faces: np.ndarray) -> np.ndarray:
 
 
 def _nearest_box(photo: Evidence, wrong: np.ndarray) -> tuple[int, ...]:
-    """Of those that fit equally, as when a wall is out of sight, the one of the most usual shape.
-    """
+    """Of those that fit equally, as when a wall is out of sight, the most usual in shape."""
     rays = np.arange(photo.cells.count)
     lopsided = 1e-7 * (rays[:, None] - rays) ** 2.0
     return best_box(

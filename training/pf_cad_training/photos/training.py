@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pf_cad.files import make_folder
+from pf_cad_plugins.photos.backbone import gist_of
 from pf_cad_plugins.photos.evidence import Cues, Evidence
 from pf_cad_plugins.photos.labeller import FACES, SEEN, Labeller
 from pf_cad_plugins.photos.weights import Model, save_model
@@ -27,7 +28,8 @@ def train_layout(run: Run, count: int, steps: int, pool: Executor) -> None:
     held = max(min(round(HELD_OUT * count), MOST_HELD_OUT), 1)
     labeller = teach_labeller(run, Samples(*(column[held:] for column in samples)), steps)
     boxes = weigh_boxes(labeller, Samples(*(column[:held] for column in samples)))
-    save_model(run.folder / WEIGHTS, Model(labeller, boxes), {**run.settings, "steps": steps})
+    model = Model(labeller, boxes, gist_of(torch.from_numpy(samples.features[:MOST_HELD_OUT])))
+    save_model(run.folder / WEIGHTS, model, {**run.settings, "steps": steps})
 
 
 def render_samples(run: Run, count: int, pool: Executor) -> Samples:

@@ -1,0 +1,55 @@
+"""`pfcad benchmark`"""
+
+import json
+from typing import Any
+
+import click
+
+
+@click.command()
+@click.option(
+    "--rooms",
+    type=click.IntRange(2, 250),
+    multiple=True,
+    default=(7, 30, 100),
+    show_default=True,
+    help="The size of the plans. Repeatable.",
+)
+@click.option(
+    "--count", type=click.IntRange(1), help="Plans of each size.  [default: 20 homes, or 3 floors]"
+)
+@click.option("--sampling", is_flag=True, help="Also time the sampling of many plans in one batch.")
+@click.option(
+    "--commands",
+    type=click.IntRange(1),
+    metavar="JOBS",
+    help="Also time the command's start, and a batch of so many jobs on one worker and on two.",
+)
+@click.option("--device", default="auto", show_default=True, help="Where the networks run.")
+@click.option("--json", "as_json", is_flag=True, help="Print the figures for programs to read.")
+def benchmark(
+    rooms: tuple[int, ...],
+    count: int | None,
+    sampling: bool,
+    commands: int | None,
+    device: str,
+    as_json: bool,
+) -> None:
+    """Time the paper's sampler, the default solver and the search alone, in seconds a plan."""
+    from pf_cad_training import timing
+
+    counts = {size: count or (20 if size <= timing.LARGEST_HOME else 3) for size in rooms}
+    rows = [timing.time_solvers(size, plans, device) for size, plans in counts.items()]
+    others: dict[str, Any] = (
+        {"plans_sampled_a_second": timing.plans_a_second(device)} if sampling else {}
+    )
+    others |= timing.time_commands(commands, 5) if commands else {}
+    if as_json:
+        click.echo(json.dumps({"plans": rows, **others}))
+        return
+    for name in rows[0]:
+        click.echo(
+            f"{name:24}" + "".join(f"{row[name]:10.{0 if name == 'rooms' else 3}f}" for row in rows)
+        )
+    for name, value in others.items():
+        click.echo(f"{name:24}{value:10.3f}")
