@@ -1,6 +1,8 @@
 """The program's start and end."""
 
 import gc
+import io
+import sys
 
 from pf_cad.batching.workers import collect_rarely
 from pf_cad.cli import main
@@ -8,6 +10,8 @@ from pf_cad.cli import main
 
 def run() -> None:
     collect_rarely()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         main(prog_name="pfcad")
     finally:

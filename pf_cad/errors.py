@@ -1,4 +1,4 @@
-"""Failures that a user can mend."""
+"""Failures that a user can mend, and the wording of messages."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,3 +56,7 @@ def describe(error: BaseException) -> str:
 def one_line(text: str) -> str:
     """Text from a file, unable to break a line or steer a terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in text).strip()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

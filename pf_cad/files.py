@@ -3,11 +3,14 @@
 import hashlib
 import os
 import re
+import tomllib
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from pf_cad.errors import InputError, OutputError
+from pf_cad.limits import MOST_TOML_BYTES
 
 # A writer puts this text anywhere in its file, and `sealed` fills in the file's own hash. That is
 # how pfcad later tells its untouched output, which it may replace, from a person's work.
@@ -39,6 +42,21 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
             return file.read(limit)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+
+
+def read_toml(path: Path, version: int) -> dict[str, Any]:
+    """Without its `version`, which must be this one if it is given."""
+    data = read_bytes(path, MOST_TOML_BYTES + 1)
+    if len(data) > MOST_TOML_BYTES:
+        raise InputError(f"{path}: is over {MOST_TOML_BYTES // 1000} kB; check the path")
+    try:
+        content = tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not TOML in UTF-8 ({error}); correct it") from error
+    if str(content.pop("version", version)) != str(version):
+        cure = "upgrade pfcad, or correct it"
+        raise InputError(f"{path}: this pfcad reads version = {version}; {cure}")
+    return content
 
 
 def check_output(path: Path, inputs: Iterable[Path], force: bool) -> None:

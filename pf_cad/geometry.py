@@ -35,7 +35,7 @@ def as_pose(turn: complex, shift: complex) -> Pose:
 
 
 def unit(vectors: np.ndarray | complex) -> np.ndarray:
-    return np.divide(vectors, np.maximum(abs(vectors), 1e-12))
+    return np.divide(vectors, np.maximum(np.abs(vectors), 1e-12))
 
 
 def polygon(piece: Piece) -> shapely.Polygon:

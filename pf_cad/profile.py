@@ -1,6 +1,5 @@
 """An office's profile: a TOML file that says what its own layers and room names mean."""
 
-import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pf_cad.errors import InputError
-from pf_cad.files import read_bytes
+from pf_cad.files import read_toml
 from pf_cad.model import METRES_PER_UNIT, ROOM_TYPES
 
 PROFILE_VERSION = 1
@@ -23,18 +22,12 @@ class Profile:
 
     @classmethod
     def load(cls, path: Path) -> "Profile":
-        try:
-            content = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
-        except ValueError as error:
-            raise InputError(f"{path}: is not TOML in UTF-8 ({error}); correct it") from error
-        if content.pop("version", PROFILE_VERSION) != PROFILE_VERSION:
-            raise InputError(f"{path}: this pfcad reads version = 1; upgrade pfcad, or correct it")
         keys: dict[str, Collection[str]] = {
             "layers": ROLES,
             "rooms": ROOM_TYPES,
             "units": METRES_PER_UNIT,
         }
-        tables = _known(content, keys, path)
+        tables = _known(read_toml(path, PROFILE_VERSION), keys, path)
         return cls(**{name: _lists(table, keys[name], path) for name, table in tables.items()})
 
     def units_of(self, path: Path) -> str | None:

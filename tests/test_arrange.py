@@ -148,3 +148,18 @@ def test_poses_compose_and_invert():
     first, second = Pose(1, 2, 0.4), Pose(-3, 5, math.pi - 0.1)
     assert first.then(second).apply((7, 8)) == pytest.approx(second.apply(first.apply((7, 8))))
     assert first.inverse().apply(first.apply((7, 8))) == pytest.approx((7, 8))
+
+
+def test_paths_with_spaces_and_accents_on_a_console_that_lacks_their_letters(python, tmp_path):
+    (folder := tmp_path / "Łódź, piętro 1").mkdir()
+    plan = saved(drawing(scatter(flat())), folder / "mój plan.dxf")
+    result = python(
+        "-m",
+        "pf_cad",
+        "arrange",
+        plan,
+        "-o",
+        folder / "wyjście.dxf",
+        PYTHONIOENCODING="ascii:strict",
+    )
+    assert result.returncode == 0 and len(pf_cad.read(folder / "wyjście.dxf").pieces) == 5

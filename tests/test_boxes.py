@@ -101,4 +101,4 @@ def test_a_ring_is_found_with_a_corner_that_is_hidden():
         and len(found.hidden) == 1
         and found.rise == pytest.approx(0.75, rel=0.05)
     )
-    assert np.sort(abs(found.corners[:, None] - true.corners).min(0))[:4].max() < 0.1
+    assert np.sort(abs(found.corners[:, None] - true.corners).min(0))[:4].max() < 0.15

@@ -2,9 +2,12 @@
 
 import json
 import re
+import runpy
+import shlex
 from pathlib import Path
 
 import pf_cad
+from pf_cad.cli import main
 from pf_cad.profile import Profile
 from pf_cad_training.plans import load_plans
 
@@ -17,9 +20,42 @@ def example(page, language):
 
 def test_the_python_example(plan, monkeypatch, capsys):
     monkeypatch.chdir(plan.parent)
-    exec(example("usage.md", "python"), {})
+    exec(example("python.md", "python"), {})
     assert capsys.readouterr().out.startswith("sure []\nHall")
     assert Path("out.dxf").exists() and Path("out.json").exists()
+
+
+def test_the_example_of_ones_own_rooms(capsys):
+    exec(
+        re.findall("```python\n(.*?)```", (DOCS / "python.md").read_text("utf-8"), re.DOTALL)[1], {}
+    )
+    assert [line[:7] for line in capsys.readouterr().out.splitlines()] == ["A Pose(", "B Pose("]
+
+
+def commands_in(text):
+    blocks = re.findall("```sh\n(.*?)```", text, re.DOTALL)
+    lines = (line for block in blocks for line in block.splitlines() if line.startswith("pfcad "))
+    return [shlex.split(line.replace("$PLANS", ""), comments=True)[1:] for line in lines]
+
+
+def test_the_examples_of_fragments_photos_and_tiles(pfcad, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(DOCS.parent / "examples" / "make_samples.py")["make_samples"](tmp_path)
+    pages = "".join(
+        (DOCS / f"{name}.md").read_text("utf-8") for name in ("fragments", "photos", "tiles")
+    )
+    results = {" ".join(words): pfcad(*words) for words in commands_in(pages)}
+    assert (
+        len(results) > 6
+        and {line: r.output for line, r in results.items() if r.exit_code not in (0, 3)} == {}
+    )
+
+
+def test_every_command_in_the_docs_has_such_options():
+    # The plugins' pages use options of their own, and are run with those installed.
+    pages = [DOCS.parent / "README.md", *{*DOCS.glob("*.md")} - {*DOCS.glob("plugin*.md")}]
+    for name, *words in (words for page in pages for words in commands_in(page.read_text("utf-8"))):
+        assert main.get_command(None, name).make_context(name, words), words
 
 
 def test_the_walk_through(pfcad, python, tmp_path, monkeypatch):

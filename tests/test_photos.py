@@ -72,7 +72,7 @@ def test_a_photo_asks_for_its_depth_and_is_then_a_room(tmp_path):
 
 
 def test_a_panorama_gives_the_outline_in_its_own_frame_with_its_door(pfcad, tmp_path):
-    panorama(stage(), 0.5).save(tmp_path / "a.jpg", quality=95)
+    panorama(stage(1), 0.5).save(tmp_path / "a.jpg", quality=95)
     found, result = laid_out(pfcad, tmp_path / "a.jpg", "--camera-height", EYE[2])
 
     def in_room(points):

@@ -51,7 +51,7 @@ def test_the_network_can_learn_one_batch_by_heart():
     network = Denoiser(PRESETS["tiny"].network)
     state = TrainState(network, make_optimisers(network), 0.01, 150)
     batch, losses = make_batch(generate_corpus("heart", 3), np.random.default_rng(0)), []
-    while state.step < state.config.steps:
+    while state.step < state.steps:
         loss = training_loss(state.network, batch)
         loss.backward()
         Team(device).average_gradients(state.network)
@@ -173,3 +173,14 @@ def test_calibration_recovers_the_chances_that_made_its_trials():
 def test_our_presets_make_weights_small_enough_to_ship(preset):
     network = Denoiser(PRESETS[preset].network)
     assert sum(4 * parameter.numel() for parameter in network.parameters()) < 14.9e6
+
+
+def test_the_benchmark_splits_the_time(pfcad, monkeypatch):
+    monkeypatch.setattr("pf_cad_training.timing.STEPS", 2)
+    monkeypatch.setattr("pf_cad_training.timing.BATCH_PLANS", 2)
+    figures = json.loads(
+        pfcad("benchmark", "--rooms", 7, "--count", 1, "--sampling", "--json").stdout
+    )
+    (row,) = figures["plans"]
+    assert row["sampling"] + row["searching"] == pytest.approx(row["default"])
+    assert min(row["paper"], row["reading"], row["writing"], figures["plans_sampled_a_second"]) > 0

@@ -77,7 +77,7 @@ def _elsewhere(scorer: Scorer, rival: Layout, body: int, host: int) -> str:
 def _hosts(scorer: Scorer, layout: Layout) -> np.ndarray:
     """For each body, the piece that it leans on most: by a door, or else by wall. -1 if none."""
     puzzle, contacts = scorer.puzzle, scorer.contacts(layout)
-    bodies, pieces = puzzle.bodies, puzzle.shapes.corner_pieces[puzzle.walls]
+    bodies, pieces = puzzle.bodies, scorer.binding.wall_pieces
     faces = contacts[np.isin(contacts[:, TERM], (Term.FACING, Term.FACING_OUTDOOR))]
     weights = np.zeros((puzzle.size, len(puzzle.piece_bodies)))
     walls = faces[:, [FIRST, SECOND]].astype(int)

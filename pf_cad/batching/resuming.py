@@ -15,7 +15,7 @@ from pf_cad.reading import hints_files
 from pf_cad.registry import installed
 from pf_cad.writing import report_paths
 
-UNFINISHED = ("failed", "time-out", "interrupted")  # codes of notes
+UNFINISHED = ("time-out", "interrupted")  # codes of notes
 
 
 def fingerprinted(job: Job, settings: Settings) -> Job:

@@ -62,7 +62,7 @@ def _leave_out_plugins(ctx: click.Context, parameter: click.Parameter, wanted: b
     help="Load only the built-in plugins.",
 )
 def main() -> None:
-    """Assemble separately measured rooms into a floor plan.
+    """Assemble separately measured rooms into a floor plan, and fragments into a whole.
 
     Exit codes: 0 done and sure, 1 failed, 2 wrong usage, 3 written but needs review.
     """

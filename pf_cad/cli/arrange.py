@@ -8,7 +8,7 @@ import click
 
 from pf_cad.cli.options import EXIT_CODES, HINTS, PATH, JobCommand, settings_of
 from pf_cad.cli.watching import watching
-from pf_cad.errors import one_line
+from pf_cad.errors import counted, one_line
 from pf_cad.files import read_bytes
 from pf_cad.jobs import Job, Outcome, run
 from pf_cad.model import percent
@@ -76,7 +76,7 @@ def finish(outcome: Outcome, alternatives: int = 0) -> None:
         click.echo(f"report: {page}")
     if alternatives:
         click.echo(f"alternatives: {', '.join(map(str, others)) or 'no other plan comes close'}")
-    rooms = f"{outcome.piece_count} {outcome.kind}{'s' * (outcome.piece_count != 1)}"
+    rooms = counted(outcome.piece_count, outcome.kind)
     click.echo(
         f"{outcome.job.output}: {rooms}, {'sure' if outcome.status == 'sure' else 'needs review'}"
     )

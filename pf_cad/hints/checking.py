@@ -107,19 +107,17 @@ def room_beyond(start: Point, end: Point, room: Piece, placed: Iterable[Piece]) 
 def _forcing_overlap(survey: Survey, arrangement: Arrangement) -> list[Constraint]:
     """Joins that, between them, lay one room on another."""
     joins = [hint for hint in survey.constraints if hint.kind == "join"]
-    bodies = (
-        {p.id: "" if p.id in survey.pinned else p.group or p.id for p in survey.pieces}
-        if joins
-        else {}
-    )
+    if not joins:
+        return []
+    bodies = {p.id: "" if p.id in survey.pinned else p.group or p.id for p in survey.pieces}
     chains = DisjointSet(bodies.values())
     for join in joins:
         chains.merge(*(bodies[room] for room in join.pieces))
-    shapes = [polygon(piece) for piece in arrangement.placed(survey)] if joins else []
-    for one, other in shapely.STRtree(shapes).query(shapes, "intersects").T if joins else ():
+    shapes = [polygon(piece) for piece in arrangement.placed(survey)]
+    for one, other in shapely.STRtree(shapes).query(shapes, "intersects").T:
         rooms = {survey.pieces[one].id, survey.pieces[other].id}
         first, second = bodies[survey.pieces[one].id], bodies[survey.pieces[other].id]
-        common = shapes[one].intersection(shapes[other]).area / shapes[one].area
+        common = shapes[one].intersection(shapes[other], grid_size=1e-6).area / shapes[one].area
         if first != second and chains.connected(first, second) and common > DEEP_OVERLAP:
             return [join for join in joins if rooms & set(join.pieces)]
     return []

@@ -6,11 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pf_cad.errors import InputError
-from pf_cad.files import read_bytes
+from pf_cad.errors import InputError, counted
+from pf_cad.files import read_toml
 from pf_cad.hints import TEXT_LAYER, hint_layer
 from pf_cad.hints.notation import from_table
-from pf_cad.limits import MOST_HINT_BYTES
 from pf_cad.model import Constraint, Note, Survey
 
 HINTS_VERSION = 1
@@ -29,22 +28,13 @@ def with_hints(survey: Survey, files: Sequence[Path]) -> Survey:
     notes = []
     for path in files:
         hints += (own := list(_from_file(path, survey)))
-        notes.append(Note("hints", f"{path.name}: {len(own)} hint{'s' * (len(own) != 1)} read"))
+        notes.append(Note("hints", f"{path.name}: {counted(len(own), 'hint')} read"))
     return replace(survey, constraints=tuple(hints), notes=(*survey.notes, *notes))
 
 
 def _from_file(path: Path, survey: Survey) -> Iterator[Constraint]:
-    data = read_bytes(path, MOST_HINT_BYTES + 1)
-    if len(data) > MOST_HINT_BYTES:
-        raise InputError(f"{path}: is over {MOST_HINT_BYTES // 1000} kB; give a file of hints")
-    try:
-        content = tomllib.loads(data.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: is not TOML in UTF-8 ({error}); correct it") from error
-    if str(content.pop("version", HINTS_VERSION)) != str(HINTS_VERSION):
-        raise InputError(f"{path}: this pfcad reads version = 1; upgrade pfcad, or correct it")
     number = 0
-    for key, tables in content.items():
+    for key, tables in read_toml(path, HINTS_VERSION).items():
         if key.lower() != "hint" or not isinstance(tables, list):
             raise InputError(f"{path}: {key} stands outside a hint; start each with [[hint]]")
         for table in tables:

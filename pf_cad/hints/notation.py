@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pf_cad.errors import InputError
+from pf_cad.errors import InputError, counted
 from pf_cad.hints.names import find_corner, find_door, find_room, id_of
 from pf_cad.model import METRES_PER_UNIT, Constraint, Survey
 
@@ -82,7 +82,7 @@ def _names(table: Mapping[str, Any], key: str, count: int) -> list[str]:
     names = value if isinstance(value, list) else [value]
     if len(names) != count or not all(type(name) in (str, int) for name in names):
         example = '"A"' if count == 1 else '["A", "B"]'
-        raise InputError(f"{key} needs {count} id{'s' * (count > 1)}; write {key} = {example}")
+        raise InputError(f"{key} needs {counted(count, 'id')}; write {key} = {example}")
     return list(map(str, names))
 
 

@@ -35,6 +35,7 @@ from pf_cad_training.paper.network import PaperNetwork
 
 LARGEST_HOME = 12  # rooms; on a larger plan, a twentieth of the paper's steps are timed
 BATCH_PLANS = 100
+NEEDS_REVIEW = 3  # the exit code
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -146,9 +147,11 @@ def time_commands(jobs: int, repeats: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
 
         def timed(*words: str) -> float:
-            return seconds(
-                lambda: subprocess.run([sys.executable, *words], cwd=folder, capture_output=True)
-            )
+            started = time.perf_counter()
+            run = subprocess.run([sys.executable, *words], cwd=folder, capture_output=True)
+            if run.returncode != NEEDS_REVIEW:
+                run.check_returncode()
+            return time.perf_counter() - started
 
         Path(folder, "jobs").mkdir()
         for number, survey in enumerate(surveys(7, jobs)):

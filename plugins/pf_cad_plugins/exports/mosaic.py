@@ -82,4 +82,5 @@ def _turned(
         *(-down * step.imag, down * step.real, down * (top - start[1]) + 2),
     )
     padded = Image.fromarray(np.pad(pixels, ((2, 2), (2, 2), (0, 0)), "edge"))
-    return padded.transform(size, Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC)
+    exact = np.round(matrix, 8).tolist()  # or a tile's pixels would come out a level darker
+    return padded.transform(size, Image.Transform.AFFINE, exact, Image.Resampling.BICUBIC)

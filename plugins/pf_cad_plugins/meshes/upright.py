@@ -70,7 +70,7 @@ def _candidates(mesh: Trimesh) -> dict[str, np.ndarray]:
         mains.append(main)
         left = left[abs(left @ main) < 0.9]
     if len(mains) > 1:  # with neither floor nor ceiling, no face looks up
-        mains.append((across := np.cross(*mains[:2])) / np.linalg.norm(across))
+        mains.append((across := np.cross(mains[0], mains[1])) / np.linalg.norm(across))
     ways = dict(AXES)
     for main in mains:
         if max(main @ way for way in ways.values()) < SAME_AXIS:

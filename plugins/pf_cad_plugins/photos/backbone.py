@@ -93,7 +93,7 @@ def _layer(published: dict[str, Tensor], prefix: str) -> nn.Module:
     layer = nn.TransformerEncoderLayer(
         WIDTH, HEADS, 4 * WIDTH, 0.0, "gelu", 1e-6, True, True, device="meta"
     )
-    state = {}
+    state: dict[str, Tensor] = {}
     for part in ("weight", "bias"):
         first, second = (
             given[f"layer_scale{n}.lambda1"].view(-1, *[1] * (part == "weight")) for n in (1, 2)

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy.ndimage import maximum_filter, minimum_filter
 
+from pf_cad.errors import counted
 from pf_cad.files import BLANK_SEAL
 from pf_cad.geometry import as_complex, as_pairs
 from pf_cad.pictures import with_seal
@@ -60,7 +61,7 @@ def result_of(found: Finding, path: Path) -> Result:
     summary = (
         what_is_missing(found, path)
         if room.corners is None
-        else f"{len(room.corners)} walls and {len(room.doors)} doors"
+        else f"{len(room.corners)} walls and {counted(len(room.doors), 'door')}"
     )
     return Result(contents, summary, [note.message for note in found.notes if note.review])
 
@@ -157,7 +158,7 @@ def _of_photo(found: Finding, layout: PhotoLayout) -> dict[str, Any]:
 def _rounded(values: Any, decimals: int = 3) -> Any:
     """What lies behind the camera is null."""
     array = np.round(values, decimals)
-    return np.where(np.isfinite(array), array.astype(object), None).tolist()
+    return np.ma.masked_invalid(array).tolist()
 
 
 def _saved(image: Image.Image, kind: str) -> bytes:

@@ -14,9 +14,10 @@ COLUMNS, ROWS = 384, 256
 STEP = 0.025  # between the logarithms of distances
 LOGS = np.arange(np.log(0.25), np.log(11), STEP)
 RISES = np.exp(np.arange(np.log(0.25), np.log(3.2), 0.05))  # of the ceiling above the camera
-CORNER, JUMP = 2.0, 6.0  # costs, in thousandths of the panorama
+CORNER, JUMP = 4.0, 15.0  # costs, in thousandths of the panorama
 EDGE_WORTH = 120.0
-USUAL_CEILING, CEILING_SPREAD, CEILING_WORTH = 2.85, 0.2, 1.0  # metres; of its logarithm
+FLOOR_DOUBT = 0.6  # of the scores' spread: behind real furniture, too much is taken for floor
+USUAL_CEILING, CEILING_SPREAD, CEILING_WORTH = 2.85, 0.2, 8.0  # metres; of its logarithm
 AZIMUTHS = (np.arange(COLUMNS) + 0.5) / COLUMNS * 2 * np.pi  # from y towards x
 SLANTS = np.log(abs(np.stack([np.sin(AZIMUTHS), np.cos(AZIMUTHS)], 1)))
 
@@ -49,6 +50,7 @@ class Ring(NamedTuple):
 
 def best_ring(faces: np.ndarray, edges: np.ndarray, camera_height: float) -> Ring:
     """The maps are (ROWS, COLUMNS, ...) with y in the middle column."""
+    faces = faces - FLOOR_DOUBT * faces.std() * np.eye(4)[0]
     gains = _gains(*(np.roll(each, COLUMNS // 2, 1) for each in (faces, edges)))
     priors = (
         -CEILING_WORTH

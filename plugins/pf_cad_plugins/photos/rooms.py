@@ -13,8 +13,8 @@ from pf_cad_plugins.photos.panorama import PanoramaLayout, on_sphere
 from pf_cad_plugins.photos.photo import PhotoLayout
 from pf_cad_plugins.photos.ring import COLUMNS, ROWS
 
-STEP, FRAME = 0.04, 0.06  # metres; the labeller counts a door's frame with it
-NARROWEST_DOOR, WIDEST_DOOR, LIKELY = 0.6, 2.0, 0.5
+STEP = 0.04  # metres
+NARROWEST_DOOR, WIDEST_DOOR, LIKELY = 0.6, 2.0, 0.3
 DOOR_HEIGHTS = np.linspace(0.5, 1.8, 8)
 
 
@@ -134,7 +134,7 @@ def _doors_along(
     is_door |= ndimage.binary_closing(is_door, np.ones(4))
     for (run,) in ndimage.find_objects(ndimage.label(is_door)[0]) if is_door.any() else ():
         if NARROWEST_DOOR < (run.stop - run.start) * STEP < WIDEST_DOOR:
-            yield start + along * np.array([run.start * STEP + FRAME, run.stop * STEP - FRAME])
+            yield start + along * STEP * np.array([run.start, run.stop])
 
 
 def _openings(doors: list[np.ndarray]) -> list[Opening]:

@@ -59,7 +59,7 @@ def find_camera(lines: np.ndarray, size: tuple[int, int], stated_focal: float | 
     focals, guesses = _guesses(centred, lengths, usual, spread)
     best = np.argsort(cost(focals, guesses, 2.0, JUDGED_LINES))[:REFINED]
     found = [refined(focals[number], guesses[number]) for number in best]
-    focal, axes = min(found, key=lambda each: float(cost(*each, 1.0, len(lines))))
+    focal, axes = min(found, key=lambda each: float(cost(each[0], each[1], 1.0, len(lines))))
     return Camera(size, float(focal), axes).facing_front()
 
 

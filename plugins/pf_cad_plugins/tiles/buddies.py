@@ -53,7 +53,8 @@ def assemble(
     def regrown(kept: np.ndarray, is_framed: bool, whim: float) -> np.ndarray:
         margins = [(1, 1) if is_framed else (size, size) for size in kept.shape]
         canvas = np.pad(kept, margins, constant_values=EMPTY)
-        return grow(canvas, seams.affinities, *kept.shape, whim, rng.integers(2**31))
+        rows, columns = kept.shape
+        return grow(canvas, seams.affinities, rows, columns, whim, int(rng.integers(2**31)))
 
     def started(shape: tuple[int, int]) -> np.ndarray:
         kept = np.full(shape, EMPTY)
@@ -84,9 +85,9 @@ def assemble(
 
 def _ruined(seams: Seams, grid: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
     """What stays, and whether the frame does."""
-    way, (rows, columns) = rng.random(), np.indices(grid.shape)
+    way, rows, columns = rng.random(), np.arange(len(grid))[:, None], np.arange(grid.shape[1])
     if way < 0.3:  # a patch
-        distances = np.hypot(rows - rng.choice(rows[:, 0]), columns - rng.choice(columns[0]))
+        distances = np.hypot(rows - rng.integers(len(grid)), columns - rng.integers(grid.shape[1]))
         segments = seams.segments(grid)
         is_lone = np.bincount(segments.ravel())[segments] < 3 * (rng.random() < 0.5)
         return np.where((distances < rng.uniform(1, 6)) | is_lone, EMPTY, grid), True
@@ -103,7 +104,7 @@ def _ruined(seams: Seams, grid: np.ndarray, rng: np.random.Generator) -> tuple[n
     )
     if way < 0.7:
         is_moved = (rows if rng.random() < 0.5 else columns) - rng.integers(max(grid.shape)) < 0
-        is_moved ^= rng.random() < 0.5
+        is_moved = is_moved ^ (rng.random() < 0.5)
     shift = np.rint(
         rng.laplace(0, rng.choice([1, 4]), 2) * rng.permutation([1, rng.random() < 0.3])
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from pf_cad.errors import InputError
+from pf_cad.errors import InputError, counted
 from pf_cad.files import BLANK_SEAL
 from pf_cad.hooks import Budget
 from pf_cad.images import open_picture
@@ -60,7 +60,7 @@ def solve_picture(
     }
     contents = [with_seal(content.getvalue()), json.dumps(record).encode() + b"\n"]
     contents += [_animation(image, found, tile)] if animate else []
-    summary = f"{shape[0]} x {shape[1]} tiles in {len(found.swaps)} swaps"
+    summary = f"{shape[0]} x {shape[1]} tiles in {counted(len(found.swaps), 'swap')}"
     summary += f", by {found.method}, {found.reason}"
     doubt = (
         f"{loose} tiles may be out of place"

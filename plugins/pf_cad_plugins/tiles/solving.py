@@ -76,7 +76,7 @@ def as_learned(tiles: np.ndarray, player: "Player") -> np.ndarray:
     images = (
         Image.fromarray(tile).convert(mode).resize(size, Image.Resampling.BOX) for tile in tiles
     )
-    return np.stack([np.atleast_3d(image) for image in images])
+    return np.stack([np.atleast_3d(np.asarray(image)) for image in images])
 
 
 def _is_ink(tiles: np.ndarray) -> bool:

@@ -7,8 +7,7 @@ from pf_cad.model import Arrangement, Survey
 from pf_cad_plugins.diffusion import OPTIONS
 from pf_cad_training.commands.benchmark import benchmark
 from pf_cad_training.commands.evaluate import evaluate
-from pf_cad_training.commands.fit_fragments import fit_fragments
-from pf_cad_training.commands.fit_score import fit_score
+from pf_cad_training.commands.fitting import fit_fragments, fit_score
 from pf_cad_training.commands.train import train
 
 if TYPE_CHECKING:

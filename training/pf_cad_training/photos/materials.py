@@ -7,7 +7,7 @@ import numpy as np
 from pf_cad_training.photos import textures as patterns
 
 # For each use, its alternatives: weight, palette, pattern and the pattern's usual size in metres.
-USES = {
+USES: dict[str, list[tuple[float, str, int, float]]] = {
     "floor": [
         (5, "wood", patterns.PLANKS, 0.11),
         (3, "stone", patterns.TILES, 0.4),
@@ -100,9 +100,10 @@ GLOSSY, CREASED = {"floor": 0.5, "wood": 0.3, "dark": 0.5}, {"cloth": 0.9, "leav
 def material(rng: np.random.Generator, use: str, glow: float = 0.0) -> list[float]:
     weights = np.array([each[0] for each in USES[use]])
     _, palette, pattern, size = USES[use][rng.choice(len(weights), p=weights / weights.sum())]
+    low, high = np.array(PALETTES[palette]).T
     first, second = (
         np.array(colorsys.hsv_to_rgb(h % 1, s, v)) ** 2.2
-        for h, s, v in rng.uniform(*np.transpose(PALETTES[palette]), (2, 3))
+        for h, s, v in low + (high - low) * rng.random((2, 3))
     )
     if pattern not in (patterns.ART, patterns.BLOTCHES, patterns.STRIPES):
         second = first * rng.uniform(0.85, 1) ** (1 if size > 0.9 else 4)

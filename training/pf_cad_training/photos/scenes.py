@@ -51,7 +51,7 @@ class Builder:
         self.edges = np.roll(self.starts, -1) - self.starts
         self.materials: list[list[float]] = []
         self.things: list[np.ndarray] = []
-        self.taken, self.hung = [as_shapes(eye).buffer(0.35)], list[shapely.Geometry]()
+        self.taken, self.hung = [shapely.buffer(as_shapes(eye), 0.35)], list[shapely.Geometry]()
         self.doorways: list[list[float]] = []
         for use in ("floor", "ceiling", "wall"):
             self.thing().paint(use)
@@ -103,7 +103,7 @@ class Builder:
         """Skirting, and sometimes a cornice, a dado, a bulkhead or a pillar."""
         rng, top = self.rng, self.height
         trim = self.thing().paint(str(rng.choice(["white", "wood", "dark"])))
-        bands = [(0.012, (0, rng.uniform(0.05, 0.16)), trim)]
+        bands = [(0.012, (0.0, rng.uniform(0.05, 0.16)), trim)]
         bands += [(0.05, (top - rng.uniform(0.05, 0.15), top), 1)] * (rng.random() < 0.35)
         bands += [(0.008, (0, rng.uniform(0.8, 1.2)), self.thing().paint("wall"))] * (
             rng.random() < 0.1
@@ -145,7 +145,11 @@ class Builder:
                 0.1,
                 abs(self.edges[wall]) - width - 0.1,
             )
-            thing, along, is_open = self.thing(), unit(self.edges[wall]), self.rng.random() < 0.5
+            thing, along, is_open = (
+                self.thing(),
+                complex(unit(self.edges[wall])),
+                self.rng.random() < 0.5,
+            )
             if kind == "window":
                 furniture.window(thing, width, self.height)
             else:
@@ -186,8 +190,8 @@ class Builder:
             )
         self.things.append(_placed(fittings, 0, 1))
         if rng.random() < 0.4:
-            rug, size = self.thing(FLOOR), rng.uniform(0.4, 1.4, 2)
-            rug.add((-size[0], size[0]), (-size[1], size[1]), (0, 0.01), rug.paint("rug"))
+            rug, (across, along) = self.thing(FLOOR), rng.uniform(0.4, 1.4, 2)
+            rug.add((-across, across), (-along, along), (0, 0.01), rug.paint("rug"))
             self.things.append(_placed(rug, self._anywhere(), 1))
 
     def _stand(self, thing: Thing, at_wall: bool) -> None:
