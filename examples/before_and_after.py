@@ -27,7 +27,8 @@ def picture(drawing: Path, image: Path) -> None:
         for number, (title, path) in enumerate(
             {"As surveyed": drawing, "Arranged": arranged}.items()
         ):
-            axes, document = figure.add_subplot(1, 2, number + 1, title=title), readfile(path)
+            axes = figure.add_subplot(1, 2, number + 1, title=title)
+            document = readfile(path)
             backend = MatplotlibBackend(axes, adjust_figure=False)
             Frontend(RenderContext(document), backend, style).draw_layout(document.modelspace())
     figure.savefig(image, dpi=110)

@@ -34,7 +34,8 @@ def draw(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for name, ((width, depth), openings) in ROOMS.items():
         document = new("R2010", units=4)
-        space, corners = document.modelspace(), [(0, 0), (width, 0), (width, depth), (0, depth)]
+        space = document.modelspace()
+        corners = [(0, 0), (width, 0), (width, depth), (0, depth)]
         space.add_lwpolyline(corners, close=True, dxfattribs={"layer": "ROOMS"})
         for layer, *ends in openings:
             space.add_line(ends[:2], ends[2:], dxfattribs={"layer": layer})

@@ -29,16 +29,12 @@ def make_samples(folder: Path) -> None:
 
 def _fragments(folder: Path) -> None:
     rng = np.random.default_rng(0)
-    pieces, scan = (
-        painted(scattered(named_puzzle("sample/1", "cracks"), rng), rng),
-        Image.new("RGB", (1700, 1700)),
-    )
+    pieces = painted(scattered(named_puzzle("sample/1", "cracks"), rng), rng)
+    scan = Image.new("RGB", (1700, 1700))
     outlines = []
     for number, piece in enumerate(pieces):
-        picture, place = (
-            Image.open(io.BytesIO(piece.picture or b"")),
-            np.multiply(divmod(number, 4), 410) + 30,
-        )
+        picture = Image.open(io.BytesIO(piece.picture or b""))
+        place = np.multiply(divmod(number, 4), 410) + 30
         picture.save(folder / "cutouts" / f"{number}.png")
         scan.paste(picture, place.tolist(), picture)
         points = np.array(piece.outline) * [1, -1]

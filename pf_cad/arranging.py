@@ -58,7 +58,8 @@ def arrange(
     whole, survey = survey, selected(survey, only)
     check_hints(survey)
     check_site(survey, north, control)
-    end, stops = math.inf if deadline is None else time.monotonic() + deadline, list[Note]()
+    end = math.inf if deadline is None else time.monotonic() + deadline
+    stops = list[Note]()
 
     def is_over() -> bool:
         if not stops and ((stopped := should_stop()) or time.monotonic() > end):
@@ -80,7 +81,8 @@ def arrange(
     on_progress(1.0)
 
     def finished(each: Arrangement, *notes: Note) -> Arrangement:
-        missed, each = hint_notes(survey, each), sited(survey, each, north, control)
+        missed = hint_notes(survey, each)
+        each = sited(survey, each, north, control)
         return reviewed(whole, among_the_rest(whole, each), *missed, *stops, *notes)
 
     best, allowed = finished(best), []

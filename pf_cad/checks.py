@@ -63,7 +63,8 @@ def _alike(piece: Piece, pose: Pose, other: Pose) -> bool:
 
 def overlaps(placed: Sequence[Piece]) -> Iterator[tuple[Piece, Piece, float]]:
     """Those that are deeper than measuring errors explain, with their areas."""
-    shapes, depth = np.array([polygon(piece) for piece in placed]), OVERLAP_DEPTH * grain_of(placed)
+    shapes = np.array([polygon(piece) for piece in placed])
+    depth = OVERLAP_DEPTH * grain_of(placed)
     for one, other in shapely.STRtree(shapes).query(shapes, "intersects").T:
         if one < other and placed[one].storey == placed[other].storey:
             # Without a grid, GEOS can take two rooms that share an edge for one inside the other.

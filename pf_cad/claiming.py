@@ -48,7 +48,8 @@ def claim_job(inputs: Sequence[Path]) -> tuple[list[Claim], list[Note]]:
         skipped |= dict.fromkeys(spare, "the job has drawings")
     readers = {path: reader for path, reader in readers.items() if path not in skipped}
     if not readers:
-        where, cure = ", ".join(map(str, inputs)), _known_formats() + installed().failures()
+        where = ", ".join(map(str, inputs))
+        cure = _known_formats() + installed().failures()
         raise InputError(f"{where}: holds no drawing, other than pfcad's own; {cure}")
     notes += [Note("skipped-file", f"{p.name}: skipped, as {why}") for p, why in skipped.items()]
     return grouped(readers), notes
@@ -98,7 +99,8 @@ def companions(readers: dict[Path, Reader], others: Iterable[Path]) -> dict[Path
 
 
 def grouped(readers: dict[Path, Reader]) -> list[Claim]:
-    by_reader, order = defaultdict(list), {path: number for number, path in enumerate(readers)}
+    by_reader = defaultdict(list)
+    order = {path: number for number, path in enumerate(readers)}
     for path, reader in readers.items():
         by_reader[reader.name].append(path)
     claims = []

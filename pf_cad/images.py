@@ -17,7 +17,8 @@ def open_picture(path: Path, enough: int | None = None) -> Image.Image:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             if image.width * image.height > MOST_PIXELS:
                 raise InputError(too_large)
-            is_turned, size = image.getexif().get(ExifTags.Base.Orientation, 1) > 4, image.size
+            is_turned = image.getexif().get(ExifTags.Base.Orientation, 1) > 4
+            size = image.size
             if enough:
                 image.draft(None, (enough, enough))
             upright = ImageOps.exif_transpose(image)

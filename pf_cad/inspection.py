@@ -87,13 +87,12 @@ def _draw_source(axes: Any, survey: Survey, number: int) -> None:
         shapely.plotting.plot_polygon(
             shape, axes, add_points=False, color=f"C{index % 10}", linewidth=0.8
         )
-        caption, (x, y) = (
-            f"{piece.label}\n{area_in_words(shape.area, piece.kind)}",
-            shape.point_on_surface().coords[0],
-        )
+        caption = f"{piece.label}\n{area_in_words(shape.area, piece.kind)}"
+        (x, y) = shape.point_on_surface().coords[0]
         axes.text(x, y, caption, size=7, ha="center", va="center", parse_math=False)
         for opening in piece.openings:
-            colour, ends = OPENING_COLOURS[opening.kind], np.array([opening.start, opening.end])
+            colour = OPENING_COLOURS[opening.kind]
+            ends = np.array([opening.start, opening.end])
             axes.plot(*ends.T, color=colour, linewidth=2, solid_capstyle="butt")
         for label in list(id_labels([piece]))[1:] if piece.kind == "room" else ():
             colour = "tab:red" if label.text.startswith("d") else "0.4"

@@ -107,7 +107,8 @@ def _written(job: Job, settings: Settings, survey: Survey, arrangement: Arrangem
         fingerprint=job.fingerprint,
         **settings.options,
     )
-    doubts, pairs = arrangement.doubts, zip(survey.pieces, arrangement.placements, strict=True)
+    doubts = arrangement.doubts
+    pairs = zip(survey.pieces, arrangement.placements, strict=True)
     doubtful = tuple((piece.label, each.confidence) for piece, each in pairs if piece.id in doubts)
     count, notes = len(survey.pieces), arrangement.notes
     return Outcome(job, arrangement.status, count, notes, doubtful, tuple(written), survey.kind)

@@ -26,7 +26,8 @@ def find_joints(pieces: tuple[Piece, ...], poses: list[Pose] | None = None) -> t
 
 def _on_one_storey(pieces: tuple[Piece, ...], poses: tuple[Pose, ...]) -> list[Joint]:
     placed = [piece.moved(pose) for piece, pose in zip(pieces, poses, strict=True)]
-    shapes, outlines = shapes_of(placed), [polygon(piece) for piece in placed]
+    shapes = shapes_of(placed)
+    outlines = [polygon(piece) for piece in placed]
     joints = _opening_joints(pieces, shapes)
     joined = {(joint.first.piece, joint.second.piece) for joint in joints}
     near = shapely.STRtree(outlines).query(outlines, "dwithin", THICKEST_WALL).T.tolist()

@@ -38,7 +38,8 @@ def figures(survey: Survey, arrangement: Arrangement, skip: set[int]) -> Iterato
     for piece, placement in zip(survey.pieces, arrangement.placements, strict=True):
         if piece.source in skip:
             continue
-        source, items = sources.get(piece.source), _room(piece.moved(placement.pose))
+        source = sources.get(piece.source)
+        items = _room(piece.moved(placement.pose))
         for entity in piece.entities if source else ():
             own = drawn[piece.source].pop(entity, [])
             items += [

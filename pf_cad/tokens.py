@@ -53,7 +53,8 @@ def padded(values: np.ndarray, plans: np.ndarray, plan_count: int, fill: int = 0
 
 def tokenise(shapes: Shapes, piece_counts: np.ndarray, kind: PieceKind = "room") -> Tokens:
     """Tokens for plans whose pieces lie one after another in `shapes`."""
-    corner_count, opening_count = len(shapes.corners) * (kind == "room"), len(shapes.opening_edges)
+    corner_count = len(shapes.corners) * (kind == "room")
+    opening_count = len(shapes.opening_edges)
     ahead = np.r_[shapes.opening_edges, np.arange(corner_count)]
     behind = np.r_[shapes.opening_edges, shapes.preceding[:corner_count]]
     pieces = shapes.corner_pieces[ahead]

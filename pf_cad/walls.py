@@ -74,7 +74,8 @@ def build_walls(
         indoors = [s for s, room in zip(shapes, rooms, strict=True) if room.type != "balcony"]
         indoor = _closed(indoors or shapes)
         if how == "inner face":
-            mass, spaces = _grown(indoor, outer).union(_closed(shapes)), shapely.union_all(shapes)
+            mass = _grown(indoor, outer).union(_closed(shapes))
+            spaces = shapely.union_all(shapes)
         else:
             mass = _grown(indoor, outer / 2)
             spaces = shapely.union_all([_grown(shape, -inner / 2) for shape in shapes])

@@ -31,8 +31,10 @@ def write(
     """
     from pf_cad.checks import check_arrangement
 
-    path, report_path = Path(output), None if report is None else Path(report)
-    inputs, others = [source.path for source in survey.sources], arrangement.alternatives
+    path = Path(output)
+    report_path = None if report is None else Path(report)
+    inputs = [source.path for source in survey.sources]
+    others = arrangement.alternatives
     others = others[:alternatives]
     writer = check_outputs(path, report_path, inputs, force, len(others))
     own_options, contents = installed().options_for(writer, options), {}

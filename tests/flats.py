@@ -131,7 +131,8 @@ def summary(pieces, digits=4):
     """What recognition found, in terms that no rigid move changes."""
 
     def opening(piece, each):
-        middle, centre = np.mean([each.start, each.end], 0), polygon(piece).centroid.coords[0]
+        middle = np.mean([each.start, each.end], 0)
+        centre = polygon(piece).centroid.coords[0]
         lengths = math.dist(each.start, each.end), math.dist(middle, centre)
         return each.kind, *(round(length, digits) for length in lengths)
 

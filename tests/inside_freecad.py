@@ -24,10 +24,8 @@ def arranged():
     import pfcad_freecad
 
     document, rooms = FreeCAD.newDocument(), []
-    part, doors = (
-        document.addObject("App::Part"),
-        document.addObject("App::DocumentObjectGroup", "Doors"),
-    )
+    part = document.addObject("App::Part")
+    doors = document.addObject("App::DocumentObjectGroup", "Doors")
     part.Placement = FreeCAD.Placement(FreeCAD.Vector(500, 900, 0), FreeCAD.Rotation(30, 0, 0))
     for number, room in enumerate(job["rooms"]):
         shape = line([*room["outline"], room["outline"][0]])

@@ -59,9 +59,11 @@ def svg_of(pieces, extra=""):
 
 def cutouts(pieces, side=360, seed=0):
     """A painting, and each piece of it as a PNG, turned by any angle."""
-    rng, bounds = np.random.default_rng(seed), shapely.total_bounds([*map(polygon, pieces)])
+    rng = np.random.default_rng(seed)
+    bounds = shapely.total_bounds([*map(polygon, pieces)])
     picture, zoom = painting(rng, side), side / max(bounds[2:] - bounds[:2])
-    corner, size = complex(bounds[0], bounds[3]), np.rint((bounds[2:] - bounds[:2]) * zoom)
+    corner = complex(bounds[0], bounds[3])
+    size = np.rint((bounds[2:] - bounds[:2]) * zoom)
     points = [as_pairs((as_complex(piece.outline) - corner).conj() * zoom) for piece in pieces]
     turns = np.exp(2j * np.pi * rng.random(len(pieces)))
     return picture.crop((0, 0, *size)), [*map(cut_from, [picture] * len(pieces), points, turns)]

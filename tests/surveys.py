@@ -213,7 +213,8 @@ def ifc_model(storeys, path):
             space.LongName = piece.name
             run("aggregate.assign_object", model, products=[space], relating_object=storey)
             for each in (each for each in piece.openings if each.kind != "opening"):
-                span, (low, high) = complex(*each.end) - complex(*each.start), SPANS[each.kind]
+                span = complex(*each.end) - complex(*each.start)
+                (low, high) = SPANS[each.kind]
                 frame = trimesh.transformations.rotation_matrix(np.angle(span), (0, 0, 1))
                 frame[:3, 3] = (*each.start, low + 3 * number)
                 leaf = shapely.box(0, -0.03, abs(span), 0.03).exterior.coords[:-1]

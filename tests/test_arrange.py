@@ -80,7 +80,8 @@ def test_a_single_room_comes_back_where_it_was(pfcad, tmp_path, out):
 def test_a_finished_plan_is_left_alone(pfcad, tmp_path, out, wall, doors_drawn_once):
     hall, living, *rest = (piece.moved(Pose(3, 4, 0.3)) for piece in flat(wall))
     if doors_drawn_once:
-        living, rest = replace(living, openings=living.openings[1:]), map(without_doors, rest)
+        living = replace(living, openings=living.openings[1:])
+        rest = map(without_doors, rest)
     finished = saved(drawing([hall, living, *rest]), tmp_path / "finished.dxf")
     assert pfcad("arrange", finished, "-o", out).exit_code == 0
     assert outlines(out) == outlines(finished)
@@ -114,7 +115,8 @@ def test_own_output_is_still_movable_until_the_user_moves_a_room(pfcad, plan, ou
     document, bath = ezdxf.readfile(out), again.pieces[3]
     for handle in bath.entities:
         document.entitydb[handle].translate(50, 0, 0)
-    edited, second = saved(document, tmp_path / "edited.dxf"), tmp_path / "second.dxf"
+    edited = saved(document, tmp_path / "edited.dxf")
+    second = tmp_path / "second.dxf"
     pfcad("arrange", edited, "-o", second)
     assert outlines(second)["Bath"] == outlines(edited)["Bath"]
     assert misfit(pf_cad.read(second).pieces, flat()) < 0.01

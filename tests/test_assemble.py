@@ -28,7 +28,8 @@ def test_overlap_agrees_with_shapely(seed):
     rng = np.random.default_rng(seed)
     pieces = sorted(generate_plan(f"overlap/{seed}"), key=lambda piece: -len(piece.outline))[:2]
     puzzle = Puzzle.of(Survey(tuple(pieces)))
-    turns, shifts = np.exp(1j * rng.uniform(0, 7, 2)), rng.normal(size=4).view(complex)
+    turns = np.exp(1j * rng.uniform(0, 7, 2))
+    shifts = rng.normal(size=4).view(complex)
     contacts = Scorer(puzzle, ScoreWeights.load()).contacts(
         Layout(turns, shifts, np.zeros(2, int), 0.1)
     )

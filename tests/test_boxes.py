@@ -41,12 +41,14 @@ def test_the_camera_is_found_among_stray_lines():
 def test_the_orientation_map_gives_each_face_its_normal():
     box = Box(-0.5, -0.2, -0.9, -1)
     view = View(np.zeros(0), CAMERA, ruled_room(box, np.random.default_rng(0), 400))
-    normals, known = np.array([1, 1, 2, 0, 0])[box.labels(view.rays)], view.orientations.any(2)
+    normals = np.array([1, 1, 2, 0, 0])[box.labels(view.rays)]
+    known = view.orientations.any(2)
     assert known.mean() > 0.6 and (view.orientations.argmax(2) == normals)[known].mean() > 0.95
 
 
 def test_the_tables_give_what_summing_every_pixel_gives():
-    rng, rays = np.random.default_rng(0), CAMERA._replace(focal=120).grid(40, 30)
+    rng = np.random.default_rng(0)
+    rays = CAMERA._replace(focal=120).grid(40, 30)
     scores = rng.normal(size=(1200, 4))
     tables = Tables(Bins(rays, 50).areas(scores), np.zeros((50, 50)))
     for choices in map(tuple, rng.integers(50, size=(30, 4))):
@@ -78,10 +80,8 @@ def test_the_svm_learns_to_trust_the_orientation_map():
     rng = np.random.default_rng(0)
     boxes = [Box(*rng.uniform(-1.4, -0.2, 4)) for _ in range(16)]
     views = [View(np.zeros(0), CAMERA, ruled_room(box, rng, 300)) for box in boxes]
-    photos, faces = (
-        [Evidence(view, "orientations") for view in views],
-        np.array([box.labels(views[0].rays) for box in boxes]),
-    )
+    photos = [Evidence(view, "orientations") for view in views]
+    faces = np.array([box.labels(views[0].rays) for box in boxes])
     weights = fit_weights(photos[4:], faces[4:].clip(max=3))
     found = [Box.at(best_box(each.tables(each.shaped(weights)))) for each in photos[:4]]
     assert (

@@ -75,7 +75,8 @@ def test_solvers(name, tmp_path):
     solver, options = installed().named(Solver, name), {}
     if name == "paper":  # which ships no weights, and whose weights are for one kind
         save_paper(tmp_path / "w", PaperNetwork(PaperConfig(width=16, blocks=1)), {})
-        solver, options = replace(solver, kinds=("room",)), {"weights": tmp_path / "w"}
+        solver = replace(solver, kinds=("room",))
+        options = {"weights": tmp_path / "w"}
     samples = [pf_cad.read(folder_of_tiles(tmp_path, 2, 3)[1])] if name == "tiles" else []
     testing.check_solver(solver, *samples, **options)
 

@@ -96,7 +96,8 @@ def test_links_between_pages_lead_somewhere():
 
 def test_the_plugin_tutorial(python, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page, site = (DOCS / "plugin-tutorial.md").read_text("utf-8"), tmp_path / "site"
+    page = (DOCS / "plugin-tutorial.md").read_text("utf-8")
+    site = tmp_path / "site"
     for name, content in re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
         Path(name).write_text(content)
     offline = "--no-index", "--no-deps", "--no-build-isolation", "--target", site

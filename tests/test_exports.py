@@ -54,7 +54,8 @@ def test_walls_in_3d_have_their_openings(pfcad, tmp_path, suffix):
     far = [piece.moved(pf_cad.Pose(5e5, 5.7e6)) for piece in flat()]
     out = tmp_path / f"a{suffix}"
     pfcad("convert", saved(drawing(far), tmp_path / "a.dxf"), "-o", out, "--wall-height", 2.6)
-    mesh, floor = trimesh.load_mesh(out), sum(polygon(piece).area for piece in flat())
+    mesh = trimesh.load_mesh(out)
+    floor = sum(polygon(piece).area for piece in flat())
     assert mesh.bounds.ravel() == pytest.approx([-0.24, -0.05, -7.74, 9.74, 2.6, 0.24], abs=1e-4)
     doors, windows = (0.12 * (1.4 + 0.65 + 0.85 + 1.8) + 0.3 * 1.0) * 2.1, 0.3 * 4 * 1.2
     walls = (9.98 * 7.98 - floor) * 2.6 - doors - windows
@@ -92,7 +93,8 @@ def test_names_stay_plain_text_in_every_output(tmp_path):
         all(name in texts for name in HOSTILE)
         and "%%u" not in raw.split("ENTITIES")[1].split("1001")[0]
     )
-    svg, page = etree.parse(written(".svg")), html.parse(tmp_path / "out.html")
+    svg = etree.parse(written(".svg"))
+    page = html.parse(tmp_path / "out.html")
     for tree in (svg, page):
         assert not tree.xpath("//*[local-name()='script']")
         assert all(name in "".join(tree.getroot().itertext()) for name in HOSTILE)

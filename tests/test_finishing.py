@@ -85,11 +85,9 @@ def test_walls_are_drawn_on_our_layers_and_not_read_back(pfcad, tmp_path, out, v
 
 @pytest.mark.parametrize("suffix", [".dxf", ".svg"])
 def test_final_keeps_the_walls_and_strips_hints_marks_and_records(pfcad, tmp_path, suffix):
-    document, out, final = (
-        drawing(scatter(twins())),
-        tmp_path / f"o{suffix}",
-        tmp_path / f"f{suffix}",
-    )
+    document = drawing(scatter(twins()))
+    out = tmp_path / f"o{suffix}"
+    final = tmp_path / f"f{suffix}"
     document.modelspace().add_point((0, 0), dxfattribs={"layer": "PFCAD-PIN"})
     (tmp_path / "a.hints.toml").write_text('[[hint]]\nnext_to = ["Bed A", "Bed B"]')
     pfcad("arrange", saved(document, tmp_path / "a.dxf"), "-o", out, "--walls")

@@ -70,10 +70,8 @@ def test_one_file_for_each_fragment_is_one_job(tmp_path, loose):
 
 def test_what_is_drawn_on_a_fragment_moves_with_it_and_a_frame_stays(pfcad, tmp_path, loose, out):
     document = traced(loose)
-    space, heart = (
-        document.modelspace(),
-        polygon(max(loose, key=lambda p: polygon(p).area)).centroid,
-    )
+    space = document.modelspace()
+    heart = polygon(max(loose, key=lambda p: polygon(p).area)).centroid
     motif = space.add_circle((heart.x, heart.y), 3)
     space.add_text("A7", height=2).set_placement(polygon(loose[0]).centroid.coords[0])
     box = shapely.box(*shapely.total_bounds([*map(polygon, loose)])).buffer(200, join_style="mitre")

@@ -37,10 +37,8 @@ def test_each_kind_of_break_is_mended(family, solver):
 
 @pytest.mark.parametrize("size", [1e-3, 1e4])
 def test_size_and_place_change_nothing(size):
-    usual, case = (
-        pf_cad.arrange(case_of(puzzle(noise=1)).survey),
-        case_of(puzzle(size=size, noise=1)),
-    )
+    usual = pf_cad.arrange(case_of(puzzle(noise=1)).survey)
+    case = case_of(puzzle(size=size, noise=1))
     far = Survey(tuple(piece.moved(Pose(5e5, 5e6)) for piece in case.survey.pieces))
     arrangement = pf_cad.arrange(far)
     assert right(arrangement.placed(far), case.truth).all()
@@ -142,10 +140,8 @@ def test_what_cannot_be_done_is_refused_in_one_line():
 @pytest.mark.parametrize("family", ["voronoi", "cracks"])
 def test_any_input_ends_in_an_arrangement(family):
     pieces = case_of(puzzle(family)).survey.pieces
-    speck, sliver = (
-        replace(pieces[0].scaled(1e-3), id="speck"),
-        fragments(shapely.box(0, 0, 9, 1e-3)),
-    )
+    speck = replace(pieces[0].scaled(1e-3), id="speck")
+    sliver = fragments(shapely.box(0, 0, 9, 1e-3))
     for chosen in (
         pieces[:1],
         pieces[:2],
@@ -167,7 +163,8 @@ def test_a_seed_repeats_and_each_stage_of_the_model_adds():
 
 def test_gaps_agree_with_shapely():
     jigsaw = Jigsaw.of(Survey(puzzle("cracks", noise=2)))
-    everyone, gaps = np.ones(jigsaw.size, bool), np.full(len(jigsaw.bodies.points), REACH)
+    everyone = np.ones(jigsaw.size, bool)
+    gaps = np.full(len(jigsaw.bodies.points), REACH)
     layout = jigsaw.as_drawn(everyone)
     shifts = layout.shifts * 0.9  # so that some overlap
     _gaps(
@@ -180,10 +177,8 @@ def test_gaps_agree_with_shapely():
         np.zeros((jigsaw.size,) * 2),
     )
     rims = [jigsaw.rim(n) + shifts[n] for n in range(jigsaw.size)]
-    others, points = (
-        shapely.polygons([*map(shapely.linearrings, map(as_pairs, rims[1:]))]),
-        as_shapes(rims[0])[:, None],
-    )
+    others = shapely.polygons([*map(shapely.linearrings, map(as_pairs, rims[1:]))])
+    points = as_shapes(rims[0])[:, None]
     signs = np.where(shapely.within(points, others), -1, 1)
     wanted = (shapely.distance(points, shapely.get_exterior_ring(others)) * signs).min(1)
     sunk = (wanted < -0.02) & (wanted > -0.5)

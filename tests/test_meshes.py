@@ -8,7 +8,7 @@ import trimesh
 from trimesh.transformations import euler_matrix
 
 import pf_cad
-from flats import codes, flat
+from flats import codes, flat, room
 from pf_cad import InputError, Pose, Survey
 from pf_cad.geometry import polygon
 from pf_cad.model import as_drawn
@@ -34,9 +34,9 @@ def box(*bounds):
     ],
 )
 def test_any_format_axis_and_unit_gives_the_room_unmirrored(tmp_path, name, frame, scale):
-    room = ell().moved(Pose(30, -7, 0.5))
-    survey = read(shell(room).apply_transform(frame).apply_scale(scale), tmp_path / name)
-    assert_alike(*survey.pieces, room, 0.015)
+    true = ell().moved(Pose(30, -7, 0.5))
+    survey = read(shell(true).apply_transform(frame).apply_scale(scale), tmp_path / name)
+    assert_alike(*survey.pieces, true, 0.015)
     assert polygon(survey.pieces[0]).area == pytest.approx(17, rel=0.002)
     assert not any(note.review for note in survey.notes)
 
@@ -53,8 +53,15 @@ def test_without_a_door_an_unusual_way_up_is_doubted(tmp_path):
     assert [note.review for note in pf_cad.read(tmp_path / "a.ply", up="x").notes] == [False]
 
 
+@pytest.mark.parametrize("frame", [Y_UP, np.eye(4)])
+def test_a_window_beside_a_corner_does_not_lay_the_room_on_its_side(tmp_path, frame):
+    lit = room("", "other", (0, 0, 3, 3.7), ("window", (3, 0.1), (3, 2))).moved(Pose(0, 0, 0.7))
+    assert_alike(*read(shell(lit).apply_transform(frame), tmp_path / "a.ply").pieces, lit, 0.02)
+
+
 def test_a_rough_scan_with_furniture_and_holes(tmp_path):
-    rng, mesh = np.random.default_rng(0), shell(ell()).subdivide_to_size(0.15)
+    rng = np.random.default_rng(0)
+    mesh = shell(ell()).subdivide_to_size(0.15)
     x, y, z = mesh.triangles_center.T
     behind_wardrobe = (x > 3.4) & (x < 4.6) & (y < 0.6) & (z < 2)
     mesh.update_faces(~behind_wardrobe & (rng.random(len(x)) > 0.02))
@@ -77,9 +84,9 @@ def test_a_flat_of_solid_walls_is_one_body(tmp_path, height, count, rooms):
     pf_cad.write(survey, as_drawn(survey), tmp_path / "a.glb", wall_height=height)
     pieces = pf_cad.read(tmp_path / "a.glb").pieces
     assert len(pieces) == count and {piece.group for piece in pieces} == {"1"}
-    for room in rooms:
-        found = max(pieces, key=lambda piece: polygon(piece).intersection(polygon(room)).area)
-        assert_alike(found, room, 0.03)
+    for true in rooms:
+        found = max(pieces, key=lambda piece: polygon(piece).intersection(polygon(true)).area)
+        assert_alike(found, true, 0.03)
 
 
 def test_storeys_are_kept_apart(tmp_path):

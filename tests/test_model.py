@@ -43,13 +43,12 @@ def test_tokens_do_not_tell_where_a_room_was_drawn():
 
 
 def test_the_network_sees_neither_the_drawn_angle_nor_any_order():
-    network, noisy = (
-        load_weights(SHIPPED["room"]),
-        torch.randn(1, 5, 4, generator=torch.manual_seed(0)),
-    )
+    network = load_weights(SHIPPED["room"])
+    noisy = torch.randn(1, 5, 4, generator=torch.manual_seed(0))
 
     def predict(pieces, poses):
-        inputs, held = Inputs.of(tokens_of(pieces)), torch.zeros(1, 5, dtype=torch.bool)
+        inputs = Inputs.of(tokens_of(pieces))
+        held = torch.zeros(1, 5, dtype=torch.bool)
         return network(inputs, poses, held, torch.tensor([0.6]))[-1].poses
 
     def quarter_back(poses):
@@ -65,7 +64,8 @@ def test_the_network_sees_neither_the_drawn_angle_nor_any_order():
 
 
 def test_padding_changes_no_prediction():
-    network, corpus = load_weights(SHIPPED["room"]), generate_corpus("padding", 6)
+    network = load_weights(SHIPPED["room"])
+    corpus = generate_corpus("padding", 6)
     shortest = corpus.token_counts.argmin()
     results = []
     for chosen in ([shortest], [shortest, corpus.token_counts.argmax()]):
@@ -127,10 +127,8 @@ def test_a_plan_too_large_for_the_model_is_searched_and_says_so(monkeypatch):
 
 
 def test_bf16_gives_nearly_the_same_loss_and_finite_gradients():
-    network, batch = (
-        load_weights(SHIPPED["room"]),
-        make_batch(generate_corpus("bf16", 8), np.random.default_rng(0)),
-    )
+    network = load_weights(SHIPPED["room"])
+    batch = make_batch(generate_corpus("bf16", 8), np.random.default_rng(0))
     with torch.autocast("cpu", torch.bfloat16):
         loss = training_loss(network, batch)
     loss.backward()

@@ -56,7 +56,8 @@ def test_walls_that_miss_stubs_and_furniture(tmp_path, pfcad, out):
 
 
 def test_a_curved_wall_is_drawn_and_doubted(tmp_path):
-    capture, angle = roomplan(replace(ell(), openings=())), math.degrees(math.asin(2.5 / 6.5))
+    capture = roomplan(replace(ell(), openings=()))
+    angle = math.degrees(math.asin(2.5 / 6.5))
     angles = {
         k: {"value": 90 + s * angle, "unit": {"symbol": "°"}}
         for k, s in (("startAngle", -1), ("endAngle", 1))

@@ -88,10 +88,8 @@ def test_a_name_is_not_a_measurement(read):
 def test_frames_tables_and_outer_wall_faces_are_not_rooms(read):
     document = drawing([STUDY], layers={"ROOMS": "0"})
     space = document.modelspace()
-    table, outer = (
-        rectangle(space, (1, 1, 2.5, 2), "0"),
-        rectangle(space, (-0.2, -0.2, 4.2, 3.2), "0"),
-    )
+    table = rectangle(space, (1, 1, 2.5, 2), "0")
+    outer = rectangle(space, (-0.2, -0.2, 4.2, 3.2), "0")
     frame = rectangle(space, (-9, -9, 20, 12), "0")
     survey = read(document)
     assert summary(survey.pieces) == summary([STUDY])
@@ -317,10 +315,8 @@ def test_storeys_have_numbers_in_any_language():
 
 @pytest.mark.parametrize("told_by", ["layers", "titles", "files"])
 def test_storeys_are_never_joined(tmp_path, told_by):
-    lower, upper = (
-        scatter(flat()),
-        scatter(flat(), 1, origin=(0, 0 if told_by != "titles" else 300)),
-    )
+    lower = scatter(flat())
+    upper = scatter(flat(), 1, origin=(0, 0 if told_by != "titles" else 300))
     if told_by == "layers":
         parts = ("ROOMS", "DOORS", "WINDOWS", "NAMES")
         document = drawing(lower, layers={part: f"Ground floor {part}" for part in parts})

@@ -90,7 +90,9 @@ def test_a_deadline_gives_a_whole_plan_that_needs_review(pfcad, plan, out):
 
 
 def test_ctrl_c_keeps_the_best_so_far_and_a_second_abandons_it(pfcad, plan, out, monkeypatch):
-    usual, presses, handler = Search.run, [], signal.getsignal(signal.SIGINT)
+    usual = Search.run
+    presses = []
+    handler = signal.getsignal(signal.SIGINT)
 
     def run(search):
         for _ in presses:

@@ -50,7 +50,8 @@ def test_the_network_can_learn_one_batch_by_heart():
     torch.manual_seed(0)
     network = Denoiser(PRESETS["tiny"].network)
     state = TrainState(network, make_optimisers(network), 0.01, 150)
-    batch, losses = make_batch(generate_corpus("heart", 3), np.random.default_rng(0)), []
+    batch = make_batch(generate_corpus("heart", 3), np.random.default_rng(0))
+    losses = []
     while state.step < state.steps:
         loss = training_loss(state.network, batch)
         loss.backward()
@@ -93,7 +94,8 @@ def test_training_needs_neither_numba_nor_ezdxf(python, tmp_path):
 
 
 def test_weights_from_own_plans_arrange_and_evaluate(pfcad, plan, out, tmp_path):
-    own, run = saved(drawing(flat()), tmp_path / "own.dxf"), tmp_path / "run"
+    own = saved(drawing(flat()), tmp_path / "own.dxf")
+    run = tmp_path / "run"
     result = pfcad(*TINY, "--steps", 20, "--generated", 0, "--plans", own, "-o", run)
     assert result.exit_code == 0 and "of openings paired right" in result.output
     assert json.loads((run / "validation.jsonl").read_text())["step"] == 20
@@ -153,7 +155,8 @@ def test_fragment_weights_and_score_are_learned_from_generated_and_own_puzzles(p
     assert "holds fragments, where rooms are wanted" in pfcad(*TINY, "--plans", own).output
 
     assert pfcad("fit-fragments", "--count", 8, "--jobs", 1, "-o", tmp_path).exit_code == 0
-    lesson, lore = Lesson.draw("unseen", "straight"), load_lore(tmp_path / "score.safetensors")
+    lesson = Lesson.draw("unseen", "straight")
+    lore = load_lore(tmp_path / "score.safetensors")
     odds = apply(lore["straight"].pairs, with_beliefs(lesson.pairings, None))[:, 0]
     is_right = lesson.verdicts(lesson.pairings)[0] > 0
     assert odds[is_right].mean() > odds[~is_right].mean() + 2

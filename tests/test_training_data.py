@@ -46,7 +46,8 @@ def test_a_generated_plan_is_a_building(seed):
     assert all(shape.is_valid and shape.exterior.is_ccw for shape in shapes)
     assert shapely.union_all(shapes).area == pytest.approx(shapely.area(shapes).sum(), abs=0.03)
     packed = pack([plan])
-    rooms, doors = packed.shapes.opening_pieces, np.zeros((len(plan), len(plan)))
+    rooms = packed.shapes.opening_pieces
+    doors = np.zeros((len(plan), len(plan)))
     doors[rooms, rooms[np.arange(len(rooms)) + packed.mates]] = 1
     assert connected_components(doors)[0] == 1
 

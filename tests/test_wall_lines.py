@@ -53,7 +53,8 @@ def assert_assembled(pieces, truth):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_place_angle_order_and_units_change_nothing(read, seed):
-    rng, units = np.random.default_rng(seed), list(METRES_PER_UNIT)[seed % 5]
+    rng = np.random.default_rng(seed)
+    units = list(METRES_PER_UNIT)[seed % 5]
     loose = scatter(flat(), seed, origin=(5e5, 5.7e6) if seed > 4 else (0, 0))
     document = line_drawing(loose, rng, per_metre=1 / METRES_PER_UNIT[units])
     rng.shuffle(document.modelspace().entity_space.entities)
@@ -105,7 +106,8 @@ def test_loose_line_rooms_are_arranged_and_can_be_arranged_again(pfcad, tmp_path
 def test_a_finished_plan_of_double_walls_is_read_and_left_alone(
     pfcad, read, tmp_path, out, form, layer
 ):
-    true, document = [piece.moved(Pose(7, 8, 0.4)) for piece in flat(0.2)], drawing([])
+    true = [piece.moved(Pose(7, 8, 0.4)) for piece in flat(0.2)]
+    document = drawing([])
     space = document.modelspace()
     for ring in wall_masses(true, 0.2):
         if form == "hatched":
@@ -210,7 +212,8 @@ def test_a_room_that_lines_leave_open_is_named_by_its_loose_ends(read):
 
 
 def test_a_tangle_of_lines_is_refused(read):
-    document, rng = drawing([without_doors(STUDY)], layers={"ROOMS": "0"}), np.random.default_rng(0)
+    document = drawing([without_doors(STUDY)], layers={"ROOMS": "0"})
+    rng = np.random.default_rng(0)
     for start, end in rng.uniform(0, 10, (6000, 2, 2)):
         document.modelspace().add_line(start, end)
     with pytest.raises(pf_cad.InputError, match="cross each other"):

@@ -74,7 +74,8 @@ def measured_misses(scorer: Scorer, layout: Layout) -> list[tuple[np.ndarray, co
 def spreads(scorer: Scorer, layout: Layout) -> np.ndarray:
     """How loosely each body is held: the deviation of its place within the plan, in metres."""
     covariance = np.linalg.inv(_equations(scorer, layout, OUTLIER_LIMITS[-1])[0])[:-1, :-1]
-    both, main = covariance[::2, ::2] + covariance[1::2, 1::2], scorer.puzzle.main_island(layout)
+    both = covariance[::2, ::2] + covariance[1::2, 1::2]
+    main = scorer.puzzle.main_island(layout)
     variances = both.diagonal() - 2 * both[:, main].mean(1) + both[np.ix_(main, main)].mean()
     return np.sqrt(np.maximum(variances, 0))
 
@@ -160,10 +161,8 @@ def _normal_equations(
         outwards = -1j * along
         if term == Term.MEETING.value:
             apart = world.opening_centre[second] - world.opening_centre[first]
-            miss, doubt = (
-                (apart * along.conjugate()).real,
-                1 + (world.opening_kind[first] == WINDOW),
-            )
+            miss = (apart * along.conjugate()).real
+            doubt = 1 + (world.opening_kind[first] == WINDOW)
             weight = _weight(miss, DOOR_ERROR, 2 * limit) / doubt
             _observe(one, other, along, miss, 0.0, weight, matrix, pull)
         elif term == Term.OPEN_PLAN_GAP.value:

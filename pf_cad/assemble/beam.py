@@ -25,7 +25,8 @@ class Beam:
     def __init__(self, scorer: Scorer, thickness: float, by_walls: bool) -> None:
         self.scorer, bodies = scorer, scorer.puzzle.bodies
         heights = scorer.weights.walls if by_walls else scorer.weights.doors
-        pair_scores, count = scorer.pair_scores(heights), len(bodies.opening_kind)
+        pair_scores = scorer.pair_scores(heights)
+        count = len(bodies.opening_kind)
         pair_scores += scorer.binding.pair_scores()
         alone = pair_scores.diagonal().copy()
         guide = Guide(
@@ -89,13 +90,15 @@ class Beam:
 
     def _step(self, guide: Guide, states: States, width: int) -> States:
         common = self.scorer.puzzle.bodies, self.scorer.world, guide, self.scorer.buffer
-        moves, closed = Moves.empty(len(states.scores), SLOTS), np.empty(len(states.scores))
+        moves = Moves.empty(len(states.scores), SLOTS)
+        closed = np.empty(len(states.scores))
         spare = np.empty((2, states.openings.shape[1]), np.int8)
         self.work += offer_door_moves(*common, states, spare, moves, closed)
         scores = moves.scores.ravel()
         if self.memory is not None:
             cut = -np.sort(-scores)[min(2 * width, len(scores) - 1)]
-            floor, waiting = max(cut, scores.max() - HOPELESS), np.empty(BODIES_A_STEP, int)
+            floor = max(cut, scores.max() - HOPELESS)
+            waiting = np.empty(BODIES_A_STEP, int)
             tries = offer_wall_moves(*common, self.memory, states, moves, closed, floor, waiting)
             self.work += WALL_TRY_COST * tries
         ranked = np.argsort(-scores, kind="stable")

@@ -30,7 +30,9 @@ def conclude(
     scorer: Scorer, ranked: list[Candidate], count: int = 1, polish: bool = True
 ) -> list[Arrangement]:
     """The best arrangement, and others that really differ, up to `count` in all."""
-    field, puzzle, arrangements = RoomField(scorer, ranked), scorer.puzzle, list[Arrangement]()
+    field = RoomField(scorer, ranked)
+    puzzle = scorer.puzzle
+    arrangements = list[Arrangement]()
     for number in field.choose(count):
         candidate, verdict = field.candidates[number], field.verdict(number)
         layout, held = candidate.layout, field.staying[number].copy()
@@ -68,7 +70,9 @@ def _polished(scorer: Scorer, layout: Layout, held: np.ndarray) -> tuple[Layout,
 
 def _without_strays(scorer: Scorer, candidate: Candidate, verdict: Verdict) -> Layout:
     """Any room fits somewhere against an outer wall, which is no evidence that it belongs."""
-    puzzle, layout, parts = scorer.puzzle, candidate.layout, scorer.parts(candidate.mates)
+    puzzle = scorer.puzzle
+    layout = candidate.layout
+    parts = scorer.parts(candidate.mates)
     if puzzle.setting == "doorless" and not puzzle.root_stays:
         return layout
     is_finished = any(piece.group for piece in puzzle.survey.pieces)
@@ -81,10 +85,8 @@ def _without_strays(scorer: Scorer, candidate: Candidate, verdict: Verdict) -> L
 
 def _arrangement(scorer: Scorer, layout: Layout, held: np.ndarray, verdict: Verdict) -> Arrangement:
     puzzle, pieces = scorer.puzzle, scorer.puzzle.survey.pieces
-    of_bodies, confidence = (
-        body_poses(puzzle, layout, held),
-        verdict.rooms * puzzle.main_island(layout),
-    )
+    of_bodies = body_poses(puzzle, layout, held)
+    confidence = verdict.rooms * puzzle.main_island(layout)
     if puzzle.root_stays:
         confidence[puzzle.root] = 1
     poses = [of_bodies[body] for body in puzzle.piece_bodies]

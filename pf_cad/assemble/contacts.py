@@ -118,7 +118,8 @@ def _wall_contacts(
     start = (world.wall_start[other] - world.wall_start[wall]) * back
     end = start + relative * world.wall_length[other]
     length = world.wall_length[wall]
-    low, high = max(min(start.real, end.real), 0.0), min(max(start.real, end.real), length)
+    low = max(min(start.real, end.real), 0.0)
+    high = min(max(start.real, end.real), length)
     gap = -(start.imag + ((low + high) / 2 - start.real) * relative.imag / relative.real)
     shared = high - low
     flags, other_flags = world.wall_flags[wall], world.wall_flags[other]

@@ -43,7 +43,8 @@ def doubts(scorer: Scorer, layout: Layout, verdict: Verdict) -> list[Note]:
 def _flaws(scorer: Scorer, layout: Layout) -> Iterator[tuple[np.ndarray, str, str]]:
     """Signs that even a clear winner may be wrong: the pieces, a code and a cause."""
     puzzle, contacts = scorer.puzzle, scorer.contacts(layout)
-    mates, owners = scorer.mates(contacts), puzzle.shapes.opening_pieces[puzzle.openings]
+    mates = scorer.mates(contacts)
+    owners = puzzle.shapes.opening_pieces[puzzle.openings]
     main, parts = puzzle.main_island(layout), scorer.parts(mates)
     parked = np.flatnonzero(~main[puzzle.piece_bodies])
     yield parked, "parked", PARKED

@@ -44,7 +44,9 @@ def setting_duplicates_aside(
 
 
 def _twins(puzzle: Puzzle) -> list[tuple[Piece, Piece]]:
-    shapes, pieces, alike = puzzle.shapes, puzzle.survey.pieces, defaultdict(list)
+    shapes = puzzle.shapes
+    pieces = puzzle.survey.pieces
+    alike = defaultdict(list)
     for number in range(len(pieces)):
         if shapes.door_counts[number]:
             alike[shapes.corner_counts[number], shapes.door_counts[number]].append(number)

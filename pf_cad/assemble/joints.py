@@ -44,7 +44,8 @@ def cornered_pose(
 
     At an inward corner another wall stands in the way, so there the two are a thickness apart.
     """
-    turn, along = _facing_turn(bodies, world, wall, mate), world.wall_direction[wall]
+    turn = _facing_turn(bodies, world, wall, mate)
+    along = world.wall_direction[wall]
     own = bodies.wall_flags[wall] & (ENDS_INWARD if at_end else STARTS_INWARD)
     other = bodies.wall_flags[mate] & (STARTS_INWARD if at_end else ENDS_INWARD)
     past = thickness * (np.sign(other) - np.sign(own))

@@ -51,7 +51,8 @@ def with_rest_parked(arrangement: Arrangement, part: Survey, whole: Survey) -> A
     for piece in rest:
         left, low, far, _ = polygon(piece).bounds
         pose = Pose(float(right + PARKING_GAP - left), float(bottom - low))
-        placements[piece.id], right = Placement(piece.id, pose, 0.0), far + pose.x
+        placements[piece.id] = Placement(piece.id, pose, 0.0)
+        right = far + pose.x
     return replace(
         arrangement,
         placements=tuple(placements[piece.id] for piece in whole.pieces),
@@ -67,7 +68,8 @@ def _out_of_the_way(puzzle: Puzzle, layout: Layout, poses: list[Pose]) -> list[i
     piece, other = shapely.STRtree([*placed, *drawn]).query(
         shapely.buffer(drawn, -0.1), "intersects"
     )
-    bodies, alone = puzzle.piece_bodies, np.bincount(layout.islands)[layout.islands] == 1
+    bodies = puzzle.piece_bodies
+    alone = np.bincount(layout.islands)[layout.islands] == 1
     others = bodies[other % len(drawn)]
     clashing = (bodies[piece] != others) & ((other < len(drawn)) | alone[others])
     return sorted(set(np.flatnonzero(alone).tolist()) - set(bodies[piece[clashing]].tolist()))

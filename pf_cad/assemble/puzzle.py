@@ -87,7 +87,8 @@ class Puzzle(Heap):
         starts = (shapes.corners[walls] - centres[wall_body]) / headings[wall_body]
         directions = unit(shapes.edges[walls]) / headings[wall_body]
 
-        owners, facing = piece_bodies[shapes.opening_pieces], facing_openings(shapes)
+        owners = piece_bodies[shapes.opening_pieces]
+        facing = facing_openings(shapes)
         free = np.flatnonzero((facing < 0) | (owners[facing] != owners))
         free = free[np.argsort(owners[free], kind="stable")]
         owners = owners[free]

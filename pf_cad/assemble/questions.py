@@ -46,7 +46,8 @@ def questions(field: RoomField, chosen: int, doubtful: np.ndarray) -> tuple[Ques
     readings = [_read(scorer, field.candidates[number]) for number in numbers]
     offers = [*_on_doors(scorer, readings, chances), *_on_walls(scorer, readings, chances)]
     offers.sort(key=lambda offer: -offer.worth)
-    agreed, asked = field.agreement(chosen)[numbers], defaultdict[Offer, list[str]](list)
+    agreed = field.agreement(chosen)[numbers]
+    asked = defaultdict[Offer, list[str]](list)
     for number in np.flatnonzero(doubtful[puzzle.piece_bodies]).tolist():
         room, stays = puzzle.survey.pieces[number].id, agreed[:, puzzle.piece_bodies[number]]
         own = [offer for offer in asked if _settles(offer, stays, chances)]
@@ -77,7 +78,8 @@ def _door(scorer: Scorer, door: int) -> Span:
 
 
 def _read(scorer: Scorer, candidate: Candidate) -> Reading:
-    contacts, owners = scorer.contacts(candidate.layout), scorer.binding.wall_pieces
+    contacts = scorer.contacts(candidate.layout)
+    owners = scorer.binding.wall_pieces
     pieces, doors = scorer.puzzle.survey.pieces, {}
     rows = contacts[contacts[:, TERM] == Term.BLOCKED_JAMB][:, [FIRST, SECOND]]
     blocked = dict(rows.astype(int).tolist())
@@ -131,7 +133,8 @@ def _on_walls(scorer: Scorer, readings: list[Reading], chances: np.ndarray) -> I
 def _to_confirm(scorer: Scorer, chosen: Candidate, reading: Reading, piece: int) -> Iterator[Offer]:
     """With no rival in sight: whether the room has the neighbour that no door vouches for, or
     else how far from its neighbour it lies."""
-    pieces, contacts = scorer.puzzle.survey.pieces, scorer.contacts(chosen.layout)
+    pieces = scorer.puzzle.survey.pieces
+    contacts = scorer.contacts(chosen.layout)
     parts = scorer.parts(chosen.mates)[scorer.puzzle.piece_bodies]
     one_sided = [set(hint.pieces) for hint in reading.doors.values() if hint.kind == "next to"]
     for pair in sorted(pair for pair in reading.touching if piece in pair):

@@ -54,7 +54,8 @@ class Scorer:
     ) -> None:
         self.puzzle, self.weights = puzzle, weights.curves[puzzle.setting]
         self.calibration, self.judge = weights.calibration, judge
-        self.world, self.buffer = movable_copy(puzzle.bodies), contact_buffer(puzzle.bodies)
+        self.world = movable_copy(puzzle.bodies)
+        self.buffer = contact_buffer(puzzle.bodies)
         if beliefs is not None:
             odds = beliefs.walls[np.ix_(puzzle.walls, puzzle.walls)]
             self.world = self.world._replace(wall_odds=np.ascontiguousarray(odds, np.float32))
@@ -81,8 +82,12 @@ class Scorer:
 
     def evidence(self, layout: Layout) -> np.ndarray:
         """All that a whole layout is scored by: its contacts, its openings and its outlook."""
-        contacts, islands, out = self.contacts(layout), layout.islands, self.buffer
-        mates, count, parts = self.mates(contacts), len(contacts), np.empty_like(islands)
+        contacts = self.contacts(layout)
+        islands = layout.islands
+        out = self.buffer
+        mates = self.mates(contacts)
+        count = len(contacts)
+        parts = np.empty_like(islands)
         leader = int((self.puzzle.main_island(layout) * self.world.radius).argmax())
         count = reach_contacts(self.world, islands, islands[leader], mates, parts, out, count)
         for terms, values in self._pair_terms:
@@ -138,7 +143,8 @@ def _pair_terms(puzzle: Puzzle, beliefs: Beliefs | None) -> list[tuple[np.ndarra
     lone = np.array([Term.LONE_DOOR, Term.LONE_OPEN_PLAN, Term.LONE_WINDOW])[kinds]
     outside = np.where(kinds == WINDOW, Term.LONE_OUTDOOR_WINDOW, Term.LONE_OUTDOOR_DOOR)
     lone = np.where(outdoor & (kinds != OPEN_PLAN), outside, lone)
-    alone, differences = np.eye(len(kinds), dtype=bool), abs(widths[:, None] - widths)
+    alone = np.eye(len(kinds), dtype=bool)
+    differences = abs(widths[:, None] - widths)
     doors = bodies.door_count[puzzle.opening_bodies]
     tables = [
         (np.where(alone, lone[:, None], met[:, None]), np.where(alone, widths, differences)),

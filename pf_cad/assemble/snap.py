@@ -23,7 +23,8 @@ def likely_pairs(log_chances: np.ndarray) -> list[tuple[int, int]]:
 def snap(scorer: Scorer, pairs: Iterable[tuple[int, int]], thickness: float) -> Layout:
     """Join the bodies through these doors in turn, skipping any that are used or not needed."""
     puzzle = scorer.puzzle
-    owners, kinds = puzzle.opening_bodies.tolist(), puzzle.bodies.opening_kind
+    owners = puzzle.opening_bodies.tolist()
+    kinds = puzzle.bodies.opening_kind
     clusters, used = DisjointSet(range(puzzle.size)), set[int]()
     joints: list[list[tuple[int, int]]] = [[] for _ in range(puzzle.size)]
     for door, mate in pairs:

@@ -46,7 +46,8 @@ class Memory(NamedTuple):
     @classmethod
     def empty(cls, openings: int) -> "Memory":
         keys, tried = np.zeros(1 << 17, int), np.zeros((1 << 12) + 1, int)
-        gains, spare = np.empty(len(keys), np.float32), np.zeros(openings, np.int8)
+        gains = np.empty(len(keys), np.float32)
+        spare = np.zeros(openings, np.int8)
         joints, poses = np.empty((MOST_JOINTS, 2), int), np.empty((MOST_JOINTS, 2), complex)
         return cls(keys, gains, tried, spare, joints, poses)
 

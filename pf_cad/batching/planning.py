@@ -16,7 +16,9 @@ def plan_batch(folder: Path, outputs: Path, suffix: str) -> tuple[list[Job], lis
     """A job for each file and subfolder, and what is skipped."""
     if outputs.exists() and folder.exists() and outputs.samefile(folder):
         raise OutputError(f"{outputs}: is the input folder; write to another")
-    paths, readers, jobs = list_folder(folder), {}, dict[Path, Sequence[Path]]()
+    paths = list_folder(folder)
+    readers = {}
+    jobs = dict[Path, Sequence[Path]]()
     for path in paths:
         if path.name.startswith(".") or outputs.resolve().is_relative_to(path.resolve()):
             continue

@@ -55,7 +55,8 @@ def from_table(table: Mapping[str, Any], survey: Survey) -> Constraint:
 
 def as_lines(hint: Constraint, survey: Survey) -> list[str]:
     """The lines of its TOML table."""
-    kind, names = hint.kind.replace(" ", "_"), [id_of(span, survey) for span in hint.spans]
+    kind = hint.kind.replace(" ", "_")
+    names = [id_of(span, survey) for span in hint.spans]
     names = names or list(hint.pieces)
     named = names[0] if len(names) == 1 else names
     table: dict[str, Any] = {kind: named}

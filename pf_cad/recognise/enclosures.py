@@ -50,7 +50,8 @@ def judge_faces(
     areas, solids = shapely.area(shapes), filled(shapes)
     roomy, narrow = widths >= NARROWEST_ROOM, 2 * areas / shapely.length(shapes) < THICKEST_MASONRY
     doors = [symbol for symbol in symbols if symbol.is_door]
-    has_door, named = _has_door(shapes, doors), holds(shapes, names) & (widths >= 0.4)
+    has_door = _has_door(shapes, doors)
+    named = holds(shapes, names) & (widths >= 0.4)
     # A name may stand on a table, which is an island in the room that has the door.
     named &= has_door | ~_inside(
         shapes, solids[_has_door(solids, doors) & ~narrow], others_only=True

@@ -29,10 +29,8 @@ def find_buildings(
     rooms = np.array([room.shape for room in found.rooms])
     parts = np.r_[rooms, walls.lines, np.array(found.fabric, object), spans.lines]
     first, second = shapely.STRtree(parts).query(parts, "dwithin", TOUCH)
-    is_span, is_room = (
-        np.arange(len(parts)) >= len(parts) - len(spans),
-        np.arange(len(parts)) < count,
-    )
+    is_span = np.arange(len(parts)) >= len(parts) - len(spans)
+    is_room = np.arange(len(parts)) < count
     allowed = np.r_[
         eligible & ~_merely_touching(found, rooms, walls), np.ones(len(parts) - count, bool)
     ]

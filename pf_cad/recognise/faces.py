@@ -140,7 +140,8 @@ def _without_clutter(lines: Segments) -> Segments:
     )
     long = lines.where(~short[stroke])
     on_a_wall = np.isin(knots, knots[short][long.tree.query(boxes[short], "intersects")[0]])
-    bounds, extents = shapely.bounds(boxes), np.full((len(boxes), 4), -np.inf)
+    bounds = shapely.bounds(boxes)
+    extents = np.full((len(boxes), 4), -np.inf)
     np.maximum.at(extents, knots, bounds * [-1, -1, 1, 1])
     small = (extents[:, :2] + extents[:, 2:]).max(1)[knots] < 2
     busy = np.bincount(knots[stroke], minlength=len(boxes))[knots] > 12

@@ -70,7 +70,8 @@ def _check(sheet: Sheet, shards: list[Shard]) -> None:
         raise InputError(f"has over {MOST_ROOMS} fragments; split the drawing")
     for shard in shards:
         if shard.crossing is not None:
-            name, where = sheet.describe(shard.strokes[0]), sheet.locate(shard.crossing)
+            name = sheet.describe(shard.strokes[0])
+            where = sheet.locate(shard.crossing)
             raise InputError(f"{name} crosses itself at {where}; put its corners in order")
     owned = Counter(e for s in shards for e in {sheet.drawing.strokes[n].entity for n in s.strokes})
     ((entity, count),) = owned.most_common(1)

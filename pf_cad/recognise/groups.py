@@ -44,13 +44,11 @@ def join_groups(
             groups.merge(rooms[door], rooms[facing[door]])
 
     far_sides = _far_sides(seats, neighbours, shapes.opening_centres)
-    for cluster in clusters.subsets():
+    for cluster in (each for each in clusters.subsets() if len(each) > 1):
         own = doors[clusters[min(cluster)]]
         shared = [far_sides[door] for door in own if facing[door] < 0 and door in far_sides]
-        joining, lone = (
-            (facing[own] >= 0).sum() // 2 + len(shared),
-            (facing[own] < 0).sum() - len(shared),
-        )
+        joining = (facing[own] >= 0).sum() // 2 + len(shared)
+        lone = (facing[own] < 0).sum() - len(shared)
         few = joining + lone <= 1.7 * len(cluster) or lone <= joining / 4
         built = np.bincount(buildings[list(cluster)]).max() > max(len(cluster) / 2, 1)
         abutting = not joining and lone <= 1 and _abut([pieces[room] for room in cluster])
@@ -75,9 +73,11 @@ def join_groups(
 
 def join_known(pieces: Sequence[Piece], one_frame: bool) -> tuple[list[Piece], list[Note]]:
     """The same for rooms that come without walls, whose doors must show what is one building."""
-    eligible, shapes = np.array([piece.earlier is None for piece in pieces]), shapes_of(pieces)
+    eligible = np.array([piece.earlier is None for piece in pieces])
+    shapes = shapes_of(pieces)
     pairs = np.array(sorted(_neighbours(pieces, eligible)), int).reshape(-1, 2)
-    clusters, own = components(len(pieces), *pairs.T), np.arange(len(pieces))
+    clusters = components(len(pieces), *pairs.T)
+    own = np.arange(len(pieces))
     met = (facing_openings(shapes) >= 0) & (shapes.opening_kinds != WINDOW)
     sizes = np.bincount(clusters)
     built = np.bincount(clusters[shapes.opening_pieces[met]], None, len(sizes)) >= sizes - 1

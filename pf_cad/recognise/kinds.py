@@ -55,7 +55,8 @@ def _stray_share(sheet: Sheet, shapes: list[shapely.Polygon]) -> float:
     lines = sheet.segments_of(possible_strokes(sheet) & ~sheet.closed)
     if not shapes or not len(lines):
         return float(not shapes)
-    middles, rim = as_shapes((lines.starts + lines.ends) / 2), shapely.length(shapes).sum()
+    middles = as_shapes((lines.starts + lines.ends) / 2)
+    rim = shapely.length(shapes).sum()
     stray = np.ones(len(lines), bool)
     stray[shapely.STRtree(shapes).query(middles, "dwithin", 1e-3 * rim / len(shapes))[0]] = False
     return lines.lengths[stray].sum() / (lines.lengths[stray].sum() + rim)
@@ -63,10 +64,8 @@ def _stray_share(sheet: Sheet, shapes: list[shapely.Polygon]) -> float:
 
 def _square_share(shapes: list[shapely.Polygon]) -> float:
     rings = [as_complex(shapely.get_coordinates(shape.exterior)) for shape in shapes]
-    counts, edges = (
-        np.array([len(ring) - 1 for ring in rings]),
-        np.concatenate([*map(np.diff, rings)]),
-    )
+    counts = np.array([len(ring) - 1 for ring in rings])
+    edges = np.concatenate([*map(np.diff, rings)])
     headings = np.repeat(main_directions(edges, np.cumsum(counts) - counts), counts)
     square = abs(np.angle(unit(edges / headings) ** 4)) < 4 * SKEW
     return float(abs(edges)[square].sum() / abs(edges).sum())

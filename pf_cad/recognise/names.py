@@ -47,8 +47,10 @@ def _labels_of(
     pieces: Sequence[Piece], rooms: Sequence[Room], sheet: Sheet, owners: Mapping[str, int]
 ) -> list[list[str]]:
     """Each room's labels: those inside it first, from the middle outwards."""
-    shapes, points = [room.shape for room in rooms], as_shapes(sheet.label_points)
-    bodies, holders = [piece.group or piece.id for piece in pieces], defaultdict(list)
+    shapes = [room.shape for room in rooms]
+    points = as_shapes(sheet.label_points)
+    bodies = [piece.group or piece.id for piece in pieces]
+    holders = defaultdict(list)
     for number, room in shapely.STRtree(shapes).query(points, "within").T.tolist():
         holders[number].append(room)
     ranked: list[list[tuple[bool, float, str]]] = [[] for _ in rooms]

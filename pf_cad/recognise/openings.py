@@ -81,7 +81,8 @@ def find_seats(
     probes = spans[span, :1] + along[:, None] * [0.25, 0.75]
     drops = shapely.shortest_line(rings[room, None], as_shapes(probes))
     feet = as_complex(shapely.get_coordinates(drops)[::2]).reshape(-1, 2)
-    chord, distances = 2 * (feet[:, 1] - feet[:, 0]), abs(feet - probes).max(1)
+    chord = 2 * (feet[:, 1] - feet[:, 0])
+    distances = abs(feet - probes).max(1)
     lies_along = (abs(chord - along) < 0.3 * abs(along)) & (abs(chord) > NARROWEST)
     for index in np.flatnonzero(lies_along & (distances <= REACH)):
         number, middle = numbers[span[index]], feet[index].mean()

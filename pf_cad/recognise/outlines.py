@@ -80,9 +80,11 @@ def choose_outlines(
     sheet: Sheet, outlines: list[Outline], has_door: np.ndarray, has_name: np.ndarray
 ) -> Choice:
     """Those that a layer vouches for, or that have a door, or failing both a name."""
-    shapes, everyone = np.array([outline.shape for outline in outlines]), np.arange(len(outlines))
+    shapes = np.array([outline.shape for outline in outlines])
+    everyone = np.arange(len(outlines))
     strokes = [outline.stroke for outline in outlines]
-    areas, vouched = shapely.area(shapes), np.array([outline.vouched for outline in outlines])
+    areas = shapely.area(shapes)
+    vouched = np.array([outline.vouched for outline in outlines])
     possible = (areas > SMALLEST_ROOM) & (vouched | has_door | has_name | (areas > 1.5))
     tested = possible & ~vouched
     possible[tested] = (
@@ -129,7 +131,8 @@ def choose_outlines(
     among_rooms = vouched | np.isin(layers, layers[chosen]) | (len(outlines) == 1)
     for number in np.flatnonzero(chosen | (among_rooms & ~inside & (vouched | free))):
         if (crossing := outlines[number].crossing) is not None:
-            name, where = sheet.describe(outlines[number].stroke), sheet.locate(crossing)
+            name = sheet.describe(outlines[number].stroke)
+            where = sheet.locate(crossing)
             raise InputError(f"{name} crosses itself at {where}; put its corners in order")
 
     rooms = {number: outlines[number] for number in np.flatnonzero(chosen)}

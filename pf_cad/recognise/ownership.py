@@ -32,7 +32,8 @@ def assign_owners(
     openings: Mapping[str, int],
 ) -> Ownership:
     """`recorded` is what an earlier output said. `openings` have found their rooms already."""
-    ownership, strokes = _by_distance(sheet, pieces, recorded), sheet.drawing.strokes
+    ownership = _by_distance(sheet, pieces, recorded)
+    strokes = sheet.drawing.strokes
     members = {building: room for room, building in enumerate(buildings.of_rooms.tolist())}
     walls = {strokes[stroke].entity: members[each] for stroke, each in buildings.of_strokes.items()}
     anchors = {entity: room for room, piece in enumerate(pieces) for entity in piece.entities}

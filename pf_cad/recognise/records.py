@@ -20,7 +20,8 @@ def identified(rooms: Sequence[Room], sheet: Sheet) -> list[Piece]:
     for number, room in enumerate(rooms, 1):
         own = [e for stroke in room.strokes if (e := strokes[stroke].entity) not in anchors]
         anchor = next((entity for entity in own if entity in records), own[0] if own else None)
-        outline, record = ring_of(room.shape.exterior), records.get(anchor or "")
+        outline = ring_of(room.shape.exterior)
+        record = records.get(anchor or "")
         name, earlier = anchor or f"room-{number}", None
         if record and record.piece not in ids:  # a copied room carries its original's record
             name = record.piece

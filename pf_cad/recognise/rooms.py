@@ -108,7 +108,8 @@ def _merge(sheet: Sheet, outlines: list[Outline], faces: list[Room], vouched: bo
     centres = shapely.STRtree([face.shape.point_on_surface() for face in faces])
     rooms, covered = [], set()
     for outline in outlines:
-        shape, inside = outline.shape, centres.query(outline.shape, "contains").tolist()
+        shape = outline.shape
+        inside = centres.query(outline.shape, "contains").tolist()
         evident = [faces[number].shape for number in inside if faces[number].evident]
         if not vouched:
             is_outer_face = len(evident) == 1 and not evident[0].dwithin(shape.exterior, TOUCH)

@@ -62,16 +62,19 @@ def _is_frame(shape: shapely.Polygon, rest: list[shapely.Polygon]) -> bool:
 
 def _outermost(sheet: Sheet, shards: list[Shard]) -> Iterator[Shard]:
     """`shards` come largest first. A ring inside one, of the same entity, is a hole."""
-    strokes, shapes = sheet.drawing.strokes, np.array([shard.shape for shard in shards], object)
+    strokes = sheet.drawing.strokes
+    shapes = np.array([shard.shape for shard in shards], object)
     outer, inner = shapely.STRtree(shapes).query(shapes, "intersects")
     outer, inner = outer[outer < inner], inner[outer < inner]
     covered = shapely.area(shapely.intersection(shapes[outer], shapes[inner])) / shapely.area(
         shapes[inner]
     )
-    held, firsts = covered > 0.97, [strokes[shard.strokes[0]] for shard in shards]
+    held = covered > 0.97
+    firsts = [strokes[shard.strokes[0]] for shard in shards]
     across = ~held & (covered > 0.3) & ~np.isin(inner, inner[held]) & ~np.isin(outer, inner[held])
     is_pile = 2 * len({*outer[across], *inner[across]}) > len(shards)
-    recorded, drawn_on = {record.entity for record in sheet.drawing.records}, set()
+    recorded = {record.entity for record in sheet.drawing.records}
+    drawn_on = set()
     for host, guest in zip(outer[held].tolist(), inner[held].tolist(), strict=True):
         is_copy = shapes[guest].area > 0.97 * shapes[host].area
         is_piled = is_pile and firsts[guest].layer == firsts[host].layer
@@ -93,12 +96,11 @@ def _chained(sheet: Sheet, strokes: np.ndarray) -> Iterator[Shard]:
     distances, near = KDTree(as_pairs(ends)).query(as_pairs(ends), 3)
     numbers = np.arange(len(ends))
     pick = (near // 2 != numbers[:, None] // 2).argmax(1)
-    mates, lengths = (
-        near[numbers, pick],
-        np.bincount(sheet.segments.strokes, sheet.segments.lengths, len(sheet.roles)),
-    )
+    mates = near[numbers, pick]
+    lengths = np.bincount(sheet.segments.strokes, sheet.segments.lengths, len(sheet.roles))
     reach = LOOSE_END * np.median(lengths[strokes])
-    paired, seen = (mates[mates] == numbers) & (distances[numbers, pick] <= reach), set()
+    paired = (mates[mates] == numbers) & (distances[numbers, pick] <= reach)
+    seen = set()
     for start in numbers[::2].tolist():
         end, chain = start, []
         while end // 2 not in seen and paired[end] and paired[end ^ 1]:

@@ -33,10 +33,8 @@ def with_storeys(
         only = str(storeys[0]) if titles else storey_in(file_name)
         return [replace(piece, storey=piece.storey or only) for piece in pieces], []
 
-    points, bodies = (
-        as_shapes(np.array([point for _, point in titles])),
-        defaultdict(list),
-    )
+    points = as_shapes(np.array([point for _, point in titles]))
+    bodies = defaultdict(list)
     for piece in pieces:
         if piece.storey is None:
             bodies[piece.group or piece.id].append(piece)

@@ -31,7 +31,8 @@ def recognise_rooms(sheet: Sheet, source: Source, units: str | None) -> Survey:
     drawing, swings = sheet.drawing, find_swings(sheet)
     given = given_scale(drawing, units)
     scale, scale_note = given or choose_scale(sheet, find_symbols(sheet, swings))
-    sheet, swings = sheet.scaled(scale.metres), [swing.scaled(scale.metres) for swing in swings]
+    sheet = sheet.scaled(scale.metres)
+    swings = [swing.scaled(scale.metres) for swing in swings]
     swings = [swing for swing in swings if SWING_RADII[0] < swing.radius < SWING_RADII[1]]
     found = find_rooms(sheet, find_symbols(sheet, swings))
     if not found.rooms:

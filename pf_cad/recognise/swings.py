@@ -60,7 +60,8 @@ def _paths(sheet: Sheet, drawn: np.ndarray) -> Iterator[np.ndarray]:
         return
     # Only lines that go on into a like one at a slight angle can be part of an arc.
     grain = np.median(singles.lengths) * 1e-4
-    partners, everyone = singles.partners(grain), np.arange(2 * len(singles))
+    partners = singles.partners(grain)
+    everyone = np.arange(2 * len(singles))
     turns = abs(np.angle(-singles.tip_directions[partners] / singles.tip_directions))
     alike = (
         abs(
@@ -108,7 +109,8 @@ def _arcs(path: np.ndarray) -> Iterator[tuple[complex, complex, complex]]:
 
 def _swing(sheet: Sheet, near: Segments, hinge: complex, ends: list[complex]) -> Swing | None:
     radius = abs(ends[0] - hinge)
-    tips, middle = np.stack([near.starts, near.ends]) - hinge, unit(np.array(sum(ends) - 2 * hinge))
+    tips = np.stack([near.starts, near.ends]) - hinge
+    middle = unit(np.array(sum(ends) - 2 * hinge))
     half_sweep = abs(np.angle((ends[0] - hinge) / middle))
     on_circle = (abs(abs(tips) - radius) < 0.03 * radius).all(0) & (near.lengths < 0.55 * radius)
     on_circle &= abs((near.directions / unit(tips.sum(0))).real) < 0.25

@@ -82,7 +82,8 @@ def find_symbols(sheet: Sheet, swings: Sequence[Swing]) -> list[Symbol]:
             symbols += _across_gap(sheet, own[0])
             continue
         points = np.concatenate([sheet.points_of(number) for number in drawn])
-        kind, is_line = cast(OpeningKind, str(sheet.roles[own[0]])), not sheet.in_block[own[0]]
+        kind = cast(OpeningKind, str(sheet.roles[own[0]]))
+        is_line = not sheet.in_block[own[0]]
         symbols.append(
             Symbol(
                 kind, axes_of(points), (entity,), tuple(own), is_line=is_line and len(points) == 2
@@ -103,7 +104,8 @@ def _across_gap(sheet: Sheet, stroke: int) -> list[Symbol]:
     if not fits.any():
         return []
     first, second = np.unravel_index(np.where(fits, widths, np.inf).argmin(), widths.shape)
-    kind, entity = cast(OpeningKind, str(sheet.roles[stroke])), sheet.drawing.strokes[stroke].entity
+    kind = cast(OpeningKind, str(sheet.roles[stroke]))
+    entity = sheet.drawing.strokes[stroke].entity
     start, end = tips[first], tips[second]
     across = 2j * (end - start) * ((middle - start) / (end - start)).imag  # to the other face
     return [Symbol(kind, ((start, end), (start + across, end + across)), (entity,), (stroke,))]

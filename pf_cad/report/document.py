@@ -25,13 +25,12 @@ MOVED = 0.4  # metres, for a room to count as elsewhere in an alternative
 
 def describe(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) -> Report:
     """`written` holds the plan's file, then those of any alternatives."""
-    placed, storeys = arrangement.placed(survey), storeys_of(survey, arrangement)
+    placed = arrangement.placed(survey)
+    storeys = storeys_of(survey, arrangement)
     measuring = {rooms[0].storey: measured_on(rooms, arrangement.joints) for rooms in storeys}
-    names, doubts, grain = (
-        [path.name for path in written],
-        arrangement.doubts,
-        grain_of(survey.pieces),
-    )
+    names = [path.name for path in written]
+    doubts = arrangement.doubts
+    grain = grain_of(survey.pieces)
     digits = 4 - math.floor(math.log10(min(grain, 1)))  # of a metre
     return {
         "version": REPORT_VERSION,

@@ -61,9 +61,11 @@ def before(report: Report) -> View:
 
 
 def view(report: Report, poses: list[Pose]) -> View:
-    pairs, zoom = list(zip(report["pieces"], poses, strict=True)), 100 / _grain(report)
+    pairs = list(zip(report["pieces"], poses, strict=True))
+    zoom = 100 / _grain(report)
     corners = np.array([pose.apply(point) for piece, pose in pairs for point in piece["outline"]])
-    origin, size = (corners[:, 0].min(), corners[:, 1].max()), np.ptp(corners, axis=0) * zoom
+    origin = (corners[:, 0].min(), corners[:, 1].max())
+    size = np.ptp(corners, axis=0) * zoom
     letter = max(round(size.max() / 48), 14)
 
     def shown(points: list[Any], pose: Pose) -> np.ndarray:

@@ -47,7 +47,8 @@ def evaluate_plan(
 
 def summarise(results: Sequence[Result]) -> dict[str, float]:
     rooms_right, mpe_px, ged = np.array([result.figures for result in results]).T
-    solved, sure = rooms_right == 1, np.array([result.sure for result in results])
+    solved = rooms_right == 1
+    sure = np.array([result.sure for result in results])
     columns = {
         "solved": solved,
         "rooms_right": rooms_right,

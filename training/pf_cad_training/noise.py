@@ -55,14 +55,13 @@ def vary(corpus: Corpus, rng: np.random.Generator) -> Corpus:
 
 def mirrored_and_resized(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     shapes, plans = corpus.shapes, corpus.piece_plans[corpus.shapes.corner_pieces]
-    mirrored, size = rng.random(len(corpus)) < 0.5, rng.lognormal(0, 0.06, len(corpus))
+    mirrored = rng.random(len(corpus)) < 0.5
+    size = rng.lognormal(0, 0.06, len(corpus))
     numbers = np.arange(len(plans))
     opposite = (2 * shapes.first_corners + shapes.corner_counts - 1)[shapes.corner_pieces] - numbers
-    flip, edges, centres = (
-        mirrored[corpus.opening_plans],
-        shapes.opening_edges,
-        shapes.opening_centres,
-    )
+    flip = mirrored[corpus.opening_plans]
+    edges = shapes.opening_edges
+    centres = shapes.opening_centres
     varied = replace(
         shapes,
         corners=np.where(mirrored[plans], shapes.corners[opposite].conj(), shapes.corners)
@@ -123,7 +122,8 @@ def _remeasure(corpus: Corpus, conditions: Conditions, rng: np.random.Generator)
     centre = rng.normal(((true.opening_centres - start) * along.conj()).real, error)
     half = np.maximum(rng.normal(true.opening_widths, error), 0.2) / 2
     low, high = np.clip([centre - half, centre + half], 0, abs(shapes.edges[true.opening_edges]))
-    centres, widths = start + along * (low + high) / 2, np.maximum(high - low, 0.05)
+    centres = start + along * (low + high) / 2
+    widths = np.maximum(high - low, 0.05)
     return replace(corpus, shapes=replace(shapes, opening_centres=centres, opening_widths=widths))
 
 
@@ -132,7 +132,8 @@ def _forget(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) ->
     kinds = shapes.opening_kinds
     loss = np.where(kinds == WINDOW, conditions.windows_lost[plans], conditions.doors_lost[plans])
     kept = rng.random(len(plans)) >= loss
-    mates, renumbered = np.arange(len(plans)) + corpus.mates, np.cumsum(kept)
+    mates = np.arange(len(plans)) + corpus.mates
+    renumbered = np.cumsum(kept)
     unnamed = rng.random(len(corpus.piece_plans)) < conditions.names_lost[corpus.piece_plans]
     as_door = (kinds == OPEN_PLAN) & conditions.boundaries_as_doors[plans]
     remembered = replace(

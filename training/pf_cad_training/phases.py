@@ -43,10 +43,8 @@ class Run:
         self, name: str, part: nn.Module, steps: int, rate: float, loss: Callable[[], Tensor]
     ) -> None:
         """Leaves the part with its moving average. `loss` draws with torch's own generator."""
-        state, path = (
-            TrainState(part.train(), make_optimisers(part), rate, steps),
-            self.folder / f"{name}.safetensors",
-        )
+        state = TrainState(part.train(), make_optimisers(part), rate, steps)
+        path = self.folder / f"{name}.safetensors"
         if checkpoint := read_checkpoint(path, self.settings):
             state.restore(checkpoint)
         saved = time.monotonic()

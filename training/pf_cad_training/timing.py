@@ -46,7 +46,8 @@ def seconds(work: Callable[[], object]) -> float:
 
 def surveys(rooms: int, count: int) -> Iterator[Survey]:
     """Generated plans of about so many rooms, surveyed with care and scattered."""
-    rng, seeds = np.random.default_rng(0), (f"timing/{number}" for number in itertools.count())
+    rng = np.random.default_rng(0)
+    seeds = (f"timing/{number}" for number in itertools.count())
     plans = (
         generate_plan(seed) if 4 < rooms <= LARGEST_HOME else generate_floor(seed, rooms)
         for seed in seeds
@@ -64,7 +65,8 @@ def surveys(rooms: int, count: int) -> Iterator[Survey]:
 
 def time_solvers(rooms: int, count: int, device: str) -> dict[str, float]:
     """Mean seconds for a plan, once everything is loaded."""
-    network, rows = load_weights(SHIPPED["room"]).to(choose_device(device)), []
+    network = load_weights(SHIPPED["room"]).to(choose_device(device))
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
         plan, out = Path(folder, "plan.dxf"), Path(folder, "out.dxf")
 
@@ -107,10 +109,8 @@ def _paper_seconds(survey: Survey, device: str) -> float:
     nodes = torch.arange(count)[None]
     pieces = nodes * len(survey.pieces) // count % MOST_INDICES
     corners = Corners(nodes >= 0, torch.randn(1, count, 2), pieces, nodes % 4, 0 * nodes, nodes)
-    corners, network = (
-        Corners(*(each.to(place) for each in corners)),
-        PaperNetwork(PaperConfig()).to(place).eval(),
-    )
+    corners = Corners(*(each.to(place) for each in corners))
+    network = PaperNetwork(PaperConfig()).to(place).eval()
 
     def drawn(steps: int) -> None:
         paper.sample(network, corners, None, steps, torch.Generator()).cpu()
@@ -122,17 +122,14 @@ def _paper_seconds(survey: Survey, device: str) -> float:
 
 def plans_a_second(device: str) -> float:
     """Of 7 rooms, many in one batch, each with the usual number of samples and steps."""
-    place, plans = choose_device(device), pack([each.pieces for each in surveys(7, BATCH_PLANS)])
-    network, inputs = (
-        load_weights(SHIPPED["room"]).to(place),
-        Inputs.of(tokenise(plans.shapes, plans.piece_counts)),
-    )
+    place = choose_device(device)
+    plans = pack([each.pieces for each in surveys(7, BATCH_PLANS)])
+    network = load_weights(SHIPPED["room"]).to(place)
+    inputs = Inputs.of(tokenise(plans.shapes, plans.piece_counts))
     inputs = Inputs(*(each.repeat_interleave(SAMPLES, 0) for each in inputs)).to(place)
     noise = torch.randn(BATCH_PLANS * SAMPLES, 7, 4, device=place)
-    known, held = (
-        torch.eye(4, device=place)[2].expand_as(noise),
-        (torch.arange(7, device=place) == 0).expand(len(noise), -1),
-    )
+    known = torch.eye(4, device=place)[2].expand_as(noise)
+    held = (torch.arange(7, device=place) == 0).expand(len(noise), -1)
 
     def drawn(steps: int) -> None:
         with mixed_precision(place):

@@ -17,7 +17,8 @@ def adjust(
 ) -> Layout:
     """Robustly, since one side of a seam may have lost its corner."""
     anchors = seams.anchors + seams.outwards * np.reshape(wear, (-1, 1, 1))
-    pieces, points = np.repeat(seams.pieces, 2, 0), anchors.swapaxes(1, 2).reshape(-1, 2)
+    pieces = np.repeat(seams.pieces, 2, 0)
+    points = anchors.swapaxes(1, 2).reshape(-1, 2)
     for _ in range(steps if len(points) else 0):
         arms = points * layout.turns[pieces]
         misses = np.diff(arms + layout.shifts[pieces])[:, 0]
@@ -81,14 +82,10 @@ def _stepped(
     """A Gauss-Newton step. Each miss is the second piece's point less the first's, one way."""
     size, signed = 3 * jigsaw.size, ways[:, None] * np.array([-1, 1])
     slopes = np.stack([signed.real, signed.imag, (arms.conj() * signed).imag], -1).reshape(-1, 6)
-    columns, weighted = (
-        (3 * pieces[..., None] + np.arange(3)).reshape(-1, 6),
-        slopes * weights[:, None],
-    )
-    cells, products = (
-        columns[:, :, None] * size + columns[:, None],
-        weighted[:, :, None] * slopes[:, None],
-    )
+    columns = (3 * pieces[..., None] + np.arange(3)).reshape(-1, 6)
+    weighted = slopes * weights[:, None]
+    cells = columns[:, :, None] * size + columns[:, None]
+    products = weighted[:, :, None] * slopes[:, None]
     normal = np.bincount(cells.ravel(), products.ravel(), size**2).reshape(size, size)
     # Something must hold the whole, or a step would try to turn the misses away.
     held = jigsaw.pinned if jigsaw.root_stays else np.arange(jigsaw.size) == pieces[0, 0]

@@ -34,11 +34,15 @@ class Beam:
         self, start: Build, width: int, leanings: np.ndarray | None = None
     ) -> Iterator[Build]:
         """The best ways to place the rest. `leanings` add to each match's odds, for this beam."""
-        jigsaw, ways, scratch = self.jigsaw, self.ways, np.zeros((self.jigsaw.size, 2), int)
+        jigsaw = self.jigsaw
+        ways = self.ways
+        scratch = np.zeros((self.jigsaw.size, 2), int)
         if leanings is not None:
             ways = ways._replace(odds=ways.odds + leanings[ways.row])
         given = jigsaw.bodies, jigsaw.fields, ways, TASTES[jigsaw.setting]
-        states, spare, count = self._states(start, width), States.empty(width, jigsaw.size), 1
+        states = self._states(start, width)
+        spare = States.empty(width, jigsaw.size)
+        count = 1
         moves = Moves(*(np.zeros((width, SLOTS), kind) for kind in (float, float, int, int)))
         for _ in range((start.layout.islands < 0).sum()):
             count = 1 if self.is_over() else count
@@ -53,7 +57,8 @@ class Beam:
     def _states(self, start: Build, width: int) -> States:
         states, ways = States.empty(width, self.jigsaw.size), self.ways
         states.turns[0], states.shifts[0] = start.layout[:2]
-        states.placed[0], states.seam_count[0] = start.layout.islands >= 0, len(start.seams)
+        states.placed[0] = start.layout.islands >= 0
+        states.seam_count[0] = len(start.seams)
         chosen = self._way_of_row[start.seams]
         hosts = ways.other[ways.reverse[chosen]]
         states.seams[0, : len(chosen)] = np.c_[hosts, chosen]

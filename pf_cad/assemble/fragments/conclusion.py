@@ -47,7 +47,8 @@ class FragmentField(Field):
         )
 
     def _own_signs(self, candidate: Candidate, share: np.ndarray) -> list[Sign]:
-        jigsaw, build = self.scorer.jigsaw, Build(candidate.layout, candidate.mates)
+        jigsaw = self.scorer.jigsaw
+        build = Build(candidate.layout, candidate.mates)
         opinions = self.scorer.opinions(build)
         opinion = opinions[:, ODDS].clip(-6, 7)
         wear = 100 * max(opinions[:, WEAR].mean(), 0) / jigsaw.bodies.area.sum() ** 0.5
@@ -56,7 +57,9 @@ class FragmentField(Field):
 
 def conclude(scorer: Scorer, ranked: list[Candidate], count: int = 1) -> list[Arrangement]:
     """The best arrangement, and others that really differ, up to `count` in all."""
-    field, jigsaw, arrangements = FragmentField(scorer, ranked), scorer.jigsaw, list[Arrangement]()
+    field = FragmentField(scorer, ranked)
+    jigsaw = scorer.jigsaw
+    arrangements = list[Arrangement]()
     pieces, together = jigsaw.survey.pieces, is_together(jigsaw)
     for number in field.choose(count):
         candidate, verdict = field.candidates[number], field.verdict(number)
@@ -64,10 +67,8 @@ def conclude(scorer: Scorer, ranked: list[Candidate], count: int = 1) -> list[Ar
         if not arrangements:  # in an alternative, every changed piece is unlikely
             layout = _without_strays(scorer, layout, candidate.mates, verdict)
         main = jigsaw.main_island(layout)
-        confidence, poses = (
-            np.maximum(verdict.rooms * main, jigsaw.pinned),
-            piece_poses(jigsaw, layout, together),
-        )
+        confidence = np.maximum(verdict.rooms * main, jigsaw.pinned)
+        poses = piece_poses(jigsaw, layout, together)
         placements = map(Placement, (piece.id for piece in pieces), poses, confidence.tolist())
         notes = tuple(_doubts(scorer, main, verdict._replace(rooms=confidence)))
         arrangement = Arrangement(tuple(placements), find_seams(pieces, poses), notes, verdict.plan)
@@ -94,11 +95,9 @@ def _left_alone(survey: Survey, best: Arrangement) -> Arrangement:
 
 def polished(scorer: Scorer, candidate: Candidate) -> Layout:
     """Worn pieces have shrunk, so they are set apart by as much as the judge thinks they lost."""
-    jigsaw, layout, seams = (
-        scorer.jigsaw,
-        candidate.layout,
-        scorer.matches.pairings.where(candidate.mates),
-    )
+    jigsaw = scorer.jigsaw
+    layout = candidate.layout
+    seams = scorer.matches.pairings.where(candidate.mates)
     wears = scorer.opinions(Build(layout, candidate.mates))[jigsaw.main_island(layout), WEAR]
     wear = max(float(wears.mean()), 0.0)
     if jigsaw.setting == "straight":  # pieces that fit exactly have lost nothing
@@ -137,14 +136,16 @@ def _doubts(scorer: Scorer, main: np.ndarray, verdict: Verdict) -> Iterator[Note
 def _questions(field: FragmentField, chosen: int, arrangement: Arrangement) -> tuple[Question, ...]:
     """For each doubtful piece, the neighbour about which the candidates disagree most."""
     pieces, pairs = field.heap.survey.pieces, field.scorer.matches.pairings.pieces
-    weights, chances = np.exp(field.scores / SOFTNESS), np.zeros((len(pieces),) * 2)
+    weights = np.exp(field.scores / SOFTNESS)
+    chances = np.zeros((len(pieces),) * 2)
     for weight, candidate in zip(weights / weights.sum(), field.candidates, strict=True):
         chances[*np.sort(pairs[candidate.mates]).T] += weight
     joined = {(joint.first.piece, joint.second.piece) for joint in arrangement.joints}
     seams = np.sort(pairs[field.candidates[chosen].mates]).tolist()
     open_doubts, questions = set(arrangement.doubts), []
     for one, other in sorted(seams, key=lambda pair: abs(chances[*pair] - 0.5)):
-        ids, chance = (pieces[one].id, pieces[other].id), float(chances[one, other])
+        ids = (pieces[one].id, pieces[other].id)
+        chance = float(chances[one, other])
         if ids in joined and chance < SURE_CONFIDENCE and (settled := open_doubts & set(ids)):
             answers = (
                 Answer(Constraint("next to", ids), chance),

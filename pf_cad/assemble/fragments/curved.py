@@ -17,12 +17,10 @@ BEYOND = np.array([3, 7, 14])  # points of a rim, past a seam's end
 
 
 def curved_pairings(jigsaw: Jigsaw, is_over: Callable[[], bool] = lambda: False) -> Pairings:
-    rims, relief, sower, found = (
-        jigsaw.bodies,
-        _relief(jigsaw),
-        Sower(jigsaw),
-        list[list[np.ndarray]](),
-    )
+    rims = jigsaw.bodies
+    relief = _relief(jigsaw)
+    sower = Sower(jigsaw)
+    found = list[list[np.ndarray]]()
     counts = np.diff(rims.first)
     scratch = np.zeros(counts.max()), np.zeros(counts.max(), int)
     for piece in range(jigsaw.size - 1):
@@ -81,7 +79,8 @@ def _profiles(
     jigsaw: Jigsaw, pieces: np.ndarray, seams: np.ndarray, measures: np.ndarray
 ) -> np.ndarray:
     """Both rims in the seam's frame: their bends along it, and where they go beyond its ends."""
-    rims, counts = jigsaw.bodies, np.diff(jigsaw.bodies.first)[pieces][..., None]
+    rims = jigsaw.bodies
+    counts = np.diff(jigsaw.bodies.first)[pieces][..., None]
     points = np.concatenate([smoothed(jigsaw.rim(n), 0.06) for n in range(jigsaw.size)])
     starts, steps = seams[..., :1], seams[..., 1:]
     inside = starts + np.rint(steps * np.linspace(0, 1, 9)).astype(int)

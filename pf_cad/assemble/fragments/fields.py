@@ -22,10 +22,8 @@ class Fields(NamedTuple):
         sizes = np.array([(np.ptp(z.real), np.ptp(z.imag)) for z in rings]) + 2 * REACH
         counts = (sizes / CELL).astype(int) + 2
         cells = counts.prod(1)
-        distances, nearest = (
-            np.full(cells.sum(), REACH, np.float32),
-            np.zeros(cells.sum(), np.int32),
-        )
+        distances = np.full(cells.sum(), REACH, np.float32)
+        nearest = np.zeros(cells.sum(), np.int32)
         fields = cls(origin, np.c_[np.cumsum(cells) - cells, counts], distances, nearest)
         for piece, ring in enumerate(rings):
             _fill(fields, piece, (ring - origin[piece]) / CELL, np.zeros(counts[piece], bool))

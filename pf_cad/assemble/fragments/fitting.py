@@ -81,12 +81,10 @@ def fit_seeds(
 @inlined
 def _settle(rims: Rims, fields: Fields, piece: int, seeds: Seeds, row: int) -> bool:
     """Robust Gauss-Newton steps on the gap. False if the two pieces lie well inside each other."""
-    other, turn, shift, pivot = (
-        seeds.others[row],
-        seeds.turns[row],
-        seeds.shifts[row],
-        seeds.pivots[row],
-    )
+    other = seeds.others[row]
+    turn = seeds.turns[row]
+    shift = seeds.shifts[row]
+    pivot = seeds.pivots[row]
     scale = 0.16
     for step in range(7):
         total = xx = xy = xt = yy = yt = tt = bx = by = bt = squared = 0.0
@@ -127,10 +125,8 @@ def _is_known(rims: Rims, seeds: Seeds, fits: Fits, row: int) -> bool:
     for earlier in range(row - 1, -1, -1):
         if seeds.others[earlier] != other:
             break
-        apart, spin = (
-            seeds.shifts[earlier] - seeds.shifts[row],
-            seeds.turns[earlier] - seeds.turns[row],
-        )
+        apart = seeds.shifts[earlier] - seeds.shifts[row]
+        spin = seeds.turns[earlier] - seeds.turns[row]
         squared = (
             apart.real**2 + apart.imag**2 + (spin.real**2 + spin.imag**2) * rims.area[other] / 4
         )

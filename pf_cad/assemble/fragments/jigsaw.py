@@ -64,9 +64,11 @@ class Jigsaw(Heap):
 
     @classmethod
     def of(cls, survey: Survey) -> "Jigsaw":
-        outlines, grain = scaled_outlines(survey.pieces), grain_of(survey.pieces)
+        outlines = scaled_outlines(survey.pieces)
+        grain = grain_of(survey.pieces)
         straight = are_straight(outlines)
-        shapes, polygons = fragment_shapes(outlines, straight), list(map(polygon, survey.pieces))
+        shapes = fragment_shapes(outlines, straight)
+        polygons = list(map(polygon, survey.pieces))
         centres = as_complex(shapely.get_coordinates(shapely.centroid(polygons))) / grain
         areas = shapely.area(polygons) / grain**2
         if straight:

@@ -102,7 +102,8 @@ def _best_of_each(labels: np.ndarray, merits: np.ndarray, most: int) -> np.ndarr
 def _ways(
     size: int, pairings: Pairings, odds: np.ndarray, wear: np.ndarray, shunned: np.ndarray
 ) -> Ways:
-    rows, sides = np.tile(np.arange(len(odds)), 2), np.repeat([0, 1], len(odds))
+    rows = np.tile(np.arange(len(odds)), 2)
+    sides = np.repeat([0, 1], len(odds))
     pairs = pairings.pieces[rows, sides] * size + pairings.pieces[rows, 1 - sides]
     order = np.argsort(pairs, kind="stable")
     rows, sides, pairs = rows[order], sides[order], pairs[order]

@@ -135,7 +135,10 @@ def _try(
     seams: np.ndarray,
 ) -> tuple[float, complex, complex, int]:
     """The gain, unless it is under `least`; the pose; and how many `seams` were written."""
-    piece, size, turns, shifts = ways.other[way], len(rims.area), states.turns, states.shifts
+    piece = ways.other[way]
+    size = len(rims.area)
+    turns = states.turns
+    shifts = states.shifts
     sums = _adding(Sums(0.0, 0j, 0j, 0j, 0.0), ways, way, turns[state, host], shifts[state, host])
     turn, shift, left = _fit(sums)
     gain = ways.odds[way] + taste.snugness * _square(ways.here[way, 1] - ways.here[way, 0]) ** 0.5
@@ -148,12 +151,10 @@ def _try(
         if _square(shifts[state, other] - shift) > reach**2:
             continue
         back = turns[state, other].conjugate()
-        seen_turn, seen_shift, best, chosen = (
-            turn * back,
-            (shift - shifts[state, other]) * back,
-            0.0,
-            -1,
-        )
+        seen_turn = turn * back
+        seen_shift = (shift - shifts[state, other]) * back
+        best = 0.0
+        chosen = -1
         for closer in range(ways.first[other * size + piece], ways.first[other * size + piece + 1]):
             if ways.own_arc[closer] & states.taken[state, other] or ways.its_arc[closer] & taken:
                 continue
@@ -285,11 +286,9 @@ def make_moves(
             continue
         _copy(states, state, out, made)
         out.turns[made, piece], out.shifts[made, piece], out.placed[made, piece] = turn, shift, True
-        out.score[made], out.key[made], out.seam_count[made] = (
-            moves.score[state, slot],
-            key,
-            before + count,
-        )
+        out.score[made] = moves.score[state, slot]
+        out.key[made] = key
+        out.seam_count[made] = before + count
         for seam in range(count):
             out.seams[made, before + seam, 0] = seams[seam, 0]
             out.seams[made, before + seam, 1] = seams[seam, 1]
@@ -302,19 +301,13 @@ def make_moves(
 @inlined
 def _copy(states: States, state: int, out: States, place: int) -> None:
     for piece in range(states.turns.shape[1]):
-        out.turns[place, piece], out.shifts[place, piece] = (
-            states.turns[state, piece],
-            states.shifts[state, piece],
-        )
-        out.placed[place, piece], out.taken[place, piece] = (
-            states.placed[state, piece],
-            states.taken[state, piece],
-        )
+        out.turns[place, piece] = states.turns[state, piece]
+        out.shifts[place, piece] = states.shifts[state, piece]
+        out.placed[place, piece] = states.placed[state, piece]
+        out.taken[place, piece] = states.taken[state, piece]
     for seam in range(states.seam_count[state]):
-        out.seams[place, seam, 0], out.seams[place, seam, 1] = (
-            states.seams[state, seam, 0],
-            states.seams[state, seam, 1],
-        )
+        out.seams[place, seam, 0] = states.seams[state, seam, 0]
+        out.seams[place, seam, 1] = states.seams[state, seam, 1]
 
 
 @kernel
@@ -358,10 +351,8 @@ def find_closers(
             ):
                 start = ways.there[way, 0] * turn + shift - ways.here[way, 0]
                 end = ways.there[way, 1] * turn + shift - ways.here[way, 1]
-                miss, span = (
-                    _square(start) + _square(end),
-                    _square(ways.here[way, 1] - ways.here[way, 0]),
-                )
+                miss = _square(start) + _square(end)
+                span = _square(ways.here[way, 1] - ways.here[way, 0])
                 if miss < taste.reach / 2 and _square(end - start) < span:
                     worth = closing_worth(taste, ways.odds[way], span, (miss - ways.slack[way]) / 2)
                     if worth > best:

@@ -14,14 +14,17 @@ ROWS_A_PASS = 20_000
 def colour_odds(jigsaw: Jigsaw, pairings: Pairings, wear: np.ndarray) -> np.ndarray:
     """Log-odds for each pairing, which are 0 unless both pieces have a picture."""
     rims, pieces = jigsaw.bodies, jigsaw.survey.pieces
-    odds, painted = np.zeros(len(wear)), np.array([bool(piece.picture) for piece in pieces])
+    odds = np.zeros(len(wear))
+    painted = np.array([bool(piece.picture) for piece in pieces])
     if painted.sum() < 2:
         return odds
-    colours, owners = np.zeros((len(rims.points), 3), np.float32), jigsaw.point_pieces
+    colours = np.zeros((len(rims.points), 3), np.float32)
+    owners = jigsaw.point_pieces
     for number in np.flatnonzero(painted).tolist():
         points = (jigsaw.rim(number) + jigsaw.centres[number]) * jigsaw.grain
         colours[owners == number] = colours_at(pieces[number], points)
-    common, counts = commonness(colours, colours[painted[owners]]), np.diff(rims.first)
+    common = commonness(colours, colours[painted[owners]])
+    counts = np.diff(rims.first)
     shares = (np.arange(LOOKS) + 0.5) / LOOKS
     rows = np.flatnonzero(painted[pairings.pieces].all(1))
     for part in np.array_split(rows, len(rows) // ROWS_A_PASS + 1):

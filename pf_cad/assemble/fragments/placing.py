@@ -31,7 +31,8 @@ def staying(jigsaw: Jigsaw, layouts: list[Layout], limit: float) -> np.ndarray:
 
 def is_together(jigsaw: Jigsaw) -> bool:
     """Whether the pieces were drawn as one whole, and not merely close to each other."""
-    pieces, numbers = jigsaw.survey.pieces, {p.id: n for n, p in enumerate(jigsaw.survey.pieces)}
+    pieces = jigsaw.survey.pieces
+    numbers = {p.id: n for n, p in enumerate(jigsaw.survey.pieces)}
     seams = find_seams(pieces)
     pairs = np.array([(numbers[s.first.piece], numbers[s.second.piece]) for s in seams], int)
     shared = 2 * sum(math.dist(seam.first.start, seam.first.end) for seam in seams) / jigsaw.grain

@@ -69,7 +69,8 @@ class Scorer:
     def evidence(self, build: Build) -> Evidence:
         jigsaw, (layout, seams), taste = self.jigsaw, build, self.taste
         rims, main = jigsaw.bodies, jigsaw.main_island(layout)
-        gaps, touching = np.full(len(rims.points), REACH), np.zeros((jigsaw.size,) * 2)
+        gaps = np.full(len(rims.points), REACH)
+        touching = np.zeros((jigsaw.size,) * 2)
         _gaps(rims, jigsaw.fields, layout.turns, layout.shifts, main, gaps, touching)
         own, strains = self._of_seams(build)
         outline, fullness = self._of_outline(layout, main, gaps)
@@ -98,7 +99,8 @@ class Scorer:
         return Evidence(features[main].astype(np.float32), float(plain) / 2, float(besides))
 
     def _adjusted(self, build: Build) -> Layout:
-        seams, wear = self.matches.pairings.where(build.seams), self.matches.wear[build.seams]
+        seams = self.matches.pairings.where(build.seams)
+        wear = self.matches.wear[build.seams]
         return adjust(self.jigsaw, build.layout, seams, wear, 2)
 
     def _of_seams(self, build: Build) -> tuple[np.ndarray, np.ndarray]:
@@ -177,10 +179,8 @@ def _gaps(
     for piece in range(len(turns)):
         step = rims.perimeter[piece] / (rims.first[piece + 1] - rims.first[piece])
         for other in range(len(turns)):
-            apart, reach = (
-                shifts[piece] - shifts[other],
-                rims.radius[piece] + rims.radius[other] + REACH,
-            )
+            apart = shifts[piece] - shifts[other]
+            reach = rims.radius[piece] + rims.radius[other] + REACH
             if other == piece or not (main[piece] and main[other]) or abs(apart) > reach:
                 continue
             turn, shift = turns[piece] * turns[other].conjugate(), apart * turns[other].conjugate()

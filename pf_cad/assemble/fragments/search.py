@@ -116,7 +116,8 @@ class Search(Rounds):
 
 def connected_parts(pinned: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """A label for each piece, shared by those that the pairs connect. Pins connect each other."""
-    parts, pins = DisjointSet(range(len(pinned))), np.flatnonzero(pinned).tolist()
+    parts = DisjointSet(range(len(pinned)))
+    pins = np.flatnonzero(pinned).tolist()
     for one, other in (*pairs.tolist(), *pairwise(pins)):
         parts.merge(one, other)
     return np.array([parts[piece] for piece in range(len(pinned))])

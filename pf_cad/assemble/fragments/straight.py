@@ -15,7 +15,9 @@ WHOLE, FROM_START, FROM_END = range(3)
 
 def straight_pairings(jigsaw: Jigsaw) -> Pairings:
     shapes = jigsaw.shapes
-    owners, lengths, following = shapes.corner_pieces, abs(shapes.edges), shapes.following
+    owners = shapes.corner_pieces
+    lengths = abs(shapes.edges)
+    following = shapes.following
     apart = np.where(owners[:, None] == owners, np.inf, abs(lengths[:, None] - lengths))
     one, other = np.nonzero(np.triu(np.isfinite(apart)))
     swapped = lengths[one] < lengths[other]
@@ -50,7 +52,9 @@ def straight_pairings(jigsaw: Jigsaw) -> Pairings:
 
 def _features(jigsaw: Jigsaw, edges: np.ndarray, ways: np.ndarray, apart: np.ndarray) -> np.ndarray:
     shapes, (long, short) = jigsaw.shapes, edges.T
-    lengths, following, preceding = abs(shapes.edges), shapes.following, shapes.preceding
+    lengths = abs(shapes.edges)
+    following = shapes.following
+    preceding = shapes.preceding
     bends = np.angle(shapes.edges / shapes.edges[preceding])
     squareness = _sharp(bends - np.pi / 2)
 

@@ -57,7 +57,8 @@ class Walls(NamedTuple):
     @classmethod
     def of(cls, puzzle: Puzzle) -> "Walls":
         shapes, setting = puzzle.shapes, SETTINGS.index(puzzle.setting)
-        tokens, edges = tokenise(shapes, np.array([len(shapes.areas)])), shapes.opening_edges
+        tokens = tokenise(shapes, np.array([len(shapes.areas)]))
+        edges = shapes.opening_edges
         lengths, traits = tokens.lengths[0, len(edges) :], tokens.traits[0, len(edges) :]
         widths, jambs = np.zeros((len(traits), len(OPENING_KINDS))), np.zeros((len(traits), 2))
         np.add.at(widths, (edges, shapes.opening_kinds), shapes.opening_widths)
@@ -76,7 +77,8 @@ class Walls(NamedTuple):
 def wall_contacts(puzzle: Puzzle, evidence: np.ndarray) -> np.ndarray:
     """A layout's evidence as CONTACT records between walls, less the diffusion model's part."""
     evidence = evidence[~_FROM_MODEL[evidence[:, TERM].astype(int)]]
-    terms, contacts = evidence[:, TERM].astype(int), np.empty(len(evidence), CONTACT)
+    terms = evidence[:, TERM].astype(int)
+    contacts = np.empty(len(evidence), CONTACT)
     low, high = ALL_KNOTS[FIRST_KNOT[terms]], ALL_KNOTS[FIRST_KNOT[terms + 1] - 1]
     values = 1000 * terms + np.minimum(np.maximum(evidence[:, VALUE], low), high)
     contacts["knot"] = np.interp(values, _LINED_UP_KNOTS, np.arange(len(ALL_KNOTS)))
@@ -123,7 +125,8 @@ class Graphs(NamedTuple):
         joined = np.concatenate([contacts.view(np.uint8) for contacts in records]).view(CONTACT)
         layouts = np.repeat(np.arange(len(records)), [len(contacts) for contacts in records])
         first, second = (joined[name] + node_starts[layouts] for name in ("first", "second"))
-        low, amount = joined["knot"].astype(int), joined["amount"].astype(np.float32)
+        low = joined["knot"].astype(int)
+        amount = joined["amount"].astype(np.float32)
         high, share = np.ceil(joined["knot"]).astype(int), joined["knot"] % 1
         contacts, totals = torch.zeros(nodes, COLUMNS), torch.zeros(len(each), len(ALL_KNOTS))
         for knots, part in ((low, amount * (1 - share)), (high, amount * share)):

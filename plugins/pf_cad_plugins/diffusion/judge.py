@@ -80,7 +80,9 @@ class NetworkJudge:
     """The network, as the search of one puzzle asks it."""
 
     def __init__(self, network: JudgeNetwork, puzzle: Puzzle) -> None:
-        self.network, self.puzzle, self.walls = network, puzzle, Walls.of(puzzle)
+        self.network = network
+        self.puzzle = puzzle
+        self.walls = Walls.of(puzzle)
 
     def scores(self, evidence: list[np.ndarray], plain: np.ndarray) -> np.ndarray:
         return plain + JUDGE_SHARE * (self._ask(evidence)[0] - plain)

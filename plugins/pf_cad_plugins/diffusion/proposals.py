@@ -54,7 +54,8 @@ class Draws(NamedTuple):
 def propose(
     network: Denoiser, puzzle: Puzzle, rng: np.random.Generator, samples: int, steps: int
 ) -> Proposals:
-    held, forbidden = puzzle.piece_bodies == puzzle.root, forbidden_mates(puzzle)
+    held = puzzle.piece_bodies == puzzle.root
+    forbidden = forbidden_mates(puzzle)
     draws = draw(network, puzzle.shapes, held, forbidden, rng, samples, steps)
     layouts = [puzzle.layout_of(*pose, 0.0) for pose in zip(draws.turns, draws.shifts, strict=True)]
     free = np.ix_(np.arange(samples), puzzle.openings, puzzle.openings)
@@ -71,13 +72,12 @@ def draw(
     steps: int,
 ) -> Draws:
     """The `held` pieces keep their places to each other."""
-    device, pieces, openings = (
-        next(network.parameters()).device,
-        len(held),
-        len(shapes.opening_kinds),
-    )
+    device = next(network.parameters()).device
+    pieces = len(held)
+    openings = len(shapes.opening_kinds)
     tokens = tokenise(shapes, np.array([pieces]), network.config.kind)
-    inputs, scale = Inputs.of(tokens, forbidden).to(device), float(tokens.scales[0])
+    inputs = Inputs.of(tokens, forbidden).to(device)
+    scale = float(tokens.scales[0])
 
     anchor = np.argmax(held * (1 + shapes.door_counts))
     # Each sample sees the plan a quarter turn further round, which varies its errors.

@@ -30,10 +30,8 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
     """The first DXF source is edited in place, and everything else is brought into it."""
     survey = bare(survey) if options["clean"] else survey
     drawings = {n: source for n, source in enumerate(survey.sources) if source.format == own_format}
-    first, overlay = (
-        next(iter(drawings.values()), None),
-        compose(survey, arrangement, options, drawings),
-    )
+    first = next(iter(drawings.values()), None)
+    overlay = compose(survey, arrangement, options, drawings)
     units = (first or survey.sources[0]).units if survey.sources else "m"
     scale, grain = METRES_PER_UNIT[units], grain_of(survey.pieces)
     documents = [_edited(survey, arrangement, number, overlay, scale) for number in drawings]
@@ -60,7 +58,8 @@ def _edited(
     source = survey.sources[number]
     check_unchanged(source.path, source.sha256)
     document, unit = open_document(source.path), source.metres_per_unit
-    mover, by_handle = Mover(document), {e.dxf.handle: e for e in document.modelspace()}
+    mover = Mover(document)
+    by_handle = {e.dxf.handle: e for e in document.modelspace()}
     for piece, placement in zip(survey.pieces, arrangement.placements, strict=True):
         if piece.source != number:
             continue

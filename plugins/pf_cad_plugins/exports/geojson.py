@@ -36,7 +36,8 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
             )
         )
         for index, each in enumerate(room.openings):
-            line, to = shapely.LineString([each.start, each.end]), beyond.get((room.id, index))
+            line = shapely.LineString([each.start, each.end])
+            to = beyond.get((room.id, index))
             openings.append(_feature(line, kind=each.kind, id=ids.get(index), room=room.id, to=to))
     about = {"status": arrangement.status, "units": "m", "seal": BLANK_SEAL}
     collection = {"type": "FeatureCollection", "pfcad": about, "features": rooms + openings}

@@ -71,12 +71,11 @@ def _turned(
     piece: Piece, pose: Pose, origin: complex, pixel: float, size: tuple[int, int]
 ) -> Image.Image:
     """The part of the whole whose top left is `origin`, as this piece's picture fills it."""
-    pixels, (left, bottom, right, top) = bled(pixels_of(piece), 1.0), polygon(piece).bounds
+    pixels = bled(pixels_of(piece), 1.0)
+    (left, bottom, right, top) = polygon(piece).bounds
     across, down = pixels.shape[1] / (right - left), pixels.shape[0] / (top - bottom)
-    step, start = (
-        pixel * cmath.exp(-1j * pose.angle),
-        pose.inverse().apply((origin.real, origin.imag)),
-    )
+    step = pixel * cmath.exp(-1j * pose.angle)
+    start = pose.inverse().apply((origin.real, origin.imag))
     matrix = (
         *(across * step.real, across * step.imag, across * (start[0] - left) + 2),
         *(-down * step.imag, down * step.real, down * (top - start[1]) + 2),

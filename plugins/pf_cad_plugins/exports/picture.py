@@ -25,8 +25,10 @@ INCH = 0.0254
 
 
 def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str) -> bytes:
-    rooms, items = arrangement.placed(survey), compose(survey, arrangement, options).items
-    grain, is_painted = grain_of(rooms), any(piece.picture for piece in rooms)
+    rooms = arrangement.placed(survey)
+    items = compose(survey, arrangement, options).items
+    grain = grain_of(rooms)
+    is_painted = any(piece.picture for piece in rooms)
     if is_painted and kind == "png":
         return mosaic_png(survey, arrangement, items)
     places = [point for room in rooms for point in room.outline]

@@ -27,7 +27,8 @@ class Frame(NamedTuple):
 
 def frame_of(rooms: list[shapely.Geometry], name: str, given: str | None, is_own: bool) -> Frame:
     """Without a `crs`, GeoJSON is in degrees by its standard, but indoors it is often not."""
-    area, place = float(np.median(shapely.area(rooms))), shapely.get_coordinates(rooms[0])[0]
+    area = float(np.median(shapely.area(rooms)))
+    place = shapely.get_coordinates(rooms[0])[0]
     in_degrees = area < LARGEST_IN_DEGREES and (abs(place) <= [180, 90]).all() and not is_own
     try:
         crs = pyproj.CRS(name or "OGC:CRS84")

@@ -111,10 +111,8 @@ def _seated(pieces: list[Piece], features: list[Feature]) -> tuple[list[Piece], 
 
 
 def _opening(feature: Feature, walls: shapely.Geometry) -> Opening:
-    kind, points = (
-        cast(OpeningKind, feature.role),
-        as_complex(shapely.get_coordinates(feature.shape)),
-    )
+    kind = cast(OpeningKind, feature.role)
+    points = as_complex(shapely.get_coordinates(feature.shape))
     if len(points) > 1:
         return Opening(kind, *map(as_point, axes_of(points)[0]))
     along = walls.project(feature.shape)

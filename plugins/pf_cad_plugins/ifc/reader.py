@@ -49,7 +49,8 @@ def read_model(path: Path) -> Survey:
         spaces = [space for entity in entities for space in _spaces(entity)]
         if not spaces:
             raise InputError("has no IfcSpace with a shape; export it with its rooms or spaces")
-        storeys, ids = _storey_names(spaces), unique_ids([s.entity.Name or "" for s in spaces])
+        storeys = _storey_names(spaces)
+        ids = unique_ids([s.entity.Name or "" for s in spaces])
         rooms = [
             piece_of(
                 name_id,
@@ -136,7 +137,8 @@ def _holes(model: Entity) -> Iterator[Hole]:
         if not each.HasFillings and walls and walls[0].is_a("IfcWall"):
             found.append(("opening", walls[0], each))
     for kind, placed, body in found:
-        frame, points = get_local_placement(placed.ObjectPlacement), _triangles(body).reshape(-1, 3)
+        frame = get_local_placement(placed.ObjectPlacement)
+        points = _triangles(body).reshape(-1, 3)
         if not len(points) and getattr(placed, "OverallWidth", None):
             sizes = [(0, 0, 0, 1), (placed.OverallWidth, 0, placed.OverallHeight or 0, 1)]
             points = (sizes @ frame.T)[:, :3] * scale

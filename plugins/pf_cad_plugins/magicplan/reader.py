@@ -84,10 +84,8 @@ def _are_snapped(pieces: list[Piece], wall: float) -> bool:
 def _root(path: Path) -> Element:
     content, encoding = read_bytes(path), None
     if path.suffix.lower() == ".json":
-        content, encoding = (
-            json.loads(content)["data"]["plan_detail"]["magicplan_format_xml"].encode(),
-            "utf-8",
-        )
+        content = json.loads(content)["data"]["plan_detail"]["magicplan_format_xml"].encode()
+        encoding = "utf-8"
     parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding=encoding)
     try:
         root = etree.fromstring(content.lstrip(b" \t\r\n"), parser)
@@ -130,7 +128,8 @@ def _openings(room: Element, left_out: Counter[str]) -> Iterator[Opening]:
             left_out[symbol or "wall fitting"] += 1
             continue
         wall = int(item.attrib["point"])
-        start, edge = corners[wall], corners[(wall + 1) % len(corners)] - corners[wall]
+        start = corners[wall]
+        edge = corners[(wall + 1) % len(corners)] - corners[wall]
         middle = start + edge * _number(item, "snappedPosition")
         half = unit(edge) * _number(item, "snappedWidth") / 2
         yield Opening(kind, as_point(middle - half), as_point(middle + half))

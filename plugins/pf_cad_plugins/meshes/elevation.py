@@ -33,7 +33,8 @@ def holes_in(outline: Ring, storey: Storey) -> Iterator[Hole]:
         return
     box = shapely.Polygon(outline).envelope.buffer(0.2, join_style="mitre").bounds
     slices = [_within(storey.slice(height), box) for height in heights]
-    points, rows = np.concatenate(slices), np.repeat(np.arange(len(heights)), [*map(len, slices)])
+    points = np.concatenate(slices)
+    rows = np.repeat(np.arange(len(heights)), [*map(len, slices)])
     floor, corners = _within(storey.floor_points, box), as_complex(outline)
     has_floor = len(floor) > 0.3 * FLOOR_DENSITY * shapely.Polygon(outline).area
     for edge, (start, end) in enumerate(zip(corners, np.roll(corners, -1), strict=True)):

@@ -52,7 +52,8 @@ def straightened(rim: np.ndarray, tree: KDTree) -> shapely.LinearRing:
     )
     if len(corners) < 3:
         return rough
-    shape, area = shapely.Polygon(as_pairs(corners)).buffer(0), shapely.Polygon(rough).area
+    shape = shapely.Polygon(as_pairs(corners)).buffer(0)
+    area = shapely.Polygon(rough).area
     shape = max(shapely.get_parts(shape), key=lambda part: part.area, default=shape)
     return shape.exterior.simplify(0.002) if abs(shape.area - area) < NEAR * rough.length else rough
 
@@ -74,11 +75,9 @@ def _without_jambs(points: np.ndarray) -> np.ndarray:
 
 
 def _fitted(wall: Wall, points: np.ndarray, tree: KDTree) -> Wall:
-    middle, along, half = (
-        (wall.start + wall.end) / 2,
-        unit(wall.end - wall.start),
-        abs(wall.end - wall.start) / 2,
-    )
+    middle = (wall.start + wall.end) / 2
+    along = unit(wall.end - wall.start)
+    half = abs(wall.end - wall.start) / 2
     near = points[tree.query_ball_point((middle.real, middle.imag), half + NEAR)]
     for reach in (1.3 * ROUGHNESS, ROUGHNESS, 0.8 * ROUGHNESS):
         seen = (near - middle) / along

@@ -24,7 +24,9 @@ from pf_cad_plugins.meshes.upright import Stance, stances
 
 THICKEST_WALL = 0.9  # metres; anything narrower with no opening is not a room
 TALLEST_STOREY = 15.0
+WIDEST_PROOF = 1.9  # of a door that shows the way up
 ERROR = 0.02
+DOOR_WORTH, WINDOW_WORTH, CLEAR = 4.5, 2.0, 1.0  # log-odds
 
 logging.getLogger("trimesh").addHandler(logging.NullHandler())  # its remarks are not for our users
 
@@ -32,6 +34,13 @@ logging.getLogger("trimesh").addHandler(logging.NullHandler())  # its remarks ar
 class Room(NamedTuple):
     piece: Piece
     holes: list[Hole]
+
+
+class Trial(NamedTuple):
+    cost: float
+    stance: Stance
+    storeys: list[list[Room]]
+    has_door: bool
 
 
 def read_mesh(path: Path, up: str, given_units: str | None) -> Survey:
@@ -51,7 +60,7 @@ def read_mesh(path: Path, up: str, given_units: str | None) -> Survey:
             for piece in _with_openings(rooms, storey):
                 pieces.append(replace(piece, id=str(len(pieces) + 1), storey=name))
         is_plain = stance.name == usual and stance.misfit <= min(each.misfit for each in possible)
-        doubt = "; no door shows it, and a wrong guess may mirror the plan; set --up"
+        doubt = "; no door proves it, and a wrong guess may mirror the plan; set --up"
         is_doubted = up == "auto" and not (is_proven or is_plain)
         notes = [Note("up", f"{stance.name} was taken to be up{doubt * is_doubted}", is_doubted)]
         return survey_of([path], pieces, notes=notes, units=stance.units, one_frame=True)
@@ -83,17 +92,30 @@ def _loaded(path: Path) -> trimesh.Trimesh:
 
 
 def _standing(possible: list[Stance]) -> tuple[Stance, list[list[Room]], bool]:
-    """The first stance that shows a door, or else the first that shows a room."""
-    fallback = None
+    """The stance that explains most, and whether a door proves it.
+
+    A window near a corner is a door to a room that lies on its side, so one door is not enough.
+    """
+    trials = list[Trial]()
     for stance in possible:
+        if trials and stance.cost - DOOR_WORTH - WINDOW_WORTH >= trials[0].cost + CLEAR:
+            break
         storeys = [_rooms(storey, at_necks=False) for storey in stance.storeys]
-        doors = [h for rooms in storeys for room in rooms for h in room.holes if h.kind == "door"]
-        if any(abs(door.end - door.start) < 1.9 for door in doors):
-            return stance, storeys, True
-        fallback = fallback or (stance if any(storeys) else None)
-    if not fallback:
+        holes = [hole for rooms in storeys for room in rooms for hole in room.holes]
+        has_door = any(h.kind == "door" and abs(h.end - h.start) < WIDEST_PROOF for h in holes)
+        has_window = any(hole.kind == "window" for hole in holes)
+        if any(storeys):
+            cost = stance.cost - DOOR_WORTH * has_door - WINDOW_WORTH * has_window
+            trials.append(Trial(cost, stance, storeys, has_door))
+            trials.sort(key=lambda trial: trial.cost)
+    if not trials:
         raise InputError("its walls enclose no room; scan them all, or set --up or --units")
-    return fallback, [_rooms(storey, at_necks=True) for storey in fallback.storeys], False
+    cost, stance, storeys, has_door = trials[0]
+    if not has_door:
+        return stance, [_rooms(storey, at_necks=True) for storey in stance.storeys], False
+    up = stance.storeys[0].axes[2]
+    rivals = (each for each in trials if each.stance.storeys[0].axes[2] @ up < 0.9)
+    return stance, storeys, all(each.cost >= cost + CLEAR for each in rivals)
 
 
 def _rooms(storey: Storey, at_necks: bool) -> list[Room]:
@@ -125,7 +147,8 @@ def _rooms(storey: Storey, at_necks: bool) -> list[Room]:
 
 def _with_openings(rooms: list[Room], storey: Storey) -> list[Piece]:
     """A wide gap is an open-plan boundary if a room lies behind it, and else a wall not scanned."""
-    indoors, pieces = shapely.GeometryCollection([polygon(room.piece) for room in rooms]), []
+    indoors = shapely.GeometryCollection([polygon(room.piece) for room in rooms])
+    pieces = []
     for piece, holes in rooms:
         openings, unmeasured = [], set()
         for kind, edge, start, end in holes:

@@ -119,9 +119,12 @@ def _rooms(grid: Grid, barrier: np.ndarray, floor: np.ndarray, at_necks: bool) -
         > 0.15 * FLOOR_DENSITY * grid.cell**2 * areas[is_indoors][1:].sum()
     ):
         is_indoors &= floored > 0.05 * FLOOR_DENSITY * grid.cell**2 * areas  # and not a courtyard
-    for one, other, radius in np.unique(necks, axis=0):
-        if is_indoors[[int(one), int(other)]].all() and not (at_necks and 2 * radius < WIDEST_DOOR):
-            parts.merge(int(one), int(other))
+    depths = ndimage.maximum(depth, basins, np.arange(count + 1))
+    for *pair, radius in np.unique(necks, axis=0):
+        pair = list(map(int, pair))
+        is_doorway = at_necks and radius < min(WIDEST_DOOR / 2, *(depths[pair] - NARROWING))
+        if is_indoors[pair].all() and not is_doorway:
+            parts.merge(*pair)
     return (np.array([parts[basin] for basin in range(count + 1)]) * is_indoors)[basins]
 
 
@@ -133,7 +136,8 @@ def _balconies(
     free = paved & ~grid.near(parapets) & ~grid.grown(rooms, 0.04)
     free = grid.grown(~grid.grown(~free, NARROWEST_ROOM / 2), NARROWEST_ROOM / 2)
     labels, count = ndimage.label(free)
-    rims, walled = labels * grid.grown(~free, FINEST_CELL), grid.near(parapets, 0.15)
+    rims = labels * grid.grown(~free, FINEST_CELL)
+    walled = grid.near(parapets, 0.15)
     lengths, fenced = (np.bincount(rims.ravel(), w, count + 1) for w in (None, walled.ravel()))
     return labels * (fenced > 0.7 * lengths)[labels]
 

@@ -69,7 +69,8 @@ class Storey:
         return self._in_plan(sample_surface(self.mesh, count, areas, seed=0)[0])
 
     def _flat_areas(self, low: float, high: float) -> np.ndarray:
-        is_flat, middles = abs(self.mesh.face_normals @ self.axes[2]) > FLAT, sum(self._reach) / 2
+        is_flat = abs(self.mesh.face_normals @ self.axes[2]) > FLAT
+        middles = sum(self._reach) / 2
         return self.mesh.area_faces * self.scale**2 * (is_flat & (middles > low) & (middles < high))
 
     def _in_plan(self, points: np.ndarray) -> np.ndarray:

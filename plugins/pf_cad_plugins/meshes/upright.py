@@ -19,7 +19,8 @@ AXES = {
 }
 SAMPLED_NORMALS, MAIN_DIRECTIONS, BINS = 1500, 4, 200
 SAME_AXIS = np.cos(np.radians(2))
-SLANT = np.sin(np.radians(15))
+SLANT = np.radians(15)
+Y_OR_Z, USUAL, SKEW_COST = 3.0, 1.0, 6.0  # log-odds
 
 
 class Stance(NamedTuple):
@@ -29,34 +30,35 @@ class Stance(NamedTuple):
     storeys: list[Storey]
     units: tuple[str, Note]
     misfit: float  # of its height, in log-odds
+    cost: float = 0.0  # of all that speaks against it before its walls are looked at
 
 
 def stances(
     mesh: Trimesh, up: str, usual: str, given: str | None, stated: str | None
 ) -> list[Stance]:
     """The likeliest first. `usual` is the axis that is up by the format's custom."""
-    ways = {up: AXES[up]} if up in AXES else _candidates(mesh)
-    found = [
-        _stance(mesh, name, way, given, stated)
-        for name, way in ways.items()
-        if np.ptp(mesh.vertices @ way) > 0
-    ]
-
-    def cost(stance: Stance) -> float:
-        storey = stance.storeys[0]
-        # Furniture gives the lower half more level faces, and so does a ceiling that was cut away.
-        low, high = (
-            storey.flat_area(*band)
-            for band in ((-0.2, storey.top / 2), (storey.top / 2, storey.top + 0.2))
-        )
-        custom = 1.5 * (stance.name == usual) + 1.5 * (stance.name in ("y", "z"))
-        return stance.misfit - custom - 3 * (low - high) / (low + high + 1e-9)
-
-    return sorted(found, key=cost)
+    ways = {up: (AXES[up], 0.0)} if up in AXES else _candidates(mesh)
+    found = []
+    for name, (way, skew) in ways.items():
+        if np.ptp(mesh.vertices @ way) > 0:
+            stance = _stance(mesh, name, way, given, stated)
+            is_near = {axis: way @ AXES[axis] > np.cos(SLANT) for axis in "yz"}
+            custom = Y_OR_Z * any(is_near.values()) + USUAL * is_near[usual]
+            custom /= 1 if name in AXES else 2
+            cost = stance.misfit + SKEW_COST * skew - custom - _bottom_heaviness(stance.storeys[0])
+            found.append(stance._replace(cost=cost))
+    return sorted(found, key=lambda stance: stance.cost)
 
 
-def _candidates(mesh: Trimesh) -> dict[str, np.ndarray]:
-    """Up is square to nearly every face, or along it."""
+def _bottom_heaviness(storey: Storey) -> float:
+    """Furniture gives the lower half more level faces, and so does a ceiling that was cut away."""
+    low = storey.flat_area(-0.2, storey.top / 2)
+    high = storey.flat_area(storey.top / 2, storey.top + 0.2)
+    return 3 * (low - high) / (low + high + 1e-9)
+
+
+def _candidates(mesh: Trimesh) -> dict[str, tuple[np.ndarray, float]]:
+    """Up is square to nearly every face, or along it. Each comes with how far it falls short."""
     chances = mesh.area_faces / mesh.area
     normals = mesh.face_normals[
         np.random.default_rng(0).choice(len(chances), SAMPLED_NORMALS, p=chances)
@@ -80,10 +82,12 @@ def _candidates(mesh: Trimesh) -> dict[str, np.ndarray]:
         for name, way in ways.items()
     }
     squareness = {name: (1 - miss / SLANT).clip(0).mean() for name, miss in misses.items()}
+    skews = {name: 1 - each / max(squareness.values()) for name, each in squareness.items()}
+    # The normals of a rough scan can lean away from the true axis, so the usual ones get leeway.
     return {
-        name: way
+        name: (way, skews[name])
         for name, way in ways.items()
-        if squareness[name] > 0.85 * max(squareness.values())
+        if skews[name] < (0.5 if name in "yz" else 0.15)
     }
 
 

@@ -30,7 +30,8 @@ class Evidence:
         self, view: View, cues: Cues, context: np.ndarray | None = None, rays: int = RAYS
     ) -> None:
         points, self.axes = view.line_points
-        orientations, self.has_priors = view.orientations.astype(np.float32), cues != "orientations"
+        orientations = view.orientations.astype(np.float32)
+        self.has_priors = cues != "orientations"
         maps = [np.ones((*orientations.shape[:2], 1), np.float32), orientations]
         marks = [np.full(len(points), float(self.has_priors))]
         if cues == "lines":

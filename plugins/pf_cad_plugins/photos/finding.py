@@ -32,11 +32,10 @@ def find_layout(
     room_width: str | None = None,
     objects: bool = False,
 ) -> Finding:
-    depth, width = (
-        length_for(path, room_depth, "--room-depth"),
-        length_for(path, room_width, "--room-width"),
-    )
-    picture, height = load_picture(path), camera_height or USUAL_CAMERA_HEIGHT
+    depth = length_for(path, room_depth, "--room-depth")
+    width = length_for(path, room_width, "--room-width")
+    picture = load_picture(path)
+    height = camera_height or USUAL_CAMERA_HEIGHT
     layout: PhotoLayout | PanoramaLayout
     if picture.is_panorama:
         layout = lay_out_panorama(picture, settings, height)

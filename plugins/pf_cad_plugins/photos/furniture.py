@@ -63,29 +63,23 @@ def _best_within(judged: Judged, box: Box, rng: np.random.Generator) -> Furnitur
     """By the cross-entropy method, over its five sides."""
     assert judged.context is not None
     cells, (left, right, front, top) = np.s_[::STRIDE, ::STRIDE], box.reach
-    rays, clutter = (
-        judged.view.rays[cells].reshape(-1, 3),
-        judged.context[cells][..., CLUTTER].ravel(),
-    )
+    rays = judged.view.rays[cells].reshape(-1, 3)
+    clutter = judged.context[cells][..., CLUTTER].ravel()
     gains = (
         clutter[:, None]
         - 0.55
         + AGREEMENT * judged.view.orientations[cells].reshape(-1, 3) * clutter[:, None]
     )
     gains = np.c_[gains, np.zeros(len(rays))] / len(rays)
-    low, high = (
-        np.array([-left, -left, NEAREST, NEAREST, LOWEST]),
-        np.array([right, right, front, front, min(top + 1, 1.5)]),
-    )
+    low = np.array([-left, -left, NEAREST, NEAREST, LOWEST])
+    high = np.array([right, right, front, front, min(top + 1, 1.5)])
     below = np.flatnonzero((rays[:, 1] < -0.05) & (clutter > 0.5))
     if len(below) < LEAST_GAIN * len(rays):
         return None
     # First guesses stand where clutter would, if it were half the camera's height.
     x, y, z = rays[rng.choice(below, 3 * TRIALS)].T
-    middles, sizes = (
-        np.c_[x, x, z, z] * rng.uniform(0.5, 1, (len(x), 1)) / -y[:, None],
-        rng.uniform(0.1, 0.7, (len(x), 2)),
-    )
+    middles = np.c_[x, x, z, z] * rng.uniform(0.5, 1, (len(x), 1)) / -y[:, None]
+    sizes = rng.uniform(0.1, 0.7, (len(x), 2))
     trials = np.c_[middles + sizes.repeat(2, 1) * [-1, 1, -1, 1], rng.uniform(LOWEST, 1.2, len(x))]
     for _ in range(GENERATIONS):
         trials[:, [0, 2]] = trials[:, [0, 2]].clip(low[[0, 2]], high[[0, 2]] - SMALLEST)

@@ -52,10 +52,8 @@ class Labeller(nn.Module):
         local = torch.cat(
             [functional.pixel_unshuffle(lines, 2), functional.avg_pool2d(place, 2)], 1
         )
-        tokens, shape = (
-            self.look(features.flatten(2).mT) + 2 * self.locate(local.flatten(2).mT),
-            features.shape[2:],
-        )
+        tokens = self.look(features.flatten(2).mT) + 2 * self.locate(local.flatten(2).mT)
+        shape = features.shape[2:]
         for near, far in zip(self.near, self.far, strict=True):
             tokens = far(tokens + near(tokens.mT.unflatten(2, shape)).flatten(2).mT)
         fine = functional.pixel_shuffle(self.widen(tokens).mT.unflatten(2, shape), 2)

@@ -16,12 +16,12 @@ def orientation_map(
     A line is swept along a second axis until a line of the third stops it. Where lines of both axes
     sweep, the surface faces the third. Seen along that, each swept area is a rectangle.
     """
-    ends, flat, found = camera.rays(lines), rays.reshape(-1, 3).astype(np.float32), []
+    ends = camera.rays(lines)
+    flat = rays.reshape(-1, 3).astype(np.float32)
+    found = []
     for normal in range(3):
-        stops, is_swept = (
-            camera.rays(points_along(lines[axes == normal], 3)[0]),
-            np.ones(len(flat), bool),
-        )
+        stops = camera.rays(points_along(lines[axes == normal], 3)[0])
+        is_swept = np.ones(len(flat), bool)
         for along, sweep in (
             ((normal + 1) % 3, (normal + 2) % 3),
             ((normal + 2) % 3, (normal + 1) % 3),

@@ -84,10 +84,8 @@ def lay_out_panorama(picture: Picture, settings: Settings, camera_height: float)
 def _room_axes(views: list[View]) -> np.ndarray:
     """Up from the upright lines, and then the heading that most level ones share."""
     ends = np.concatenate([view.camera.rays(view.lines) for view in views])
-    lengths, planes = (
-        np.concatenate([lengths_of(view.lines) for view in views]),
-        np.cross(ends[:, 0], ends[:, 1]),
-    )
+    lengths = np.concatenate([lengths_of(view.lines) for view in views])
+    planes = np.cross(ends[:, 0], ends[:, 1])
     planes /= np.linalg.norm(planes, axis=1, keepdims=True)
     up = np.eye(3)[UP]
     for tolerance in (0.12, 0.06, 0.03, 0.015, 0.01):
@@ -115,11 +113,9 @@ def _room_axes(views: list[View]) -> np.ndarray:
 def _merged(judged: list[Judged], cameras: list[Camera]) -> tuple[np.ndarray, np.ndarray]:
     """Scores of floor, ceiling, walls across x and walls across y, and the chance of a door; and
     those of lines on the edges of either kind of wall."""
-    rays, sums, edges = (
-        sphere(COLUMNS, ROWS),
-        np.zeros((ROWS, COLUMNS, 6)),
-        np.zeros((ROWS, COLUMNS, 2)),
-    )
+    rays = sphere(COLUMNS, ROWS)
+    sums = np.zeros((ROWS, COLUMNS, 6))
+    edges = np.zeros((ROWS, COLUMNS, 2))
     coverage = np.zeros((ROWS, COLUMNS))
     for (view, evidence, weights, context), camera in zip(judged, cameras, strict=True):
         faces_y = abs(view.camera.axes[FRONT] @ camera.axes[FRONT]) > 0.5

@@ -75,10 +75,8 @@ def labels_of(found: Finding) -> np.ndarray:
 
 
 def overlay(found: Finding, labels: np.ndarray) -> Image.Image:
-    pixels, pen = (
-        0.8 * np.asarray(found.picture.image) + 0.2 * TINTS[labels],
-        labels.shape[1] // 500 + 1,
-    )
+    pixels = 0.8 * np.asarray(found.picture.image) + 0.2 * TINTS[labels]
+    pen = labels.shape[1] // 500 + 1
     pixels[maximum_filter(labels, pen + 1) != minimum_filter(labels, pen + 1)] = 255, 0, 0
     image, layout = Image.fromarray(pixels.astype(np.uint8)), found.layout
 
@@ -110,11 +108,9 @@ def overlay(found: Finding, labels: np.ndarray) -> Image.Image:
 
 
 def _of_photo(found: Finding, layout: PhotoLayout) -> dict[str, Any]:
-    camera, height, (left, right, front, rise) = (
-        layout.judged.view.camera,
-        found.camera_height,
-        layout.box.reach,
-    )
+    camera = layout.judged.view.camera
+    height = found.camera_height
+    (left, right, front, rise) = layout.box.reach
     camera = camera._replace(
         size=found.picture.size, focal=camera.focal * found.picture.size[0] / camera.size[0]
     )

@@ -29,19 +29,15 @@ class Ring(NamedTuple):
 
     def labels(self, rays: np.ndarray) -> np.ndarray:
         """0 for the floor, 1 for the ceiling, and from 2 the walls."""
-        flat, nearest, labels = (
-            rays[..., 0] + 1j * rays[..., 2],
-            np.full(rays.shape[:-1], np.inf),
-            np.zeros(rays.shape[:-1], np.uint8),
-        )
+        flat = rays[..., 0] + 1j * rays[..., 2]
+        nearest = np.full(rays.shape[:-1], np.inf)
+        labels = np.zeros(rays.shape[:-1], np.uint8)
         for number, (start, end) in enumerate(
             zip(self.corners, np.roll(self.corners, -1), strict=True)
         ):
             facing = (flat.conj() * (end - start)).imag.clip(1e-12)
-            distance, share = (
-                (start.conj() * (end - start)).imag / facing,
-                (start.conj() * flat).imag / facing,
-            )
+            distance = (start.conj() * (end - start)).imag / facing
+            share = (start.conj() * flat).imag / facing
             is_hit = (distance > 0) & (distance < nearest) & (abs(share - 0.5) < 0.5001)
             nearest[is_hit], labels[is_hit] = distance[is_hit], 2 + number
         heights = rays[..., 1] * nearest
@@ -80,10 +76,8 @@ def _gains(faces: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """(columns, rises, across x or y, distances)"""
     above = np.concatenate([np.zeros((1, COLUMNS, 4)), faces.cumsum(0)]) * 1000 / (ROWS * COLUMNS)
     lines = EDGE_WORTH * gaussian_filter1d(edges, 1, axis=0)
-    reach, gains = (
-        np.exp(LOGS - SLANTS[..., None]),
-        np.zeros((COLUMNS, len(RISES), 2, len(LOGS)), np.float32),
-    )
+    reach = np.exp(LOGS - SLANTS[..., None])
+    gains = np.zeros((COLUMNS, len(RISES), 2, len(LOGS)), np.float32)
     for column, axis in np.ndindex(COLUMNS, 2):
         low, high = (
             (0.5 - np.arctan2(up, reach[column, axis]) / np.pi) * ROWS
@@ -110,10 +104,8 @@ def _forward(gains: np.ndarray, starts: np.ndarray) -> list[np.ndarray]:
         now = np.maximum(before, before.max(-1, keepdims=True) - JUMP)
         x = places[(places + shift >= 0) & (places + shift < len(LOGS))]
         if len(x):
-            on_x, on_y = (
-                np.s_[..., 0, x[0] : x[-1] + 1],
-                np.s_[..., 1, x[0] + shift : x[-1] + shift + 1],
-            )
+            on_x = np.s_[..., 0, x[0] : x[-1] + 1]
+            on_y = np.s_[..., 1, x[0] + shift : x[-1] + shift + 1]
             now[on_y], now[on_x] = (
                 np.maximum(now[on_y], before[on_x] - CORNER),
                 np.maximum(now[on_x], before[on_y] - CORNER),

@@ -53,7 +53,8 @@ def room_in_photo(
     layout: PhotoLayout, camera_height: float, depth: float | None, width: float | None
 ) -> Room:
     """Its y runs towards the front wall. A wall out of sight is placed only by a length given."""
-    (view, _, _, context), walls = layout.judged, {wall.name: wall for wall in layout.walls()}
+    (view, _, _, context) = layout.judged
+    walls = {wall.name: wall for wall in layout.walls()}
     left, right, front, rise = np.array(layout.box.reach) * camera_height
 
     def chances(points: np.ndarray) -> np.ndarray:

@@ -37,9 +37,9 @@ def find_camera(lines: np.ndarray, size: tuple[int, int], stated_focal: float | 
     def refined(focal: np.ndarray, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for slack in (2.0, 1.3, 1.0, 1.0):
             off = abs(misses(centred, focal, axes))
-            own, weights = (
-                off.argmin(0),
-                (2 * worths) ** 0.5 / tolerances / (1 + (off.min(0) / tolerances / slack) ** 2),
+            own = off.argmin(0)
+            weights = (
+                (2 * worths) ** 0.5 / tolerances / (1 + (off.min(0) / tolerances / slack) ** 2)
             )
 
             def changed(

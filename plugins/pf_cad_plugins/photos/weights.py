@@ -32,7 +32,8 @@ def save_model(path: Path, model: Model, training: dict[str, Any]) -> None:
 @cache
 def load_model(path: Path) -> Model:
     tensors, _ = load_tensors(path, FORMAT, VERSION)
-    labeller, names = Labeller(), [name for name in tensors if name.startswith("box/")]
+    labeller = Labeller()
+    names = [name for name in tensors if name.startswith("box/")]
     boxes = {name.removeprefix("box/"): tensors.pop(name).numpy() for name in names}
     usual = tensors.pop("usual")
     labeller.load_state_dict(tensors)

@@ -36,11 +36,11 @@ def read_points(path: Path, given_units: str | None, profile: Profile) -> Survey
                 rooms.setdefault(shot.room, []).append((shot, tag))
         measured = {name: _arrays(shots) for name, shots in rooms.items()}
         units = likeliest_units(given_units, table.units, *_clues(list(measured.values())))
-        scale, notes = (
-            METRES_PER_UNIT[units[0]],
-            [Note("axes", table.doubt, True)] * bool(table.doubt),
-        )
-        pieces, strays, contents = list[Piece](), list[Opening](), list[np.ndarray]()
+        scale = METRES_PER_UNIT[units[0]]
+        notes = [Note("axes", table.doubt, True)] * bool(table.doubt)
+        pieces = list[Piece]()
+        strays = list[Opening]()
+        contents = list[np.ndarray]()
         for number, (name, shots) in enumerate(measured.items(), 1):
             room = room_of(
                 shots._replace(places=shots.places * scale, heights=shots.heights * scale)

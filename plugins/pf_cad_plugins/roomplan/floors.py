@@ -35,7 +35,9 @@ def rooms_within(
 
 def with_guesses_marked(room: Piece, walls: np.ndarray) -> Piece:
     """An edge that is only partly a wall gets a corner where the wall ends."""
-    walled, outline, unmeasured = shapely.union_all(walls).buffer(MISS), list[Point](), []
+    walled = shapely.union_all(walls).buffer(MISS)
+    outline = list[Point]()
+    unmeasured = []
     for start, end in pairwise([*room.outline, room.outline[0]]):
         edge = shapely.LineString([start, end])
         outline.append(start)

@@ -38,7 +38,9 @@ def read_capture(path: Path) -> Survey:
         ]
         # Every capture counts its own floor as story 0, so only a difference says anything.
         several = len({story for story, _ in parts}) > 1
-        pieces, strays, contents = list[Piece](), list[Opening](), list[np.ndarray]()
+        pieces = list[Piece]()
+        strays = list[Opening]()
+        contents = list[np.ndarray]()
         for story, part in parts:
             rooms, lines = _rooms(part, len(pieces))
             rooms, lost = with_openings(rooms, _openings(part))

@@ -27,13 +27,14 @@ def read_pictures(paths: Sequence[Path], given_dpi: float | None) -> Survey:
         if not (cut := _as_tiles(paths)):
             raise
     resolutions, notes = _resolutions(paths, [dpi for dpi, _, _ in cut], given_dpi)
-    stems, pieces, sources, left = [path.stem for path in paths], [], [], 0.0
+    stems = [path.stem for path in paths]
+    pieces = []
+    sources = []
+    left = 0.0
     for number, (path, (_, cutouts, specks)) in enumerate(zip(paths, cut, strict=True)):
         dpi, why = resolutions[number]
-        pixel, stem = (
-            INCH / dpi,
-            path.stem if stems.count(path.stem) == 1 else f"{path.stem}-{number + 1}",
-        )
+        pixel = INCH / dpi
+        stem = path.stem if stems.count(path.stem) == 1 else f"{path.stem}-{number + 1}"
         sources.append(
             Source(
                 path.absolute(),
@@ -59,7 +60,8 @@ def read_pictures(paths: Sequence[Path], given_dpi: float | None) -> Survey:
 
 def _cut(path: Path) -> tuple[float | None, list[Cutout], int]:
     image = open_picture(path)
-    dpi, pixels = image.info.get("dpi", (0,))[0], np.asarray(image.convert("RGBA"))
+    dpi = image.info.get("dpi", (0,))[0]
+    pixels = np.asarray(image.convert("RGBA"))
     try:
         return round(float(dpi), 1) if dpi > 1 else None, *cut_out(pixels)
     except InputError as error:

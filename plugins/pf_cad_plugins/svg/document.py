@@ -89,7 +89,9 @@ def paper_unit(root: Element) -> float:
 
 def viewport(element: Element, sizing: Element) -> Matrix:
     """The frame that a nested `svg`, a `symbol` or a `use` sets up for its content."""
-    x, y, box = pixels(sizing.get("x")), pixels(sizing.get("y")), view_box(element)
+    x = pixels(sizing.get("x"))
+    y = pixels(sizing.get("y"))
+    box = view_box(element)
     if not box or tag_of(element) not in ("svg", "symbol"):
         return Matrix.translate(x, y)
     width, height = (

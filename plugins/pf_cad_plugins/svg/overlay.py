@@ -38,7 +38,8 @@ def draw_overlay(root: Element, items: Iterable[Item], unit: float, grain: float
         colour, content = COLOURS.get(item.layer, "#000"), None
         match item:
             case Line(_, points, closed):
-                tag, attributes = "polygon" if closed else "polyline", {"points": listed(points)}
+                tag = "polygon" if closed else "polyline"
+                attributes = {"points": listed(points)}
                 attributes |= {
                     "fill": "none",
                     "stroke": colour,

@@ -34,11 +34,9 @@ def read_record(element: Element, entity: str, path: Path) -> Record:
         if content["version"] > RECORD_VERSION:
             raise InputError(f"{path}: was written by a newer pfcad; upgrade pfcad to read it")
         corners = tuple((float(x), float(y)) for x, y in content["corners"])
-        source, pose, confidence = (
-            str(content["source"]),
-            Pose(*content["pose"]),
-            float(content["confidence"]),
-        )
+        source = str(content["source"])
+        pose = Pose(*content["pose"])
+        confidence = float(content["confidence"])
         return Record(
             entity, element.attrib[OWNER], source, content["state"], pose, confidence, corners
         )

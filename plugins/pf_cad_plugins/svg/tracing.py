@@ -104,10 +104,8 @@ class Tracer:
         entity = context.entity or self.names[element]
         if tag == "use":
             if (target := self._target(element)) is not None:
-                frame, block = (
-                    viewport(target, element) * context.matrix,
-                    context.block or target.get("id"),
-                )
+                frame = viewport(target, element) * context.matrix
+                block = context.block or target.get("id")
                 self._trace(
                     target, context._replace(matrix=frame, entity=entity, block=block), used=True
                 )
@@ -120,7 +118,9 @@ class Tracer:
                 self._trace(child, context)
 
     def _add(self, element: Element, entity: str, context: Context) -> None:
-        tag, properties, layer = tag_of(element), context.properties, NESTING.join(context.layers)
+        tag = tag_of(element)
+        properties = context.properties
+        layer = NESTING.join(context.layers)
         hidden = context.hidden or properties.get("visibility") in ("hidden", "collapse")
         if tag in PLACED:
             located = next(

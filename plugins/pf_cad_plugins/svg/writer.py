@@ -49,10 +49,8 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
     else:
         source = survey.sources[number]
         root = _edited(survey, arrangement, number, overlay)
-        unit, page = (
-            source.metres_per_unit,
-            view_box(root) or [0, 0, *(pixels(root.get(n)) for n in ("width", "height"))],
-        )
+        unit = source.metres_per_unit
+        page = view_box(root) or [0, 0, *(pixels(root.get(n)) for n in ("width", "height"))]
     for piece, placement, origin, items in figures(survey, arrangement, skip={number}):
         group = etree.SubElement(root, f"{{{SVG}}}g")
         images = (
@@ -78,7 +76,8 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
 
 
 def _edited(survey: Survey, arrangement: Arrangement, number: int, overlay: Overlay) -> Element:
-    source, pairs = survey.sources[number], zip(survey.pieces, arrangement.placements, strict=True)
+    source = survey.sources[number]
+    pairs = zip(survey.pieces, arrangement.placements, strict=True)
     placed = [(piece, placement) for piece, placement in pairs if piece.source == number]
     check_unchanged(source.path, source.sha256)
     root, unit = open_document(source.path), source.metres_per_unit
@@ -108,7 +107,8 @@ def _edited(survey: Survey, arrangement: Arrangement, number: int, overlay: Over
 
 def _detach_clones(root: Element, by_name: dict[str, Element]) -> None:
     """A clone of something that is itself drawn would move with it, so it gets a copy to show."""
-    targets, copies = {element.get("id"): element for element in by_name.values()}, {}
+    targets = {element.get("id"): element for element in by_name.values()}
+    copies = {}
     for use in list(root.iter("{*}use")):
         link = "href" if use.get("href") else "{http://www.w3.org/1999/xlink}href"
         target = targets.get(use.get(link, "")[1:])

@@ -67,10 +67,8 @@ def assemble(
         )
 
     grid = min((started(shape) for shape in shapes for _ in range(STARTS)), key=mean_cost)
-    rounds, cost = (
-        round(budget.effort * min(ROUNDS_A_TILE * count + 100, MOST_ROUNDS)),
-        seams.cost(grid),
-    )
+    rounds = round(budget.effort * min(ROUNDS_A_TILE * count + 100, MOST_ROUNDS))
+    cost = seams.cost(grid)
     for done in range(rounds):
         if budget.is_over():
             break
@@ -85,7 +83,9 @@ def assemble(
 
 def _ruined(seams: Seams, grid: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
     """What stays, and whether the frame does."""
-    way, rows, columns = rng.random(), np.arange(len(grid))[:, None], np.arange(grid.shape[1])
+    way = rng.random()
+    rows = np.arange(len(grid))[:, None]
+    columns = np.arange(grid.shape[1])
     if way < 0.3:  # a patch
         distances = np.hypot(rows - rng.integers(len(grid)), columns - rng.integers(grid.shape[1]))
         segments = seams.segments(grid)

@@ -20,22 +20,19 @@ def grow(
     count, (height, width) = affinities.shape[1], canvas.shape
     barred = np.zeros(count, np.float32)  # very low for tiles that are placed
     top, bottom, left, right = height, 0, width, 0
-    frontier, is_open = [(0, 0) for _ in range(0)], np.zeros(canvas.shape, np.bool_)
+    frontier = [(0, 0) for _ in range(0)]
+    is_open = np.zeros(canvas.shape, np.bool_)
     fresh = [(r, c) for r in range(height) for c in range(width) if canvas[r, c] != EMPTY]
-    choices, merits, sums = (
-        np.full(canvas.shape, EMPTY),
-        np.zeros(canvas.shape),
-        np.zeros(count, np.float32),
-    )
+    choices = np.full(canvas.shape, EMPTY)
+    merits = np.zeros(canvas.shape)
+    sums = np.zeros(count, np.float32)
     while fresh:
         for row, column in fresh:
             barred[canvas[row, column]] = -1e6
-            top, bottom, left, right = (
-                min(top, row),
-                max(bottom, row),
-                min(left, column),
-                max(right, column),
-            )
+            top = min(top, row)
+            bottom = max(bottom, row)
+            left = min(left, column)
+            right = max(right, column)
             for down, across in STEPS:
                 r, c = row + down, column + across
                 if 0 < r < height - 1 and 0 < c < width - 1 and canvas[r, c] == EMPTY:

@@ -34,7 +34,8 @@ class Insight(NamedTuple):
 
     def fit(self, orders: Tensor) -> Tensor:
         """How well each of (puzzles, ..., places) orders agrees with them all."""
-        layout, places = board(math.isqrt(orders.shape[-1])), torch.arange(orders.shape[-1])
+        layout = board(math.isqrt(orders.shape[-1]))
+        places = torch.arange(orders.shape[-1])
         seams = (
             look_up(table, orders[..., pairs[0]], orders[..., pairs[1]]).sum(-1)
             for table, pairs in ((self.right, layout.across), (self.below, layout.down))
@@ -59,10 +60,8 @@ class Block(nn.Module):
         super().__init__()
         self.norms = nn.ModuleList([nn.LayerNorm(width), nn.LayerNorm(width)])
         self.questions, self.answers = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.feed, self.trust = (
-            _perceptron(width, 2 * width, width),
-            nn.Parameter(torch.ones(4, 1, 1)),
-        )
+        self.feed = _perceptron(width, 2 * width, width)
+        self.trust = nn.Parameter(torch.ones(4, 1, 1))
 
     def forward(self, tiles: Tensor, matches: Tensor) -> Tensor:
         query, key, value = (
@@ -79,8 +78,10 @@ class Trunk(nn.Module):
         width = config.width
         self.embed = _perceptron(2 * config.channels * config.pixels**2, 2 * width, width)
         self.blocks = nn.ModuleList(Block(width) for _ in range(config.layers))
-        self.norm, self.place = nn.LayerNorm(width), nn.Linear(width, config.side**2)
-        self.seams, self.trust = nn.Linear(width, width), nn.Parameter(torch.ones(2, 1, 1))
+        self.norm = nn.LayerNorm(width)
+        self.place = nn.Linear(width, config.side**2)
+        self.seams = nn.Linear(width, width)
+        self.trust = nn.Parameter(torch.ones(2, 1, 1))
 
     def forward(self, tiles: Tensor) -> Insight:
         """`tiles` are (puzzles, tiles, rows, columns, channels) bytes."""
@@ -120,7 +121,8 @@ class Value(nn.Module):
         self.each = _perceptron(32, 32, 1)
 
     def forward(self, insight: Insight, yardstick: Tensor, orders: Tensor) -> tuple[Tensor, Tensor]:
-        layout, places = board(math.isqrt(orders.shape[2])), torch.arange(orders.shape[2])
+        layout = board(math.isqrt(orders.shape[2]))
+        places = torch.arange(orders.shape[2])
         logs = torch.zeros(*orders.shape, 5)
         logs[..., 0] = look_up(insight.place, orders, places)
         for column, table, (first, second) in (
@@ -151,11 +153,10 @@ class Policy(nn.Module):
             look_up(insight.place, tiles, places).sort(3).values
             for places in (layout.swaps, layout.swaps.flip(1))
         )
-        logs, gains = (
-            torch.cat([before, after], 3),
-            insight.fit(orders[..., layout.children]) - fit[..., None],
-        )
-        gaps, is_idle = _gaps(fit, yardstick), look_up(insight.same, tiles[..., 0], tiles[..., 1])
+        logs = torch.cat([before, after], 3)
+        gains = insight.fit(orders[..., layout.children]) - fit[..., None]
+        gaps = _gaps(fit, yardstick)
+        is_idle = look_up(insight.same, tiles[..., 0], tiles[..., 1])
         parts = [
             logs / 4,
             logs.exp(),

@@ -34,14 +34,13 @@ def solve_picture(
 ) -> Result:
     image = open_picture(path)
     image = image if image.mode in PNG_MODES else image.convert("RGB")
-    tiles, shape = (
-        cut(np.asarray(image.convert("RGB")), tile),
-        (image.height // tile, image.width // tile),
-    )
+    tiles = cut(np.asarray(image.convert("RGB")), tile)
+    shape = (image.height // tile, image.width // tile)
     found = solve_tiles(
         tiles, [shape], np.random.default_rng(seed), Budget(effort), method, weights
     )
-    content, loose = io.BytesIO(), int((found.confidences < SURE_CONFIDENCE).sum())
+    content = io.BytesIO()
+    loose = int((found.confidences < SURE_CONFIDENCE).sum())
     _arranged(image, found.grid.ravel(), tile).save(content, "png")
     is_sure = found.confidence >= SURE_CONFIDENCE
     record = {
@@ -106,10 +105,8 @@ def _animation(image: Image.Image, found: Solution, tile: int) -> bytes:
     rows, columns = found.grid.shape
     shown = max(FRAME_SIDE // max(rows, columns), 2)
     filter_ = Image.Resampling.NEAREST if shown > tile else Image.Resampling.BOX
-    image, stride = (
-        image.convert("RGB").resize((columns * shown, rows * shown), filter_),
-        len(found.swaps) // MOST_FRAMES + 1,
-    )
+    image = image.convert("RGB").resize((columns * shown, rows * shown), filter_)
+    stride = len(found.swaps) // MOST_FRAMES + 1
 
     def frames() -> Iterator[Image.Image]:
         order = np.arange(found.grid.size)

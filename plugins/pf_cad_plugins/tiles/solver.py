@@ -28,11 +28,14 @@ def solve(
     found = solve_tiles(
         tiles, _shapes(len(pieces), options["columns"]), rng, budget, weights=options["weights"]
     )
-    (rows, columns), places = found.grid.shape, np.argsort(found.grid.ravel())
+    (rows, columns) = found.grid.shape
+    places = np.argsort(found.grid.ravel())
     outlines = [as_complex(piece.outline) for piece in pieces]
-    middles, side = np.array([each.mean() for each in outlines]), np.ptp(outlines[0].real)
+    middles = np.array([each.mean() for each in outlines])
+    side = np.ptp(outlines[0].real)
     shifts = middles[0] + side * (places % columns - 1j * (places // columns)) - middles
-    poses, chances = [as_pose(1, shift) for shift in shifts], found.confidences[places].tolist()
+    poses = [as_pose(1, shift) for shift in shifts]
+    chances = found.confidences[places].tolist()
     notes = [Note("method", f"{rows} x {columns} tiles, solved by {found.method}, {found.reason}")]
     if doubted := [
         p for p, chance in zip(pieces, chances, strict=True) if chance < SURE_CONFIDENCE

@@ -72,7 +72,8 @@ def solve_tiles(
 
 
 def as_learned(tiles: np.ndarray, player: "Player") -> np.ndarray:
-    size, mode = (player.config.pixels,) * 2, "L" if player.config.channels == 1 else "RGB"
+    size = (player.config.pixels,) * 2
+    mode = "L" if player.config.channels == 1 else "RGB"
     images = (
         Image.fromarray(tile).convert(mode).resize(size, Image.Resampling.BOX) for tile in tiles
     )
@@ -80,10 +81,8 @@ def as_learned(tiles: np.ndarray, player: "Player") -> np.ndarray:
 
 
 def _is_ink(tiles: np.ndarray) -> bool:
-    is_grey, blank = (
-        np.ptp(tiles, axis=3).mean() < 3,
-        max((tiles < 25).mean(), (tiles > 230).mean()),
-    )
+    is_grey = np.ptp(tiles, axis=3).mean() < 3
+    blank = max((tiles < 25).mean(), (tiles > 230).mean())
     return bool(tiles.shape[1] <= LARGEST_DIGIT_TILE and is_grey and blank > BLANK_SHARE)
 
 

@@ -35,11 +35,9 @@ class Node:
 
 class Game:
     def __init__(self, player: Player, tiles: np.ndarray) -> None:
-        self.player, self.board, self._views = (
-            player,
-            board(player.config.side),
-            dict[bytes, View](),
-        )
+        self.player = player
+        self.board = board(player.config.side)
+        self._views = dict[bytes, View]()
         self.insight, self.yardstick = player.look(torch.tensor(tiles)[None])
         self.moves = np.r_[self.board.children.numpy(), np.arange(len(tiles))[None]]
         self._looks = self.insight.same[0].byte().argmax(1).numpy()
@@ -87,7 +85,8 @@ class Game:
             self._views[key] = View(
                 priors.numpy(), (each.mean(1) + whole) / 2, each[-1], float(whole[-1])
             )
-        view, is_stop = self._views[key], np.arange(len(self.moves)) == len(self.moves) - 1
+        view = self._views[key]
+        is_stop = np.arange(len(self.moves)) == len(self.moves) - 1
         return Node(order, view, view.scores - SWAP_COST * ~is_stop, is_stop.astype(int))
 
     def _repeats(self, node: Node, seen: set[bytes]) -> np.ndarray:

@@ -31,10 +31,8 @@ def train_on_pictures(
 
     from pf_cad_training.phases import WEIGHTS, OutOfTime, Run
 
-    steps, settings = (
-        changes["steps"] or STEPS[preset],
-        {"preset": preset, "seed": changes["seed"] or 0},
-    )
+    steps = changes["steps"] or STEPS[preset]
+    settings = {"preset": preset, "seed": changes["seed"] or 0}
     train = (
         _layout(settings, changes["generated"], steps)
         if preset == "layout"

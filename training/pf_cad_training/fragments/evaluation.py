@@ -36,6 +36,7 @@ def summarise_puzzles(results: Sequence[FragmentResult]) -> dict[str, float]:
     columns = dict(
         zip(FragmentFigures._fields, np.array([each.figures for each in results]).T, strict=True)
     )
-    solved, sure = columns["pieces_right"] == 1, np.array([each.sure for each in results])
+    solved = columns["pieces_right"] == 1
+    sure = np.array([each.sure for each in results])
     columns = {"solved": solved, **columns, "sure": sure, "sure_and_wrong": sure & ~solved}
     return {"puzzles": len(results)} | {k: round(float(v.mean()), 3) for k, v in columns.items()}

@@ -58,7 +58,8 @@ class Lesson:
     def draw(cls, seed: str, setting: Setting) -> "Lesson":
         rng = generator_for(f"{seed}/scatter")
         case = scattered(varied_puzzle(seed, curved=setting == "curved"), rng)
-        jigsaw, pairs = Jigsaw.of(case.survey), zip(case.survey.pieces, case.truth, strict=True)
+        jigsaw = Jigsaw.of(case.survey)
+        pairs = zip(case.survey.pieces, case.truth, strict=True)
         if jigsaw.setting != setting:  # a crack can run straight
             return cls.draw(f"{seed}+", setting)
         turns, shifts = np.array(
@@ -94,10 +95,8 @@ class Lesson:
             errors = left + twist * self.jigsaw.bodies.radius[pairings.pieces].min(1)
             return np.interp(errors, [0.2, 0.4], [1, 0]), wear
         apart = abs(misses)
-        totals, pairs = (
-            np.where(twist < 0.9, apart.mean(1), np.inf),
-            np.sort(pairings.pieces) @ [self.jigsaw.size, 1],
-        )
+        totals = np.where(twist < 0.9, apart.mean(1), np.inf)
+        pairs = np.sort(pairings.pieces) @ [self.jigsaw.size, 1]
         best = np.full(self.jigsaw.size**2, np.inf)
         np.minimum.at(best, pairs, totals)
         usual = 2.5 * np.median(np.sort(best)[: self.jigsaw.size - 1]) + 0.03
@@ -114,7 +113,8 @@ class Lesson:
         builds = [Build(ranked[number].layout, ranked[number].mates) for number in chosen]
         true, wear = self._true_build(scorer)
         builds += [true] * (true.layout.island_count == 1)
-        layouts, evidence = [build.layout for build in builds], list(map(scorer.evidence, builds))
+        layouts = [build.layout for build in builds]
+        evidence = list(map(scorer.evidence, builds))
         present = np.array([self.jigsaw.main_island(layout) for layout in layouts])
         features = np.zeros((*present.shape, evidence[0].features.shape[1]), np.float32)
         features[present] = np.concatenate([each.features for each in evidence])

@@ -26,11 +26,9 @@ def measure_fragments(
 ) -> FragmentFigures:
     """Two edges lie together within a Hausdorff distance of `reach`, a share of the longer side."""
     placed, true = ([as_complex(piece.outline) for piece in each] for each in (found, truth))
-    shapes, grain, outlines = (
-        fragment_shapes(*_as_outlines(truth)),
-        grain_of(truth),
-        zip(true, placed, strict=True),
-    )
+    shapes = fragment_shapes(*_as_outlines(truth))
+    grain = grain_of(truth)
+    outlines = zip(true, placed, strict=True)
     turns, shifts = np.array([fit_rigid(*pair) for pair in outlines])[shapes.corner_pieces].T
     corners, limit = shapes.corners * grain, reach * _side(true)
     made, wanted = (

@@ -20,7 +20,8 @@ def painting(rng: np.random.Generator, side: int) -> Image.Image:
     picture = wash.resize((side, side), Image.Resampling.BICUBIC)
     brush = ImageDraw.Draw(picture, "RGBA")
     for size in np.geomspace(0.25, 0.02, 70) * side:
-        colour, (x, y) = (*rng.integers(256, size=3).tolist(), 170), rng.random(2) * side
+        colour = (*rng.integers(256, size=3).tolist(), 170)
+        (x, y) = rng.random(2) * side
         if rng.random() < 0.6:
             brush.circle((x, y), size, colour)
         else:
@@ -30,10 +31,8 @@ def painting(rng: np.random.Generator, side: int) -> Image.Image:
 
 def painted(case: Case, rng: np.random.Generator) -> Fragments:
     """The scattered pieces, each with its part of one painting."""
-    picture, bounds = (
-        painting(rng, SIDE),
-        shapely.total_bounds([polygon(piece) for piece in case.truth]),
-    )
+    picture = painting(rng, SIDE)
+    bounds = shapely.total_bounds([polygon(piece) for piece in case.truth])
     pixel, pieces = max(bounds[2:] - bounds[:2]) / SIDE, []
     for piece, true in zip(case.survey.pieces, case.truth, strict=True):
         points = (np.array(true.outline) - bounds[[0, 3]]) * [1, -1] / pixel

@@ -87,7 +87,8 @@ def _fitted(
     decay: float,
 ) -> Perceptron:
     torch.manual_seed(0)
-    widths, standardise = [samples.shape[1], *hidden, len(units)], _Standardise(samples)
+    widths = [samples.shape[1], *hidden, len(units)]
+    standardise = _Standardise(samples)
     layers = list(map(nn.Linear, widths, widths[1:]))
     nn.init.zeros_(layers[-1].weight)
     network = nn.Sequential(

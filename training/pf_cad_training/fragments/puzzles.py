@@ -60,13 +60,13 @@ def _straight(rng: np.random.Generator) -> Cells:
     if family == 0:
         cells, chances = cuts.crosscut(rng), [0.12, 0.73, 0.1, 0.05]
     elif family == 1:
-        cells, chances = (
-            cuts.voronoi(rng, int(rng.integers(3, 19)), rng.choice([0.05, 0.35])),
-            [0.12, 0.1, 0.38, 0.4],
-        )
+        cells = cuts.voronoi(rng, int(rng.integers(3, 19)), rng.choice([0.05, 0.35]))
+        chances = [0.12, 0.1, 0.38, 0.4]
     else:
         cells, chances = cuts.shatter(rng, int(rng.integers(2, 15))), [0.25] * 4
-    side, damage, degree = longer_side(cells), rng.choice(4, p=chances), rng.random()
+    side = longer_side(cells)
+    damage = rng.choice(4, p=chances)
+    degree = rng.random()
     if damage == 1:
         return [wear.shrunk(cell, rng, 0.046 * degree * side) for cell in cells]
     if damage == 2:

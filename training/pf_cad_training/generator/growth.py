@@ -75,7 +75,8 @@ def _spread(box: Box, others: list[Box], rng: Random) -> Box:
 
 def _hub(style: Style, rng: Random) -> list[Box]:
     """A sitting room, and passages and nooks that open off it or off each other."""
-    width, length = rng.uniform(3.2, 5), rng.uniform(4.6, 9) * style.roominess
+    width = rng.uniform(3.2, 5)
+    length = rng.uniform(4.6, 9) * style.roominess
     boxes: list[Box] = [(0, 0, round(width, 2), round(length, 2))]
     for _ in range(rng.choice([1, 2, 2, 3, 3, 4, 4, 5])):
         host = boxes[0] if rng.random() < 0.75 else rng.choice(boxes)

@@ -53,7 +53,8 @@ def _split_at_neighbours(rooms: list[Room]) -> list[list[Face]]:
     owners = [number for number, ring in enumerate(rings) for _ in ring]
     along, lengths = unit(ends - starts), abs(ends - starts)
     far, near = ((points - starts[:, None]) / along[:, None] for points in (starts, ends))
-    low, high = np.maximum(near.real, 0), np.minimum(far.real, lengths[:, None])
+    low = np.maximum(near.real, 0)
+    high = np.minimum(far.real, lengths[:, None])
     shared = (abs(near.imag) < 1e-4) & (abs(far.imag) < 1e-4) & (high - low > 1e-3)
 
     stretches: list[list[tuple[float, float, int]]] = [[] for _ in owners]
@@ -62,7 +63,9 @@ def _split_at_neighbours(rooms: list[Room]) -> list[list[Face]]:
     faces: list[list[Face]] = [[] for _ in rooms]
     by_edges: dict[tuple[int, int], Face] = {}
     for edge, room in enumerate(owners):
-        start, direction, length = complex(starts[edge]), complex(along[edge]), float(lengths[edge])
+        start = complex(starts[edge])
+        direction = complex(along[edge])
+        length = float(lengths[edge])
         done = 0.0
         for begin, end, other in [*sorted(stretches[edge]), (length, length, -1)]:
             if begin > done + 1e-3:
@@ -169,7 +172,9 @@ def finish_rooms(rooms: list[Room], faces: list[list[Face]], rng: Random) -> tup
 def _notch(shape: shapely.Polygon, face: Face, ring: list[Face], rng: Random) -> shapely.Polygon:
     """Cut a duct out of a corner, or a pier or a stub wall out of a face."""
     if rng.random() < 0.6:
-        start, width, depth = face.start, rng.uniform(0.2, 0.9), rng.uniform(0.15, 0.6)
+        start = face.start
+        width = rng.uniform(0.2, 0.9)
+        depth = rng.uniform(0.15, 0.6)
     else:
         start = face.start + (face.end - face.start) * rng.uniform(0.2, 0.7)
         width, depth = rng.choice([(0.1, rng.uniform(0.4, 1.3)), (0.4, rng.uniform(0.1, 0.4))])

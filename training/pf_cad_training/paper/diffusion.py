@@ -52,8 +52,11 @@ def picture_features(
 
 
 def paper_loss(network: PaperNetwork, batch: PaperBatch) -> Tensor:
-    config, corners, signal = network.config, batch.corners, signal_share(batch.steps)
-    clean, present = by_node(batch.poses, corners), membership(corners).any(2)
+    config = network.config
+    corners = batch.corners
+    signal = signal_share(batch.steps)
+    clean = by_node(batch.poses, corners)
+    present = membership(corners).any(2)
     noise = batch.noise[:, : clean.shape[1]]
     noisy = signal.sqrt() * clean + (1 - signal).sqrt() * noise
     output = network(corners, picture_features(network, corners, batch.views), noisy, batch.steps)
@@ -78,11 +81,9 @@ def sample(
     generator: torch.Generator,
 ) -> Tensor:
     """Ancestral sampling in `count` of the 1,000 steps. Returns each corner's pose."""
-    config, device, features = (
-        network.config,
-        corners.points.device,
-        picture_features(network, corners, views),
-    )
+    config = network.config
+    device = corners.points.device
+    features = picture_features(network, corners, views)
     shape = (*membership(corners).shape[:2], 4)
     steps = torch.linspace(
         STEPS, 0, 2 if config.has("transvector") else count + 1, device=device

@@ -48,7 +48,8 @@ def corners_of(
     shown = (shapes.opening_kinds != WINDOW) & (
         config.kind == "room" and not config.has("no-doors")
     )
-    doors, halves = np.flatnonzero(shown), shapes.opening_directions * shapes.opening_widths / 2
+    doors = np.flatnonzero(shown)
+    halves = shapes.opening_directions * shapes.opening_widths / 2
     ends = (shapes.opening_centres[doors, None] + halves[doors, None] * [-1, 1]).ravel()
     owners = np.r_[shapes.corner_pieces, np.repeat(shapes.opening_pieces[doors], 2)]
     plans = np.repeat(np.arange(len(piece_counts)), piece_counts)

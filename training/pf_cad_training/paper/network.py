@@ -66,7 +66,8 @@ class PaperNetwork(nn.Module):
         self, corners: Corners, features: Tensor | None, poses: Tensor, steps: Tensor
     ) -> Tensor:
         """The noise on each node's pose, or the clean pose. `features` are of the pictures."""
-        config, indices = self.config, functional.one_hot(corners.indices, MOST_INDICES)
+        config = self.config
+        indices = functional.one_hot(corners.indices, MOST_INDICES)
         points = corners.points
         if config.has("compact"):  # each corner has columns of its own, so that a mean keeps it
             points = (indices[..., None] * points[:, :, None]).flatten(2) * 4
@@ -79,7 +80,8 @@ class PaperNetwork(nn.Module):
         if not config.has("transvector"):
             state = state + self.embed_pose(poses) + self.embed_time(self._clock(steps))[:, None]
 
-        present, pieces = membership(corners).any(2), by_node(numbers.float(), corners)
+        present = membership(corners).any(2)
+        pieces = by_node(numbers.float(), corners)
         itself = torch.eye(present.shape[1], dtype=torch.bool, device=present.device)
         allowed = {"piece": (pieces @ pieces.mT > 0.5) | itself, "global": present[:, None]}
         for block in self.blocks:

@@ -37,7 +37,8 @@ def solve(
     ):
         learned = f"{config.kind}s{' with pictures' * config.has('pictorial')}"
         raise InputError(f"{options['weights']} was trained on {learned}; give other weights")
-    shapes, (scale,) = plan.shapes, scales_of(plan.shapes, plan.piece_counts)
+    shapes = plan.shapes
+    (scale,) = scales_of(plan.shapes, plan.piece_counts)
     frames = shapes.headings if config.kind == "room" else np.ones(len(pieces), complex)
     corners = corners_of(shapes, plan.piece_counts, frames, config, rng)
     order, views = pieces_in_order(corners, plan)[0].tolist(), None
@@ -45,10 +46,8 @@ def solve(
         views = torch.stack(
             [_view(pieces[n], shapes.centres[n] * grain, scale * grain) for n in order]
         )[None].to(device)
-    generator, count = (
-        torch.Generator().manual_seed(int(rng.integers(2**31))),
-        min(round(STEPS * budget.effort), STEPS),
-    )
+    generator = torch.Generator().manual_seed(int(rng.integers(2**31)))
+    count = min(round(STEPS * budget.effort), STEPS)
     copies = sample(
         network, Corners(*(each.to(device) for each in corners)), views, count, generator
     )[0].cpu()
@@ -72,6 +71,7 @@ def solve(
 
 
 def _view(piece: Piece, centre: complex, scale: float) -> torch.Tensor:
-    picture, (left, _, right, top) = Image.fromarray(pixels_of(piece)), polygon(piece).bounds
+    picture = Image.fromarray(pixels_of(piece))
+    (left, _, right, top) = polygon(piece).bounds
     corner, pixel = (complex(left, top) - centre) / scale, (right - left) / picture.width / scale
     return view_of(picture, corner, pixel, (as_complex(piece.outline) - centre) / scale)

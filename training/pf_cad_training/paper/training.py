@@ -24,11 +24,9 @@ PRETRAINING_PUZZLES = 200
 
 
 def make_paper_batch(plans: Corpus, rng: np.random.Generator, config: PaperConfig) -> PaperBatch:
-    shapes, owners, scales = (
-        plans.shapes,
-        plans.piece_plans,
-        scales_of(plans.shapes, plans.piece_counts),
-    )
+    shapes = plans.shapes
+    owners = plans.piece_plans
+    scales = scales_of(plans.shapes, plans.piece_counts)
     spin = np.exp(2j * np.pi * rng.random(len(owners)))
     frames = (
         shapes.headings * 1j ** rng.integers(4, size=len(owners)) if config.kind == "room" else spin
@@ -36,7 +34,8 @@ def make_paper_batch(plans: Corpus, rng: np.random.Generator, config: PaperConfi
     corners = corners_of(shapes, plans.piece_counts, frames, config, rng)
 
     # Rooms are set square, and every puzzle about the middle of its bounding box.
-    points, firsts = as_pairs(shapes.corners), starts_of(plans.corner_counts)
+    points = as_pairs(shapes.corners)
+    firsts = starts_of(plans.corner_counts)
     middles = (np.minimum.reduceat(points, firsts) + np.maximum.reduceat(points, firsts)) @ [
         0.5,
         0.5j,
@@ -80,10 +79,12 @@ def _views(
     order: torch.Tensor,
     rng: np.random.Generator,
 ) -> torch.Tensor:
-    shapes, views = plans.shapes, torch.zeros(*order.shape, 4, SIDE, SIDE, dtype=torch.uint8)
+    shapes = plans.shapes
+    views = torch.zeros(*order.shape, 4, SIDE, SIDE, dtype=torch.uint8)
     outlines = np.split(shapes.corners, shapes.first_corners[1:])
     for plan, first in enumerate(starts_of(plans.piece_counts)):
-        picture, corner = painting(rng, SIDE), middles[plan] + 1.5 * scales[plan] * (-1 + 1j)
+        picture = painting(rng, SIDE)
+        corner = middles[plan] + 1.5 * scales[plan] * (-1 + 1j)
         for number, piece in enumerate(first + order[plan, : plans.piece_counts[plan]].numpy()):
             centre, frame = shapes.centres[piece], frames[piece] * scales[plan]
             outline, pixel = (outlines[piece] - centre) / frame, 3 / SIDE / frames[piece]
@@ -97,7 +98,8 @@ def pretrain_encoder(network: PaperNetwork, family: str) -> None:
         return
     steps, rng = network.config.encoder_steps, np.random.default_rng(0)
     corpus = generate_corpus("pretraining", min(steps, PRETRAINING_PUZZLES), family)
-    encoder, device = network.encoder.requires_grad_(True), next(network.parameters()).device
+    encoder = network.encoder.requires_grad_(True)
+    device = next(network.parameters()).device
     optimiser = torch.optim.Adam(encoder.parameters(), 1e-3)
     for _ in range(steps):
         views = make_paper_batch(

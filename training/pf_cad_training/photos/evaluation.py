@@ -67,7 +67,8 @@ def evaluate_row(row: Row, folder: Path, weights: Path | None) -> dict[str, floa
 def _of_view(
     layout: PhotoLayout, row: Row, label: Image.Image, kind: str, weights: Path | None
 ) -> dict[str, float]:
-    view, rays = layout.judged.view, layout.judged.view.camera.grid(*label.size)
+    view = layout.judged.view
+    rays = layout.judged.view.camera.grid(*label.size)
     cosines = abs(np.array(row["vanishing_directions_camera"]) @ view.camera.axes.T).max(1)
     figures = {
         "refused": 0.0,

@@ -31,10 +31,8 @@ class Thing:
         shape: int = BOX,
         turn: float = 0.0,
     ) -> None:
-        centre, half = (
-            [sum(s) / 2 for s in (x, y, z)],
-            [abs(s[1] - s[0]) / 2 + 1e-4 for s in (x, y, z)],
-        )
+        centre = [sum(s) / 2 for s in (x, y, z)]
+        half = [abs(s[1] - s[0]) / 2 + 1e-4 for s in (x, y, z)]
         self.solids.append(
             [shape, *centre, *half, np.cos(turn), np.sin(turn), rounding, paint, self.label]
         )
@@ -46,9 +44,11 @@ class Thing:
 
     def litter(self, x: Span, y: Span, z: float, most: int) -> None:
         for _ in range(self.rng.integers(most + 1)):
-            (a, b), size = self.rng.uniform(*np.transpose([x, y])), self.rng.lognormal(-2.4, 0.5, 3)
+            (a, b) = self.rng.uniform(*np.transpose([x, y]))
+            size = self.rng.lognormal(-2.4, 0.5, 3)
             height = 2 * size[2] * self.rng.choice([0.1, 1, 1.5])
-            shape, turn = int(self.rng.choice([BOX, BOX, BALL, DRUM])), self.rng.normal(0, 0.4)
+            shape = int(self.rng.choice([BOX, BOX, BALL, DRUM]))
+            turn = self.rng.normal(0, 0.4)
             self.add(
                 (a - size[0], a + size[0]),
                 (b - size[1], b + size[1]),
@@ -102,7 +102,9 @@ def bed(t: Thing) -> None:
 
 
 def sofa(t: Thing) -> None:
-    seats, cloth, back = int(t.rng.integers(1, 4)), t.paint("cloth"), t.rng.uniform(0.7, 1)
+    seats = int(t.rng.integers(1, 4))
+    cloth = t.paint("cloth")
+    back = t.rng.uniform(0.7, 1)
     width = 0.65 * seats + 0.4
     t.add((0, width), (0, 0.85), (0.06, 0.32), cloth, 0.05)
     for left in (0, width - 0.2):
@@ -124,10 +126,8 @@ def sofa(t: Thing) -> None:
 def chair(
     t: Thing, x: float = 0.0, y: float = 0.0, facing: int = 1, paint: int | None = None
 ) -> None:
-    paint, back = (
-        paint or t.paint("cloth" if t.rng.random() < 0.6 else "wood"),
-        (y, y + 0.06 * facing),
-    )
+    paint = paint or t.paint("cloth" if t.rng.random() < 0.6 else "wood")
+    back = (y, y + 0.06 * facing)
     depth = min(y, y + 0.45 * facing), max(y, y + 0.45 * facing)
     t.legs((x, x + 0.45), depth, 0.43, paint, 0.035)
     t.add((x, x + 0.45), depth, (0.41, 0.48), paint, 0.03)
@@ -141,11 +141,9 @@ def chairs(t: Thing) -> None:
 
 
 def table(t: Thing) -> None:
-    (width, depth), wood, is_low = (
-        t.rng.uniform([0.8, 0.6], [2.6, 1.2]),
-        t.paint("wood"),
-        t.rng.random() < 0.3,
-    )
+    (width, depth) = t.rng.uniform([0.8, 0.6], [2.6, 1.2])
+    wood = t.paint("wood")
+    is_low = t.rng.random() < 0.3
     width, top = (width / 2 + 0.2, 0.42) if is_low else (width, 0.75)
     t.add(
         (0, width), (0, depth), (top - 0.04, top), wood, shape=DRUM if t.rng.random() < 0.2 else BOX
@@ -176,11 +174,9 @@ def desk(t: Thing) -> None:
 
 
 def cupboard(t: Thing) -> None:
-    width, depth, top = (
-        t.rng.uniform(0.5, 2.4),
-        t.rng.uniform(0.38, 0.62),
-        t.rng.choice([0.5, 0.8, 0.9, 1.2, 1.9, 2.1]),
-    )
+    width = t.rng.uniform(0.5, 2.4)
+    depth = t.rng.uniform(0.38, 0.62)
+    top = t.rng.choice([0.5, 0.8, 0.9, 1.2, 1.9, 2.1])
     doors = t.paint("doors")
     t.add((0, width), (0, depth), (0.04, top), doors)
     t.add((-0.02, width + 0.02), (0, depth + 0.02), (top, top + 0.03), t.paint("wood"))
@@ -194,7 +190,9 @@ def cupboard(t: Thing) -> None:
 
 
 def shelves(t: Thing) -> None:
-    width, rows, wood = t.rng.uniform(0.6, 2.2), int(t.rng.integers(3, 7)), t.paint("wood")
+    width = t.rng.uniform(0.6, 2.2)
+    rows = int(t.rng.integers(3, 7))
+    wood = t.paint("wood")
     low = 0.34 * t.rng.choice([0, 0, 3]) * (rows < 5)
     t.add((0, width), (0, 0.26), (low, low + 0.34 * rows), t.paint("books"))
     for height in low + 0.34 * np.arange(rows + 1):
@@ -254,14 +252,16 @@ def door(t: Thing, width: float, is_open: bool) -> None:
 
 def window(t: Thing, width: float, height: float) -> None:
     t.label, frame = WALL, t.paint("white" if t.rng.random() < 0.7 else "wood")
-    low, high = t.rng.choice([0.1, 0.7, 0.9, 1]), height - t.rng.uniform(0.15, 0.6)
+    low = t.rng.choice([0.1, 0.7, 0.9, 1])
+    high = height - t.rng.uniform(0.15, 0.6)
     t.add((0, width), (0, 0.01), (low, high), t.paint("outside", t.rng.uniform(0.5, 3)))
     for left in np.linspace(-0.03, width - 0.03, t.rng.integers(2, 5)):
         t.add((left, left + 0.06), (0, 0.03), (low, high), frame)
     for level in np.linspace(low, high, t.rng.integers(2, 5)):
         t.add((-0.03, width + 0.03), (0, 0.03), (level - 0.025, level + 0.025), frame)
     if t.rng.random() < 0.55:
-        cloth, drawn = t.paint("curtain", t.rng.choice([0, 0, 0.4])), t.rng.uniform(0, width / 2)
+        cloth = t.paint("curtain", t.rng.choice([0, 0, 0.4]))
+        drawn = t.rng.uniform(0, width / 2)
         for x in ((-0.35, drawn), (width - drawn, width + 0.35)):
             t.add(x, (0.03, 0.12), (0.03, min(high + 0.2, height)), cloth, 0.04)
 

@@ -35,10 +35,8 @@ def _shell(scene: Scene, o: tuple, d: tuple) -> tuple[float, int, float]:
     face, along = -1 if d[2] < 0 else -2, 0.0
     for number in range(len(scene.walls)):
         x, y = scene.walls[number, 0] - o[0], scene.walls[number, 1] - o[1]
-        u, v = (
-            scene.walls[number, 2] - scene.walls[number, 0],
-            scene.walls[number, 3] - scene.walls[number, 1],
-        )
+        u = scene.walls[number, 2] - scene.walls[number, 0]
+        v = scene.walls[number, 3] - scene.walls[number, 1]
         facing = d[0] * v - d[1] * u
         if facing > 1e-9:
             distance, share = (x * v - y * u) / facing, (x * d[1] - y * d[0]) / facing
@@ -76,10 +74,8 @@ def _solid(s: np.ndarray, n: int, o: tuple, d: tuple) -> float:
         gap = half * half - square * (x * x + y * y + z * z - 1)
         if gap < 0:
             return FAR
-        enter, leave = (
-            max(enter, (-half - gap**0.5) / square),
-            min(leave, (gap**0.5 - half) / square),
-        )
+        enter = max(enter, (-half - gap**0.5) / square)
+        leave = min(leave, (gap**0.5 - half) / square)
     return enter if 1e-4 < enter < leave else FAR
 
 
@@ -107,22 +103,18 @@ def _surface(s: np.ndarray, n: int, p: tuple) -> tuple[tuple, float, float]:
     a, b, c = s[n, HALF], s[n, HALF + 1], s[n, HALF + 2]
     if s[n, SHAPE] == BOX:
         edge = min(s[n, ROUNDING], a, b, c) + 1e-4
-        i, j, k = (
-            max(abs(x) - a + edge, 0.0),
-            max(abs(y) - b + edge, 0.0),
-            max(abs(z) - c + edge, 0.0),
-        )
+        i = max(abs(x) - a + edge, 0.0)
+        j = max(abs(y) - b + edge, 0.0)
+        k = max(abs(z) - c + edge, 0.0)
     elif s[n, SHAPE] == DRUM and abs(z) > c - 1e-5:
         i, j, k = 0.0, 0.0, 1.0
     else:
         i, j, k = abs(x) / a**2, abs(y) / b**2, abs(z) / c**2 * (s[n, SHAPE] == BALL)
     u, v = (x + a, y + b) if k > max(i, j) else (y + b if i > j else x + a, z + c)
     length, cosine, sine = (i * i + j * j + k * k) ** 0.5 + 1e-12, s[n, COSINE], s[n, SINE]
-    i, j, k = (
-        math.copysign(i, x) / length,
-        math.copysign(j, y) / length,
-        math.copysign(k, z) / length,
-    )
+    i = math.copysign(i, x) / length
+    j = math.copysign(j, y) / length
+    k = math.copysign(k, z) / length
     return (i * cosine - j * sine, j * cosine + i * sine, k), u, v
 
 
@@ -138,10 +130,8 @@ def _trace(scene: Scene, o: tuple, d: tuple) -> tuple[tuple, tuple, tuple, int, 
     elif face < 0:
         normal, u, v, material, label = (0.0, 0.0, 2.0 * face + 3), p[0], p[1], -1 - face, -1 - face
     else:
-        x, y = (
-            scene.walls[face, 2] - scene.walls[face, 0],
-            scene.walls[face, 3] - scene.walls[face, 1],
-        )
+        x = scene.walls[face, 2] - scene.walls[face, 0]
+        y = scene.walls[face, 3] - scene.walls[face, 1]
         normal = -y / math.hypot(x, y), x / math.hypot(x, y), 0.0
         u, v, material, label = along, p[2], int(scene.walls[face, 4]), WALL
         for n in range(len(scene.doorways)):
@@ -151,12 +141,10 @@ def _trace(scene: Scene, o: tuple, d: tuple) -> tuple[tuple, tuple, tuple, int, 
                 and v < scene.doorways[n, 3]
             ):
                 beyond = -scene.doorways[n, 4] / (d[0] * normal[0] + d[1] * normal[1])
-                u, v, material, label = (
-                    u + beyond * (d[0] * normal[1] - d[1] * normal[0]),
-                    v + beyond * d[2],
-                    2,
-                    DOOR,
-                )
+                u = u + beyond * (d[0] * normal[1] - d[1] * normal[0])
+                v = v + beyond * d[2]
+                material = 2
+                label = DOOR
                 if v < 0:
                     u, v, material = p[0] - d[0] * p[2] / d[2], p[1] - d[1] * p[2] / d[2], 0
                 break
@@ -169,10 +157,8 @@ def cast(scene: Scene, eye: tuple, rays: np.ndarray) -> tuple[np.ndarray, np.nda
     whether it is unshaded. Also the label of what it sees, and the empty room's face.
     """
     lamps, materials = scene.lamps, scene.materials
-    seen, labels = (
-        np.zeros((len(rays), 9 + 2 * len(lamps)), np.float32),
-        np.zeros((len(rays), 2), np.int8),
-    )
+    seen = np.zeros((len(rays), 9 + 2 * len(lamps)), np.float32)
+    labels = np.zeros((len(rays), 2), np.int8)
     for ray in range(len(rays)):
         d = rays[ray, 0], rays[ray, 1], rays[ray, 2]
         p, (i, j, k), colour, material, labels[ray, 0], labels[ray, 1], distance = _trace(
@@ -196,11 +182,9 @@ def cast(scene: Scene, eye: tuple, rays: np.ndarray) -> tuple[np.ndarray, np.nda
         sky = _nearest(
             scene.solids, scene.groups, p, (0.5 * i + 0.01, 0.5 * j + 0.01, 0.6 + 0.4 * k), 0.9
         )[0]
-        seen[ray, 6], seen[ray, 7], seen[ray, 8] = (
-            materials[material, GLOW],
-            min(0.3 + sky * 0.78, 1.0),
-            distance,
-        )
+        seen[ray, 6] = materials[material, GLOW]
+        seen[ray, 7] = min(0.3 + sky * 0.78, 1.0)
+        seen[ray, 8] = distance
         for lamp in range(len(lamps)):
             x, y, z = lamps[lamp, 0] - p[0], lamps[lamp, 1] - p[1], lamps[lamp, 2] - p[2]
             reach = (x * x + y * y + z * z) ** 0.5

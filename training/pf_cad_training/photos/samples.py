@@ -69,7 +69,8 @@ def load_shards(paths: list[Path]) -> Samples:
 def _interest(stage: Stage, camera: Camera) -> float:
     """People photograph a room, with some furniture, and not the nearest wall."""
     distances, labels, faces = glimpse(stage, camera.grid(20, 15))
-    clutter, shown = (labels == CLUTTER).mean(), np.unique(faces, return_counts=True)[1]
+    clutter = (labels == CLUTTER).mean()
+    shown = np.unique(faces, return_counts=True)[1]
     return float(
         min(np.median(distances), 2.2) + 0.5 * min((shown > 6).sum(), 3) + 2 * min(clutter, 0.3)
     )

@@ -51,7 +51,8 @@ class Builder:
         self.edges = np.roll(self.starts, -1) - self.starts
         self.materials: list[list[float]] = []
         self.things: list[np.ndarray] = []
-        self.taken, self.hung = [shapely.buffer(as_shapes(eye), 0.35)], list[shapely.Geometry]()
+        self.taken = [shapely.buffer(as_shapes(eye), 0.35)]
+        self.hung = list[shapely.Geometry]()
         self.doorways: list[list[float]] = []
         for use in ("floor", "ceiling", "wall"):
             self.thing().paint(use)
@@ -64,10 +65,8 @@ class Builder:
         paints = [self.thing().paint("wall") if rng.random() < 0.12 else usual for _ in self.edges]
         self._trim(usual)
         self._openings()
-        makers, (weights, at_walls) = (
-            list(furniture.STANDING),
-            np.transpose(list(furniture.STANDING.values())),
-        )
+        makers = list(furniture.STANDING)
+        (weights, at_walls) = np.transpose(list(furniture.STANDING.values()))
         weights = weights * rng.gamma(1.2, 1, len(weights))
         for kind in rng.choice(
             len(makers),
@@ -145,11 +144,9 @@ class Builder:
                 0.1,
                 abs(self.edges[wall]) - width - 0.1,
             )
-            thing, along, is_open = (
-                self.thing(),
-                complex(unit(self.edges[wall])),
-                self.rng.random() < 0.5,
-            )
+            thing = self.thing()
+            along = complex(unit(self.edges[wall]))
+            is_open = self.rng.random() < 0.5
             if kind == "window":
                 furniture.window(thing, width, self.height)
             else:
@@ -246,13 +243,9 @@ def _placed(thing: Thing, place: complex, along: complex | np.ndarray) -> np.nda
 
 
 def _bounds(solids: np.ndarray) -> np.ndarray:
-    (a, b, c), cosine, sine = (
-        solids[:, HALF : HALF + 3].T,
-        abs(solids[:, COSINE]),
-        abs(solids[:, SINE]),
-    )
-    centres, reach = (
-        solids[:, CENTRE : CENTRE + 3],
-        np.c_[a * cosine + b * sine, a * sine + b * cosine, c],
-    )
+    (a, b, c) = solids[:, HALF : HALF + 3].T
+    cosine = abs(solids[:, COSINE])
+    sine = abs(solids[:, SINE])
+    centres = solids[:, CENTRE : CENTRE + 3]
+    reach = np.c_[a * cosine + b * sine, a * sine + b * cosine, c]
     return np.array([(centres - reach).min(0), (centres + reach).max(0)])

@@ -70,10 +70,8 @@ def albedo(materials: np.ndarray, n: int, u: float, v: float) -> tuple[float, fl
             shade * (0.6 * mix + 0.3 * chance(x, row + 7)),
         )
     else:
-        mix, shade = (
-            min(max(5 * _clouds(x, y) - 2, 0.0), 1.0),
-            0.35 + 1.1 * _clouds(1.7 * y + 9, 1.7 * x),
-        )
+        mix = min(max(5 * _clouds(x, y) - 2, 0.0), 1.0)
+        shade = 0.35 + 1.1 * _clouds(1.7 * y + 9, 1.7 * x)
     red, green, blue = materials[n, 1], materials[n, 2], materials[n, 3]
     return (
         shade * (red + (materials[n, 4] - red) * mix),

@@ -34,10 +34,8 @@ def train_layout(run: Run, count: int, steps: int, pool: Executor) -> None:
 
 def render_samples(run: Run, count: int, pool: Executor) -> Samples:
     make_folder(folder := run.folder / "photos")
-    seed, sizes = (
-        run.settings["seed"],
-        [min(SHARD, count - first) for first in range(0, count, SHARD)],
-    )
+    seed = run.settings["seed"]
+    sizes = [min(SHARD, count - first) for first in range(0, count, SHARD)]
     paths = [folder / f"{seed}-{number}-{size}.npz" for number, size in enumerate(sizes)]
     tasks = [
         pool.submit(make_shard, path, f"photos/{seed}/{n}", sizes[n])
@@ -83,7 +81,8 @@ def teach_labeller(run: Run, samples: Samples, steps: int) -> Labeller:
 
 def weigh_boxes(labeller: Labeller, samples: Samples) -> dict[str, np.ndarray]:
     torch.manual_seed(0)
-    views, contexts = [samples.view(number) for number in range(len(samples.focals))], []
+    views = [samples.view(number) for number in range(len(samples.focals))]
+    contexts = []
     for chosen in np.array_split(np.arange(len(views)), len(views) // BATCH + 1):
         features, maps, rays = _inputs(samples, chosen)
         contexts += list(labeller.chances(_spoiled(features, 2), maps, rays))

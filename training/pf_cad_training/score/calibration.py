@@ -34,7 +34,8 @@ def hold_trial(lesson: Lesson, scorer: Scorer, rng: np.random.Generator) -> Tria
 
 def calibrate(trials: Sequence[Trial]) -> Calibration:
     signs, right = (np.concatenate([trial[part] for trial in trials]) for part in (0, 1))
-    room, whole = _regress(signs, right), [trial for trial in trials if trial.whole]
+    room = _regress(signs, right)
+    whole = [trial for trial in trials if trial.whole]
     signs = np.array([plan_signs(expit(trial.signs @ room)) for trial in whole])
     return Calibration(room, _regress(signs, np.array([trial.right.all() for trial in whole])))
 

@@ -67,7 +67,9 @@ def fit(contests: Sequence[Contest], with_model: bool) -> dict[Setting, Curves]:
         return _fit_stage([c.adjusted for c in some], [c.handicaps for c in some], unused, guess)
 
     guess = first_guess(with_model)["home"].final
-    beam, final, curves = for_beam(contests, guess), for_final(contests, guess), {}
+    beam = for_beam(contests, guess)
+    final = for_final(contests, guess)
+    curves = {}
     for setting in SETTINGS:
         own = [contest for contest in contests if contest.setting == setting]
         either = for_beam(own, beam)
@@ -103,7 +105,8 @@ def _fit_stage(
     bend, wrong_ways = np.concatenate(bends), _wrong_ways() * used
     penalty = STIFFNESS * np.eye(len(used)) + SMOOTHNESS * bend.T @ bend
     features = np.concatenate([table.astype(float) - table[0] for table in tables]) * used
-    handicap, sizes = np.concatenate(handicaps), [len(table) for table in tables]
+    handicap = np.concatenate(handicaps)
+    sizes = [len(table) for table in tables]
     firsts, guess = np.cumsum(sizes) - sizes, guess * used
 
     def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -112,10 +115,8 @@ def _fit_stage(
 
     def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
         scores = features @ (guess + change)
-        (everyone, chances), (winners, shares) = (
-            softmax(scores),
-            softmax(scores + handicap),
-        )
+        (everyone, chances) = softmax(scores)
+        (winners, shares) = softmax(scores + handicap)
         # A few truths are absurd, so the loss flattens for those that lose by a wide margin.
         surprise = everyone - winners
         slopes = np.repeat(1 / (1 + surprise / 6), sizes)

@@ -29,7 +29,8 @@ class Lesson:
 
     @classmethod
     def draw(cls, own: Sequence[Plan], name: str, rng: np.random.Generator) -> "Lesson":
-        (plan, generated), conditions = _plan(own, name, rng), Conditions.varied(1, rng)
+        (plan, generated) = _plan(own, name, rng)
+        conditions = Conditions.varied(1, rng)
         if len(plan) > LARGEST_HOME:  # such a floor without doors is past hope
             conditions = replace(
                 conditions, doors_lost=conditions.doors_lost % 0.12 * (rng.random() < 0.4)

@@ -77,7 +77,9 @@ def _shard_path(course: Course, numbers: range) -> Path:
 
 
 def _hold_contests(course: Course, after: int, numbers: range) -> int:
-    path, state, contests = _shard_path(course, numbers), course.after(after), []
+    path = _shard_path(course, numbers)
+    state = course.after(after)
+    contests = []
     if path.exists():
         return len(numbers)
     judge = _judge(state / JUDGE) if after else None
@@ -104,7 +106,8 @@ def _fit_round(course: Course, before: int, end: int) -> None:
                 kept.append(contest)
             if contest.generated or not held_out:
                 for_judge.append(contest.for_judge())
-    contests, folder = [c for each in for_curves.values() for c in each], course.after(end)
+    contests = [c for each in for_curves.values() for c in each]
+    folder = course.after(end)
     make_folder(folder)
     for name in (GEOMETRIC, GUIDED):
         earlier = ScoreWeights.load(course.after(before) / name)

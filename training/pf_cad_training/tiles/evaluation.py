@@ -36,10 +36,8 @@ def evaluate_picture(
     weights: Path | None,
 ) -> TileResult:
     """What the tiles do not fill, at the right and the bottom, is left out."""
-    rng, shape = (
-        np.random.default_rng([seed, number]),
-        (len(picture) // tile, picture.shape[1] // tile),
-    )
+    rng = np.random.default_rng([seed, number])
+    shape = (len(picture) // tile, picture.shape[1] // tile)
     whole = picture[: shape[0] * tile, : shape[1] * tile].repeat(3 // picture.shape[2], 2)
     true, shuffle = cut(whole, tile), rng.permutation(shape[0] * shape[1])
     if method == "every-order":
@@ -48,10 +46,8 @@ def evaluate_picture(
         found = solve_tiles(true[shuffle], [shape], rng, Budget(effort), method, weights)
     grid = shuffle[found.grid]
     right = (true[grid.ravel()] == true).all((1, 2, 3))
-    across, down = (
-        (np.diff(grid) == 1) & (grid[:, 1:] % shape[1] > 0),
-        np.diff(grid, axis=0) == shape[1],
-    )
+    across = (np.diff(grid) == 1) & (grid[:, 1:] % shape[1] > 0)
+    down = np.diff(grid, axis=0) == shape[1]
     neighbours = np.r_[across.ravel(), down.ravel()].mean()
     return TileResult(
         right.all(), right.mean(), neighbours, len(found.swaps), found.confidence >= SURE_CONFIDENCE

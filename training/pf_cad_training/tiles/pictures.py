@@ -51,15 +51,14 @@ def stacked(pictures: list[np.ndarray], path: Path) -> Tensor:
 
 def draw_puzzles(pictures: Tensor, count: int, side: int, pixels: int) -> Tensor:
     """(puzzles, tiles, rows, columns, channels) bytes, in their true order."""
-    chosen, size = (
-        pictures[torch.randint(len(pictures), (count,))].permute(0, 3, 1, 2).float(),
-        side * pixels,
-    )
+    chosen = pictures[torch.randint(len(pictures), (count,))].permute(0, 3, 1, 2).float()
+    size = side * pixels
     if max(pictures.shape[1:3]) <= LARGEST_DIGIT:
         # About the middle, where digits have their centre of mass. A third stay as they are.
         bend = 0.09 * torch.randn(count, 2, 2) * (torch.rand(count, 1, 1) > 1 / 3)
         shift = -bend.sum(2, keepdim=True) / pictures.shape[1]
-        frames, shape = torch.cat([torch.eye(2) + bend, shift], 2), list(chosen.shape)
+        frames = torch.cat([torch.eye(2) + bend, shift], 2)
+        shape = list(chosen.shape)
     else:
         zoom = torch.rand(count, 1, 1) * 0.55 + 0.3
         mirror = torch.diag_embed(torch.stack([torch.randn(count).sign(), torch.ones(count)], 1))

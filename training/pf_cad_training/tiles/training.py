@@ -24,7 +24,8 @@ ROLLOUTS, SWAP_COST, EXPLORING = 4, 0.02, 0.01
 
 
 def train_player(run: Run, pictures: Tensor, config: TileConfig, steps: int) -> None:
-    player, is_held = Player(config), torch.arange(len(pictures)) % HELD_OUT == 0
+    player = Player(config)
+    is_held = torch.arange(len(pictures)) % HELD_OUT == 0
     learned, held = pictures[~is_held], pictures[is_held]
 
     def trunk() -> Tensor:
@@ -92,7 +93,8 @@ def example_loss(player: Player, insight: Insight, yardstick: Tensor) -> Tensor:
     # The truth would be met far more often here than in play, unless the trunk favours it.
     best = (insight.fit(orders[:, 0]) >= yardstick - 3).float()
     weights = torch.cat([best[:, None], torch.ones(count, 6)], 1)
-    right, (each, whole) = in_place(insight, orders), player.value(insight, yardstick, orders)
+    right = in_place(insight, orders)
+    (each, whole) = player.value(insight, yardstick, orders)
     value = functional.binary_cross_entropy_with_logits(each, right.float(), weights[..., None])
     value += functional.binary_cross_entropy_with_logits(whole, right.all(2).float(), weights)
     gains = in_place(insight, orders[..., layout.children]).sum(3) - right.sum(2, keepdim=True)

@@ -22,7 +22,8 @@ def arrange(selection: Sequence[Object]) -> list[str]:
     selected = list(dict.fromkeys(member for each in selection for member in _members(each)))
     if not selected:
         raise pfcad_runner.ArrangeError("Select the rooms' outlines, or a group that holds them")
-    document, boxes = selected[0].Document, [box_of(each) for each in selected]
+    document = selected[0].Document
+    boxes = [box_of(each) for each in selected]
     for box in boxes:
         box.enlarge(REACH)
     others = (each for each in document.Objects if each not in selected and _is_shown(each))

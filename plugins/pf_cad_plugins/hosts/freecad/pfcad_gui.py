@@ -21,7 +21,8 @@ class ArrangeRooms:
     def Activated(self) -> None:
         QtGui.QApplication.setOverrideCursor(QtCore.Qt.WaitCursor)
         try:
-            doubts, failure = pfcad_freecad.arrange(FreeCADGui.Selection.getSelection()), ""
+            doubts = pfcad_freecad.arrange(FreeCADGui.Selection.getSelection())
+            failure = ""
         except pfcad_runner.ArrangeError as error:
             doubts, failure = [], str(error)
         finally:
