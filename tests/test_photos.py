@@ -86,6 +86,11 @@ def test_a_panorama_gives_the_outline_in_its_own_frame_with_its_door(pfcad, tmp_
     assert Image.open(tmp_path / "out" / "a.png").size == (1024, 512) and result.exit_code == 0
 
 
+def test_a_plain_photo_of_two_to_one_is_no_panorama(pfcad, tmp_path):
+    photo(stage(1), yaw=2.2)[0].crop((0, 50, 400, 250)).save(tmp_path / "a.jpg", quality=95)
+    assert laid_out(pfcad, tmp_path / "a.jpg")[0]["kind"] == "photo"
+
+
 def test_a_panorama_joins_measured_rooms_unless_its_room_was_measured(tmp_path):
     picture = panorama(stage())
     picture.paste(0, (0, 0, 1024, 70))  # as some cameras leave the poles

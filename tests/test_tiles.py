@@ -61,11 +61,11 @@ def test_a_digit_is_solved_in_few_swaps(pfcad, tmp_path, name, method):
 def test_a_large_dark_digit_on_white_is_a_digit_too(pfcad, tmp_path):
     whole = (
         digit("2")
-        .resize((54, 54), Image.Resampling.NEAREST)
+        .resize((162, 162), Image.Resampling.NEAREST)
         .point(lambda value: 255 - value)
         .convert("RGB")
     )
-    image, record = solved(pfcad, tmp_path, shuffled(whole, 18), 18)
+    image, record = solved(pfcad, tmp_path, shuffled(whole, 54), 54)
     assert np.array_equal(image, whole) and record["method"] == "tree"
 
 
@@ -85,6 +85,19 @@ def test_a_picture_of_many_tiles_is_solved_by_its_edges(pfcad, tmp_path):
         "sure",
     )
     assert solved(pfcad, tmp_path, whole, 28)[1]["swaps"] == []
+
+
+def test_a_shuffled_picture_that_was_saved_as_jpeg_is_solved(pfcad, tmp_path):
+    whole = painting(np.random.default_rng(0), 336).crop((0, 0, 224, 168))
+    shuffled(whole, 28).save(tmp_path / "a.jpg", quality=92)
+    image, _ = solved(pfcad, tmp_path, Image.open(tmp_path / "a.jpg"), 28)
+    assert abs(np.asarray(image, int) - whole).mean() < 6
+
+
+def test_parts_that_only_blank_tiles_join_are_not_sure(pfcad, tmp_path):
+    whole = digit("2").resize((270, 270), Image.Resampling.NEAREST)
+    _, record = solved(pfcad, tmp_path, shuffled(whole, 90), 90, "--method", "edges")
+    assert record["status"] == "review"
 
 
 def test_noise_is_not_sure(pfcad, tmp_path):

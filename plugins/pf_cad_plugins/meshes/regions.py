@@ -13,7 +13,7 @@ from scipy import ndimage
 from scipy.cluster.hierarchy import DisjointSet
 from skimage.measure import find_contours
 from skimage.morphology import h_maxima
-from skimage.segmentation import watershed
+from skimage.segmentation import clear_border, watershed
 
 from pf_cad.geometry import as_pairs
 from pf_cad.recognise.faces import NARROWEST_ROOM
@@ -135,7 +135,7 @@ def _balconies(
     paved = ~grid.grown(~grid.grown(floor > 0, 0.1), 0.1)
     free = paved & ~grid.near(parapets) & ~grid.grown(rooms, 0.04)
     free = grid.grown(~grid.grown(~free, NARROWEST_ROOM / 2), NARROWEST_ROOM / 2)
-    labels, count = ndimage.label(free)
+    labels, count = ndimage.label(clear_border(free))  # ground that runs on is no balcony
     rims = labels * grid.grown(~free, FINEST_CELL)
     walled = grid.near(parapets, 0.15)
     lengths, fenced = (np.bincount(rims.ravel(), w, count + 1) for w in (None, walled.ravel()))

@@ -20,10 +20,7 @@ class Picture(NamedTuple):
     image: Image.Image  # upright, in RGB, and reduced
     size: tuple[int, int]  # in full
     focal: float | None  # as a share of the diagonal
-
-    @property
-    def is_panorama(self) -> bool:
-        return is_panorama(self.size)
+    is_panorama: bool
 
 
 def load_picture(path: Path) -> Picture:
@@ -39,8 +36,9 @@ def load_picture(path: Path) -> Picture:
         )
     focal = _focal_in(image.getexif().get_ifd(ExifTags.IFD.Exif), size)
     image = image.convert("RGB")
-    image.thumbnail((PANORAMA_SIDE if is_panorama(size) else SHOWN_SIDE,) * 2, reducing_gap=1.5)
-    return Picture(image, size, focal)
+    is_round = is_panorama(image)
+    image.thumbnail((PANORAMA_SIDE if is_round else SHOWN_SIDE,) * 2, reducing_gap=1.5)
+    return Picture(image, size, focal, is_round)
 
 
 def _focal_in(exif: dict, size: tuple[int, int]) -> float | None:

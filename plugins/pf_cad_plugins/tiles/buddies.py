@@ -13,6 +13,7 @@ from pf_cad_plugins.tiles.growing import EMPTY, grow
 STARTS, ROUNDS_A_TILE, MOST_ROUNDS = 12, 3, 2500
 FINEST = 0.02  # of a seam's cost; differences below it are noise
 MOST_LOOKS = 64  # along an edge
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 class Seams:
@@ -23,6 +24,12 @@ class Seams:
         rivals = (np.partition(logs, 1, axis).take([1], axis) for axis in (1, 2))
         leads = sum(rivals) - 2 * logs
         self.affinities = np.ascontiguousarray(np.concatenate([leads, leads.swapaxes(1, 2)]))
+
+    @classmethod
+    def clearest(cls, tiles: np.ndarray) -> "Seams":
+        """JPEG smears colour across the seams of a shuffled picture, but hardly its brightness."""
+        greys = np.rint(tiles @ LUMA).astype(np.uint8)[..., None].repeat(3, 3)
+        return max(map(cls, (tiles, greys)), key=lambda seams: (seams.affinities > 0.1).sum())
 
     def along(self, table: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return table[0, grid[:, :-1], grid[:, 1:]], table[1, grid[:-1], grid[1:]]

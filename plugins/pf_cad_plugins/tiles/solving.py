@@ -12,13 +12,15 @@ from pf_cad.hooks import Budget
 from pf_cad.limits import MOST_TILES
 
 if TYPE_CHECKING:
+    from pf_cad_plugins.tiles.buddies import Seams
     from pf_cad_plugins.tiles.network import Player
 
 SIMULATIONS = 24  # before each move
-DIGIT_SHAPE, LARGEST_DIGIT_TILE, BLANK_SHARE = (3, 3), 32, 0.55
+DIGIT_SHAPE, BLANK_SHARE = (3, 3), 0.55
 # What is reported of a tile that hangs together with most others by clear seams, and of any other.
 HELD, LOOSE = 0.98, 0.5
 CLEAR_LEAD = 0.25
+BLANK_RANGE = 4  # of 255
 
 Swap = tuple[int, int]
 
@@ -83,7 +85,7 @@ def as_learned(tiles: np.ndarray, player: "Player") -> np.ndarray:
 def _is_ink(tiles: np.ndarray) -> bool:
     is_grey = np.ptp(tiles, axis=3).mean() < 3
     blank = max((tiles < 25).mean(), (tiles > 230).mean())
-    return bool(tiles.shape[1] <= LARGEST_DIGIT_TILE and is_grey and blank > BLANK_SHARE)
+    return bool(is_grey and blank > BLANK_SHARE)
 
 
 def _by_edges(
@@ -95,18 +97,28 @@ def _by_edges(
 ) -> Solution:
     from pf_cad_plugins.tiles.buddies import Seams, assemble
 
-    seams, pixels = Seams(tiles), tiles.reshape(len(tiles), -1)
+    seams, pixels = Seams.clearest(tiles), tiles.reshape(len(tiles), -1)
     grid = assemble(seams, shapes, rng, budget)
     drawn = np.arange(grid.size).reshape(grid.shape)
     grid = drawn if seams.cost(drawn) <= seams.cost(grid) else grid  # it was whole already
-    segments = seams.segments(grid, CLEAR_LEAD, with_flat=True).ravel()
-    sizes = np.bincount(segments)
-    chances = np.where((sizes[segments] > grid.size / 2), HELD, LOOSE)
+    chances = np.where(_held(seams, grid, tiles), HELD, LOOSE).ravel()
     looks = np.unique(pixels.view(f"V{pixels.shape[1]}"), return_inverse=True)[1].ravel()
     order, swaps = _swaps_to(looks[grid.ravel()], looks)
     return Solution(
         order.reshape(grid.shape), swaps, chances, float(chances.min()), "edges", reason
     )
+
+
+def _held(seams: "Seams", grid: np.ndarray, tiles: np.ndarray) -> np.ndarray:
+    """Blank tiles fit anywhere, so they hold neither two parts together nor one in the frame."""
+    is_blank = (np.ptp(tiles, axis=(1, 2)).max(1) <= BLANK_RANGE)[grid]
+    if is_blank.all():
+        return is_blank
+    clear, smooth = (seams.segments(grid, CLEAR_LEAD, with_flat) for with_flat in (False, True))
+    main = clear == np.bincount(clear[~is_blank]).argmax()
+    fills_frame = main.any(0).all() and main.any(1).all()
+    held = main | (is_blank & (smooth == smooth[main][0]))
+    return held & fills_frame & (main[~is_blank].mean() > 0.5)
 
 
 def _swaps_to(wanted: np.ndarray, looks: np.ndarray) -> tuple[np.ndarray, list[Swap]]:
