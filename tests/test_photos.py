@@ -83,7 +83,8 @@ def test_a_panorama_gives_the_outline_in_its_own_frame_with_its_door(pfcad, tmp_
     assert [in_room(door).mean(0).tolist() for door in found["doors"]] == [
         pytest.approx([1.2, 5.4], abs=0.4)
     ]
-    assert Image.open(tmp_path / "out" / "a.png").size == (1024, 512) and result.exit_code == 0
+    assert Image.open(tmp_path / "out" / "a.png").size == (1024, 512)
+    assert result.exit_code == 3 and [note["code"] for note in found["notes"]] == ["estimated"]
 
 
 def test_a_plain_photo_of_two_to_one_is_no_panorama(pfcad, tmp_path):

@@ -14,6 +14,7 @@ from pf_cad_plugins.photos.rooms import Room, room_in_panorama, room_in_photo
 GUESSED_HEIGHT = Note(
     "units", f"the camera was taken to be {USUAL_CAMERA_HEIGHT} m high; set --camera-height", True
 )
+ESTIMATED = "it was estimated from a picture, and not measured"
 
 
 class Finding(NamedTuple):

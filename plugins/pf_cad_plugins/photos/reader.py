@@ -10,7 +10,7 @@ from pf_cad.geometry import as_pairs
 from pf_cad.hooks import Options
 from pf_cad.model import Survey, note_on
 from pf_cad.recognise.known import piece_of
-from pf_cad_plugins.photos.finding import Finding, find_layout, what_is_missing
+from pf_cad_plugins.photos.finding import ESTIMATED, Finding, find_layout, what_is_missing
 from pf_cad_plugins.photos.judging import Settings
 
 ERROR_SHARE = 0.06  # of the room's size, for a wall's place
@@ -44,5 +44,4 @@ def _survey_of(found: Finding, path: Path) -> Survey:
     piece = replace(
         piece, error=max(ERROR_SHARE * shape.area**0.5, 0.1), unmeasured_edges=room.unseen
     )
-    cause = "it was estimated from a picture, and not measured"
-    return Survey((piece,), notes=(*found.notes, note_on([piece], "estimated", cause)))
+    return Survey((piece,), notes=(*found.notes, note_on([piece], "estimated", ESTIMATED)))

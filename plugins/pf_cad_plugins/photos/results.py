@@ -14,9 +14,10 @@ from scipy.ndimage import maximum_filter, minimum_filter
 from pf_cad.errors import counted
 from pf_cad.files import BLANK_SEAL
 from pf_cad.geometry import as_complex, as_pairs
+from pf_cad.model import Note
 from pf_cad.pictures import with_seal
 from pf_cad_plugins.each_picture import Result
-from pf_cad_plugins.photos.finding import Finding, what_is_missing
+from pf_cad_plugins.photos.finding import ESTIMATED, Finding, what_is_missing
 from pf_cad_plugins.photos.panorama import PanoramaLayout, on_sphere, sphere
 from pf_cad_plugins.photos.photo import PhotoLayout
 
@@ -33,6 +34,7 @@ DOOR_HEIGHT = 2.0
 
 def result_of(found: Finding, path: Path) -> Result:
     labels, room = labels_of(found), found.room
+    notes = found.notes + [Note("estimated", ESTIMATED, True)] * (room.corners is not None)
     described = (
         _of_photo(found, found.layout)
         if isinstance(found.layout, PhotoLayout)
@@ -40,7 +42,7 @@ def result_of(found: Finding, path: Path) -> Result:
     )
     document = {
         "version": LAYOUT_VERSION,
-        "status": "review" if any(note.review for note in found.notes) else "sure",
+        "status": "review" if any(note.review for note in notes) else "sure",
         "size": found.picture.size,
         **described,
         "camera_height": found.camera_height,
@@ -49,7 +51,7 @@ def result_of(found: Finding, path: Path) -> Result:
         "unseen_edges": room.unseen,
         "doors": [_rounded([door.start, door.end]) for door in room.doors],
         "missing": room.missing,
-        "notes": [asdict(note) for note in found.notes],
+        "notes": [asdict(note) for note in notes],
         "seal": BLANK_SEAL,
     }
     faces = Image.fromarray(labels).resize(found.picture.size, Image.Resampling.NEAREST)
@@ -63,7 +65,7 @@ def result_of(found: Finding, path: Path) -> Result:
         if room.corners is None
         else f"{len(room.corners)} walls and {counted(len(room.doors), 'door')}"
     )
-    return Result(contents, summary, [note.message for note in found.notes if note.review])
+    return Result(contents, summary, [note.message for note in notes if note.review])
 
 
 def labels_of(found: Finding) -> np.ndarray:
