@@ -48,6 +48,8 @@ def report_page(report: Report, hints_file: str) -> bytes:
 
 def index_page(jobs: Iterable[tuple[str, Report]]) -> bytes:
     """From each job's name and report. Those that most need a person come first."""
+    # Each plan is drawn as it comes, so that a long batch keeps only a little text of each.
+    draw = vars(_templates().get_template("plan.html").module)["plan"]
     cards = [
         {
             "name": name,
@@ -57,7 +59,7 @@ def index_page(jobs: Iterable[tuple[str, Report]]) -> bytes:
             "rooms": len(report["pieces"]),
             "kind": report.get("kind", "room"),
             "reasons": [note["message"] for note in report["notes"] if note["review"]],
-            "view": views.after(report) if report["pieces"] else None,
+            "plan": draw(views.after(report), name, 0) if report["pieces"] else None,
         }
         for name, report in jobs
     ]
