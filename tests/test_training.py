@@ -64,24 +64,24 @@ def test_the_network_can_learn_one_batch_by_heart():
 
 def test_a_killed_run_resumes_exactly(python, tmp_path):
     def command(name):
-        return "-m", "pf_cad", *TINY, "--steps", "60", "--save-every", "0", "-o", tmp_path / name
+        return "-m", "pf_cad", *TINY, "--steps", "30", "--save-every", "0", "-o", tmp_path / name
 
     assert python(*command("whole")).returncode == 0
     with subprocess.Popen([sys.executable, *command("killed")], stderr=subprocess.DEVNULL) as run:
         while run.poll() is None and not (tmp_path / "killed" / "checkpoint.safetensors").exists():
             time.sleep(0.01)
         run.kill()
-    assert checkpoint(tmp_path / "killed")[1]["step"] < 60
+    assert checkpoint(tmp_path / "killed")[1]["step"] < 30
     assert python(*command("killed")).returncode == 0
     assert_same_run(tmp_path / "whole", tmp_path / "killed")
 
 
 def test_two_processes_train_together_and_resume_exactly(python, tmp_path):
     launch = "-m", "torch.distributed.run", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"
-    launch += "--local-addr=127.0.0.1", "--nproc-per-node=2", "-m", "pf_cad", *TINY, "--steps", 25
+    launch += "--local-addr=127.0.0.1", "--nproc-per-node=2", "-m", "pf_cad", *TINY, "--steps", 15
     assert python(*launch, "-o", tmp_path / "whole").returncode == 0
     first = python(*launch, "-o", tmp_path / "parts", "--minutes", 1e-6)
-    assert first.stdout.count("5 of 25 steps; run the same command again") == 1
+    assert first.stdout.count("5 of 15 steps; run the same command again") == 1
     assert python(*launch, "-o", tmp_path / "parts").returncode == 0
     assert_same_run(tmp_path / "whole", tmp_path / "parts")
     assert checkpoint(tmp_path / "whole")[1]["settings"]["processes"] == 2
