@@ -88,12 +88,12 @@ def companions(readers: dict[Path, Reader], others: Iterable[Path]) -> dict[Path
             neighbours[other.parent, name[:end]].append(other)
     for path, reader in readers.items():
         for other in neighbours[path.parent, path.stem.casefold()]:
+            if other == path:
+                continue
             is_spare = other in readers and readers[other].stands_in and other.stem == path.stem
             with blaming(reader, path):
-                is_copy = (is_spare and not reader.last_resort) or (
-                    other != path and reader.companion(path, other)
-                )
-            if is_copy and other != path and found.get(path) != other:
+                is_copy = (is_spare and not reader.last_resort) or reader.companion(path, other)
+            if is_copy and found.get(path) != other:
                 found[other] = path
     return found
 

@@ -5,12 +5,15 @@ import os
 import re
 import tomllib
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pf_cad.errors import InputError, OutputError
 from pf_cad.limits import MOST_TOML_BYTES
+
+Loaded = TypeVar("Loaded")
 
 # A writer puts this text anywhere in its file, and `sealed` fills in the file's own hash. That is
 # how pfcad later tells its untouched output, which it may replace, from a person's work.
@@ -42,6 +45,17 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
             return file.read(limit)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+
+
+def kept_until_changed(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
+    """Remembers the last few results of a function whose first argument is a file."""
+    remembered = lru_cache(maxsize=4)(lambda changed, *arguments: load(*arguments))
+
+    @wraps(load)
+    def recall(path: Path, *arguments: Any) -> Loaded:
+        return remembered(path.stat().st_mtime_ns if path.exists() else 0, path, *arguments)
+
+    return recall
 
 
 def read_toml(path: Path, version: int) -> dict[str, Any]:

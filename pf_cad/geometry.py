@@ -78,6 +78,13 @@ def nearest_edges(points: np.ndarray, starts: np.ndarray, edges: np.ndarray) -> 
     return abs(relative - share * edges).argmin(1)
 
 
+def evenly_spaced(lengths: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
+    """For points about a step apart on lines of these lengths: each one's line, and share of it."""
+    counts = np.ceil(lengths / step).astype(int)
+    line = np.repeat(np.arange(len(counts)), counts)
+    return line, (np.arange(len(line)) - (np.cumsum(counts) - counts)[line] + 0.5) / counts[line]
+
+
 def main_directions(edges: np.ndarray, first: np.ndarray) -> np.ndarray:
     """The direction that most wall runs along or across, for each run of edges from `first`."""
     folded, length = unit(edges) ** 4, abs(edges)

@@ -88,7 +88,7 @@ def _draw_source(axes: Any, survey: Survey, number: int) -> None:
             shape, axes, add_points=False, color=f"C{index % 10}", linewidth=0.8
         )
         caption = f"{piece.label}\n{area_in_words(shape.area, piece.kind)}"
-        (x, y) = shape.point_on_surface().coords[0]
+        x, y = shape.point_on_surface().coords[0]
         axes.text(x, y, caption, size=7, ha="center", va="center", parse_math=False)
         for opening in piece.openings:
             colour = OPENING_COLOURS[opening.kind]

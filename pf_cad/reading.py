@@ -118,7 +118,8 @@ def _survey_of(content: Content, kind: PieceKind, office: Profile) -> Survey:
     from pf_cad.recognise import RECOGNISERS, Vocabulary, completed
 
     reader, paths, units, read = content
-    sources = tuple(Source(path.absolute(), digest(path), reader.name) for path in paths)
+    stated = read.sources if isinstance(read, Survey) else ()
+    sources = stated or tuple(Source(path.absolute(), digest(path), reader.name) for path in paths)
     with naming(paths[0]):
         survey = read if isinstance(read, Survey) else RECOGNISERS[kind](read, sources[0], units)
     with blaming(reader, paths[0]):

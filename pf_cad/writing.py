@@ -34,8 +34,7 @@ def write(
     path = Path(output)
     report_path = None if report is None else Path(report)
     inputs = [source.path for source in survey.sources]
-    others = arrangement.alternatives
-    others = others[:alternatives]
+    others = arrangement.alternatives[:alternatives]
     writer = check_outputs(path, report_path, inputs, force, len(others))
     own_options, contents = installed().options_for(writer, options), {}
     paths = [path, *alternative_paths(path, MOST_ALTERNATIVES)]

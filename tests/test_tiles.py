@@ -11,7 +11,7 @@ import pf_cad
 from pf_cad import InputError
 from pf_cad_plugins.tiles.pictures import cut
 from pf_cad_plugins.tiles.tree import Game
-from pf_cad_plugins.tiles.weights import load_player, shipped_player
+from pf_cad_plugins.tiles.weights import SHIPPED, load_player
 from pf_cad_training.fragments.paint import painting
 from shards import folder_of_tiles
 
@@ -72,8 +72,8 @@ def test_a_large_dark_digit_on_white_is_a_digit_too(pfcad, tmp_path):
 def test_the_game_stops_at_once_if_nothing_is_to_do_and_cannot_see_the_order():
     tiles = cut(np.asarray(digit("0")), 9)
     order = np.random.default_rng(0).permutation(9)
-    whole, mixed = Game(shipped_player(), tiles), Game(shipped_player(), tiles[order])
-    assert whole.play(24)[0] == [] and Game(shipped_player(), 0 * tiles).play(24)[0] == []
+    whole, mixed = Game(load_player(SHIPPED), tiles), Game(load_player(SHIPPED), tiles[order])
+    assert whole.play(24)[0] == [] and Game(load_player(SHIPPED), 0 * tiles).play(24)[0] == []
     assert torch.allclose(whole.insight.place[0, order], mixed.insight.place[0], atol=1e-3)
 
 

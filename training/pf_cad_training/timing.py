@@ -14,6 +14,7 @@ import torch
 
 import pf_cad
 from pf_cad.assemble import Puzzle
+from pf_cad.cli.options import EXIT_CODES
 from pf_cad.model import Survey, as_drawn
 from pf_cad.shapes import WINDOW, shapes_of
 from pf_cad.tokens import tokenise
@@ -35,7 +36,6 @@ from pf_cad_training.paper.network import PaperNetwork
 
 LARGEST_HOME = 12  # rooms; on a larger plan, a twentieth of the paper's steps are timed
 BATCH_PLANS = 100
-NEEDS_REVIEW = 3  # the exit code
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -48,15 +48,11 @@ def surveys(rooms: int, count: int) -> Iterator[Survey]:
     """Generated plans of about so many rooms, surveyed with care and scattered."""
     rng = np.random.default_rng(0)
     seeds = (f"timing/{number}" for number in itertools.count())
-    plans = (
-        generate_plan(seed) if 4 < rooms <= LARGEST_HOME else generate_floor(seed, rooms)
-        for seed in seeds
-    )
-    fitting = (
-        plan
-        for plan in plans
-        if abs(len(plan) - rooms) <= (0 if 4 < rooms <= LARGEST_HOME else 2 + 0.05 * rooms)
-    )
+    if 4 < rooms <= LARGEST_HOME:
+        plans, leeway = (generate_plan(seed) for seed in seeds), 0.0
+    else:
+        plans, leeway = (generate_floor(seed, rooms) for seed in seeds), 2 + 0.05 * rooms
+    fitting = (plan for plan in plans if abs(len(plan) - rooms) <= leeway)
     return (
         make_case(pack([plan]), Conditions.named("survey", 1), rng).survey
         for plan in itertools.islice(fitting, count)
@@ -66,15 +62,14 @@ def surveys(rooms: int, count: int) -> Iterator[Survey]:
 def time_solvers(rooms: int, count: int, device: str) -> dict[str, float]:
     """Mean seconds for a plan, once everything is loaded."""
     network = load_weights(SHIPPED["room"]).to(choose_device(device))
-    rows = []
     with tempfile.TemporaryDirectory() as folder:
         plan, out = Path(folder, "plan.dxf"), Path(folder, "out.dxf")
 
-        def stages(drawn: Survey, effort: float = 1.0) -> dict[str, float]:
+        def stages(drawn: Survey) -> dict[str, float]:
             pf_cad.write(drawn, as_drawn(drawn), plan, final=True)
             marks, survey = [time.perf_counter()], pf_cad.read(plan)
             marks.append(time.perf_counter())
-            arrangement = pf_cad.arrange(survey, device=device, effort=effort)
+            arrangement = pf_cad.arrange(survey, device=device)
             marks.append(time.perf_counter())
             pf_cad.write(survey, arrangement, out, report=out.with_suffix(".json"))
             reading, default, writing = np.diff([*marks, time.perf_counter()]).tolist()
@@ -82,7 +77,7 @@ def time_solvers(rooms: int, count: int, device: str) -> dict[str, float]:
                 sampling = seconds(
                     lambda: ask(network, Puzzle.of(survey), np.random.default_rng(0), SAMPLES)
                 )
-            alone = seconds(lambda: pf_cad.arrange(survey, solver="search", effort=effort))
+            alone = seconds(lambda: pf_cad.arrange(survey, solver="search"))
             split = {
                 "reading": reading,
                 "sampling": sampling,
@@ -146,7 +141,7 @@ def time_commands(jobs: int, repeats: int) -> dict[str, float]:
         def timed(*words: str) -> float:
             started = time.perf_counter()
             run = subprocess.run([sys.executable, *words], cwd=folder, capture_output=True)
-            if run.returncode != NEEDS_REVIEW:
+            if run.returncode != EXIT_CODES["review"]:
                 run.check_returncode()
             return time.perf_counter() - started
 

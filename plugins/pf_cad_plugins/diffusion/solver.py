@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ import torch
 
 from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude, solve_storeys
 from pf_cad.assemble.snap import likely_pairs
+from pf_cad.files import kept_until_changed
 from pf_cad.hooks import Budget, Options
 from pf_cad.model import Arrangement, Note, PieceKind, Survey
 from pf_cad_plugins.diffusion.device import choose_device
@@ -32,8 +33,7 @@ def solve(
 ) -> list[Arrangement]:
     kind, stage = survey.kind, options["stop_after"]
     path = Path(options["weights"] or SHIPPED[kind])
-    changed = path.stat().st_mtime_ns if path.exists() else 0
-    network = _network(path, changed, kind, choose_device(options["device"]))
+    network = _network(path, kind, choose_device(options["device"]))
     samples = 1 if stage == "sample" else options["samples"]
 
     def noted(arrangements: list[Arrangement], asked: bool) -> list[Arrangement]:
@@ -79,8 +79,8 @@ def _judge() -> JudgeNetwork:
     return load_judge(SHIPPED_JUDGE)
 
 
-@lru_cache(maxsize=2)
-def _network(path: Path, changed: int, kind: PieceKind, device: torch.device) -> Denoiser:
+@kept_until_changed
+def _network(path: Path, kind: PieceKind, device: torch.device) -> Denoiser:
     return load_weights(path, kind).to(device)
 
 

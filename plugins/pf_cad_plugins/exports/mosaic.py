@@ -72,7 +72,7 @@ def _turned(
 ) -> Image.Image:
     """The part of the whole whose top left is `origin`, as this piece's picture fills it."""
     pixels = bled(pixels_of(piece), 1.0)
-    (left, bottom, right, top) = polygon(piece).bounds
+    left, bottom, right, top = polygon(piece).bounds
     across, down = pixels.shape[1] / (right - left), pixels.shape[0] / (top - bottom)
     step = pixel * cmath.exp(-1j * pose.angle)
     start = pose.inverse().apply((origin.real, origin.imag))

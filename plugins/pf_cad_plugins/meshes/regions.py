@@ -82,12 +82,7 @@ def find_regions(storey: Storey, at_necks: bool) -> list[Region]:
         slices = [storey.slice(height) for height in heights]
         barrier = np.sum([grid.near(each) for each in slices], 0) >= votes
         found.append((_rooms(grid, barrier, floor, at_necks), slices))
-        if (
-            floor[found[-1][0] > 0].sum()
-            > 0.8 * floor.sum()
-            > 0.5 * floor.sum()
-            > FLOOR_DENSITY / 2
-        ):
+        if floor.sum() > FLOOR_DENSITY and floor[found[-1][0] > 0].sum() > 0.8 * floor.sum():
             break
     most = max(np.count_nonzero(labels) for labels, _ in found)
     labels, slices = next(each for each in found if np.count_nonzero(each[0]) >= 0.85 * most)

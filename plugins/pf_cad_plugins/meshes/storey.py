@@ -8,6 +8,8 @@ from trimesh import Trimesh
 from trimesh.intersections import mesh_plane
 from trimesh.sample import sample_surface
 
+from pf_cad.geometry import evenly_spaced
+
 FLAT = 0.9  # the cosine of the steepest floor
 STEP = 0.015  # between the points of a slice
 FLOOR_DENSITY = 500  # points on a square metre
@@ -50,11 +52,7 @@ class Storey:
                 else np.zeros((0, 2, 3))
             )
             starts, ends = self._in_plan(np.asarray(lines)).T
-            counts = np.ceil(abs(ends - starts) / STEP).astype(int)
-            line = np.repeat(np.arange(len(counts)), counts)
-            shares = (np.arange(len(line)) - (np.cumsum(counts) - counts)[line] + 0.5) / counts[
-                line
-            ]
+            line, shares = evenly_spaced(abs(ends - starts), STEP)
             self._slices[height] = starts[line] + (ends - starts)[line] * shares
         return self._slices[height]
 

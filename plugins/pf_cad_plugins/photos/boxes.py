@@ -88,7 +88,7 @@ class Bins:
 
     def edges(self, axes: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """The same for points of lines along these axes, which score if they lie on an edge."""
-        (across, up, _) = self._passed
+        across, up, _ = self._passed
         rays = np.arange(self.count)
         tables = np.zeros((2, 2, self.count, self.count))
         for shift, share in enumerate(EDGE_SPREAD, -1):
@@ -113,8 +113,8 @@ class Bins:
 
     def faces(self, choices: tuple[int, ...]) -> np.ndarray:
         """Of each point under one box: 0 floor, 1 ceiling, 2 front wall, 3 side wall."""
-        (across, up, diagonal) = self._passed
-        (side, flat) = self._own_rays(choices)
+        across, up, diagonal = self._passed
+        side, flat = self._own_rays(choices)
         is_side = diagonal > side - flat + self.count - 1
         return np.where((across <= side) & (up <= flat), 2, np.where(is_side, 3, self.is_up))
 

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from pf_cad_plugins.photos.boxes import FARTHEST, NEAREST, RAYS, Bins, Tables
+from pf_cad_plugins.photos.labeller import CLUTTER, SEEN
 from pf_cad_plugins.photos.views import View
 
 Cues = Literal["orientations", "lines", "all"]
 FACE_COUNT, EDGE_KINDS, PRIORS = 4, 5, 6
-CLUTTER, FIRST_FACE = 3, 5  # channels of the context
 PRIOR_UNIT = 0.05
 
 
@@ -38,7 +38,7 @@ class Evidence:
             maps.append(view.line_map)
         elif cues == "all":
             assert context is not None
-            faces, bare = context[..., FIRST_FACE:], 1 - context[..., CLUTTER, None]
+            faces, bare = context[..., len(SEEN) :], 1 - context[..., CLUTTER, None]
             maps += [orientations * bare, context, faces * bare, np.log(faces + 0.02) / 4]
             soft = gaussian_filter(faces, 1.2, axes=(0, 1))
             borders = 2 * (1 - (soft**2).sum(2))

@@ -52,10 +52,8 @@ def judge(views: Sequence[View], settings: Settings) -> tuple[list[Judged], list
     try:
         if cues == "all":
             features = load_backbone()(np.stack([view.for_backbone() for view in views]))
-            if (
-                gist_of(features) @ model.usual
-                < LEAST_LIKENESS * gist_of(features).norm() * model.usual.norm()
-            ):
+            gist = gist_of(features)
+            if gist @ model.usual < LEAST_LIKENESS * gist.norm() * model.usual.norm():
                 raise InputError(f"shows no room; {NO_ROOM}")
             maps = np.stack(
                 [np.concatenate([view.orientations, view.line_map], 2) for view in views]

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from pf_cad.geometry import evenly_spaced
 from pf_cad_plugins.photos.camera import Camera
 
 ENLARGEMENT = 1.6  # the detector passes over short, faint lines, of which a small picture is made
@@ -40,7 +41,5 @@ def axes_of(lines: np.ndarray, camera: Camera) -> np.ndarray:
 
 def points_along(lines: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
     """Points about so far apart, and the line of each."""
-    counts = np.ceil(lengths_of(lines) / step).astype(int)
-    line = np.repeat(np.arange(len(lines)), counts)
-    shares = (np.arange(len(line)) - (np.cumsum(counts) - counts)[line] + 0.5) / counts[line]
+    line, shares = evenly_spaced(lengths_of(lines), step)
     return lines[line, 0] + shares[:, None] * (lines[line, 1] - lines[line, 0]), line

@@ -35,10 +35,13 @@ class PhotoLayout(NamedTuple):
     furniture: Furniture | None
     notes: list[Note]
 
+    def shows(self, face: int) -> bool:
+        return bool((self.box.labels(self.judged.view.rays) == face).mean() > IN_SIGHT)
+
     @property
     def shows_floor(self) -> bool:
         """Without it there is no scale."""
-        return bool((self.box.labels(self.judged.view.rays) == FLOOR).mean() > IN_SIGHT)
+        return self.shows(FLOOR)
 
     def walls(self) -> Iterator[Wall]:
         rays, (left, right, front, _) = self.judged.view.rays, self.box.reach

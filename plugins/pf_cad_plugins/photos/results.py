@@ -112,7 +112,7 @@ def overlay(found: Finding, labels: np.ndarray) -> Image.Image:
 def _of_photo(found: Finding, layout: PhotoLayout) -> dict[str, Any]:
     camera = layout.judged.view.camera
     height = found.camera_height
-    (left, right, front, rise) = layout.box.reach
+    left, right, front, rise = layout.box.reach
     camera = camera._replace(
         size=found.picture.size, focal=camera.focal * found.picture.size[0] / camera.size[0]
     )

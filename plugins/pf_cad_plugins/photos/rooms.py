@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from pf_cad.geometry import as_point, unit
 from pf_cad.model import Opening
+from pf_cad_plugins.photos.boxes import CEILING
 from pf_cad_plugins.photos.labeller import DOOR
 from pf_cad_plugins.photos.panorama import PanoramaLayout, on_sphere
 from pf_cad_plugins.photos.photo import PhotoLayout
@@ -53,7 +54,7 @@ def room_in_photo(
     layout: PhotoLayout, camera_height: float, depth: float | None, width: float | None
 ) -> Room:
     """Its y runs towards the front wall. A wall out of sight is placed only by a length given."""
-    (view, _, _, context) = layout.judged
+    view, _, _, context = layout.judged
     walls = {wall.name: wall for wall in layout.walls()}
     left, right, front, rise = np.array(layout.box.reach) * camera_height
 
@@ -84,7 +85,7 @@ def room_in_photo(
             w.start * camera_height, w.end * camera_height, camera_height, chances
         )
     ]
-    height = camera_height + rise if (layout.box.labels(view.rays) == 1).mean() > 0.008 else None
+    height = camera_height + rise if layout.shows(CEILING) else None
     if missing or not depth:
         return Room(
             None,

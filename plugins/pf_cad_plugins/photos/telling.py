@@ -1,6 +1,5 @@
 """Telling photos and panoramas from each other, and from scans and tiles."""
 
-from functools import lru_cache
 from pathlib import Path
 from typing import Literal, cast
 
@@ -8,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from pf_cad.errors import InputError
+from pf_cad.files import kept_until_changed
 from pf_cad.images import open_picture
 from pf_cad_plugins.scans.cutting import has_plain_background
 
@@ -26,12 +26,8 @@ def is_panorama(image: Image.Image) -> bool:
     return bool(seam < max(SEAM_LEVELS, SEAM_RATIO * np.quantile(steps, 0.9)))
 
 
+@kept_until_changed
 def kind_of(path: Path) -> Kind:
-    return _kind_of(path, path.stat().st_mtime_ns)
-
-
-@lru_cache(maxsize=4)
-def _kind_of(path: Path, changed: int) -> Kind:
     try:
         image = open_picture(path, GLANCE)
     except InputError:

@@ -6,12 +6,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from pf_cad_plugins.photos.backbone import PATCH
 from pf_cad_plugins.photos.camera import Camera
 from pf_cad_plugins.photos.lines import axes_of, points_along
 from pf_cad_plugins.photos.orientation import orientation_map
 
 WORKING_PIXELS = 400 * 300
-PATCH, PATCHES = 14, 300  # the backbone's patch in pixels, and how many a picture is given
+PATCHES = 300  # of the backbone's, in a picture
 CELLS = 4  # along a patch, for the maps that boxes are scored on
 
 

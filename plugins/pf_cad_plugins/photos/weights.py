@@ -1,6 +1,5 @@
 """The file that holds the labeller, and the weights of a box's features for each set of cues."""
 
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pf_cad.files import kept_until_changed
 from pf_cad_plugins.photos.labeller import Labeller
 from pf_cad_plugins.tensors import load_tensors, save_tensors
 
@@ -29,7 +29,7 @@ def save_model(path: Path, model: Model, training: dict[str, Any]) -> None:
     save_tensors(path, tensors, {"format": FORMAT, "version": VERSION, "training": training})
 
 
-@cache
+@kept_until_changed
 def load_model(path: Path) -> Model:
     tensors, _ = load_tensors(path, FORMAT, VERSION)
     labeller = Labeller()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pf_cad.errors import InputError
+from pf_cad.errors import InputError, naming
 from pf_cad.files import digest
 from pf_cad.images import open_picture
 from pf_cad.limits import MOST_PIXELS
@@ -62,10 +62,8 @@ def _cut(path: Path) -> tuple[float | None, list[Cutout], int]:
     image = open_picture(path)
     dpi = image.info.get("dpi", (0,))[0]
     pixels = np.asarray(image.convert("RGBA"))
-    try:
+    with naming(path):
         return round(float(dpi), 1) if dpi > 1 else None, *cut_out(pixels)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _as_tiles(paths: Sequence[Path]) -> list[tuple[float | None, list[Cutout], int]]:

@@ -28,7 +28,7 @@ def solve(
     found = solve_tiles(
         tiles, _shapes(len(pieces), options["columns"]), rng, budget, weights=options["weights"]
     )
-    (rows, columns) = found.grid.shape
+    rows, columns = found.grid.shape
     places = np.argsort(found.grid.ravel())
     outlines = [as_complex(piece.outline) for piece in pieces]
     middles = np.array([each.mean() for each in outlines])

@@ -56,9 +56,9 @@ def solve_tiles(
     if method == "edges":
         return _by_edges(tiles, shapes, rng, budget, reason)
     from pf_cad_plugins.tiles.tree import Game
-    from pf_cad_plugins.tiles.weights import load_player, shipped_player
+    from pf_cad_plugins.tiles.weights import SHIPPED, load_player
 
-    player = load_player(Path(weights)) if weights else shipped_player()
+    player = load_player(Path(weights or SHIPPED))
     side = player.config.side
     if (side, side) not in shapes:
         raise InputError(f"is not {side} x {side} tiles, as the weights need; use --method edges")

@@ -1,10 +1,10 @@
 """The file of a player's weights."""
 
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pf_cad.files import kept_until_changed
 from pf_cad_plugins.tensors import load_tensors, save_tensors
 from pf_cad_plugins.tiles.network import Player, TileConfig
 
@@ -17,13 +17,9 @@ def save_player(path: Path, player: Player, training: dict[str, Any]) -> None:
     save_tensors(path, player.state_dict(), {**header, "training": training})
 
 
+@kept_until_changed
 def load_player(path: Path) -> Player:
     tensors, header = load_tensors(path, FORMAT, VERSION)
     player = Player(TileConfig(**header["network"]))
     player.load_state_dict(tensors)
     return player.eval().requires_grad_(False)
-
-
-@cache
-def shipped_player() -> Player:
-    return load_player(SHIPPED)

@@ -10,10 +10,11 @@ import click
 
 from pf_cad.batching.workers import usable_cores
 from pf_cad_plugins.photos.options import require_libraries
+from pf_cad_plugins.tiles.command import METHODS
 
 STEPS = {"tiles": 4000, "layout": 3000}  # by preset
 RENDERED_PHOTOS = 5000
-TILE_METHODS = ("auto", "tree", "policy", "edges", "every-order")
+TILE_METHODS = (*METHODS, "every-order")
 
 Mapper = Callable[..., list[Any]]  # like `map`, in worker processes
 

@@ -21,7 +21,7 @@ def painting(rng: np.random.Generator, side: int) -> Image.Image:
     brush = ImageDraw.Draw(picture, "RGBA")
     for size in np.geomspace(0.25, 0.02, 70) * side:
         colour = (*rng.integers(256, size=3).tolist(), 170)
-        (x, y) = rng.random(2) * side
+        x, y = rng.random(2) * side
         if rng.random() < 0.6:
             brush.circle((x, y), size, colour)
         else:

@@ -72,6 +72,6 @@ def solve(
 
 def _view(piece: Piece, centre: complex, scale: float) -> torch.Tensor:
     picture = Image.fromarray(pixels_of(piece))
-    (left, _, right, top) = polygon(piece).bounds
+    left, _, right, top = polygon(piece).bounds
     corner, pixel = (complex(left, top) - centre) / scale, (right - left) / picture.width / scale
     return view_of(picture, corner, pixel, (as_complex(piece.outline) - centre) / scale)

@@ -44,7 +44,7 @@ class Thing:
 
     def litter(self, x: Span, y: Span, z: float, most: int) -> None:
         for _ in range(self.rng.integers(most + 1)):
-            (a, b) = self.rng.uniform(*np.transpose([x, y]))
+            a, b = self.rng.uniform(*np.transpose([x, y]))
             size = self.rng.lognormal(-2.4, 0.5, 3)
             height = 2 * size[2] * self.rng.choice([0.1, 1, 1.5])
             shape = int(self.rng.choice([BOX, BOX, BALL, DRUM]))
@@ -141,7 +141,7 @@ def chairs(t: Thing) -> None:
 
 
 def table(t: Thing) -> None:
-    (width, depth) = t.rng.uniform([0.8, 0.6], [2.6, 1.2])
+    width, depth = t.rng.uniform([0.8, 0.6], [2.6, 1.2])
     wood = t.paint("wood")
     is_low = t.rng.random() < 0.3
     width, top = (width / 2 + 0.2, 0.42) if is_low else (width, 0.75)

@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from pf_cad_training.photos.textures import albedo, noise
+from pf_cad_training.photos.textures import albedo, compiled, noise
 
 BOX, BALL, DRUM = range(3)
 # Columns of a solid. It is turned about z, and `ROUNDING` only bends its normals.
@@ -14,8 +13,6 @@ SHAPE, CENTRE, HALF, COSINE, SINE, ROUNDING, MATERIAL, LABEL = 0, 1, 4, 7, 8, 9,
 GLOSS, GLOW, BUMP = 8, 9, 10  # of a material, after the columns of its texture
 FLOOR, CEILING, WALL, CLUTTER, DOOR = range(5)
 FAR = 1e9
-
-compiled = njit(cache=True, fastmath=True, error_model="numpy")
 
 
 class Scene(NamedTuple):

@@ -66,7 +66,7 @@ class Builder:
         self._trim(usual)
         self._openings()
         makers = list(furniture.STANDING)
-        (weights, at_walls) = np.transpose(list(furniture.STANDING.values()))
+        weights, at_walls = np.transpose(list(furniture.STANDING.values()))
         weights = weights * rng.gamma(1.2, 1, len(weights))
         for kind in rng.choice(
             len(makers),
@@ -243,7 +243,7 @@ def _placed(thing: Thing, place: complex, along: complex | np.ndarray) -> np.nda
 
 
 def _bounds(solids: np.ndarray) -> np.ndarray:
-    (a, b, c) = solids[:, HALF : HALF + 3].T
+    a, b, c = solids[:, HALF : HALF + 3].T
     cosine = abs(solids[:, COSINE])
     sine = abs(solids[:, SINE])
     centres = solids[:, CENTRE : CENTRE + 3]

@@ -115,8 +115,8 @@ def _fit_stage(
 
     def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
         scores = features @ (guess + change)
-        (everyone, chances) = softmax(scores)
-        (winners, shares) = softmax(scores + handicap)
+        everyone, chances = softmax(scores)
+        winners, shares = softmax(scores + handicap)
         # A few truths are absurd, so the loss flattens for those that lose by a wide margin.
         surprise = everyone - winners
         slopes = np.repeat(1 / (1 + surprise / 6), sizes)

@@ -29,7 +29,7 @@ class Lesson:
 
     @classmethod
     def draw(cls, own: Sequence[Plan], name: str, rng: np.random.Generator) -> "Lesson":
-        (plan, generated) = _plan(own, name, rng)
+        plan, generated = _plan(own, name, rng)
         conditions = Conditions.varied(1, rng)
         if len(plan) > LARGEST_HOME:  # such a floor without doors is past hope
             conditions = replace(

@@ -13,7 +13,7 @@ from pf_cad.hooks import Budget
 from pf_cad.model import SURE_CONFIDENCE
 from pf_cad_plugins.tiles.pictures import cut
 from pf_cad_plugins.tiles.solving import Solution, as_learned, solve_tiles
-from pf_cad_plugins.tiles.weights import load_player, shipped_player
+from pf_cad_plugins.tiles.weights import SHIPPED, load_player
 
 ORDERS_A_PASS = 20_000
 
@@ -69,7 +69,7 @@ def summarise_pictures(results: list[TileResult]) -> dict[str, float]:
 
 def _by_every_order(tiles: np.ndarray, weights: Path | None) -> Solution:
     """The order that the value network scores highest, which no search by it can beat."""
-    player = load_player(weights) if weights else shipped_player()
+    player = load_player(weights or SHIPPED)
     if len(tiles) != player.config.side**2 or len(tiles) > 9:
         raise InputError(
             "every order can be tried only for the weights' own puzzles, of up to 9 tiles"

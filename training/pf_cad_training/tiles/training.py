@@ -94,7 +94,7 @@ def example_loss(player: Player, insight: Insight, yardstick: Tensor) -> Tensor:
     best = (insight.fit(orders[:, 0]) >= yardstick - 3).float()
     weights = torch.cat([best[:, None], torch.ones(count, 6)], 1)
     right = in_place(insight, orders)
-    (each, whole) = player.value(insight, yardstick, orders)
+    each, whole = player.value(insight, yardstick, orders)
     value = functional.binary_cross_entropy_with_logits(each, right.float(), weights[..., None])
     value += functional.binary_cross_entropy_with_logits(whole, right.all(2).float(), weights)
     gains = in_place(insight, orders[..., layout.children]).sum(3) - right.sum(2, keepdim=True)
