@@ -16,7 +16,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 class Precompile(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         listing = subprocess.check_output(
-            [sys.executable, "-m", "pf_cad.assemble.warming"],
+            [sys.executable, "-m", "pf_cad.assemble.precompile"],
             cwd=self.root,
             env={**os.environ, "PYTHONUTF8": "1"},
             encoding="utf-8",
@@ -25,4 +25,6 @@ class Precompile(BuildHookInterface):
             return
         build_data.update(pure_python=False, infer_tag=True)  # it holds machine code
         for path in map(Path, listing.splitlines()):
-            build_data["force_include"][str(path)] = f"pf_cad/assemble/precompiled/{path.name}"
+            build_data["force_include"][str(path)] = (
+                f"pf_cad/assemble/common/precompiled/{path.name}"
+            )

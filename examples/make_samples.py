@@ -12,11 +12,11 @@ from PIL import Image
 
 from pf_cad_plugins.photos.camera import Camera
 from pf_cad_plugins.photos.panorama import sphere
-from pf_cad_plugins.tiles.pictures import cut
-from pf_cad_training.cases import scattered
-from pf_cad_training.fragments.paint import painted, painting
-from pf_cad_training.fragments.puzzles import named_puzzle
-from pf_cad_training.photos.rendering import draw_stage, render
+from pf_cad_plugins.solvers.tiles.pictures import cut
+from pf_cad_training.data.cases import scattered
+from pf_cad_training.data.fragments.paint import painted, painting
+from pf_cad_training.data.fragments.puzzles import named_puzzle
+from pf_cad_training.data.renders.rendering import draw_stage, render
 
 
 def make_samples(folder: Path) -> None:

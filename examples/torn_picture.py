@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 import pf_cad
 from pf_cad.geometry import ring_of
 from pf_cad.model import percent
-from pf_cad_plugins.exports.mosaic import mosaic
-from pf_cad_training.cases import scattered
-from pf_cad_training.fragments.paint import painted
+from pf_cad_plugins.formats.exports.mosaic import mosaic
+from pf_cad_training.data.cases import scattered
+from pf_cad_training.data.fragments.paint import painted
 
 
 def picture(path: str) -> None:

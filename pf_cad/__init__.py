@@ -4,7 +4,6 @@ survey = pf_cad.read("plan.dxf")
 pf_cad.write(survey, pf_cad.arrange(survey), "out.dxf")
 """
 
-from pf_cad.arranging import arrange
 from pf_cad.errors import HintError, InputError, OutputError, PfcadError, PluginError
 from pf_cad.model import (
     Arrangement,
@@ -19,8 +18,9 @@ from pf_cad.model import (
     Span,
     Survey,
 )
-from pf_cad.reading import read
-from pf_cad.writing import write
+from pf_cad.pipeline.arrange import arrange
+from pf_cad.pipeline.read import read
+from pf_cad.pipeline.write import write
 
 __all__ = [
     "Arrangement",

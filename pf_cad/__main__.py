@@ -4,7 +4,7 @@ import gc
 import io
 import sys
 
-from pf_cad.batching.workers import collect_rarely
+from pf_cad.batch.workers import collect_rarely
 from pf_cad.cli import expanded, main
 
 

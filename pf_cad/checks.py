@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from pf_cad.errors import InputError
-from pf_cad.geometry import OVERLAP_DEPTH, grain_of, polygon, ring_of
+from pf_cad.geometry import OVERLAP_DEPTH, length_scale_of, polygon, ring_of
 from pf_cad.model import ROOM_TYPES, Arrangement, Note, Piece, Pose, Survey, area_in_words, note_on
 
 SAME_POSE = 1e-6  # metres
@@ -64,7 +64,7 @@ def _alike(piece: Piece, pose: Pose, other: Pose) -> bool:
 def overlaps(placed: Sequence[Piece]) -> Iterator[tuple[Piece, Piece, float]]:
     """Those that are deeper than measuring errors explain, with their areas."""
     shapes = np.array([polygon(piece) for piece in placed])
-    depth = OVERLAP_DEPTH * grain_of(placed)
+    depth = OVERLAP_DEPTH * length_scale_of(placed)
     for one, other in shapely.STRtree(shapes).query(shapes, "intersects").T:
         if one < other and placed[one].storey == placed[other].storey:
             # Without a grid, GEOS can take two rooms that share an edge for one inside the other.

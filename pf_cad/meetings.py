@@ -4,9 +4,9 @@ import numpy as np
 import shapely
 
 from pf_cad.geometry import as_point, polygon
+from pf_cad.geometry.packed import THICKEST_WALL, Shapes, facing_openings, shapes_of
+from pf_cad.geometry.seams import find_seams
 from pf_cad.model import Joint, Piece, Pose, Span
-from pf_cad.seams import find_seams
-from pf_cad.shapes import THICKEST_WALL, Shapes, facing_openings, shapes_of
 
 SAME_CORNER = 0.2  # metres
 SHORTEST_JOINT = 0.5

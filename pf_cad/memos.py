@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from pf_cad.doubts import LASTING, RECURRING, first_points, hint_checksums, perimeter_of
 from pf_cad.errors import InputError
 from pf_cad.files import checksum_of
 from pf_cad.model import ROOM_TYPES, Arrangement, Doubt, Memo, Note, PlanMemo, Pose, Survey
+from pf_cad.pipeline.doubts import LASTING, RECURRING, first_points, hint_checksums, perimeter_of
 from pf_cad.strokes import Point
 
 MEMO_VERSION = 1

@@ -18,14 +18,14 @@ import shapely
 
 from pf_cad.account import NO_REASON
 from pf_cad.checks import check_arrangement
-from pf_cad.claiming import HEAD_BYTES, Claim
 from pf_cad.errors import InputError, describe
 from pf_cad.files import seal_in, sealed
 from pf_cad.geometry import polygon
 from pf_cad.hooks import Budget, Extension, Reader, Solver, Writer
 from pf_cad.model import Arrangement, Constraint, Placement, Pose, Survey
-from pf_cad.reading import read_claims
-from pf_cad.registry import Registry, installed
+from pf_cad.pipeline.format_detection import HEAD_BYTES, Claim
+from pf_cad.pipeline.read import read_claims
+from pf_cad.pipeline.registry import Registry, installed
 from pf_cad.samples import sample_survey
 
 HEAVY = ("torch", "numba", "numpy", "scipy", "shapely", "ezdxf", "trimesh", "matplotlib")

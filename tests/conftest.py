@@ -8,7 +8,7 @@ from click.testing import CliRunner
 import pf_cad
 from flats import drawing, flat, saved, scatter
 from pf_cad.cli import main
-from pf_cad.registry import NO_PLUGINS
+from pf_cad.pipeline.registry import NO_PLUGINS
 
 
 @pytest.fixture(autouse=True)

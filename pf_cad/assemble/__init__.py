@@ -4,12 +4,12 @@
 `Scorer`, and `conclude` turns its ranked candidates into arrangements.
 """
 
-from pf_cad.assemble.conclusion import conclude
-from pf_cad.assemble.layout import Layout
-from pf_cad.assemble.puzzle import Puzzle
-from pf_cad.assemble.score import Scorer
-from pf_cad.assemble.search import Search
-from pf_cad.assemble.solving import solve_storeys
-from pf_cad.assemble.weights import ScoreWeights
+from pf_cad.assemble.common.problem import Layout
+from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.assemble.rooms.review import conclude
+from pf_cad.assemble.rooms.score import Scorer
+from pf_cad.assemble.rooms.search import Search
+from pf_cad.assemble.rooms.storeys import solve_storeys
+from pf_cad.assemble.rooms.weights import ScoreWeights
 
 __all__ = ["Layout", "Puzzle", "ScoreWeights", "Scorer", "Search", "conclude", "solve_storeys"]

@@ -14,7 +14,7 @@ from pf_cad.cli.inspect import inspect
 from pf_cad.cli.plugins import plugins
 from pf_cad.errors import PfcadError, describe, one_line
 from pf_cad.hooks import Command
-from pf_cad.registry import NO_PLUGINS, installed
+from pf_cad.pipeline.registry import NO_PLUGINS, installed
 
 
 def expanded(words: Iterable[str]) -> list[str]:

@@ -10,9 +10,9 @@ from pf_cad.cli.options import EXIT_CODES, HINTS, PATH, JobCommand, settings_of
 from pf_cad.cli.watching import watching
 from pf_cad.errors import counted, naming, one_line
 from pf_cad.files import decoded, read_bytes
-from pf_cad.jobs import Job, Outcome, run
 from pf_cad.model import percent
-from pf_cad.writing import check_outputs, usual_reports
+from pf_cad.pipeline.job import Job, Outcome, run
+from pf_cad.pipeline.write import check_outputs, usual_reports
 
 
 def _expanded(names: tuple[str, ...]) -> Iterator[str]:

@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from pf_cad.batching.planning import INDEX, plan_batch
-from pf_cad.batching.running import run_batch
-from pf_cad.batching.workers import usable_cores
+from pf_cad.batch.planning import INDEX, plan_batch
+from pf_cad.batch.running import run_batch
+from pf_cad.batch.workers import usable_cores
 from pf_cad.cli.options import EXIT_CODES, PATH, JobCommand, settings_of
 from pf_cad.errors import one_line
 from pf_cad.files import make_folder
-from pf_cad.jobs import Outcome
-from pf_cad.writing import writer_for
+from pf_cad.pipeline.job import Outcome
+from pf_cad.pipeline.write import writer_for
 
 MOST_SHOWN = 3  # notes of one job
 

@@ -7,7 +7,7 @@ import click
 
 from pf_cad.cli.arrange import finish
 from pf_cad.cli.options import PATH, ReadingCommand, settings_of
-from pf_cad.jobs import Job, convert_job
+from pf_cad.pipeline.job import Job, convert_job
 
 
 @click.command(cls=ReadingCommand)

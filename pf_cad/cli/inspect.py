@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from pf_cad import inspection
 from pf_cad.cli.options import HINTS, PATH, ReadingCommand, settings_of
 from pf_cad.errors import OutputError, one_line
 from pf_cad.files import check_output, sealed, write_atomically
-from pf_cad.jobs import read_job
 from pf_cad.model import area_in_words
+from pf_cad.pipeline.job import read_job
+from pf_cad.report import inspection
 
 
 @click.command(cls=ReadingCommand)

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from pf_cad.hooks import Extension, Option, Reader, Solver, Writer
-from pf_cad.jobs import Settings
 from pf_cad.limits import MOST_ALTERNATIVES
 from pf_cad.model import METRES_PER_UNIT
-from pf_cad.registry import PATH, click_type, installed
+from pf_cad.pipeline.job import Settings
+from pf_cad.pipeline.registry import PATH, click_type, installed
 
 EXIT_CODES = {"sure": 0, "failed": 1, "review": 3}
 HINTS = click.option(

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from pf_cad.registry import installed
+from pf_cad.pipeline.registry import installed
 
 
 @click.command()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from pf_cad.jobs import Watch
+from pf_cad.pipeline.job import Watch
 
 
 @contextmanager

@@ -10,9 +10,9 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from pf_cad.errors import HintError
 from pf_cad.geometry import as_point, polygon
+from pf_cad.geometry.packed import THICKEST_WALL
 from pf_cad.hints.notation import in_words
 from pf_cad.model import Arrangement, Constraint, Note, Piece, Pose, Survey
-from pf_cad.shapes import THICKEST_WALL
 from pf_cad.strokes import Point
 
 USUAL_OUTER_WALL = 0.3  # metres

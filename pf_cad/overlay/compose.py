@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import shapely
 
-from pf_cad.geometry import grain_of, polygon
+from pf_cad.geometry import length_scale_of, polygon
 from pf_cad.hints import TEXT_LAYER, hint_layer
 from pf_cad.hints.loading import KEPT_FROM
 from pf_cad.hints.notation import as_lines
@@ -50,7 +50,7 @@ def compose(
     has_walls = draws_walls or (still and bool(walled))
     memos = memos_of(survey, arrangement, edited, sizes if has_walls else ())
 
-    grain = grain_of(survey.pieces)
+    grain = length_scale_of(survey.pieces)
     survey, arrangement = _scaled(survey, arrangement, 1 / grain)  # marks are sized for rooms
     items = list(finish(survey, arrangement, *sizes)) if draws_walls else []
     if not options["final"]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import shapely
 
 from pf_cad.geometry import heart_of, polygon, ring_of
+from pf_cad.geometry.walls import Cut, build_walls
 from pf_cad.model import Arrangement, Piece, Survey, area_in_words
 from pf_cad.overlay.items import (
     AREA_LAYER,
@@ -18,7 +19,6 @@ from pf_cad.overlay.items import (
     Text,
     letter_height,
 )
-from pf_cad.walls import Cut, build_walls
 
 NOTE_HEIGHT = 0.16  # metres
 

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from pf_cad.geometry import as_complex, as_shapes, unit
-from pf_cad.recognise.faces import (
+from pf_cad.recognise.polygonise import (
     NARROWEST_DOOR,
     NARROWEST_ROOM,
     Faces,

@@ -11,8 +11,8 @@ from pf_cad.errors import InputError
 from pf_cad.geometry import ROOM_SIZE
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import METRES_PER_UNIT, Note, Source, Survey
+from pf_cad.recognise.buildings import Buildings
 from pf_cad.recognise.drawn_hints import drawn_hints
-from pf_cad.recognise.fabric import Buildings
 from pf_cad.recognise.findings import Room
 from pf_cad.recognise.leftovers import entity_account
 from pf_cad.recognise.names import with_names

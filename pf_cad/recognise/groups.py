@@ -10,11 +10,11 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
 from pf_cad.geometry import OVERLAP_DEPTH, as_complex, as_shapes, polygon
+from pf_cad.geometry.packed import WINDOW, facing_openings, shapes_of
 from pf_cad.model import Note, Piece, Point, note_on
 from pf_cad.recognise.openings import REACH, Seat, merged
 from pf_cad.recognise.records import UNMOVED
 from pf_cad.recognise.segments import components
-from pf_cad.shapes import WINDOW, facing_openings, shapes_of
 
 SAME_SIZE = 0.01  # metres, between the boxes round a room and its copy
 

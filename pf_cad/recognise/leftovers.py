@@ -9,9 +9,9 @@ from pf_cad.account import Ledger
 from pf_cad.geometry import as_pairs, as_shapes, polygon
 from pf_cad.hints import PIN_LAYER, hint_layer
 from pf_cad.model import Entry, Piece
-from pf_cad.recognise.faces import widths_of
 from pf_cad.recognise.names import LONGEST_NAME
 from pf_cad.recognise.ownership import Ownership
+from pf_cad.recognise.polygonise import widths_of
 from pf_cad.recognise.segments import TOUCH
 from pf_cad.recognise.sheet import OPENING_ROLES, Sheet
 from pf_cad.recognise.vocabulary import storey_in_title

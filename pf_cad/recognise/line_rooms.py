@@ -7,9 +7,9 @@ import shapely
 
 from pf_cad.geometry import as_pairs, as_shapes
 from pf_cad.recognise.enclosures import gap_symbols, judge_faces
-from pf_cad.recognise.faces import NARROWEST_DOOR, Faces, find_faces, holds
 from pf_cad.recognise.findings import Findings, Room
 from pf_cad.recognise.openings import find_seats
+from pf_cad.recognise.polygonise import NARROWEST_DOOR, Faces, find_faces, holds
 from pf_cad.recognise.segments import TOUCH, Segments
 from pf_cad.recognise.sheet import OPENING_ROLES, Sheet
 from pf_cad.recognise.symbols import Symbol

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from pf_cad.geometry import as_pairs
-from pf_cad.recognise.faces import filled
+from pf_cad.recognise.polygonise import filled
 from pf_cad.recognise.sheet import Sheet
 
 CLOSING_GAP = 0.002  # of an outline's length: ends this near each other are one corner

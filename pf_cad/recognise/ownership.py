@@ -10,7 +10,7 @@ import shapely
 from pf_cad.geometry import as_shapes, polygon
 from pf_cad.hints import JOIN_LAYER, TEXT_LAYER, hint_layer
 from pf_cad.model import Piece
-from pf_cad.recognise.fabric import Buildings
+from pf_cad.recognise.buildings import Buildings
 from pf_cad.recognise.sheet import Sheet
 
 # An entity is a room's if it comes this near, and no part of it is further than that. In metres.

@@ -10,8 +10,8 @@ import numpy as np
 from pf_cad.errors import InputError
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import Piece, Source, Survey
+from pf_cad.recognise.buildings import find_buildings
 from pf_cad.recognise.drawn_hints import drawn_hints
-from pf_cad.recognise.fabric import find_buildings
 from pf_cad.recognise.groups import join_groups, with_repeats_joined
 from pf_cad.recognise.leftovers import entity_account, missed_openings, missed_rooms
 from pf_cad.recognise.names import with_names

@@ -10,13 +10,13 @@ from typing import Any
 from pf_cad.account import describe_account
 from pf_cad.checks import overlaps
 from pf_cad.files import BLANK_SEAL
-from pf_cad.geometry import grain_of, rounded_area
+from pf_cad.geometry import length_scale_of, rounded_area
+from pf_cad.geometry.walls import measured_on, storeys_of
 from pf_cad.hints.checking import checks
 from pf_cad.hints.names import door_ids, id_of
 from pf_cad.hints.notation import as_block, as_lines
 from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Question, Survey
 from pf_cad.report.loops import loops
-from pf_cad.walls import measured_on, storeys_of
 
 Report = dict[str, Any]
 
@@ -31,7 +31,7 @@ def describe(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) 
     measuring = {rooms[0].storey: measured_on(rooms, arrangement.joints) for rooms in storeys}
     names = [path.name for path in written]
     doubts = arrangement.doubts
-    grain = grain_of(survey.pieces)
+    grain = length_scale_of(survey.pieces)
     digits = 4 - math.floor(math.log10(min(grain, 1)))  # of a metre
     return {
         "version": REPORT_VERSION,

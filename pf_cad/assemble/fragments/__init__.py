@@ -4,8 +4,8 @@
 pieces might meet, a `Search` builds layouts from them, and `conclude` makes arrangements.
 """
 
-from pf_cad.assemble.fragments.conclusion import conclude
-from pf_cad.assemble.fragments.jigsaw import Jigsaw
+from pf_cad.assemble.fragments.problem import Jigsaw
+from pf_cad.assemble.fragments.review import conclude
 from pf_cad.assemble.fragments.score import scorer_for
 from pf_cad.assemble.fragments.search import Search
 from pf_cad.assemble.fragments.solving import solve_fragments

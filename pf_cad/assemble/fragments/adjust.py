@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from pf_cad.assemble.fragments.jigsaw import Jigsaw
+from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.fragments.pairings import Pairings
-from pf_cad.assemble.layout import Layout
+from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.geometry import as_pairs
 
 FINEST = 0.004  # grains; misses below this are all taken to be errors of the usual kind
@@ -30,12 +30,12 @@ def adjust(
 
 def refine(jigsaw: Jigsaw, layout: Layout, seams: Pairings, wear: float) -> Layout:
     """Every point of a seam should lie twice the wear from the other rim."""
-    rims, owners = jigsaw.bodies, jigsaw.point_pieces
-    counts = np.diff(rims.first)[seams.pieces]
+    contours, owners = jigsaw.bodies, jigsaw.point_pieces
+    counts = np.diff(contours.first)[seams.pieces]
     spans = np.rint(seams.arcs * counts[..., None]).astype(int)
     sides = [
         [
-            rims.first[piece] + np.arange(*span) % count
+            contours.first[piece] + np.arange(*span) % count
             for piece, span, count in zip(*row, strict=True)
         ]
         for row in zip(seams.pieces, spans, counts, strict=True)
@@ -43,7 +43,9 @@ def refine(jigsaw: Jigsaw, layout: Layout, seams: Pairings, wear: float) -> Layo
     anchors = (seams.anchors + seams.outwards * wear).swapaxes(1, 2).reshape(-1, 2)
     held = np.repeat(seams.pieces, 2, 0)
     for _ in range(4 if sides else 0):
-        arms, normals = (each * layout.turns[owners] for each in (rims.points, rims.normals))
+        arms, normals = (
+            each * layout.turns[owners] for each in (contours.points, contours.normals)
+        )
         places = arms + layout.shifts[owners]
         pairs = np.concatenate(
             [

@@ -5,16 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad.assemble.fragments.jigsaw import Jigsaw, Setting
-from pf_cad.assemble.fragments.matches import Ways
-from pf_cad.assemble.fragments.moves import Moves, States, Taste, make_moves, offer_moves, relax
-from pf_cad.assemble.layout import Layout
+from pf_cad.assemble.common.problem import Layout
+from pf_cad.assemble.fragments.matching import Ways
+from pf_cad.assemble.fragments.moves import (
+    BeamWeights,
+    Moves,
+    States,
+    make_moves,
+    offer_moves,
+    relax,
+)
+from pf_cad.assemble.fragments.problem import Jigsaw, Setting
 
 SLOTS = 14  # moves kept for each state
 WORST_MOVE = -16.0  # log-odds
-TASTES: dict[Setting, Taste] = {
-    "straight": Taste(1.4, 1.15, 0.003, 0.9, 20.0, 0.1, 1.3, 1.3, 14),
-    "curved": Taste(2.6, 1.6, 0.004, 2.0, 19.0, 0.03, 0.35, 1.7, 20),
+TASTES: dict[Setting, BeamWeights] = {
+    "straight": BeamWeights(1.4, 1.15, 0.003, 0.9, 20.0, 0.1, 1.3, 1.3, 14),
+    "curved": BeamWeights(2.6, 1.6, 0.004, 2.0, 19.0, 0.03, 0.35, 1.7, 20),
 }
 
 
@@ -44,7 +51,7 @@ class Beam:
         spare = States.empty(width, jigsaw.size)
         count = 1
         moves = Moves(*(np.zeros((width, SLOTS), kind) for kind in (float, float, int, int)))
-        for _ in range((start.layout.islands < 0).sum()):
+        for _ in range((start.layout.components < 0).sum()):
             count = 1 if self.is_over() else count
             self.work += offer_moves(*given, states, count, WORST_MOVE, moves, scratch)
             order = np.argsort(-moves.rank[:count].ravel(), kind="stable")
@@ -57,7 +64,7 @@ class Beam:
     def _states(self, start: Build, width: int) -> States:
         states, ways = States.empty(width, self.jigsaw.size), self.ways
         states.turns[0], states.shifts[0] = start.layout[:2]
-        states.placed[0] = start.layout.islands >= 0
+        states.placed[0] = start.layout.components >= 0
         states.seam_count[0] = len(start.seams)
         chosen = self._way_of_row[start.seams]
         hosts = ways.other[ways.reverse[chosen]]
@@ -69,6 +76,6 @@ class Beam:
     def _build(self, states: States, state: int) -> Build:
         """What found no place is left on an island of its own."""
         placed = states.placed[state]
-        islands = np.where(placed, 0, np.cumsum(~placed))
-        layout = Layout(states.turns[state].copy(), states.shifts[state].copy(), islands, 0.0)
+        components = np.where(placed, 0, np.cumsum(~placed))
+        layout = Layout(states.turns[state].copy(), states.shifts[state].copy(), components, 0.0)
         return Build(layout, self.ways.row[states.seams[state, : states.seam_count[state], 1]])

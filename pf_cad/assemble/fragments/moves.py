@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad.assemble.compiled import inlined, kernel
-from pf_cad.assemble.fragments.fields import Fields, cell_at
-from pf_cad.assemble.fragments.jigsaw import Rims
-from pf_cad.assemble.fragments.matches import HINT_WORTH, Ways
+from pf_cad.assemble.common.jit import inlined, kernel
+from pf_cad.assemble.fragments.distance_fields import DistanceFields, cell_at
+from pf_cad.assemble.fragments.matching import HINT_WORTH, Ways
+from pf_cad.assemble.fragments.problem import Contours
 
 NEVER = -1e9
 OUTRUN = 24.0  # log-odds behind the best move of a step, past which a move is dropped
 SEAMS_A_PIECE = 4  # room for them; a plane layout has under 3
 
 
-class Taste(NamedTuple):
+class BeamWeights(NamedTuple):
     """How a beam weighs what its matches' odds do not cover."""
 
     closing: float  # log-odds for a further seam that closes with a squared miss of 1
@@ -98,7 +98,7 @@ def _fit(sums: Sums) -> tuple[complex, complex, float]:
 
 
 @inlined
-def closing_worth(taste: Taste, odds: float, span: float, miss: float) -> float:
+def closing_worth(taste: BeamWeights, odds: float, span: float, miss: float) -> float:
     """`span` is the seam's length, and `miss` what it adds to the misses; both are squared."""
     return (
         odds
@@ -110,12 +110,18 @@ def closing_worth(taste: Taste, odds: float, span: float, miss: float) -> float:
 
 @inlined
 def _sunk(
-    rims: Rims, fields: Fields, taste: Taste, piece: int, other: int, turn: complex, shift: complex
+    contours: Contours,
+    fields: DistanceFields,
+    taste: BeamWeights,
+    piece: int,
+    other: int,
+    turn: complex,
+    shift: complex,
 ) -> float:
     """How deep one piece's probes lie in another, given its pose in the other's frame."""
     total = 0.0
-    for probe in range(rims.first_probe[piece], rims.first_probe[piece + 1]):
-        cell = cell_at(fields, other, rims.probes[probe] * turn + shift + (0.025 + 0.025j))
+    for probe in range(contours.first_probe[piece], contours.first_probe[piece + 1]):
+        cell = cell_at(fields, other, contours.probes[probe] * turn + shift + (0.025 + 0.025j))
         if cell >= 0 and fields.distances[cell] < -taste.forgiven:
             total += (fields.distances[cell] + taste.forgiven) ** 2
     return total
@@ -123,10 +129,10 @@ def _sunk(
 
 @inlined
 def _try(
-    rims: Rims,
-    fields: Fields,
+    contours: Contours,
+    fields: DistanceFields,
     ways: Ways,
-    taste: Taste,
+    taste: BeamWeights,
     states: States,
     state: int,
     host: int,
@@ -136,7 +142,7 @@ def _try(
 ) -> tuple[float, complex, complex, int]:
     """The gain, unless it is under `least`; the pose; and how many `seams` were written."""
     piece = ways.other[way]
-    size = len(rims.area)
+    size = len(contours.area)
     turns = states.turns
     shifts = states.shifts
     sums = _adding(Sums(0.0, 0j, 0j, 0j, 0.0), ways, way, turns[state, host], shifts[state, host])
@@ -145,7 +151,7 @@ def _try(
     taken, count = ways.its_arc[way], 1
     seams[0, 0], seams[0, 1] = host, way
     for other in range(size):
-        reach = rims.radius[other] + rims.radius[piece] + 0.5
+        reach = contours.radius[other] + contours.radius[piece] + 0.5
         if other == host or not states.placed[state, other]:
             continue
         if _square(shifts[state, other] - shift) > reach**2:
@@ -183,13 +189,13 @@ def _try(
         apart = shift - shifts[state, other]
         if (
             states.placed[state, other]
-            and _square(apart) < (rims.radius[other] + rims.radius[piece]) ** 2
+            and _square(apart) < (contours.radius[other] + contours.radius[piece]) ** 2
         ):
             back = turns[state, other].conjugate()
-            sunk = _sunk(rims, fields, taste, piece, other, turn * back, apart * back)
+            sunk = _sunk(contours, fields, taste, piece, other, turn * back, apart * back)
             forth = turn.conjugate()
             sunk += _sunk(
-                rims, fields, taste, other, piece, forth * turns[state, other], -apart * forth
+                contours, fields, taste, other, piece, forth * turns[state, other], -apart * forth
             )
             gain -= taste.overlap * sunk
     return gain, turn, shift, count
@@ -197,10 +203,10 @@ def _try(
 
 @kernel
 def offer_moves(
-    rims: Rims,
-    fields: Fields,
+    contours: Contours,
+    fields: DistanceFields,
     ways: Ways,
-    taste: Taste,
+    taste: BeamWeights,
     states: States,
     count: int,
     least: float,
@@ -213,7 +219,7 @@ def offer_moves(
         for slot in range(slots):
             moves.score[state, slot] = NEVER
         worst = 0
-        for host in range(len(rims.area)):
+        for host in range(len(contours.area)):
             tries = taste.tries if states.placed[state, host] else 0
             for offer in range(ways.first_offer[host], ways.first_offer[host + 1]):
                 if not tries:
@@ -228,7 +234,7 @@ def offer_moves(
                 bar = max(
                     max(moves.score[state, worst], leader - OUTRUN) - states.score[state], least
                 )
-                gain = _try(rims, fields, ways, taste, states, state, host, way, bar, seams)[0]
+                gain = _try(contours, fields, ways, taste, states, state, host, way, bar, seams)[0]
                 if gain > bar:
                     moves.score[state, worst] = states.score[state] + gain
                     leader = max(leader, moves.score[state, worst])
@@ -241,7 +247,7 @@ def offer_moves(
 
 
 @inlined
-def _rank(ways: Ways, taste: Taste, moves: Moves, state: int) -> None:
+def _rank(ways: Ways, taste: BeamWeights, moves: Moves, state: int) -> None:
     best = 0
     for slot in range(moves.score.shape[1]):
         if moves.score[state, slot] > moves.score[state, best]:
@@ -256,10 +262,10 @@ def _rank(ways: Ways, taste: Taste, moves: Moves, state: int) -> None:
 
 @kernel
 def make_moves(
-    rims: Rims,
-    fields: Fields,
+    contours: Contours,
+    fields: DistanceFields,
     ways: Ways,
-    taste: Taste,
+    taste: BeamWeights,
     states: States,
     moves: Moves,
     order: np.ndarray,
@@ -274,7 +280,7 @@ def make_moves(
             break
         host, way = moves.host[state, slot], moves.way[state, slot]
         _, turn, shift, count = _try(
-            rims, fields, ways, taste, states, state, host, way, np.inf, seams
+            contours, fields, ways, taste, states, state, host, way, np.inf, seams
         )
         key, piece, before = states.key[state], ways.other[way], states.seam_count[state]
         for seam in range(count):
@@ -333,7 +339,12 @@ def relax(ways: Ways, states: States, count: int, fixed: np.ndarray) -> None:
 
 @kernel
 def find_closers(
-    rims: Rims, ways: Ways, taste: Taste, turns: np.ndarray, shifts: np.ndarray, out: np.ndarray
+    contours: Contours,
+    ways: Ways,
+    taste: BeamWeights,
+    turns: np.ndarray,
+    shifts: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """`out[a, b]` comes in as -1 for the pairs to look at, and leaves as the match that closes."""
     size = len(turns)
@@ -342,7 +353,7 @@ def find_closers(
             apart, best = shifts[other] - shifts[piece], 0.0
             if (
                 out[piece, other] != -1
-                or _square(apart) > (rims.radius[piece] + rims.radius[other] + 0.5) ** 2
+                or _square(apart) > (contours.radius[piece] + contours.radius[other] + 0.5) ** 2
             ):
                 continue
             turn, shift = turns[other] * turns[piece].conjugate(), apart * turns[piece].conjugate()

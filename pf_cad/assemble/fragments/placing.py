@@ -5,13 +5,13 @@ import math
 import numpy as np
 import shapely
 
-from pf_cad.assemble.fragments.jigsaw import Jigsaw
+from pf_cad.assemble.common.equivalence import distinct_layouts
+from pf_cad.assemble.common.problem import Layout
+from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.assemble.fragments.search import connected_parts
-from pf_cad.assemble.layout import Layout
-from pf_cad.assemble.likeness import album_of
 from pf_cad.geometry import as_complex, as_pose, fit_rigid, hull_of, polygon, unit
+from pf_cad.geometry.seams import find_seams
 from pf_cad.model import Pose
-from pf_cad.seams import find_seams
 
 CLOSE_ENOUGH = 0.12  # grains; a piece that was drawn this near its place is left there
 PARKING_GAP = 1.0
@@ -23,7 +23,7 @@ def staying(jigsaw: Jigsaw, layouts: list[Layout], limit: float) -> np.ndarray:
     """(layouts, pieces): which were drawn in their places, if most were."""
     stays = np.zeros((len(layouts), jigsaw.size), bool)
     drawn = jigsaw.as_drawn(np.ones(jigsaw.size, bool))
-    agreed = album_of(jigsaw, [drawn, *layouts]).agreement(0, limit)[1:]
+    agreed = distinct_layouts(jigsaw, [drawn, *layouts]).agreement(0, limit)[1:]
     most = agreed.sum(1) > jigsaw.size / 2
     stays[most] = agreed[most]
     return stays
@@ -35,7 +35,9 @@ def is_together(jigsaw: Jigsaw) -> bool:
     numbers = {p.id: n for n, p in enumerate(jigsaw.survey.pieces)}
     seams = find_seams(pieces)
     pairs = np.array([(numbers[s.first.piece], numbers[s.second.piece]) for s in seams], int)
-    shared = 2 * sum(math.dist(seam.first.start, seam.first.end) for seam in seams) / jigsaw.grain
+    shared = (
+        2 * sum(math.dist(seam.first.start, seam.first.end) for seam in seams) / jigsaw.length_scale
+    )
     if shared < JOINED * jigsaw.bodies.perimeter.sum() or np.ptp(
         connected_parts(jigsaw.pinned, pairs)
     ):
@@ -46,7 +48,7 @@ def is_together(jigsaw: Jigsaw) -> bool:
 
 def piece_poses(jigsaw: Jigsaw, layout: Layout, together: bool = False) -> list[Pose]:
     """The root stays about where it was drawn, and other islands are parked to the right."""
-    main, owners = jigsaw.main_island(layout), jigsaw.point_pieces
+    main, owners = jigsaw.main_component(layout), jigsaw.point_pieces
     is_own = together or any(piece.earlier for piece in jigsaw.survey.pieces)
     (held,) = (
         staying(jigsaw, [layout], jigsaw.same_place if is_own else CLOSE_ENOUGH) | jigsaw.pinned
@@ -63,14 +65,14 @@ def piece_poses(jigsaw: Jigsaw, layout: Layout, together: bool = False) -> list[
     turns[main], shifts[main] = turns[main] * turn, shifts[main] * turn + shift
     whole = points[main[owners]] * turn + shift
     edge = complex(whole.real.max() + PARKING_GAP, whole.imag.min())
-    for island in np.unique(layout.islands[~main]):
-        members = layout.islands == island
+    for component in np.unique(layout.components[~main]):
+        members = layout.components == component
         turn = turns[members][0].conjugate()
         own = points[members[owners]] * turn
         shift = edge - complex(own.real.min(), own.imag.min())
         turns[members], shifts[members] = turns[members] * turn, shifts[members] * turn + shift
         edge += np.ptp(own.real) + PARKING_GAP
-    shifts = (shifts - jigsaw.centres * turns) * jigsaw.grain
+    shifts = (shifts - jigsaw.centres * turns) * jigsaw.length_scale
     return [
         Pose() if stays else as_pose(*pose)
         for stays, *pose in zip(held, turns, shifts, strict=True)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from pf_cad.assemble.compiled import kernel
+from pf_cad.assemble.common.jit import kernel
+from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.fragments.adjust import adjust
 from pf_cad.assemble.fragments.beam import TASTES, Build
-from pf_cad.assemble.fragments.fields import REACH, Fields, gap_at
-from pf_cad.assemble.fragments.jigsaw import Jigsaw, Rims
-from pf_cad.assemble.fragments.matches import HINT_WORTH, Matches, find_pairings
+from pf_cad.assemble.fragments.distance_fields import REACH, DistanceFields, gap_at
+from pf_cad.assemble.fragments.matching import HINT_WORTH, Matches, find_pairings
 from pf_cad.assemble.fragments.moves import find_closers
-from pf_cad.assemble.fragments.weights import Lore, apply, load_lore
-from pf_cad.assemble.layout import Candidate, Layout
+from pf_cad.assemble.fragments.problem import Contours, Jigsaw
+from pf_cad.assemble.fragments.weights import ScoreModel, apply, load_score_models
 from pf_cad.geometry import as_complex, hull_of, unit
-from pf_cad.outlines import TOUCHING
+from pf_cad.geometry.contours import TOUCHING
 
 PARKING_COST = 9.0  # log-odds; a doubtful place, marked as such, helps more than none
 GAP_BINS = np.array([-0.3, -0.15, -0.06, -0.02, 0.02, 0.06, 0.15, 0.3, REACH - 0.02])
@@ -32,8 +32,8 @@ class Evidence(NamedTuple):
 
 
 class Scorer:
-    def __init__(self, jigsaw: Jigsaw, matches: Matches, lore: Lore) -> None:
-        self.jigsaw, self.matches, self.lore = jigsaw, matches, lore
+    def __init__(self, jigsaw: Jigsaw, matches: Matches, score_model: ScoreModel) -> None:
+        self.jigsaw, self.matches, self.score_model = jigsaw, matches, score_model
         self.taste, self._owners = TASTES[jigsaw.setting], jigsaw.point_pieces
         self._steps = (jigsaw.bodies.perimeter / np.diff(jigsaw.bodies.first))[self._owners]
         self._corners = jigsaw.corners
@@ -48,30 +48,34 @@ class Scorer:
         return Build(layout, seams)
 
     def seams_in(self, layout: Layout, known: np.ndarray) -> np.ndarray:
-        found = np.where(layout.islands[:, None] == layout.islands, -1, -2)
+        found = np.where(layout.components[:, None] == layout.components, -1, -2)
         found[*np.sort(self.matches.pairings.pieces[known]).T] = -2
         find_closers(self.jigsaw.bodies, self.matches.ways, self.taste, *layout[:2], found)
         return found[found >= 0]
 
     def candidate(self, build: Build) -> Candidate:
         features, plain, besides = self.evidence(build)
-        correction = apply(self.lore.judge, features)[:, SCORE].sum() if self.lore.judge else 0
+        correction = (
+            apply(self.score_model.reranker, features)[:, SCORE].sum()
+            if self.score_model.reranker
+            else 0
+        )
         return Candidate(*build, float(plain + correction + besides))
 
     def opinions(self, build: Build) -> np.ndarray:
         """(pieces, 3) the judge's outputs, which are 0 off the main island."""
         opinions = np.zeros((self.jigsaw.size, 3))
-        if self.lore.judge:
-            main = self.jigsaw.main_island(build.layout)
-            opinions[main] = apply(self.lore.judge, self.evidence(build).features)
+        if self.score_model.reranker:
+            main = self.jigsaw.main_component(build.layout)
+            opinions[main] = apply(self.score_model.reranker, self.evidence(build).features)
         return opinions
 
     def evidence(self, build: Build) -> Evidence:
         jigsaw, (layout, seams), taste = self.jigsaw, build, self.taste
-        rims, main = jigsaw.bodies, jigsaw.main_island(layout)
-        gaps = np.full(len(rims.points), REACH)
+        contours, main = jigsaw.bodies, jigsaw.main_component(layout)
+        gaps = np.full(len(contours.points), REACH)
         touching = np.zeros((jigsaw.size,) * 2)
-        _gaps(rims, jigsaw.fields, layout.turns, layout.shifts, main, gaps, touching)
+        _gaps(contours, jigsaw.fields, layout.turns, layout.shifts, main, gaps, touching)
         own, strains = self._of_seams(build)
         outline, fullness = self._of_outline(layout, main, gaps)
         sunk = self._steps / 0.32 * np.maximum(-gaps - taste.forgiven, 0) ** 2
@@ -90,11 +94,11 @@ class Scorer:
             *(*fullness, *self._context, *(np.log(quartiles + 1e-5) / 3 + 2)),
             *(3 * loops / main.sum(), plain / main.sum() / 8, np.log(main.sum())),
         ]
-        sizes = np.log(rims.area + 0.02) / 2, np.log(jigsaw.shapes.corner_counts)
+        sizes = np.log(contours.area + 0.02) / 2, np.log(jigsaw.shapes.corner_counts)
         features = np.column_stack(
             [own, self._shares(gaps, GAP_BINS), outline, *sizes, np.tile(whole, (jigsaw.size, 1))]
         )
-        besides = self.matches.colours[seams].sum() - PARKING_COST * (layout.island_count - 1)
+        besides = self.matches.colours[seams].sum() - PARKING_COST * (layout.component_count - 1)
         besides += HINT_WORTH / 2 * (self.matches.wishes * (touching + touching.T > 0.5)).sum()
         return Evidence(features[main].astype(np.float32), float(plain) / 2, float(besides))
 
@@ -125,12 +129,13 @@ class Scorer:
         self, layout: Layout, main: np.ndarray, gaps: np.ndarray
     ) -> tuple[np.ndarray, list[float]]:
         """Most wholes are convex, and many are rectangles, so a free rim should lie on one."""
-        rims, owners = self.jigsaw.bodies, self.jigsaw.shapes.corner_pieces
+        contours, owners = self.jigsaw.bodies, self.jigsaw.shapes.corner_pieces
         corners = (self._corners * layout.turns[owners] + layout.shifts[owners])[main[owners]]
         hull = hull_of(corners)
         free = np.flatnonzero((gaps > TOUCHING) & main[self._owners])
         places = (
-            rims.points[free] * layout.turns[self._owners[free]] + layout.shifts[self._owners[free]]
+            contours.points[free] * layout.turns[self._owners[free]]
+            + layout.shifts[self._owners[free]]
         )
         shares, fullness = [], []
         for shape in (hull, shapely.oriented_envelope(hull)):
@@ -138,7 +143,7 @@ class Scorer:
             sides, inside = unit(np.diff(ring)).conj(), np.full(len(gaps), np.nan)
             inside[free] = abs(((places[:, None] - ring[:-1]) * sides).imag).min(1)
             shares.append(self._shares(inside, RIM_BINS))
-            empty = 1 - rims.area[main].sum() / shape.area
+            empty = 1 - contours.area[main].sum() / shape.area
             fullness += [6 * empty, np.log(abs(empty) + 0.004) + 2]
         fullness.append(self._steps[free].sum() / hull.length)
         return np.column_stack(shares), fullness
@@ -156,19 +161,21 @@ def scorer_for(
     jigsaw: Jigsaw,
     beliefs: np.ndarray | None,
     is_over: Callable[[], bool],
-    lore: Lore | None = None,
+    score_model: ScoreModel | None = None,
 ) -> Scorer:
     """`beliefs` are a model's log-probabilities that each edge meets each other, or none."""
-    lore = lore or load_lore()[jigsaw.setting]
+    score_model = score_model or load_score_models()[jigsaw.setting]
     return Scorer(
-        jigsaw, Matches.of(jigsaw, find_pairings(jigsaw, is_over), lore.pairs, beliefs), lore
+        jigsaw,
+        Matches.of(jigsaw, find_pairings(jigsaw, is_over), score_model.pairs, beliefs),
+        score_model,
     )
 
 
 @kernel
 def _gaps(
-    rims: Rims,
-    fields: Fields,
+    contours: Contours,
+    fields: DistanceFields,
     turns: np.ndarray,
     shifts: np.ndarray,
     main: np.ndarray,
@@ -177,16 +184,16 @@ def _gaps(
 ) -> None:
     """From each point to the nearest other piece, and the length of rim that lies along each."""
     for piece in range(len(turns)):
-        step = rims.perimeter[piece] / (rims.first[piece + 1] - rims.first[piece])
+        step = contours.perimeter[piece] / (contours.first[piece + 1] - contours.first[piece])
         for other in range(len(turns)):
             apart = shifts[piece] - shifts[other]
-            reach = rims.radius[piece] + rims.radius[other] + REACH
+            reach = contours.radius[piece] + contours.radius[other] + REACH
             if other == piece or not (main[piece] and main[other]) or abs(apart) > reach:
                 continue
             turn, shift = turns[piece] * turns[other].conjugate(), apart * turns[other].conjugate()
-            for point in range(rims.first[piece], rims.first[piece + 1]):
-                gap, slope = gap_at(fields, other, rims.points[point] * turn + shift)
-                opposed = (rims.normals[point] * turn * slope.conjugate()).real < -0.7
+            for point in range(contours.first[piece], contours.first[piece + 1]):
+                gap, slope = gap_at(fields, other, contours.points[point] * turn + shift)
+                opposed = (contours.normals[point] * turn * slope.conjugate()).real < -0.7
                 if gap < 0 or opposed:
                     gaps[point] = min(gaps[point], gap)
                     touching[piece, other] += step * (gap < TOUCHING)

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from pf_cad.assemble.common.lns import NeighbourhoodSearch
 from pf_cad.assemble.fragments.beam import Beam, Build
 from pf_cad.assemble.fragments.score import Scorer
-from pf_cad.assemble.rounds import Rounds
 from pf_cad.hooks import Budget
 
 WIDTH = 40  # of a beam, at the usual effort
@@ -21,7 +21,7 @@ WHIM = 0.8
 NO_SEAMS = np.zeros(0, int)
 
 
-class Search(Rounds):
+class Search(NeighbourhoodSearch):
     def __init__(self, scorer: Scorer, rng: np.random.Generator, budget: Budget) -> None:
         super().__init__(scorer.jigsaw, rng, budget, WORK_A_PIECE)
         self.scorer, self.jigsaw, self.pairings = scorer, scorer.jigsaw, scorer.matches.pairings
@@ -50,7 +50,7 @@ class Search(Rounds):
         drawn = self.jigsaw.as_drawn(np.ones(self.jigsaw.size, bool))
         seams = self.scorer.seams_in(drawn, NO_SEAMS)
         if 2 * len(seams) >= self.jigsaw.size:  # it is put together already, at least in part
-            self._rebuild_on(Build(drawn, seams), drawn.islands == 0, self.width)
+            self._rebuild_on(Build(drawn, seams), drawn.components == 0, self.width)
         for piece in np.argsort(-self.jigsaw.bodies.area, kind="stable")[:STARTS]:
             self._complete(self._seed(piece), self.width, FINALISTS)
 
@@ -77,7 +77,7 @@ class Search(Rounds):
                 kept[np.bincount(self.pairings.pieces[seams].ravel(), None, size) < 2] &= (
                     rng.random() < 0.5
                 )
-            kept &= self.jigsaw.main_island(layout)
+            kept &= self.jigsaw.main_component(layout)
             self._rebuild_on(Build(layout, seams), kept, self.width // 4, self._whims())
 
     def _rebuild_on(
@@ -97,7 +97,9 @@ class Search(Rounds):
         layout = jigsaw.as_drawn(
             jigsaw.pinned if jigsaw.root_stays else np.arange(jigsaw.size) == piece
         )
-        apart = layout._replace(islands=np.where(layout.islands, 1 + np.arange(jigsaw.size), 0))
+        apart = layout._replace(
+            components=np.where(layout.components, 1 + np.arange(jigsaw.size), 0)
+        )
         return Build(layout, self.scorer.seams_in(apart, NO_SEAMS))
 
     def _whims(self) -> np.ndarray:

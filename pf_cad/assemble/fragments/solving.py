@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from pf_cad.assemble.fragments.jigsaw import Jigsaw
-from pf_cad.assemble.fragments.twins import setting_copies_aside
+from pf_cad.assemble.fragments.duplicates import setting_copies_aside
+from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.errors import InputError
 from pf_cad.hints.notation import in_words
 from pf_cad.limits import MOST_FRAGMENTS

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pf_cad.assemble.fragments.jigsaw import Jigsaw
 from pf_cad.assemble.fragments.pairings import Pairings, context_of
+from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.geometry import unit
 
 EXACT = 2e-4  # differences below this say no more

@@ -7,9 +7,9 @@ from typing import NamedTuple, get_args
 import numpy as np
 import safetensors.numpy
 
-from pf_cad.assemble.confidence import Calibration
-from pf_cad.assemble.fragments.jigsaw import Setting
-from pf_cad.assemble.weights import check_score_version
+from pf_cad.assemble.common.confidence import Calibration
+from pf_cad.assemble.fragments.problem import Setting
+from pf_cad.assemble.rooms.weights import check_score_version
 
 SHIPPED_SCORE = Path(__file__).with_name("score.safetensors")
 VERSION_KEY, SCORE_VERSION = "pfcad-fragment-score", 1
@@ -24,16 +24,16 @@ def apply(perceptron: Perceptron, values: np.ndarray) -> np.ndarray:
     return values.astype(float)
 
 
-class Lore(NamedTuple):
+class ScoreModel(NamedTuple):
     """For one setting."""
 
     pairs: Perceptron  # a pairing's log-odds of being right, and the wear on its seam
-    judge: Perceptron  # for a piece of a layout: its share of the score, its odds, and the wear
+    reranker: Perceptron  # for a piece of a layout: its share of the score, its odds, and the wear
     calibration: Calibration
 
 
 @cache
-def load_lore(path: Path = SHIPPED_SCORE) -> dict[Setting, Lore]:
+def load_score_models(path: Path = SHIPPED_SCORE) -> dict[Setting, ScoreModel]:
     with safetensors.safe_open(path, "np") as file:
         check_score_version(path, (file.metadata() or {}).get(VERSION_KEY), SCORE_VERSION)
     arrays = safetensors.numpy.load_file(path)
@@ -42,18 +42,18 @@ def load_lore(path: Path = SHIPPED_SCORE) -> dict[Setting, Lore]:
         return tuple(arrays[key] for key in sorted(arrays) if key.startswith(name))
 
     return {
-        each: Lore(
+        each: ScoreModel(
             part(f"{each}.pairs"), part(f"{each}.judge"), Calibration(*part(f"{each}.calib"))
         )
         for each in SETTINGS
     }
 
 
-def lore_bytes(lore: dict[Setting, Lore]) -> bytes:
+def score_model_bytes(score_model: dict[Setting, ScoreModel]) -> bytes:
     arrays = {
         f"{setting}.{name}.{number}": np.ascontiguousarray(array, np.float32)
-        for setting, parts in lore.items()
-        for name, part in parts._asdict().items()
+        for setting, parts in score_model.items()
+        for name, part in zip(("pairs", "judge", "calibration"), parts, strict=True)
         for number, array in enumerate(part)
     }
     return safetensors.numpy.save(arrays, {VERSION_KEY: str(SCORE_VERSION)})

@@ -10,7 +10,7 @@ from pf_cad_plugins.photos.options import CAMERA_HEIGHT, ROOM_DEPTH, ROOM_WIDTH,
 
 
 def _is(kind: str, path: Path) -> bool:
-    from pf_cad_plugins.photos.telling import kind_of
+    from pf_cad_plugins.photos.detect import kind_of
 
     return kind_of(path) == kind
 

@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from pf_cad_plugins.each_picture import FOLDER, FORCE, PATH, PICTURES, Result, run_on_each
+from pf_cad_plugins.common.picture_commands import (
+    FOLDER,
+    FORCE,
+    PATH,
+    PICTURES,
+    Result,
+    run_on_each,
+)
 from pf_cad_plugins.photos.options import (
     CAMERA_HEIGHT,
     CUES,
@@ -44,7 +51,7 @@ def layout(
         raise click.UsageError("--objects needs --cues all")
     require_libraries(images[0])
     from pf_cad_plugins.photos.finding import find_layout
-    from pf_cad_plugins.photos.judging import Settings
+    from pf_cad_plugins.photos.inference import Settings
     from pf_cad_plugins.photos.results import result_of
 
     def work(path: Path) -> Result:

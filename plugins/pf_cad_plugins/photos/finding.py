@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pf_cad.model import Note
-from pf_cad_plugins.photos.judging import Settings
+from pf_cad_plugins.photos.inference import Settings
 from pf_cad_plugins.photos.loading import Picture, load_picture
 from pf_cad_plugins.photos.options import USUAL_CAMERA_HEIGHT, length_for
 from pf_cad_plugins.photos.panorama import PanoramaLayout, lay_out_panorama

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pf_cad_plugins.photos.boxes import Box
-from pf_cad_plugins.photos.branching import best_box
-from pf_cad_plugins.photos.judging import Judged
+from pf_cad_plugins.photos.branch_and_bound import best_box
+from pf_cad_plugins.photos.inference import Judged
 from pf_cad_plugins.photos.labeller import CLUTTER
 
 TRIALS, KEPT, GENERATIONS, ALTERNATIONS = 240, 24, 9, 2

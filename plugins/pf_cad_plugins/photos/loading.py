@@ -8,9 +8,9 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from pf_cad.errors import InputError
-from pf_cad.images import open_picture
+from pf_cad.imaging.loading import open_picture
+from pf_cad_plugins.photos.detect import SMALLEST, is_panorama
 from pf_cad_plugins.photos.gpano import Coverage, coverage_of, whole_sphere
-from pf_cad_plugins.photos.telling import SMALLEST, is_panorama
 
 SHOWN_SIDE, PANORAMA_SIDE = 1000, 1600
 FILM_DIAGONAL = math.hypot(36, 24)  # millimetres

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from pf_cad.model import Note
 from pf_cad_plugins.photos.camera import FRONT, UP, Camera
-from pf_cad_plugins.photos.judging import Judged, Settings, check_lines, judge
+from pf_cad_plugins.photos.inference import Judged, Settings, check_lines, judge
 from pf_cad_plugins.photos.labeller import DOOR
 from pf_cad_plugins.photos.lines import find_lines, lengths_of
 from pf_cad_plugins.photos.loading import Picture

@@ -9,9 +9,9 @@ from PIL import Image
 
 from pf_cad.model import Note
 from pf_cad_plugins.photos.boxes import FLOOR, FRONT_WALL, LEFT_WALL, RIGHT_WALL, Box
-from pf_cad_plugins.photos.branching import best_box
+from pf_cad_plugins.photos.branch_and_bound import best_box
 from pf_cad_plugins.photos.furniture import Furniture, with_furniture
-from pf_cad_plugins.photos.judging import Judged, Settings, check_lines, judge
+from pf_cad_plugins.photos.inference import Judged, Settings, check_lines, judge
 from pf_cad_plugins.photos.lines import find_lines
 from pf_cad_plugins.photos.loading import Picture
 from pf_cad_plugins.photos.vanishing import find_camera

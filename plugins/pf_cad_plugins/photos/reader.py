@@ -11,9 +11,9 @@ from pf_cad.geometry import as_pairs
 from pf_cad.hooks import Options
 from pf_cad.model import Survey, note_on
 from pf_cad.recognise.known import piece_of
+from pf_cad_plugins.common.pages import page_account
 from pf_cad_plugins.photos.finding import ESTIMATED, Finding, find_layout, what_is_missing
-from pf_cad_plugins.photos.judging import Settings
-from pf_cad_plugins.scans.pages import page_account
+from pf_cad_plugins.photos.inference import Settings
 
 ERROR_SHARE = 0.06  # of the room's size, for a wall's place
 

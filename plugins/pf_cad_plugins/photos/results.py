@@ -14,13 +14,13 @@ from scipy.ndimage import maximum_filter, minimum_filter
 from pf_cad.errors import counted
 from pf_cad.files import BLANK_SEAL
 from pf_cad.geometry import as_complex, as_pairs
+from pf_cad.imaging.saving import with_seal
 from pf_cad.model import Note
-from pf_cad.pictures import with_seal
-from pf_cad_plugins.each_picture import Result
+from pf_cad_plugins.common.pages import page_notes
+from pf_cad_plugins.common.picture_commands import Result
 from pf_cad_plugins.photos.finding import ESTIMATED, Finding, what_is_missing
 from pf_cad_plugins.photos.panorama import PanoramaLayout, on_sphere, sphere
 from pf_cad_plugins.photos.photo import PhotoLayout
-from pf_cad_plugins.scans.pages import page_notes
 
 LAYOUT_VERSION = 1
 TINTS = np.array(

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from pf_cad.files import kept_until_changed
+from pf_cad_plugins.common.tensors import load_tensors, save_tensors
 from pf_cad_plugins.photos.labeller import Labeller
-from pf_cad_plugins.tensors import load_tensors, save_tensors
 
 SHIPPED = Path(__file__).with_name("layout.safetensors")
 FORMAT, VERSION = "layout weights", 1

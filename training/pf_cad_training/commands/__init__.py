@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pf_cad.hooks import Budget, Command, Options, Solver, hookimpl
 from pf_cad.model import Arrangement, Survey
-from pf_cad_plugins.diffusion import OPTIONS
+from pf_cad_plugins.solvers.diffusion import OPTIONS
 from pf_cad_training.commands.benchmark import benchmark
 from pf_cad_training.commands.evaluate import evaluate
 from pf_cad_training.commands.fitting import fit_fragments, fit_score
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _solve(survey: Survey, options: Options, rng: "Generator", budget: Budget) -> list[Arrangement]:
-    from pf_cad_training.paper.solver import solve
+    from pf_cad_training.tasks.paper.solver import solve
 
     return solve(survey, options, rng, budget)
 

@@ -36,8 +36,8 @@ def benchmark(
     as_json: bool,
 ) -> None:
     """Time the paper's sampler, the default solver and the search alone, in seconds a plan."""
-    from pf_cad_plugins.diffusion.device import run_on
-    from pf_cad_training import timing
+    from pf_cad_plugins.solvers.diffusion.device import run_on
+    from pf_cad_training.evaluation import timing
 
     counts = {size: count or (20 if size <= timing.LARGEST_HOME else 3) for size in rooms}
 

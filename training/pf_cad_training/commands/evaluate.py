@@ -10,9 +10,9 @@ import click
 
 from pf_cad.cli.options import PATH
 from pf_cad.files import check_output, sealed, write_atomically
-from pf_cad_plugins.diffusion.config import STAGES
+from pf_cad_plugins.solvers.diffusion.config import STAGES
 from pf_cad_training.commands.pictures import TILE_METHODS, Mapper, measure_photos, measure_tiles
-from pf_cad_training.config import NAMED_CONDITIONS, PUZZLE_FAMILIES
+from pf_cad_training.tasks.denoiser.config import NAMED_CONDITIONS, PUZZLE_FAMILIES
 
 
 @click.command()
@@ -97,7 +97,7 @@ def evaluate(
     """
     from tqdm import tqdm
 
-    from pf_cad_training.pools import worker_pool
+    from pf_cad_training.engine.pools import worker_pool
 
     with worker_pool(jobs) as pool:
 
@@ -127,12 +127,12 @@ def _measure_plans(
     picture: Path | None,
     **options: Any,
 ) -> dict[str, float]:
-    from pf_cad_training.evaluation import evaluate_plan, summarise
-    from pf_cad_training.failures import failure_picture
-    from pf_cad_training.fragments.evaluation import evaluate_puzzle, summarise_puzzles
-    from pf_cad_training.fragments.puzzles import named_puzzle
-    from pf_cad_training.generator import generate_plan
-    from pf_cad_training.plans import load_plans
+    from pf_cad_training.data.fragments.puzzles import named_puzzle
+    from pf_cad_training.data.generator import generate_plan
+    from pf_cad_training.data.plans import load_plans
+    from pf_cad_training.evaluation.failures import failure_picture
+    from pf_cad_training.evaluation.fragments import evaluate_puzzle, summarise_puzzles
+    from pf_cad_training.evaluation.plans import evaluate_plan, summarise
 
     if picture:
         check_output(picture, plans, force=False)

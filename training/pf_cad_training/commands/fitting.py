@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from pf_cad.batching.workers import usable_cores
+from pf_cad.batch.workers import usable_cores
 from pf_cad.cli.options import PATH
 
 FOLDER = click.option(
@@ -52,9 +52,9 @@ def fit_score(
     """Learn the search's scores, the judge and confidence (for pfcad's developers)."""
     from tqdm import tqdm
 
-    from pf_cad_plugins.diffusion.weights import SHIPPED
-    from pf_cad_training.plans import load_plans, split
-    from pf_cad_training.score.rounds import Course, learn_scores
+    from pf_cad_plugins.solvers.diffusion.weights import SHIPPED
+    from pf_cad_training.data.plans import load_plans, split
+    from pf_cad_training.tasks.ranking.rooms import Course, learn_scores
 
     course = Course(folder, weights or SHIPPED["room"], *split(load_plans(plans)), seed)
     with tqdm(total=count + trials, unit="puzzle", disable=None) as bar:
@@ -80,11 +80,11 @@ def fit_fragments(
     """Learn the score and confidence of fragments (for pfcad's developers)."""
     from tqdm import tqdm
 
-    from pf_cad.assemble.fragments.weights import SETTINGS, SHIPPED_SCORE, lore_bytes
+    from pf_cad.assemble.fragments.weights import SETTINGS, SHIPPED_SCORE, score_model_bytes
     from pf_cad.files import make_folder, write_atomically
-    from pf_cad_plugins.diffusion.weights import SHIPPED, load_weights
-    from pf_cad_training.fragments.course import STEPS, Course, learn_lore
-    from pf_cad_training.pools import worker_pool
+    from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, load_weights
+    from pf_cad_training.engine.pools import worker_pool
+    from pf_cad_training.tasks.ranking.fragments import STEPS, Course, learn_score_models
 
     weights = weights or SHIPPED["fragment"]
     load_weights(weights, "fragment")  # a bad file is reported here, not from a worker
@@ -95,6 +95,8 @@ def fit_fragments(
         worker_pool(jobs or usable_cores()) as pool,
         tqdm(total=total, unit="puzzle", disable=None) as bar,
     ):
-        lore = {course.setting: learn_lore(course, pool, bar.update) for course in courses}
-    write_atomically(folder / SHIPPED_SCORE.name, lore_bytes(lore))
+        score_model = {
+            course.setting: learn_score_models(course, pool, bar.update) for course in courses
+        }
+    write_atomically(folder / SHIPPED_SCORE.name, score_model_bytes(score_model))
     click.echo(folder / SHIPPED_SCORE.name)

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from pf_cad.batching.workers import usable_cores
+from pf_cad.batch.workers import usable_cores
 from pf_cad_plugins.photos.options import require_libraries
-from pf_cad_plugins.tiles.command import METHODS
+from pf_cad_plugins.solvers.tiles.command import METHODS
 
 STEPS = {"tiles": 4000, "layout": 3000}  # by preset
 RENDERED_PHOTOS = 5000
@@ -30,7 +30,7 @@ def train_on_pictures(
 ) -> None:
     from tqdm import tqdm
 
-    from pf_cad_training.phases import WEIGHTS, OutOfTime, Run
+    from pf_cad_training.engine.phases import WEIGHTS, OutOfTime, Run
 
     steps = changes["steps"] or STEPS[preset]
     settings = {"preset": preset, "seed": changes["seed"] or 0}
@@ -58,9 +58,9 @@ def train_on_pictures(
 def _tiles(
     settings: dict[str, Any], path: Path | None, grid: int, steps: int
 ) -> Callable[..., None]:
-    from pf_cad_plugins.tiles.network import TileConfig
-    from pf_cad_training.tiles.pictures import load_pictures, stacked
-    from pf_cad_training.tiles.training import train_player
+    from pf_cad_plugins.solvers.tiles.network import TileConfig
+    from pf_cad_training.data.tiles import load_pictures, stacked
+    from pf_cad_training.tasks.tiles import train_player
 
     if path is None:
         raise click.UsageError("--preset tiles needs --pictures: a folder, or an .npz file")
@@ -77,8 +77,8 @@ def _tiles(
 
 def _layout(settings: dict[str, Any], count: int | None, steps: int) -> Callable[..., None]:
     require_libraries("--preset layout")
-    from pf_cad_training.photos.training import train_layout
-    from pf_cad_training.pools import worker_pool
+    from pf_cad_training.engine.pools import worker_pool
+    from pf_cad_training.tasks.layout.training import train_layout
 
     settings["generated"] = max(RENDERED_PHOTOS if count is None else count, 2)
 
@@ -92,8 +92,8 @@ def _layout(settings: dict[str, Any], count: int | None, steps: int) -> Callable
 def measure_tiles(
     paths: Sequence[Path], count: int, mapped: Mapper, tile: int | None, **options: Any
 ) -> dict[str, float]:
-    from pf_cad_training.tiles.evaluation import evaluate_picture, summarise_pictures
-    from pf_cad_training.tiles.pictures import load_pictures
+    from pf_cad_training.data.tiles import load_pictures
+    from pf_cad_training.evaluation.tiles import evaluate_picture, summarise_pictures
 
     if not paths or not tile:
         raise click.UsageError(
@@ -109,7 +109,7 @@ def measure_photos(
     folders: Iterable[Path], count: int, mapped: Mapper, weights: Path | None
 ) -> dict[str, float]:
     require_libraries("--family photos")
-    from pf_cad_training.photos.evaluation import evaluate_row, load_rows, summarise_rows
+    from pf_cad_training.evaluation.photos import evaluate_row, load_rows, summarise_rows
 
     if not folders:
         raise click.UsageError("--family photos needs a folder of labelled pictures")

@@ -11,8 +11,8 @@ import click
 from pf_cad.cli.options import PATH
 from pf_cad.errors import PfcadError, describe
 from pf_cad_training.commands.pictures import STEPS, train_on_pictures
-from pf_cad_training.config import FAMILIES, PRESETS, TrainConfig
-from pf_cad_training.paper.config import SWITCHES, PaperConfig
+from pf_cad_training.tasks.denoiser.config import FAMILIES, PRESETS, TrainConfig
+from pf_cad_training.tasks.paper.config import SWITCHES, PaperConfig
 
 FIGURES = {
     "mates_right": "{:.1%} of openings paired right",
@@ -122,10 +122,10 @@ def train(
     from torch._dynamo.exc import TorchDynamoException
     from tqdm import tqdm
 
-    from pf_cad_plugins.diffusion.device import choose_device, run_on
-    from pf_cad_training import loop
-    from pf_cad_training.plans import load_plans
-    from pf_cad_training.team import is_distributed, join_team
+    from pf_cad_plugins.solvers.diffusion.device import choose_device, run_on
+    from pf_cad_training.data.plans import load_plans
+    from pf_cad_training.engine import trainer as loop
+    from pf_cad_training.engine.distributed import is_distributed, join_process_group
 
     config = _configured(preset, switches, changes)
     folder = folder or Path("runs", config.family)
@@ -136,7 +136,7 @@ def train(
 
     def run(place: torch.device) -> None:
         with (
-            join_team(place) as team,
+            join_process_group(place) as team,
             tqdm(total=config.steps, unit="step", delay=1, disable=not team.leads) as bar,
         ):
 

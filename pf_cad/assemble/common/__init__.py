@@ -1,0 +1,1 @@
+"""What the solvers of rooms and of fragments share."""

@@ -1,0 +1,25 @@
+"""Runs every kernel of the search for rooms once, and lists the files in which they are cached."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude
+from pf_cad.assemble.common.jit import cache_files
+from pf_cad.assemble.rooms.snap import snap
+from pf_cad.hooks import Budget
+from pf_cad.samples import sample_survey
+
+
+def warm_up() -> None:
+    survey = sample_survey()
+    doorless = survey.part([replace(piece, openings=()) for piece in survey.pieces])
+    for puzzle in map(Puzzle.of, (survey, doorless)):
+        scorer = Scorer(puzzle, ScoreWeights.load())
+        snap(scorer, [(0, 2)] if len(puzzle.openings) else [], 0.12)
+        conclude(scorer, Search(scorer, np.random.default_rng(0), Budget()).run(), 2)
+
+
+if __name__ == "__main__":
+    warm_up()
+    print(*cache_files(), sep="\n")

@@ -1,0 +1,1 @@
+"""The solver of rooms: contacts, score, beam search, adjustment and review."""

@@ -1,0 +1,83 @@
+"""A room that was measured twice must not become its own neighbour."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from pf_cad.assemble.common.result import with_rest_parked
+from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.geometry import fit_rigid, polygon
+from pf_cad.geometry.packed import WINDOW, Shapes
+from pf_cad.model import Arrangement, Piece, note_on
+
+SAME_ROOM = 0.25  # metres by which two measurements of one corner may differ
+
+
+def setting_duplicates_aside(
+    puzzle: Puzzle, solve: Callable[[Puzzle], list[Arrangement]]
+) -> list[Arrangement]:
+    """Twins that each find a place are two rooms. Of those that do not, one is parked."""
+    ranked, survey = solve(puzzle), puzzle.survey
+    best, fixed = ranked[0], survey.pinned | {piece.id for piece in survey.pieces if piece.group}
+    fixed |= {piece for hint in survey.constraints for piece in hint.pieces}
+    joined = {frozenset((j.first.piece, j.second.piece)) for j in best.joints if j.kind != "wall"}
+    troubled = {piece for note in best.notes if note.review for piece in note.pieces}
+    loose = {p for note in best.notes if note.code in ("by-walls", "parked") for p in note.pieces}
+    notes, repeats = [], set[str]()
+    for first, second in _twins(puzzle):
+        ids = frozenset((first.id, second.id))
+        if any(ids == set(hint.pieces) for hint in survey.constraints):
+            continue
+        # Where other doors are lost too, a twin without one is just another such room.
+        suspect = ids in joined or _coincide(first, second) or (loose and loose <= ids)
+        if suspect or (ids & troubled and puzzle.setting != "large"):
+            notes.append(note_on([first, second], "duplicate", "may be one room, measured twice"))
+        if suspect and ids - fixed and not ids & repeats:
+            repeats.add(first.id if second.id in fixed else second.id)
+    if repeats:
+        rest = survey.part([piece for piece in survey.pieces if piece.id not in repeats])
+        ranked = [with_rest_parked(each, rest, survey) for each in solve(Puzzle.of(rest))]
+    return [replace(each, notes=(*each.notes, *notes)) for each in ranked]
+
+
+def _twins(puzzle: Puzzle) -> list[tuple[Piece, Piece]]:
+    shapes = puzzle.shapes
+    pieces = puzzle.survey.pieces
+    alike = defaultdict(list)
+    for number in range(len(pieces)):
+        if shapes.door_counts[number]:
+            alike[shapes.corner_counts[number], shapes.door_counts[number]].append(number)
+    return [
+        (pieces[one], pieces[other])
+        for numbers in alike.values()
+        for one, other in combinations(numbers, 2)
+        if puzzle.piece_bodies[one] != puzzle.piece_bodies[other]
+        and len({pieces[one].type, pieces[other].type} - {"other"}) < 2
+        and abs(shapes.areas[one] ** 0.5 - shapes.areas[other] ** 0.5) < 2 * SAME_ROOM
+        and _congruent(shapes, one, other)
+    ]
+
+
+def _congruent(shapes: Shapes, one: int, other: int) -> bool:
+    corners, other_corners = (shapes.corners[shapes.corner_pieces == n] for n in (one, other))
+    doors, other_doors = (
+        shapes.opening_centres[(shapes.opening_pieces == n) & (shapes.opening_kinds != WINDOW)]
+        for n in (one, other)
+    )
+    tolerance = min(SAME_ROOM, 0.08 * shapes.areas[one] ** 0.5)  # small rooms all look alike
+    for start in range(len(corners)):
+        target = np.roll(other_corners, start)
+        turn, shift = fit_rigid(corners, target)
+        door_misses = abs((doors * turn + shift)[:, None] - other_doors).min(1)
+        if max(abs(corners * turn + shift - target).max(), door_misses.max()) < tolerance:
+            return True
+    return False
+
+
+def _coincide(first: Piece, second: Piece) -> bool:
+    """Whether one file draws them in one place. Separate files often start at one origin."""
+    one, other = polygon(first), polygon(second)
+    return first.source == second.source and one.intersection(other).area > 0.8 * one.area

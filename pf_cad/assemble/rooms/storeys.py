@@ -1,0 +1,94 @@
+"""The steps that every solver built on this toolkit shares."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import shapely
+import shapely.affinity
+
+from pf_cad.assemble.common.result import PARKING_GAP
+from pf_cad.assemble.rooms.duplicates import setting_duplicates_aside
+from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.assemble.rooms.rough import measured_first
+from pf_cad.errors import InputError
+from pf_cad.geometry import polygon
+from pf_cad.hooks import Budget
+from pf_cad.limits import MOST_LOOSE_OPENINGS, MOST_LOOSE_ROOMS
+from pf_cad.meetings import find_joints
+from pf_cad.model import Arrangement, Pose, Survey, as_drawn
+
+Solve = Callable[[Puzzle, Budget], list[Arrangement]]
+
+
+def solve_storeys(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangement]:
+    """Give `solve` each storey that has anything to solve. Storeys are never joined."""
+    storeys = list(dict.fromkeys(piece.storey for piece in survey.pieces))
+
+    def solved(part: Survey, budget: Budget) -> list[Arrangement]:
+        return measured_first(part, lambda rooms: _solve_storey(rooms, budget, solve))
+
+    if len(storeys) == 1:
+        return solved(survey, budget)
+    parts = [survey.part([p for p in survey.pieces if p.storey == s]) for s in storeys]
+    ranked = [solved(part, budget.part(number, len(parts))) for number, part in enumerate(parts)]
+    best = [each[0] for each in ranked]
+    # An alternative changes one storey.
+    others = [(number, other) for number, each in enumerate(ranked) for other in each[1:]]
+    others.sort(key=lambda pair: -pair[1].confidence / (best[pair[0]].confidence + 1e-9))
+    choices = [best, *([*best[:number], other, *best[number + 1 :]] for number, other in others)]
+    return [_together(survey, parts, chosen) for chosen in choices[: budget.arrangements]]
+
+
+def _together(survey: Survey, parts: list[Survey], solved: list[Arrangement]) -> Arrangement:
+    placements = {p.piece: p for each in _side_by_side(parts, solved) for p in each.placements}
+    return Arrangement(
+        tuple(placements[piece.id] for piece in survey.pieces),
+        tuple(joint for each in solved for joint in each.joints),
+        tuple(dict.fromkeys(note for each in solved for note in each.notes)),
+        math.prod(each.confidence for each in solved),
+        tuple(question for each in solved for question in each.questions),
+    )
+
+
+def _solve_storey(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangement]:
+    puzzle = Puzzle.of(survey)
+    if puzzle.size > 1 and (
+        puzzle.size > MOST_LOOSE_ROOMS or len(puzzle.openings) > MOST_LOOSE_OPENINGS
+    ):
+        raise InputError(
+            f"has {puzzle.size} loose rooms with {len(puzzle.openings)} openings, and the limits "
+            f"are {MOST_LOOSE_ROOMS} and {MOST_LOOSE_OPENINGS}; split the job"
+        )
+
+    def solve_or_keep(puzzle: Puzzle) -> list[Arrangement]:
+        if puzzle.size > 1:
+            return solve(puzzle, budget)
+        joints = find_joints(puzzle.survey.pieces)
+        return [replace(as_drawn(puzzle.survey), joints=joints)]
+
+    return setting_duplicates_aside(puzzle, solve_or_keep)
+
+
+def _side_by_side(parts: list[Survey], solved: list[Arrangement]) -> list[Arrangement]:
+    """Shift each storey that was rearranged, if it came to lie on another."""
+    boxes = [
+        shapely.box(*shapely.total_bounds([polygon(piece) for piece in each.placed(part)]))
+        for part, each in zip(parts, solved, strict=True)
+    ]
+    result = []
+    for number, each in enumerate(solved):
+        # Storeys of one file were drawn as the user wants them. Those of two only share an origin.
+        stayed = any(placement.pose == Pose() for placement in each.placements)
+        shares_file = any(p.source == parts[0].pieces[0].source for p in parts[number].pieces)
+        sources = parts[number].sources
+        registered = sources and all(sources[p.source].registered for p in parts[number].pieces)
+        anchored = parts[number].pinned or (stayed and (shares_file or registered))
+        if not anchored and np.sum(shapely.intersects(boxes[number], boxes)) > 1:
+            shift = Pose(x=shapely.total_bounds(boxes)[2] + PARKING_GAP - boxes[number].bounds[0])
+            boxes[number] = shapely.affinity.translate(boxes[number], shift.x)
+            moved = (replace(p, pose=p.pose.then(shift)) for p in each.placements)
+            each = replace(each, placements=tuple(moved))
+        result.append(each)
+    return result

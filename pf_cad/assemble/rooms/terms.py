@@ -1,0 +1,120 @@
+"""What the score is made of. Each term is a curve through its knots, with learned heights."""
+
+from enum import IntEnum, auto
+
+import numpy as np
+
+
+class Term(IntEnum):
+    # Between two bodies. "Excess" is a gap less the wall thickness that is expected there.
+    OVERLAP = 0  # root of the common area
+    FACING = auto()  # excess, for each metre of wall; those of a long wall count for less
+    FACING_ONCE = auto()  # excess, for the first metre only
+    FACING_OUTDOOR = auto()
+    FACING_SKEWED = auto()
+    FACING_OPEN = auto()  # gap, where one of the two is an open-plan boundary
+    TOUCH = auto()  # the longest stretch of wall that two bodies share
+    SAME_SPAN = auto()  # the larger miss between the ends of two facing walls
+    SAME_SPAN_OUTDOOR = auto()
+    MODEL_WALL = auto()  # the model's log-odds that two walls face in this way
+    NESTED = auto()  # excess between an inward corner and the corner that fills it
+    IN_LINE = auto()  # step between walls that continue each other
+    IN_LINE_GLAZED = auto()
+    IN_LINE_OUTDOOR = auto()
+    IN_LINE_SKEWED = auto()
+    IN_LINE_FAR = auto()
+    MEETING = auto()  # offset along the wall between two openings that meet
+    DOOR_GAP = auto()  # excess at openings that meet
+    OPEN_PLAN_GAP = auto()
+    OUTDOOR_GAP = auto()
+    BLOCKED_DOOR = auto()  # distance to a blank wall just outside
+    BLOCKED_OPEN_PLAN = auto()
+    BLOCKED_JAMB = auto()  # how far that blank wall reaches past the opening
+    BLOCKED_ONLY_DOOR = auto()  # the same door, if its body has no other
+    BLOCKED_BY_DOORLESS = auto()  # the same door, if the wall's body has none
+    BLOCKED_WINDOW = auto()
+    WINDOW_ON_BALCONY = auto()
+    # Of a pair of openings, or of one that meets none.
+    DOOR_WIDTHS = auto()  # difference in width
+    OPEN_PLAN_WIDTHS = auto()
+    WINDOW_WIDTHS = auto()
+    MIXED_KINDS = auto()
+    HUB = auto()  # the number of doors of the body that has more
+    LONE_DOOR = auto()  # its width
+    LONE_OPEN_PLAN = auto()
+    LONE_WINDOW = auto()
+    LONE_OUTDOOR_DOOR = auto()
+    LONE_OUTDOOR_WINDOW = auto()
+    MODEL_PRIOR = auto()  # the model's log-probability, from pure noise
+    MODEL_WINDOWS = auto()
+    COMPONENT = auto()  # a part that is joined to nothing
+    # Of a whole plan. The beam, which sees only parts, leaves these out.
+    THICKNESS = auto()
+    LONE_DOOR_COUNT = auto()
+    CUT_OFF = auto()  # a part to which no door leads that was recorded on both sides
+    UNREACHED = auto()  # the same, even counting doors that were recorded on one side
+    DOOR_OUTLOOK = auto()  # clear distance in front of a lone opening
+    WINDOW_OUTLOOK = auto()
+    WALL_OUTLOOK = auto()
+    OUTDOOR_OUTLOOK = auto()
+    BOX_SLACK = auto()  # how far the walls' bounding box exceeds the rooms, as a length
+    ON_BOX = auto()  # distance of an outer wall from that box, for each metre
+
+
+MODEL_TERMS = (Term.MODEL_PRIOR, Term.MODEL_WINDOWS, Term.MODEL_WALL)
+WHOLE_PLAN_TERMS = tuple(term for term in Term if term >= Term.THICKNESS)
+# The terms whose contacts name an opening first, and those that name one second. Others name walls.
+FROM_OPENING = tuple(term for term in Term if Term.MEETING <= term <= Term.MODEL_WINDOWS)
+TO_OPENING = tuple(t for t in FROM_OPENING if not Term.BLOCKED_DOOR <= t <= Term.WINDOW_ON_BALCONY)
+
+_EXCESS = (-0.3, -0.14, -0.06, 0, 0.06, 0.14, 0.3, 0.6)
+_STEP = (0, 0.04, 0.09, 0.17, 0.3)
+_WIDTHS = (0, 0.05, 0.1, 0.16, 0.25, 0.45, 1.0)
+_OUTLOOK = (0.3, 0.7, 1.2, 2, 4, 8)
+_LOG_CHANCE = (-12, -6, -3, -1, 0)
+
+KNOTS: dict[Term, tuple[float, ...]] = dict.fromkeys(Term, (0,)) | {
+    Term.OVERLAP: (0, 0.15, 0.35, 0.7, 1.4, 4),
+    Term.FACING: _EXCESS,
+    Term.FACING_ONCE: _EXCESS,
+    Term.FACING_OUTDOOR: (-0.3, 0, 0.25, 0.6),
+    Term.FACING_OPEN: (-0.25, -0.06, 0, 0.1),
+    Term.TOUCH: (0, 0.3, 0.7, 1.0, 1.5, 2.5, 4, 8),
+    Term.SAME_SPAN: (0, 0.08, 0.18, 0.33, 0.5),
+    Term.SAME_SPAN_OUTDOOR: (0, 0.12, 0.33, 0.5),
+    Term.BLOCKED_OPEN_PLAN: (-0.2, 0, 0.15, 0.4),
+    Term.BLOCKED_JAMB: (-0.5, -0.2, -0.08, 0, 0.15, 0.5, 1.5),
+    Term.NESTED: (-0.25, -0.08, 0, 0.08, 0.25, 0.5),
+    Term.IN_LINE: _STEP,
+    Term.IN_LINE_GLAZED: (0, 0.1, 0.3),
+    Term.IN_LINE_OUTDOOR: (0, 0.1, 0.3),
+    Term.IN_LINE_FAR: (0, 0.1, 0.3),
+    Term.MEETING: (0, 0.04, 0.1, 0.2, 0.45),
+    Term.DOOR_GAP: _EXCESS,
+    Term.OPEN_PLAN_GAP: (-0.25, -0.06, 0, 0.06, 0.2, 0.6),
+    Term.OUTDOOR_GAP: (-0.3, 0, 0.25, 0.6),
+    Term.DOOR_WIDTHS: _WIDTHS,
+    Term.OPEN_PLAN_WIDTHS: _WIDTHS,
+    Term.WINDOW_WIDTHS: (0, 0.1, 0.25, 1.0),
+    Term.HUB: (1, 2, 3, 5, 10),
+    Term.LONE_DOOR: (0.5, 0.75, 1.0, 1.5),
+    Term.MODEL_PRIOR: _LOG_CHANCE,
+    Term.MODEL_WALL: (-10, -6, -4, -2.5, -1, 1, 4),
+    Term.MODEL_WINDOWS: _LOG_CHANCE,
+    Term.THICKNESS: (0, 0.05, 0.12, 0.25, 0.45),
+    Term.LONE_DOOR_COUNT: (0, 1, 2, 3, 6),
+    Term.DOOR_OUTLOOK: _OUTLOOK,
+    Term.WINDOW_OUTLOOK: _OUTLOOK,
+    Term.WALL_OUTLOOK: _OUTLOOK,
+    Term.OUTDOOR_OUTLOOK: (0.3, 1.2, 8),
+    Term.BOX_SLACK: (0, 0.2, 0.5, 1, 2, 4, 10),
+    Term.ON_BOX: (0, 0.1, 0.3, 1, 3),
+}
+
+# All knots in one row: a term's lie from FIRST_KNOT[term] up to FIRST_KNOT[term + 1].
+ALL_KNOTS = np.array([knot for term in Term for knot in KNOTS[term]], float)
+FIRST_KNOT = np.cumsum([0, *(len(KNOTS[term]) for term in Term)])
+
+
+def knots_of(term: Term) -> slice:
+    return slice(FIRST_KNOT[term], FIRST_KNOT[term + 1])

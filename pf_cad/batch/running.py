@@ -1,0 +1,106 @@
+"""A whole batch: skip what is done, run the rest, and write the index."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from pf_cad.batch.cluster import run_on_cluster
+from pf_cad.batch.planning import INDEX
+from pf_cad.batch.resuming import done_before, fingerprinted, own_report
+from pf_cad.batch.workers import run_here
+from pf_cad.errors import OutputError
+from pf_cad.files import DRAFTS, check_output, read_bytes, sealed, write_atomically
+from pf_cad.pipeline.job import Job, Outcome, Settings
+
+LOCK = ".pfcad-batch.lock"
+
+
+def run_batch(
+    inputs: Path,
+    jobs: Sequence[Job],
+    settings: Settings,
+    workers: int,
+    time_limit: float,
+    scheduler: str | None,
+) -> Iterator[Outcome]:
+    """Outcomes as they come. The jobs, from the folder `inputs`, must all write to one folder."""
+    folder, outcomes = jobs[0].output.parent, []
+    check_output(folder / INDEX, [], settings.force)
+    if not settings.force:
+        _refuse_another_batch(folder, inputs)
+    with _locked(folder):
+        for outcome in _outcomes(jobs, settings, workers, time_limit, scheduler):
+            outcomes.append(outcome)
+            yield outcome
+        _write_index(folder / INDEX, outcomes, inputs)
+
+
+def _refuse_another_batch(folder: Path, inputs: Path) -> None:
+    """The index says which folder its jobs came from. One that is gone has only been moved."""
+    head = read_bytes(folder / INDEX, 2000) if (folder / INDEX).is_file() else b""
+    if found := re.search(rb'<meta name="pfcad-inputs" content="([^"]*)"', head):
+        other = folder.resolve() / unquote(found[1], errors="surrogateescape")
+        if other.is_dir() and not other.samefile(inputs):
+            cause = f"holds the batch of {other.resolve()}"
+            raise OutputError(f"{folder}: {cause}; write to another folder, or add --force")
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    try:
+        lock = FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout as error:
+        cure = "wait for it, or write to another folder"
+        raise OutputError(f"{folder}: another batch is writing here; {cure}") from error
+    with lock:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it on release instead
+                (folder / LOCK).unlink()
+
+
+def _outcomes(
+    jobs: Sequence[Job], settings: Settings, workers: int, time_limit: float, scheduler: str | None
+) -> Iterator[Outcome]:
+    folder, waiting = jobs[0].output.parent, []
+    _sweep(folder)
+    for job in (fingerprinted(job, settings) for job in jobs):
+        if not settings.force and (earlier := done_before(job)):
+            yield earlier
+        else:
+            waiting.append(job)
+    if scheduler:
+        running = run_on_cluster(waiting, settings, scheduler, time_limit)
+    else:
+        running = run_here(waiting, settings, workers, time_limit)
+    if waiting:
+        yield from running
+    _sweep(folder)
+
+
+def _sweep(folder: Path) -> None:
+    """Only a process that was killed leaves its drafts."""
+    for draft in folder.glob(DRAFTS):
+        draft.unlink(missing_ok=True)
+
+
+def _write_index(path: Path, outcomes: list[Outcome], inputs: Path) -> None:
+    from pf_cad.report.document import Report, describe_failure
+    from pf_cad.report.pages import index_page
+
+    def report_of(outcome: Outcome) -> Report:
+        if outcome.status == "failed":
+            return describe_failure(outcome.notes[0].message)
+        return own_report(outcome.job) or describe_failure("its report is not in this folder")
+
+    cards = ((outcome.job.output.stem, report_of(outcome)) for outcome in outcomes)
+    origin, here = inputs.resolve(), path.parent.resolve()
+    if origin.anchor == here.anchor:  # so that the two folders can be moved together
+        origin = Path(os.path.relpath(origin, here))
+    write_atomically(path, sealed(index_page(cards, origin.as_posix())))

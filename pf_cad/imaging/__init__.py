@@ -1,0 +1,1 @@
+"""Pictures: opening and saving them, and comparing their colours."""

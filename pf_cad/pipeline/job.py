@@ -1,0 +1,117 @@
+"""A job: one read, arrange and write."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pf_cad.model import Arrangement, Note, PieceKind, Survey, as_drawn
+from pf_cad.pipeline.arrange import arrange, reviewed
+from pf_cad.pipeline.read import read
+from pf_cad.pipeline.write import check_outputs, with_cautions, write
+
+SHOWN_ALTERNATIVES = 2  # in a report, even if none is written
+
+
+@dataclass(frozen=True)
+class Settings:
+    kind: PieceKind | None = None
+    units: str | None = None
+    profile: Path | None = None
+    hints: Path | None = None
+    checked: tuple[str, ...] = ()
+    solver: str | None = None
+    seed: int = 0
+    effort: float = 1.0
+    alternatives: int = 0
+    deadline: float | None = None
+    north: float | None = None
+    control: tuple[tuple[str, float, float], ...] = ()
+    only: tuple[str, ...] = ()
+    force: bool = False
+    options: dict[str, Any] = field(default_factory=dict)  # those that plugins declare
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: tuple[Path, ...]
+    output: Path
+    report: Path | None = None
+    fingerprint: str | None = None  # of its inputs and settings, in a batch
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job: Job
+    status: Literal["sure", "review", "failed"]
+    piece_count: int
+    notes: tuple[Note, ...]
+    doubtful: tuple[tuple[str, float], ...] = ()  # rooms, by label, with their confidence
+    written: tuple[Path, ...] = ()  # nothing, if the job failed or was done already
+    kind: PieceKind = "room"
+
+
+class Watch(NamedTuple):
+    """How a person follows a search, and ends it."""
+
+    on_progress: Callable[[float], None] = lambda share: None
+    should_stop: Callable[[], bool] = lambda: False
+
+
+def read_job(inputs: Sequence[Path], settings: Settings) -> Survey:
+    return read(
+        *inputs,
+        units=settings.units,
+        kind=settings.kind,
+        profile=settings.profile,
+        hints=settings.hints,
+        checked=settings.checked,
+        **settings.options,
+    )
+
+
+def convert_job(job: Job, settings: Settings) -> Outcome:
+    from pf_cad.meetings import find_joints
+
+    check_outputs(job.output, job.report, job.inputs, settings.force)
+    survey = read_job(job.inputs, settings)
+    arrangement = replace(as_drawn(survey), joints=find_joints(survey.pieces))
+    return _written(job, settings, survey, reviewed(survey, arrangement))
+
+
+def run(job: Job, settings: Settings, watch: Watch | None = None) -> Outcome:
+    check_outputs(job.output, job.report, job.inputs, settings.force, settings.alternatives)
+    survey = read_job(job.inputs, settings)
+    arrangement = arrange(
+        survey,
+        solver=settings.solver,
+        seed=settings.seed,
+        effort=settings.effort,
+        alternatives=max(settings.alternatives, SHOWN_ALTERNATIVES if job.report else 0),
+        deadline=settings.deadline,
+        north=settings.north,
+        control=settings.control,
+        only=settings.only,
+        **(watch or Watch())._asdict(),
+        **settings.options,
+    )
+    return _written(job, settings, survey, arrangement)
+
+
+def _written(job: Job, settings: Settings, survey: Survey, arrangement: Arrangement) -> Outcome:
+    arrangement = with_cautions(survey, arrangement, job.output, settings.options)
+    written = write(
+        survey,
+        arrangement,
+        job.output,
+        report=job.report,
+        alternatives=settings.alternatives,
+        force=settings.force,
+        fingerprint=job.fingerprint,
+        **settings.options,
+    )
+    doubts = arrangement.doubts
+    pairs = zip(survey.pieces, arrangement.placements, strict=True)
+    doubtful = tuple((piece.label, each.confidence) for piece, each in pairs if piece.id in doubts)
+    count, notes = len(survey.pieces), arrangement.notes
+    return Outcome(job, arrangement.status, count, notes, doubtful, tuple(written), survey.kind)

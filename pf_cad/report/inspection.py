@@ -1,0 +1,102 @@
+"""What was read, as data and as a picture."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from pf_cad.account import describe_account
+from pf_cad.hints.names import door_ids
+from pf_cad.imaging.saving import OPENING_COLOURS, picture_bytes
+from pf_cad.model import Piece, Survey, area_in_words
+
+INSPECTION_VERSION = 1
+PICTURE_FORMATS = (".png", ".pdf", ".svg")
+
+
+def describe_survey(survey: Survey) -> dict[str, Any]:
+    sources = [{"file": s.name, "units": s.units, "why": s.units_reason} for s in survey.sources]
+    return {
+        "version": INSPECTION_VERSION,
+        "units": sources[0]["units"],
+        "kind": f"{survey.kind}s",
+        "why": survey.kind_reason,
+        "sources": sources,
+        "pieces": [_describe(piece, survey) for piece in survey.pieces],
+        "notes": [asdict(note) for note in survey.notes],
+        "account": describe_account(survey),
+    }
+
+
+def _describe(piece: Piece, survey: Survey) -> dict[str, Any]:
+    from pf_cad.geometry import rounded_area
+
+    source = survey.sources[piece.source]
+    ids = door_ids(piece)
+    windows = sum(opening.kind == "window" for opening in piece.openings)
+    return {
+        "id": piece.id,
+        "name": piece.name,
+        "type": piece.type,
+        "area_m2": rounded_area(piece, 3),
+        "corners": len(piece.outline),
+        "doors": len(piece.openings) - windows,
+        "windows": windows,
+        "storey": piece.storey,
+        "group": piece.group,
+        "source": source.name,
+        "openings": [
+            {
+                "id": ids.get(index),
+                "kind": o.kind,
+                "width_m": round(math.dist(o.start, o.end), 3),
+                "at": [
+                    round((o.start[n] + o.end[n]) / 2 / source.to_metres[4 * n], 3) for n in (0, 1)
+                ],
+            }
+            for index, o in enumerate(piece.openings)
+        ],
+    }
+
+
+def picture(survey: Survey, kind: str) -> bytes:
+    """A panel for each file: its lines in grey, under the rooms with their doors and corners."""
+    from matplotlib.figure import Figure
+
+    columns = math.ceil(math.sqrt(len(survey.sources)))
+    figure = Figure(figsize=(14, 10), layout="constrained")
+    for number in range(len(survey.sources)):
+        axes = figure.add_subplot(math.ceil(len(survey.sources) / columns), columns, number + 1)
+        _draw_source(axes, survey, number)
+    return picture_bytes(figure, kind, dpi=130)
+
+
+def _draw_source(axes: Any, survey: Survey, number: int) -> None:
+    import numpy as np
+    import shapely.plotting
+    from matplotlib.collections import LineCollection
+
+    from pf_cad.geometry import polygon
+    from pf_cad.overlay.ids import id_labels
+
+    source = survey.sources[number]
+    shown = [s for s in source.strokes if s.style != "mark" and not s.hidden]
+    lines = [np.array(s.points + s.points[: s.closed]) * source.metres_per_unit for s in shown]
+    axes.add_collection(LineCollection(lines, colors="0.45", linewidths=0.4), autolim=False)
+    for index, piece in enumerate(p for p in survey.pieces if p.source == number):
+        shape = polygon(piece)
+        shapely.plotting.plot_polygon(
+            shape, axes, add_points=False, color=f"C{index % 10}", linewidth=0.8
+        )
+        caption = f"{piece.label}\n{area_in_words(shape.area, piece.kind)}"
+        x, y = shape.point_on_surface().coords[0]
+        axes.text(x, y, caption, size=7, ha="center", va="center", parse_math=False)
+        for opening in piece.openings:
+            colour = OPENING_COLOURS[opening.kind]
+            ends = np.array([opening.start, opening.end])
+            axes.plot(*ends.T, color=colour, linewidth=2, solid_capstyle="butt")
+        for label in list(id_labels([piece]))[1:] if piece.kind == "room" else ():
+            colour = "tab:red" if label.text.startswith("d") else "0.4"
+            axes.text(*label.position, label.text, size=6, c=colour, ha="center", va="center")
+    axes.set_title(f"{source.name}, in metres", parse_math=False)
+    axes.set_aspect("equal")
+    axes.margins(0.08)

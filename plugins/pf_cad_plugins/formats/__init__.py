@@ -1,0 +1,1 @@
+"""The built-in readers and writers, one plugin to a package."""

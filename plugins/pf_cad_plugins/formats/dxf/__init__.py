@@ -1,0 +1,61 @@
+"""DXF in and out, and DWG in. ezdxf is imported on use."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from pf_cad.drawing import Drawing
+from pf_cad.hooks import Options, Reader, Writer, hookimpl
+from pf_cad.model import Arrangement, Note, Survey
+from pf_cad.overlay.options import CLEAN, OVERLAY_OPTIONS
+
+FORMAT = "dxf"
+
+
+def _read(paths: Sequence[Path], options: Options) -> Drawing:
+    from pf_cad_plugins.formats.dxf.reader import read_drawing
+
+    return read_drawing(paths[0])
+
+
+def _is_original(claimed: Path, other: Path) -> bool:
+    """A DXF file is usually exported beside its DWG."""
+    return claimed.stem == other.stem and (claimed.suffix.lower(), other.suffix.lower()) == (
+        ".dxf",
+        ".dwg",
+    )
+
+
+def _render(survey: Survey, arrangement: Arrangement, options: Options) -> bytes:
+    from pf_cad_plugins.formats.dxf.writer import render
+
+    return render(survey, arrangement, options, FORMAT)
+
+
+def _cautions(survey: Survey, options: Options) -> Iterable[Note]:
+    from pf_cad.redraw import undrawn_notes
+
+    edited = [number for number, source in enumerate(survey.sources) if source.format == FORMAT]
+    return () if options["clean"] else undrawn_notes(survey, edited)
+
+
+@hookimpl
+def pfcad_readers() -> list[Reader]:
+    suffixes = ".dxf", ".dwg"
+    return [
+        Reader(name=FORMAT, api_version=1, suffixes=suffixes, read=_read, companion=_is_original)
+    ]
+
+
+@hookimpl
+def pfcad_writers() -> list[Writer]:
+    options = (*OVERLAY_OPTIONS, CLEAN)
+    return [
+        Writer(
+            name=FORMAT,
+            api_version=1,
+            suffixes=(".dxf",),
+            render=_render,
+            cautions=_cautions,
+            options=options,
+        )
+    ]

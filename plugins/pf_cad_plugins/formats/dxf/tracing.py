@@ -1,0 +1,231 @@
+"""From DXF entities, blocks included, to strokes and labels."""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from ezdxf import bbox
+from ezdxf import path as curves
+from ezdxf.document import Drawing
+from ezdxf.entities import Dimension, DXFGraphic, Insert
+from ezdxf.lldxf.encoding import decode_dxf_unicode
+from ezdxf.math import Matrix44, Vec3
+
+from pf_cad.errors import InputError
+from pf_cad.limits import DEEPEST_NESTING, MOST_ENTITIES
+from pf_cad.strokes import NESTING, Label, Stroke, Style
+from pf_cad_plugins.formats.dxf.entities import (
+    anchor_of,
+    attached_file,
+    is_hidden,
+    layer_of,
+    text_of,
+)
+
+CURVES = {"LWPOLYLINE", "POLYLINE", "CIRCLE", "ARC", "ELLIPSE", "SPLINE"}
+TEXTS = {"TEXT", "MTEXT", "ATTRIB", "ATTDEF"}
+INVISIBLE = "(invisible)"  # stands for the layer of an entity that CAD programs never show
+
+
+class Context(NamedTuple):
+    """Where an entity stands: in model space, or down some chain of blocks."""
+
+    handle: str
+    layer: str
+    matrix: Matrix44 | None = None
+    block: str = ""  # the outermost
+
+
+class Tracer:
+    def __init__(self, document: Drawing) -> None:
+        self.strokes: list[Stroke] = []
+        self.labels: list[Label] = []
+        self.depictions: list[Stroke | Label] = []
+        self.attached: dict[str, str] = {}  # entities that show another file, with its path
+        self._block_sizes: dict[str, int] = {}
+        self._block_parts = len(document.modelspace())
+        self._dashed = {
+            kind.dxf.name.lower() for kind in document.linetypes if kind.simplified_line_pattern()
+        }
+        layers = {decode_dxf_unicode(layer.dxf.name).lower(): layer for layer in document.layers}
+        self._hidden = {name for name, layer in layers.items() if is_hidden(layer)}
+        self._frozen = {name for name, layer in layers.items() if layer.is_frozen()}
+        self._is_hidden = cache(self._hides)
+        self._linetypes = {name: layer.dxf.linetype.lower() for name, layer in layers.items()}
+
+    def trace(self, entity: Any, context: Context) -> None:
+        kind = entity.dxftype()
+        if isinstance(entity, DXFGraphic) and entity.dxf.get("invisible"):
+            if not context.block:  # it is not read, but must still move with its room
+                self._add(_marks(entity), context._replace(layer=INVISIBLE), "mark")
+        elif kind == "LINE":
+            self._add([entity.dxf.start, entity.dxf.end], context, self._style(entity, context))
+        elif kind == "LWPOLYLINE" and not (
+            entity.has_arc and np.isfinite(entity.get_points()).all()
+        ):
+            style = self._style(entity, context)
+            self._add(entity.vertices_in_wcs(), context, style, entity.closed, _width(entity))
+        elif kind in CURVES and not (kind == "POLYLINE" and entity.dxf.flags & (16 | 64)):
+            curve = curves.make_path(entity)
+            points = _flattened(curve) if len(curve) else _marks(entity)
+            is_closed = len(curve) > 0 and curve.is_closed
+            self._add(points, context, self._style(entity, context), is_closed, _width(entity))
+        elif kind in TEXTS:
+            anchor = (
+                context.matrix.transform(anchor_of(entity)) if context.matrix else anchor_of(entity)
+            )
+            hidden = self._is_hidden(context.layer) or (kind == "ATTRIB" and entity.is_invisible)
+            self.labels.append(
+                Label(context.handle, text_of(entity), (anchor.x, anchor.y), context.layer, hidden)
+            )
+        elif kind == "INSERT":
+            self._trace_block(entity, context)
+        elif kind == "MLINE":
+            for part in entity.virtual_entities():
+                self.trace(part, context)
+        elif kind in ("HATCH", "MPOLYGON"):
+            for boundary in curves.from_hatch(entity):
+                self._add(_flattened(boundary), context, "fill", closed=True)
+        else:
+            self._add(_marks(entity), context, "mark")
+            self._depict(entity, context)
+
+    def _depict(self, entity: Any, context: Context) -> None:
+        """Draw an annotation as it looks, apart from the strokes in which rooms are sought."""
+        kind, strokes, labels = entity.dxftype(), len(self.strokes), len(self.labels)
+        if kind in ("SOLID", "TRACE", "3DFACE"):
+            self._add(entity.wcs_vertices(), context, "fill", closed=True)
+        elif kind == "POINT" and layer_of(entity).lower() != "defpoints":
+            self._add([entity.dxf.location] * 2, context, "line")
+        elif isinstance(entity, Dimension):
+            shift = Matrix44.translate(*entity.dxf.get("insert", Vec3()))
+            inner = context._replace(matrix=shift @ (context.matrix or Matrix44()), block=kind)
+            for part in entity.get_geometry_block() or ():
+                if not isinstance(part, Dimension):
+                    self.trace(part, inner)
+        elif kind in ("LEADER", "MULTILEADER", "MLEADER", "ACAD_TABLE"):
+            with suppress(Exception):  # ezdxf cannot draw them all; writers say what they lack
+                for part in entity.virtual_entities():
+                    self.trace(part, context._replace(block=kind))
+        self.depictions += [s for s in self.strokes[strokes:] if s.style != "mark"]
+        self.depictions += self.labels[labels:]
+        del self.strokes[strokes:], self.labels[labels:]
+
+    def _hides(self, layer: str) -> bool:
+        """Whether a layer is hidden. That of a block's part follows those of its blocks."""
+        *outer, own = layer.lower().split(NESTING)
+        return layer == INVISIBLE or own in self._hidden or not self._frozen.isdisjoint(outer)
+
+    def _style(self, entity: DXFGraphic, context: Context) -> Style:
+        linetype = entity.dxf.get("linetype", "bylayer").lower()
+        if linetype == "bylayer":
+            linetype = self._linetypes.get(context.layer.lower(), "")
+        return "dashed" if linetype in self._dashed or "dash" in linetype else "line"
+
+    def _trace_block(self, insert: Insert, context: Context) -> None:
+        # The matrices are composed here because ezdxf's own explosion gets a turned block inside
+        # an unequally scaled one wrong.
+        name, before = insert.dxf.name, len(self.strokes)
+        if (path := attached_file(insert)) and not self._is_hidden(context.layer):
+            self.attached[context.handle] = path
+        if not context.block:
+            self._block_parts += self._expanded_size(insert, depth=0)
+        if self._block_parts > MOST_ENTITIES:
+            raise InputError(
+                f"takes the blocks past {MOST_ENTITIES} parts; delete what is not the plan"
+            )
+        parts = [part for part in insert.block() or () if part.dxftype() != "ATTDEF"]
+        for copy in insert.multi_insert() if insert.mcount > 1 else [insert]:
+            matrix = copy.matrix44() @ (context.matrix or Matrix44())
+            for part in parts:
+                layer = layer_of(part)
+                layer = context.layer if layer == "0" else _nested(context.layer, layer)
+                self.trace(part, Context(context.handle, layer, matrix, context.block or name))
+        for attribute in insert.attribs:
+            self.trace(attribute, context)
+        if len(self.strokes) == before:
+            self._add([insert.ocs().to_wcs(insert.dxf.insert)], context, "mark")
+            if context.handle not in self.attached:  # an empty block is redrawn as a dot
+                mark = self.strokes[-1]
+                self.depictions.append(replace(mark, style="line", points=mark.points * 2))
+
+    def _expanded_size(self, insert: Insert, depth: int) -> int:
+        """Counted before anything is expanded, so that an absurd block is refused at once."""
+        if depth == DEEPEST_NESTING:
+            raise InputError(
+                f"nests blocks endlessly or over {DEEPEST_NESTING} deep; explode or delete it"
+            )
+        if (name := insert.dxf.name) not in self._block_sizes:
+            self._block_sizes[name] = 1 + sum(
+                self._expanded_size(part, depth + 1) if isinstance(part, Insert) else 1
+                for part in insert.block() or ()
+            )
+        return insert.mcount * self._block_sizes[name]
+
+    def _add(
+        self,
+        vertices: Iterable[Vec3],
+        context: Context,
+        style: Style,
+        closed: bool = False,
+        width: float = 0.0,
+    ) -> None:
+        handle, layer, matrix, block = context
+        if vertices := list(matrix.transform_vertices(vertices) if matrix else vertices):
+            points = tuple([(vertex.x, vertex.y) for vertex in vertices])
+            hidden = self._is_hidden(layer)
+            self.strokes.append(
+                Stroke(handle, points, layer, closed, block, style, width, hidden, vertices[0].z)
+            )
+
+
+def _width(entity: Any) -> float:
+    """That of a polyline, if it is the same all along."""
+    widths = set()
+    if entity.dxftype() == "LWPOLYLINE" and entity.has_width:
+        segments = entity.get_points("se")[: None if entity.closed else -1]
+        widths = {entity.dxf.const_width} if entity.dxf.const_width else set(np.ravel(segments))
+    elif entity.dxftype() == "POLYLINE" and entity.has_width:
+        usual = entity.dxf.default_start_width
+        widths = {each.dxf.start_width or usual for each in entity.vertices[:-1]}
+    return float(widths.pop()) if len(widths) == 1 else 0.0
+
+
+def _nested(outer: str, inner: str) -> str:
+    return inner if outer in ("0", inner) else outer + NESTING + inner
+
+
+def _flattened(curve: curves.Path) -> list[Vec3]:
+    corners = curve.control_vertices()
+    size = sum(corner.distance(corners[0]) for corner in corners) / max(len(corners), 1)
+    if not curve.has_curves or not 0 < size < math.inf:
+        return corners  # recognition names a NaN, whereas flattening one would never end
+    return list(curve.flattening(size / 2000, segments=4))
+
+
+def _marks(entity: Any) -> list[Vec3]:
+    """A few points that say where any other entity is."""
+    if not isinstance(entity, DXFGraphic):
+        return []
+    if "DIMENSION" in entity.dxftype():
+        names = ("defpoint", "defpoint2", "defpoint3", "defpoint4")
+        points = [entity.dxf.get(name) for name in names if entity.dxf.hasattr(name)]
+        return [point for point in points if not point.is_null] or points
+    if entity.dxftype() in ("ARC", "CIRCLE"):  # of no size
+        return [entity.ocs().to_wcs(entity.dxf.center)]
+    if entity.dxftype() == "LEADER":
+        return Vec3.list(entity.vertices)  # type: ignore[attr-defined]
+    if entity.dxftype() in ("XLINE", "RAY"):
+        return [entity.dxf.start]
+    if entity.dxftype() in ("SOLID", "TRACE", "3DFACE"):
+        return entity.wcs_vertices()  # type: ignore[attr-defined]
+    box = bbox.extents([entity], fast=True)
+    return (
+        [box.center, box.center.lerp(box.extmin), box.center.lerp(box.extmax)]
+        if box.has_data
+        else []
+    )

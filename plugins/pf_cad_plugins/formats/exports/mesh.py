@@ -1,0 +1,59 @@
+"""Floors, and walls with their openings, in 3D: in metres, with y up, as both formats expect."""
+
+import re
+
+import numpy as np
+import shapely
+import trimesh
+
+from pf_cad.files import BLANK_SEAL
+from pf_cad.geometry import polygon
+from pf_cad.geometry.walls import build_walls
+from pf_cad.hooks import Options
+from pf_cad.memos import review_mark
+from pf_cad.model import Arrangement, Survey
+
+SILL, HEAD, FLOOR = 0.9, 2.1, 0.05  # metres; a plan has no heights, so these are the usual ones
+FAR = 1000.0  # metres from the origin, past which a viewer's single precision blurs a plan
+Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+
+
+def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str) -> bytes:
+    storeys = list(build_walls(survey, arrangement, options["outer_wall"], options["inner_wall"]))
+    origin = np.round(np.array(storeys[0].rooms[0].outline[0]) / FAR) * FAR
+    scene = trimesh.Scene()
+
+    def add(name: str, bands: list[tuple[shapely.Geometry, float, float]]) -> None:
+        near = [(shapely.transform(s, lambda p: p - origin), low, high) for s, low, high in bands]
+        if prisms := [_prism(*band) for band in near if band[2] > band[1] and band[0].area]:
+            scene.add_geometry(trimesh.util.concatenate(prisms).apply_transform(Y_UP), name, name)
+
+    for number, storey in enumerate(storeys, 1):
+        top = max(room.height or 0 for room in storey.rooms) or options["wall_height"]
+        sill, head = min(SILL, top), min(HEAD, top)
+        bands = [
+            (storey.without("door", "opening"), 0.0, sill),
+            (storey.at_knee_height(), sill, head),
+            (storey.without("opening"), head, top),
+        ]
+        add(f"walls_{number}", bands)
+        for room in storey.rooms:
+            add(
+                re.sub(r"\W+", "_", f"floor {room.id} {room.name}".strip()),
+                [(polygon(room), -FLOOR, 0)],
+            )
+
+    about = f"{BLANK_SEAL}; x = 0 and z = 0 lie at ({origin[0]:.0f}, {origin[1]:.0f}) in the plan"
+    about = f"{review_mark(arrangement)} {about}".strip()
+    if kind == "obj":
+        return trimesh.exchange.obj.export_obj(scene, header=about, include_texture=False).encode()
+    scene.metadata["pfcad"] = about
+    return trimesh.exchange.gltf.export_glb(scene)
+
+
+def _prism(shape: shapely.Geometry, bottom: float, top: float) -> trimesh.Trimesh:
+    triangles = shapely.orient_polygons(shapely.constrained_delaunay_triangles(shape))
+    corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3].reshape(-1, 2)
+    vertices, faces = np.unique(corners, axis=0, return_inverse=True)
+    prism = trimesh.creation.extrude_triangulation(vertices, faces.reshape(-1, 3), top - bottom)
+    return prism.apply_translation((0, 0, bottom))

@@ -1,0 +1,26 @@
+"""Meshes of scanned or modelled rooms."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pf_cad.hooks import Option, Options, Reader, hookimpl
+from pf_cad.model import Survey
+
+UP = Option(
+    "up",
+    "The axis that points up in a mesh.",
+    default="auto",
+    choices=("auto", "x", "y", "z", "-x", "-y", "-z"),
+)
+
+
+def _read(paths: Sequence[Path], options: Options) -> Survey:
+    from pf_cad_plugins.formats.meshes.reader import read_mesh
+
+    return read_mesh(paths[0], options["up"], options["units"])
+
+
+@hookimpl
+def pfcad_readers() -> list[Reader]:
+    suffixes = ".glb", ".gltf", ".obj", ".ply", ".stl"
+    return [Reader(name="mesh", api_version=1, suffixes=suffixes, read=_read, options=(UP,))]

@@ -1,0 +1,210 @@
+"""Telling a room's corners and jambs from everything else that was shot, by height and order."""
+
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from pf_cad.errors import InputError
+from pf_cad.geometry import as_complex, as_pairs, as_point, as_shapes, main_directions
+from pf_cad.model import Opening, OpeningKind
+from pf_cad.recognise.known import is_sound
+from pf_cad_plugins.formats.points.jambs import BAND, PLUMB, frames, jambs_of, pairs
+from pf_cad_plugins.formats.points.tags import OPENING_TAGS
+
+# In metres:
+HIGHEST_THRESHOLD = 0.1  # an opening that begins higher is a window
+TALLEST = 2.75  # of a door
+LOWEST_CEILING = 1.8
+SKIRTING = 0.25  # a corner may be shot this far from the floor's level, over a board or a step
+ON_WALL = 0.03
+SAME_SHOT = 0.015
+SQUARE = np.radians(3)
+
+
+class Shots(NamedTuple):
+    places: np.ndarray
+    heights: np.ndarray
+    tags: np.ndarray  # keys of TAGS, kinds of opening, or "" where the operator gave none
+    lines: np.ndarray
+
+
+class Room(NamedTuple):
+    """Its arrays are indices of shots."""
+
+    corners: np.ndarray  # in order
+    openings: list[tuple[Opening, np.ndarray]]
+    repeats: np.ndarray  # corners that were shot again, or at the ceiling
+    others: np.ndarray  # sockets, pipes and the like, or else mistakes
+    floor: float
+    height: float | None
+
+
+def room_of(shots: Shots) -> Room:
+    """The operator's tags count first. The floor is the lowest level with three shots."""
+    places, heights, tags, _ = shots
+    free = (tags == "") | (tags == "corner") | (tags == "overhead")
+    tagged = (tags == "corner").sum() >= 3
+    usable = tags == "corner" if tagged else free
+    floor = _floor(heights[usable], tagged)
+    rises = heights - floor
+    on_floor = usable & (abs(rises) < BAND * (3 if tagged else 1))
+    ceiling = _ceiling(places[free], rises[free], places[on_floor])
+    openings = _openings(shots, rises, on_floor, tagged, ceiling)
+    spare = np.ones(len(places), bool)
+    for _, own in openings:
+        spare[own] = False
+    level = on_floor & spare
+    raised = _raised(shots, rises, level, spare & ~level)
+    corners = _ring(shots, np.flatnonzero(level | raised))
+    spare[corners] = False
+    repeats = spare & free & (_distances(places, places[corners]) < PLUMB)
+    others = np.flatnonzero(spare & ~repeats)
+    return Room(corners, openings, np.flatnonzero(repeats), others, floor, ceiling)
+
+
+def distances_to_walls(places: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    walls = shapely.linestrings(as_pairs(np.append(corners, corners[0])))
+    return shapely.distance(walls, as_shapes(places))
+
+
+def are_true(edges: np.ndarray) -> np.ndarray:
+    """Whether each edge of an outline runs along or across the room."""
+    return abs(np.angle((edges / main_directions(edges, np.array([0]))) ** 4)) < 4 * SQUARE
+
+
+def _distances(places: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """From each place to the nearest target."""
+    if len(targets) < 100:  # for which a tree costs more than it saves
+        return abs(places[:, None] - targets).min(1)
+    return KDTree(as_pairs(targets)).query(as_pairs(places))[0]
+
+
+def _floor(heights: np.ndarray, tagged: bool) -> float:
+    level, sloping = _level(heights, BAND), _level(heights, SKIRTING)
+    if tagged and (sloping is None or sloping > heights.min() + LOWEST_CEILING):
+        return float(heights.min())
+    if sloping is None:
+        raise InputError("has no three points on one level; shoot the room's corners at the floor")
+    return level if level is not None and level < sloping + SKIRTING else sloping
+
+
+def _level(heights: np.ndarray, band: float) -> float | None:
+    """The lowest that three shots share."""
+    ordered = np.sort(heights)
+    lows = ordered[:-2][ordered[2:] - ordered[:-2] < band]
+    if not len(lows):
+        return None
+    own = ordered[(ordered >= lows[0]) & (ordered < lows[0] + band)]
+    return float(own[(len(own) - 1) // 2])
+
+
+def _ceiling(places: np.ndarray, rises: np.ndarray, floor: np.ndarray) -> float | None:
+    """Its height. The heads of doors share a level too, but do not span the room."""
+    height = -(_level(-rises, BAND) or 0)
+    covers = (
+        shapely.multipoints(as_pairs(each)).convex_hull.area
+        for each in (places[abs(rises - height) < 2 * BAND], floor)
+    )
+    return height if height > LOWEST_CEILING and next(covers) > 0.8 * next(covers) else None
+
+
+def _openings(
+    shots: Shots, rises: np.ndarray, on_floor: np.ndarray, tagged: bool, ceiling: float | None
+) -> list[tuple[Opening, np.ndarray]]:
+    places, _, tags, _ = shots
+
+    @cache
+    def hull_corners() -> np.ndarray:
+        hull = shapely.multipoints(as_pairs(places[on_floor])).convex_hull
+        return as_complex(shapely.get_coordinates(hull.simplify(PLUMB)))
+
+    found, used = list[tuple[OpeningKind, np.ndarray]](), np.zeros(len(places), bool)
+    for frame in frames(places, rises, ~(on_floor & tagged) & (tags != "other")):
+        sill, head = rises[frame].min(), rises[frame].max()
+        kind = next((tag for tag in tags[frame] if tag in OPENING_TAGS), None)
+        is_whole_wall = (_distances(places[frame], hull_corners()) <= BAND / 2).all()
+        reaches_ceiling = head > min(TALLEST, (ceiling or np.inf) - PLUMB)
+        is_wall = (is_whole_wall or reaches_ceiling) and sill < HIGHEST_THRESHOLD and not tagged
+        if not kind and (is_wall or (reaches_ceiling and (tags[frame] == "corner").all())):
+            continue
+        found.append((kind or ("door" if sill < HIGHEST_THRESHOLD else "window"), frame))
+        used[frame] = True
+    for kind in OPENING_TAGS:
+        found += [(kind, own) for own in pairs(places, np.flatnonzero((tags == kind) & ~used))]
+    return [(Opening(kind, *map(as_point, jambs_of(places[own]))), own) for kind, own in found]
+
+
+def _raised(shots: Shots, rises: np.ndarray, level: np.ndarray, spare: np.ndarray) -> np.ndarray:
+    """The corners that are not among those on the floor's `level`, as one behind a cupboard.
+
+    Such a shot changes the outline. It is tagged as a corner; or it comes in turn with the
+    corners, and is either near the floor or square with its neighbours.
+    """
+    places, _, tags, _ = shots
+    found, known = np.zeros(len(places), bool), np.flatnonzero(level)
+    spare = spare & (tags != "other")
+    if not len(known) or not spare.any():
+        return found
+    is_high = abs(rises) > SKIRTING
+    spare &= ~(is_high & (_distances(places, places[known]) < PLUMB))
+    for shot in np.flatnonzero(spare[:-1] & spare[1:] & (abs(np.diff(places)) < PLUMB)):
+        if abs(rises[shot] - rises[shot + 1]) > SKIRTING:  # up one corner
+            spare[shot + (rises[shot] < rises[shot + 1])] = False
+    numbers = np.arange(len(places))
+    is_between = (numbers > known[0]) & (numbers < known[-1])
+    reach = np.where(is_between, ON_WALL, PLUMB)[spare]
+    spare[spare] = distances_to_walls(places[spare], places[known]) > reach
+    in_turn = is_between.copy()
+    for way in (numbers[known[-1] + 1 :], numbers[: known[0]][::-1]):
+        in_turn[way] = np.logical_and.accumulate(spare[way] & (rises[way] < LOWEST_CEILING))
+    found = spare & (tags == "corner") & (is_between | (rises < LOWEST_CEILING))
+    # Where the corners have tags, a shot without one that follows them is something else.
+    is_expected = is_between if (tags[known] == "corner").all() else in_turn
+    found |= spare & is_expected & (tags == "") & ~is_high
+    unsure = spare & in_turn & ~found
+    square = unsure & _are_square(places, level | found | unsure)
+    corners = places[level | found | square]
+    return (
+        found | square
+        if len(corners) > 2 and is_sound(shapely.Polygon(as_pairs(corners)))
+        else found
+    )
+
+
+def _are_square(places: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Whether each chosen shot joins two walls that run along and across the room."""
+    edges = np.roll(places[chosen], -1) - places[chosen]
+    is_true = are_true(edges)
+    turns = abs(np.sin(np.angle(edges) - np.angle(np.roll(edges, 1)))) > 0.9
+    found = chosen.copy()
+    found[chosen] = is_true & np.roll(is_true, 1) & turns
+    return found
+
+
+def _ring(shots: Shots, chosen: np.ndarray) -> np.ndarray:
+    """The corners, without those that were shot again or after the ring was closed."""
+    points = shots.places[chosen]
+    is_new = np.minimum(abs(points[1:] - points[:1]), abs(np.diff(points))) >= SAME_SHOT
+    chosen = np.r_[chosen[:1], chosen[1:][is_new]]
+    points = shots.places[chosen]
+    if len(points) < 3:
+        raise InputError("has fewer than three corners; shoot the room's corners at the floor")
+    for count in range(len(points), max(len(points) // 2, len(points) - 20, 2), -1):
+        shape = shapely.Polygon(as_pairs(points[:count]))
+        if (
+            is_sound(shape)
+            and shapely.dwithin(shape.exterior, as_shapes(points[count:]), PLUMB).all()
+        ):
+            return chosen[:count]
+    edges = shapely.linestrings(list(pairwise(as_pairs(np.r_[points, points[0]]))))
+    crossing = shapely.STRtree(edges).query(edges, "crosses")[0]
+    where = (
+        f"after line {shots.lines[chosen[crossing.max()]]}" if len(crossing) else "or has no area"
+    )
+    raise InputError(
+        f"the outline crosses itself {where}; list the corners in order round the room"
+    )

@@ -1,0 +1,215 @@
+"""Finding the points in a text table, whatever its separator, its language and its title rows."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import accumulate, islice, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from pf_cad.errors import InputError
+from pf_cad.files import decoded, read_bytes
+from pf_cad.limits import MOST_POINTS
+from pf_cad.model import METRES_PER_UNIT
+from pf_cad_plugins.formats.points.cells import (
+    SIZES,
+    STOREY_HEADERS,
+    Number,
+    heading,
+    number_in,
+    units_in,
+    values_of,
+    words_in,
+)
+
+SEPARATORS = ";\t|, "
+COMMENTS = "# ", "//"
+JUDGED_LINES = 200
+UNITS_TITLE = re.compile(
+    r"\b(units?|einheit(en)?|unit[ée]s?|unidad(es)?|unità|eenheid)\b", re.IGNORECASE
+)
+# A cell in quotes may hold line breaks. It is bounded, so that a stray quote swallows no points.
+QUOTED = re.compile(r'(?<![^;,\t\n])"[^"\n]{0,200}(?:\n[^";\t\n\d]{0,200}){0,9}"(?![^;,\t\n])')
+
+Row = tuple[int, list[str]]  # its line, and its cells
+
+
+class Shot(NamedTuple):
+    line: int
+    place: complex
+    z: float
+    room: str  # as its own row has it, which may be not at all
+    storey: str
+    labels: tuple[str, ...]  # its other cells: a name, a layer, a code
+
+
+class Columns(NamedTuple):
+    places: dict[str, int]  # by the keys of HEADERS, and "storey"
+    header: list[str]
+    first_line: int
+
+
+class Table(NamedTuple):
+    shots: list[Shot]
+    remarks: list[Row]  # every other row that is not blank
+    columns: Columns
+    units: str | None  # as stated
+    doubt: str  # of which column is which axis; a wrong guess would mirror or distort the room
+
+
+def holds_points(path: Path, head: bytes) -> bool:
+    # The head may end inside a letter, and its encoding may be one that only --encoding names.
+    whole_lines = head[: head.rfind(b"\n")] if len(head) < path.stat().st_size else head
+    try:
+        text = decoded(whole_lines)
+    except InputError:
+        text = decoded(whole_lines, "latin_1")
+    return _columns(list(islice(_rows(text), JUDGED_LINES))) is not None
+
+
+def load(path: Path, encoding: str | None = None) -> Table:
+    text = decoded(read_bytes(path), encoding)
+    rows = list(islice(_rows(text), MOST_POINTS + JUDGED_LINES))
+    if not (columns := _columns(rows[:JUDGED_LINES])):
+        raise InputError("has no points under the headers X and Y; export it again")
+    axes = [columns.places[key] for key in "xyz" if key in columns.places]
+    found, remarks = [], []
+    for line, cells in rows:
+        is_comment = line < columns.first_line or cells[0].startswith(COMMENTS)
+        if not is_comment and (own := _coordinates(line, cells, axes)):
+            found.append((line, cells, own))
+        else:
+            remarks.append((line, cells))
+    if len(found) > MOST_POINTS or len(rows) == MOST_POINTS + JUDGED_LINES:
+        cure = "give the corners of a room, or a mesh of the cloud"
+        raise InputError(f"has over {MOST_POINTS} points; {cure}")
+    numbers = [number for *_, own in found for number in own]
+    headed = [units_in(columns.header[axis]) if columns.header else None for axis in axes]
+    own_units = [each.units or headed[n % len(axes)] for n, each in enumerate(numbers)]
+    if not any(own_units):
+        own_units = [_titled_units(remarks)] * len(numbers)
+    units = next((own if own in METRES_PER_UNIT else "m" for own in own_units if own), None)
+    values = [
+        value * (SIZES[own] / SIZES[units] if own and units else 1)
+        for value, own in zip(values_of(numbers, len(axes)), own_units, strict=True)
+    ]
+    shots, known = [], set(columns.places.values())
+    for number, (line, cells, _) in enumerate(found):
+        x, y, z = [*values[number * len(axes) : (number + 1) * len(axes)], 0.0][:3]
+        room, storey = cell_under("room", columns, cells), cell_under("storey", columns, cells)
+        labels = tuple(cell for n, cell in enumerate(cells) if n not in known)
+        shots.append(Shot(line, complex(x, y), z, room, storey, labels))
+    doubt = _doubt(columns) or _overflow(columns, max(axes), [row[:2] for row in found])
+    return Table(shots, remarks, columns, units, doubt)
+
+
+def cell_under(key: str, columns: Columns, cells: list[str]) -> str:
+    place = columns.places.get(key, len(cells))
+    return " ".join(cells[place].split()) if place < len(cells) else ""
+
+
+def _titled_units(remarks: list[Row]) -> str | None:
+    """As in "Units: feet"."""
+    texts = (" ".join(cells) for _, cells in remarks)
+    return next((units_in(text) for text in texts if UNITS_TITLE.search(text)), None)
+
+
+def _rows(text: str) -> Iterator[Row]:
+    """By the separator that leaves most numbers whole."""
+    text = re.sub(r"\r\n?", "\n", text.replace("\0", ""))
+    lines = QUOTED.sub(lambda cell: cell[0].replace("\n", "\v"), text).split("\n")
+
+    def split(separator: str) -> Iterator[Row]:
+        numbers = accumulate((1 + line.count("\v") for line in lines), initial=1)
+        for number, line in zip(numbers, lines, strict=False):
+            line = line[:2000].strip(" \ufeff")
+            if separator == " ":  # a header's "(cm)" is no cell of its own, nor are inches
+                line = re.sub(r" +(?=[(\[])|(?<=\d') +(?=[\d.]+\")", "", line)
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            cells = [cell.strip() for cell in cells]
+            if any(cells):
+                yield number, cells
+
+    def numbers(separator: str) -> int:
+        rows = islice(split(separator), JUDGED_LINES)
+        return sum(bool(number_in(cell)) for _, cells in rows for cell in cells)
+
+    return split(max(SEPARATORS, key=numbers))
+
+
+def _columns(rows: list[Row]) -> Columns | None:
+    for index, (line, cells) in enumerate(rows):
+        headings = [(found, n) for n, cell in enumerate(cells) if (found := heading(cell))]
+        places = {key: n for (_, key), n in sorted(headings, reverse=True)}
+        for _, below in rows[index + 1 : index + 6] if {"x", "y"} <= places.keys() else ():
+            numbers = {n: number for n, cell in enumerate(below) if (number := number_in(cell))}
+            if {places["x"], places["y"]} <= numbers.keys():
+                # A length that follows them is the height, under whatever word.
+                third = max(places["x"], places["y"]) + 1
+                is_free = third in numbers and third < len(cells) and third not in places.values()
+                if is_free and (units_in(cells[third]) or _has_lengths(rows[index + 1 :], third)):
+                    places.setdefault("z", third)
+                for n, cell in enumerate(cells):
+                    is_storey = " ".join(words_in(cell)) in STOREY_HEADERS.split()
+                    if is_storey and n not in places.values():
+                        places.setdefault("storey", n)
+                return Columns(places, cells, line + 1)
+    return _unheaded(rows)
+
+
+def _has_lengths(rows: list[Row], column: int) -> bool:
+    """And not just whole numbers, which may be codes."""
+    numbers = (number_in(cells[column]) for _, cells in rows if column < len(cells))
+    return any(each.units or not each.digits.isdigit() for each in numbers if each)
+
+
+def _unheaded(rows: list[Row]) -> Columns | None:
+    """Nothing but points, each perhaps with a name and a code: any other table is not ours."""
+    kinds = {tuple(n for n, cell in enumerate(cells) if number_in(cell)) for _, cells in rows[:-1]}
+    if len(rows) < 3 or len(kinds) != 1:
+        return None
+    numeric = list(kinds.pop())
+    if len(numeric) > 2:
+        firsts = [cells[numeric[0]] for _, cells in rows[:-1]]
+        if all(map(str.isdecimal, firsts)) and all(int(a) < int(b) for a, b in pairwise(firsts)):
+            del numeric[0]  # the points' numbers
+    is_fit = len(numeric) in (2, 3) and numeric[-1] - numeric[0] < len(numeric) and numeric[0] < 2
+    return Columns(dict(zip("xyz", numeric, strict=False)), [], 0) if is_fit else None
+
+
+def _coordinates(line: int, cells: list[str], axes: list[int]) -> list[Number]:
+    """None for a row of words. A point that cannot be read is never passed over."""
+    texts = [cells[axis] if axis < len(cells) else "" for axis in axes]
+    numbers = [number_in(text, line) for text in texts]
+    if not any(numbers) and not any(text[:1].isdigit() for text in texts):
+        return []
+    for text, number in zip(texts, numbers, strict=True):
+        if not number:
+            what = f"{text[:30]} is not a number" if text else "a coordinate is missing"
+            raise InputError(f"on line {line}, {what}; correct it")
+    return list(filter(None, numbers))
+
+
+def _doubt(columns: Columns) -> str:
+    cure = "if the first is north, head them N and E, or else E and N"
+    if not columns.header:
+        return f"has no headers, so its columns were taken for X, Y and Z; {cure}"
+    x, y = columns.places["x"], columns.places["y"]
+    if y == x - 1 and "x" in columns.header[x].lower():
+        return "lists Y before X, as surveys do whose X is north; if so, head them E and N"
+    words = list(map(words_in, columns.header))
+    if words.count(words[x]) > 1:
+        return f"has several columns headed {columns.header[x]}, and only the first was read"
+    if {"d", "delta", "diff"} & set(words[x]):
+        return f"its column {columns.header[x]} may hold steps, but was read as coordinates"
+    return ""
+
+
+def _overflow(columns: Columns, last_axis: int, rows: list[Row]) -> str:
+    """A separator inside a name or a number pushes the coordinates under the wrong headers."""
+    width = max(n for n, cell in enumerate(columns.header) if cell) + 1
+    for line, cells in rows:
+        if any(cells[width:]) and number_in(cells[last_axis + 1]):
+            cause = f"line {line} has more cells than there are headers"
+            return f"{cause}, so its coordinates may be the wrong ones; head every column"
+    return ""

@@ -1,0 +1,1 @@
+"""The built-in solvers, one plugin to a package."""

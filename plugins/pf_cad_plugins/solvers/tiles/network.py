@@ -1,0 +1,184 @@
+"""The policy and value networks. They share a trunk that looks at the tiles once, in no order."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pf_cad_plugins.solvers.tiles.game import alike, board, look_up
+
+FAINTEST = 1e-6  # of chances
+
+
+@dataclass(frozen=True)
+class TileConfig:
+    side: int = 3  # tiles along each side
+    pixels: int = 9  # along a tile
+    channels: int = 1
+    width: int = 128
+    layers: int = 4
+
+
+class Insight(NamedTuple):
+    """Log-chances, as (puzzles, tiles, ...). Tiles with the same pixels count as one."""
+
+    place: Tensor  # that the tile belongs at each place
+    right: Tensor  # that each other tile lies to its right
+    below: Tensor
+    same: Tensor
+
+    def fit(self, orders: Tensor) -> Tensor:
+        """How well each of (puzzles, ..., places) orders agrees with them all."""
+        layout = board(math.isqrt(orders.shape[-1]))
+        places = torch.arange(orders.shape[-1])
+        seams = (
+            look_up(table, orders[..., pairs[0]], orders[..., pairs[1]]).sum(-1)
+            for table, pairs in ((self.right, layout.across), (self.below, layout.down))
+        )
+        return 0.5 * look_up(self.place, orders, places).sum(-1) + 0.3 * sum(seams)
+
+    def guess(self) -> Tensor:
+        """The order that suits the places alone: a yardstick for the fit of others."""
+        solutions = (linear_sum_assignment(-each.T.detach())[1] for each in self.place)
+        return torch.stack([torch.from_numpy(each) for each in solutions])
+
+
+def _perceptron(*widths: int) -> nn.Sequential:
+    layers = (part for pair in pairwise(widths) for part in (nn.Linear(*pair), nn.ReLU()))
+    return nn.Sequential(*list(layers)[:-1])
+
+
+class Block(nn.Module):
+    """Attention among the tiles. Each of its four heads is told how edges match on one side."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList([nn.LayerNorm(width), nn.LayerNorm(width)])
+        self.questions, self.answers = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.feed = _perceptron(width, 2 * width, width)
+        self.trust = nn.Parameter(torch.ones(4, 1, 1))
+
+    def forward(self, tiles: Tensor, matches: Tensor) -> Tensor:
+        query, key, value = (
+            self.questions(self.norms[0](tiles)).unflatten(2, (3, 4, -1)).permute(2, 0, 3, 1, 4)
+        )
+        weights = (query @ key.mT / query.shape[3] ** 0.5 + self.trust * matches).softmax(3)
+        tiles = tiles + self.answers((weights.to(value.dtype) @ value).transpose(1, 2).flatten(2))
+        return tiles + self.feed(self.norms[1](tiles))
+
+
+class Trunk(nn.Module):
+    def __init__(self, config: TileConfig) -> None:
+        super().__init__()
+        width = config.width
+        self.embed = _perceptron(2 * config.channels * config.pixels**2, 2 * width, width)
+        self.blocks = nn.ModuleList(Block(width) for _ in range(config.layers))
+        self.norm = nn.LayerNorm(width)
+        self.place = nn.Linear(width, config.side**2)
+        self.seams = nn.Linear(width, width)
+        self.trust = nn.Parameter(torch.ones(2, 1, 1))
+
+    def forward(self, tiles: Tensor) -> Insight:
+        """`tiles` are (puzzles, tiles, rows, columns, channels) bytes."""
+        pixels, same = tiles / 255, alike(tiles)
+        edges = ((pixels[:, :, :, -1], pixels[:, :, :, 0]), (pixels[:, :, -1], pixels[:, :, 0]))
+        misses = [
+            (a.flatten(2)[:, :, None] - b.flatten(2)[:, None]).square().mean(3) for a, b in edges
+        ]
+        matches = -0.5 * (torch.stack(misses, 1) + 0.003).log()
+        # A faint trace of ink is all that tells some tiles from blank ones.
+        hidden = self.embed(torch.cat([2 * pixels.flatten(2), (20 * pixels).tanh().flatten(2)], 2))
+        for block in self.blocks:
+            hidden = block(hidden, torch.cat([matches, matches.mT], 1))
+        hidden = self.norm(hidden)
+        query, key = self.seams(hidden).unflatten(2, (2, 2, -1)).permute(2, 0, 3, 1, 4)
+        seams = (query @ key.mT).float() / query.shape[3] ** 0.5 + self.trust * matches
+        places = self.place(hidden).float()
+        with torch.autocast(tiles.device.type, enabled=False):
+            beside = (seams - 1e4 * torch.eye(same.shape[1])).softmax(3) @ same[:, None].float()
+            chances = same.float() @ places.softmax(1), *beside.unbind(1)
+        place, right, below = ((each + FAINTEST).log() for each in chances)
+        return Insight(place, right, below, same)
+
+
+def _gaps(fits: Tensor, yardstick: Tensor) -> Tensor:
+    gaps = fits - yardstick.view(-1, *[1] * (fits.dim() - 1))
+    return torch.stack([gaps.asinh(), (3 * gaps).tanh(), (-fits).log1p()], -1)
+
+
+class Value(nn.Module):
+    """For (puzzles, orders, places): log-odds that each tile is in place, and that all are."""
+
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        self.places = nn.Parameter(torch.zeros(side * side, 32))
+        self.embed, self.whole = nn.Linear(12, 32), _perceptron(32 + 3, 48, 33)
+        self.each = _perceptron(32, 32, 1)
+
+    def forward(self, insight: Insight, yardstick: Tensor, orders: Tensor) -> tuple[Tensor, Tensor]:
+        layout = board(math.isqrt(orders.shape[2]))
+        places = torch.arange(orders.shape[2])
+        logs = torch.zeros(*orders.shape, 5)
+        logs[..., 0] = look_up(insight.place, orders, places)
+        for column, table, (first, second) in (
+            (1, insight.right, layout.across),
+            (3, insight.below, layout.down),
+        ):
+            seams = look_up(table, orders[..., first], orders[..., second])
+            logs[:, :, first, column], logs[:, :, second, column + 1] = seams, seams
+        twins = insight.same.sum(2).gather(1, orders.flatten(1)).view(orders.shape)
+        best = insight.place.amax(1)[:, None].expand(orders.shape)
+        features = torch.cat([logs / 4, logs.exp(), twins.log()[..., None], best[..., None]], 3)
+        hidden = (self.embed(features) + self.places).relu()
+        whole = self.whole(torch.cat([hidden.mean(2), _gaps(insight.fit(orders), yardstick)], 2))
+        return self.each(hidden + whole[:, :, None, 1:])[..., 0], whole[..., 0]
+
+
+class Policy(nn.Module):
+    """For (puzzles, orders, places): the log-chance of each swap, and last of stopping."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.swap, self.stop = _perceptron(8 + 3 + 3 + 1, 48, 32, 1), _perceptron(3 + 3, 32, 1)
+
+    def forward(self, insight: Insight, yardstick: Tensor, orders: Tensor) -> Tensor:
+        layout = board(math.isqrt(orders.shape[2]))
+        tiles, fit = orders[..., layout.swaps], insight.fit(orders)
+        before, after = (
+            look_up(insight.place, tiles, places).sort(3).values
+            for places in (layout.swaps, layout.swaps.flip(1))
+        )
+        logs = torch.cat([before, after], 3)
+        gains = insight.fit(orders[..., layout.children]) - fit[..., None]
+        gaps = _gaps(fit, yardstick)
+        is_idle = look_up(insight.same, tiles[..., 0], tiles[..., 1])
+        parts = [
+            logs / 4,
+            logs.exp(),
+            _gaps(gains + fit[..., None], yardstick),
+            gaps[:, :, None].expand(*gains.shape, 3),
+        ]
+        swaps = self.swap(torch.cat([*parts, gains.asinh()[..., None]], 3))[..., 0]
+        best = gains.masked_fill(is_idle, -30).amax(2)
+        worst = look_up(insight.place, orders, torch.arange(orders.shape[2])).amin(2)
+        stop = self.stop(
+            torch.cat([gaps, torch.stack([best.asinh(), worst / 4, worst.exp()], 2)], 2)
+        )
+        return functional.log_softmax(torch.cat([swaps.masked_fill(is_idle, -1e4), stop], 2), 2)
+
+
+class Player(nn.Module):
+    def __init__(self, config: TileConfig) -> None:
+        super().__init__()
+        self.config, self.trunk = config, Trunk(config)
+        self.value, self.policy = Value(config.side), Policy()
+
+    def look(self, tiles: Tensor) -> tuple[Insight, Tensor]:
+        """What the policy and the value take before the orders."""
+        insight = self.trunk(tiles)
+        return insight, insight.fit(insight.guess())

@@ -1,0 +1,158 @@
+"""The tokeniser, the network and the shipped weights."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import pf_cad
+from flats import codes, flat, misfit, scatter
+from pf_cad import Survey
+from pf_cad.assemble import Layout, Puzzle, Scorer, ScoreWeights
+from pf_cad.geometry.packed import facing_openings, shapes_of
+from pf_cad_plugins.solvers.diffusion import proposals
+from pf_cad_plugins.solvers.diffusion.denoiser import Inputs
+from pf_cad_plugins.solvers.diffusion.reranker import SHIPPED_RERANKER, GraphReranker, load_reranker
+from pf_cad_plugins.solvers.diffusion.tokeniser import WALL_AHEAD, WALL_BEHIND, WIDTH, tokenise
+from pf_cad_plugins.solvers.diffusion.weights import (
+    SHIPPED,
+    WEIGHTS_VERSION,
+    load_tensors,
+    load_weights,
+    save_tensors,
+)
+from pf_cad_training.data.corpus import generate_corpus
+from pf_cad_training.tasks.denoiser.batches import make_batch
+from pf_cad_training.tasks.denoiser.loss import training_loss
+
+
+def tokens_of(pieces):
+    return tokenise(shapes_of(pieces), np.array([len(pieces)]))
+
+
+def test_a_door_token_knows_its_width_and_the_wall_on_either_side():
+    door = tokens_of(flat()[3:4]).lengths[0, 0]
+    assert door[[WIDTH, WALL_BEHIND, WALL_AHEAD]] == pytest.approx([0.65, 1.115, 0.765])
+
+
+def test_tokens_do_not_tell_where_a_room_was_drawn():
+    true, loose = tokens_of(flat()), tokens_of(scatter(flat(), origin=(5e5, 5.7e6)))
+    assert np.allclose(true.lengths, loose.lengths, atol=1e-5)
+    assert np.allclose(true.traits, loose.traits, atol=1e-5)
+
+
+def test_the_network_sees_neither_the_drawn_angle_nor_any_order():
+    network = load_weights(SHIPPED["room"])
+    noisy = torch.randn(1, 5, 4, generator=torch.manual_seed(0))
+
+    def predict(pieces, poses):
+        inputs = Inputs.of(tokens_of(pieces))
+        held = torch.zeros(1, 5, dtype=torch.bool)
+        return network(inputs, poses, held, torch.tensor([0.6]))[-1].poses
+
+    def quarter_back(poses):
+        return torch.cat([poses[..., :2], poses[..., 3:], -poses[..., 2:3]], -1)
+
+    turned = [piece.moved(pf_cad.Pose(9, 9, np.pi / 2)) for piece in flat()]
+    shuffled = [
+        replace(p, outline=p.outline[1:] + p.outline[:1], openings=p.openings[::-1])
+        for p in turned[::-1]
+    ]
+    expected = quarter_back(predict(flat(), noisy)).flip(1)
+    assert torch.allclose(predict(shuffled, quarter_back(noisy).flip(1)), expected, atol=2e-3)
+
+
+def test_padding_changes_no_prediction():
+    network = load_weights(SHIPPED["room"])
+    corpus = generate_corpus("padding", 6)
+    shortest = corpus.token_counts.argmin()
+    results = []
+    for chosen in ([shortest], [shortest, corpus.token_counts.argmax()]):
+        part = corpus.select(np.array(chosen))
+        inputs = Inputs.of(tokenise(part.shapes, part.piece_counts))
+        poses = torch.ones(len(chosen), part.piece_counts.max(), 4)
+        prediction = network(inputs, poses, poses[..., 0] < 0, torch.ones(len(chosen)) / 2)[-1]
+        results.append(prediction.poses[0, : part.piece_counts[0]])
+    assert torch.allclose(*results, atol=2e-3)
+
+
+def test_the_shipped_model_alone_pairs_the_doors_and_places_the_rooms():
+    survey = Survey(scatter(flat()))
+    proposed = proposals.propose(
+        load_weights(SHIPPED["room"]), Puzzle.of(survey), np.random.default_rng(0), 4, 6
+    )
+    facing = facing_openings(shapes_of(flat()))
+    assert np.array_equal(
+        proposed.beliefs.mates.argmax(1), np.where(facing < 0, np.arange(len(facing)), facing)
+    )
+    for stage, tolerance in (("sample", 0.8), ("snap", 0.02)):
+        arrangement = pf_cad.arrange(survey, stop_after=stage)
+        assert misfit(arrangement.placed(survey), flat()) < tolerance
+        assert arrangement.status == "review"
+
+
+def test_the_shipped_model_knows_which_walls_face_each_other():
+    puzzle = Puzzle.of(Survey(scatter(flat())))
+    network = load_weights(SHIPPED["room"])
+    odds = proposals.propose(network, puzzle, np.random.default_rng(0), 4, 1).beliefs.walls
+    hall_west, living_east, both_ends_level = 3, 5, 3
+    assert np.unravel_index(odds[living_east].argmax(), odds.shape[1:]) == (
+        hall_west,
+        both_ends_level,
+    )
+    assert np.allclose(odds, odds.transpose(1, 0, 2)[..., [0, 2, 1, 3]], atol=1e-4)
+
+
+def test_the_judge_scores_a_layout_the_same_wherever_it_lies_and_in_any_batch():
+    puzzle = Puzzle.of(Survey(flat()))
+    reranker = GraphReranker(load_reranker(SHIPPED_RERANKER), puzzle)
+    scorer = Scorer(puzzle, ScoreWeights.load(), reranker=reranker)
+    true = Layout(puzzle.headings, puzzle.centres, np.zeros(5, int), 0.12)
+    moved = true._replace(turns=true.turns * 1j, shifts=true.shifts * 1j + 30)
+    wrong = true._replace(shifts=true.shifts - 2j * (np.arange(5) == 3))
+    first, second, third = (each.score for each in scorer.candidates([true, moved, wrong]))
+    assert first == pytest.approx(second, abs=1e-2) and first > third + 5
+    assert scorer.candidates([wrong])[0].score == pytest.approx(third, abs=1e-3)
+    assert reranker.rooms(scorer.evidence(wrong)).argmin() == 3
+
+
+def test_a_plan_too_large_for_the_model_is_searched_and_says_so(monkeypatch):
+    monkeypatch.setattr(proposals, "MOST_TOKENS", 10)
+    survey = Survey(scatter(flat()))
+    arrangement = pf_cad.arrange(survey)
+    assert (
+        "model-skipped" in codes(arrangement) and misfit(arrangement.placed(survey), flat()) < 0.01
+    )
+
+
+def test_bf16_gives_nearly_the_same_loss_and_finite_gradients():
+    network = load_weights(SHIPPED["room"])
+    batch = make_batch(generate_corpus("bf16", 8), np.random.default_rng(0))
+    with torch.autocast("cpu", torch.bfloat16):
+        loss = training_loss(network, batch)
+    loss.backward()
+    assert loss.item() == pytest.approx(training_loss(network, batch).item(), rel=0.05)
+    assert all(p.grad.isfinite().all() for p in network.parameters() if p.grad is not None)
+
+
+def test_the_shipped_weights_are_small_and_newer_ones_are_refused(tmp_path):
+    assert SHIPPED["room"].stat().st_size < 15e6
+    tensors, header = load_tensors(SHIPPED["room"], "weights", WEIGHTS_VERSION)
+    save_tensors(
+        tmp_path / "future.safetensors", tensors, {**header, "version": WEIGHTS_VERSION + 1}
+    )
+    with pytest.raises(pf_cad.InputError, match="newer pfcad"):
+        load_weights(tmp_path / "future.safetensors")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_a_gpu_solves_and_trains(pfcad, tmp_path):
+    survey = Survey(scatter(flat()))
+    assert misfit(pf_cad.arrange(survey, device="cuda").placed(survey), flat()) < 0.01
+    assert (
+        pfcad(
+            "train", "--preset", "tiny", "--steps", 10, "-o", tmp_path, "--device", "cuda"
+        ).exit_code
+        == 0
+    )

@@ -1,0 +1,129 @@
+"""The examples in the docs work."""
+
+import json
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pf_cad
+from checkout import ROOT
+from pf_cad.cli import main
+from pf_cad.profile import Profile
+from pf_cad_training.data.plans import load_plans
+
+DOCS = ROOT / "docs"
+
+
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)[1]
+
+
+def test_the_python_example(plan, monkeypatch, capsys):
+    monkeypatch.chdir(plan.parent)
+    exec(example("python.md", "python"), {})
+    assert capsys.readouterr().out.startswith("sure []\nHall")
+    assert Path("out.dxf").exists() and Path("out.json").exists()
+
+
+def test_the_example_of_ones_own_rooms(capsys):
+    exec(
+        re.findall("```python\n(.*?)```", (DOCS / "python.md").read_text("utf-8"), re.DOTALL)[1], {}
+    )
+    assert [line[:7] for line in capsys.readouterr().out.splitlines()] == ["A Pose(", "B Pose("]
+
+
+def commands_in(text):
+    blocks = re.findall("```sh\n(.*?)```", text, re.DOTALL)
+    lines = (line for block in blocks for line in block.splitlines() if line.startswith("pfcad "))
+    return [shlex.split(line.replace("$PLANS", ""), comments=True)[1:] for line in lines]
+
+
+def test_the_examples_of_fragments_photos_and_tiles(pfcad, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(DOCS.parent / "examples" / "make_samples.py")["make_samples"](tmp_path)
+    pages = "".join(
+        (DOCS / f"{name}.md").read_text("utf-8") for name in ("fragments", "photos", "tiles")
+    )
+    results = {" ".join(words): pfcad(*words) for words in commands_in(pages)}
+    assert (
+        len(results) > 6
+        and {line: r.output for line, r in results.items() if r.exit_code not in (0, 3)} == {}
+    )
+
+
+def test_every_command_in_the_docs_has_such_options():
+    # The plugins' pages use options of their own, and are run with those installed.
+    pages = [DOCS.parent / "README.md", *{*DOCS.glob("*.md")} - {*DOCS.glob("plugin*.md")}]
+    for name, *words in (words for page in pages for words in commands_in(page.read_text("utf-8"))):
+        assert main.get_command(None, name).make_context(name, words), words
+
+
+def test_the_walk_through(pfcad, python, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, codes = (DOCS / "walkthrough.md").read_text("utf-8"), []
+    for language, block in re.findall("```(\\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "toml":
+            Path("rooms", "hints.toml").write_text(block)
+        for program, *words in map(str.split, block.splitlines()) if language == "sh" else ():
+            if program == "python":
+                codes.append(python(DOCS.parent / words[0], *words[1:]).returncode)
+            else:
+                codes.append(pfcad(*words).exit_code)
+    assert codes == [0, 0, 3, 0, 0, 0] and len(pf_cad.read("client.dxf").pieces) == 5
+
+
+def test_the_hints_example_is_met_by_the_flat_that_it_describes(pfcad, plan, out):
+    plan.with_suffix(".hints.toml").write_text(example("hints.md", "toml"))
+    assert pfcad("arrange", plan, "-o", out).exit_code == 0
+    assert [each["met"] for each in json.loads(out.with_suffix(".json").read_text())["hints"]] == [
+        True
+    ] * 8
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+        for target, anchor in re.findall(
+            r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")
+        ):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            headings = (
+                re.findall("^#+ (.*)", path.read_text("utf-8"), re.MULTILINE) if anchor else []
+            )
+            slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert not anchor or anchor in slugs, (page.name, anchor)
+
+
+def test_the_plugin_tutorial(python, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (DOCS / "plugin-tutorial.md").read_text("utf-8")
+    site = tmp_path / "site"
+    for name, content in re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
+        Path(name).write_text(content)
+    offline = "--no-index", "--no-deps", "--no-build-isolation", "--target", site
+    modules = {"pip": ("pip", *offline), "pfcad": ("pf_cad",), "pytest": ("pytest",)}
+    results = [
+        python("-m", modules[program][0], *words, *modules[program][1:], site=site)
+        for block in re.findall("```sh\n(.*?)```", page, re.DOTALL)
+        for program, *words in map(str.split, block.splitlines())
+    ]
+    assert [each.returncode in (0, 3) for each in results] == [True] * 4, results
+    assert "pfcad-box" in results[1].stdout and len(pf_cad.read("two.dxf").pieces) == 2
+
+
+def test_the_point_list_example(tmp_path):
+    (tmp_path / "a.csv").write_text(example("formats.md", "csv"))
+    (room,) = pf_cad.read(tmp_path / "a.csv").pieces
+    assert (len(room.outline), [each.kind for each in room.openings]) == (4, ["door"])
+
+
+def test_the_profile_example(tmp_path):
+    (tmp_path / "office.toml").write_text(example("drawings.md", "toml"))
+    assert Profile.load(tmp_path / "office.toml").units_of(Path("Kitchen 2.dxf")) == "mm"
+
+
+def test_the_training_plan_example(tmp_path):
+    (tmp_path / "plans.jsonl").write_text(example("training.md", "json"))
+    ((kitchen,),) = load_plans([tmp_path])
+    assert (kitchen.type, len(kitchen.openings)) == ("kitchen", 1)

@@ -1,0 +1,50 @@
+"""Model files that release 0.1.0 wrote, which every later one must open. Never write them again."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import pf_cad
+from checkout import ROOT
+from flats import flat, misfit, scatter
+from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude
+from pf_cad.assemble.rooms.terms import Term, knots_of
+from pf_cad.hooks import Budget
+from pf_cad.samples import sample_survey
+from pf_cad_plugins.solvers.diffusion.config import NetworkConfig
+from pf_cad_plugins.solvers.diffusion.proposals import ask
+from pf_cad_plugins.solvers.diffusion.weights import load_weights
+from pf_cad_training.tasks.denoiser.config import PRESETS
+
+MODELS = ROOT / "tests" / "released" / "models"
+NETWORK = NetworkConfig(width=32, stages=1, layers=1, pair_width=4)
+
+
+def test_weights_believe_what_they_did(pfcad, plan, out):
+    network = load_weights(weights := MODELS / "weights.safetensors")
+    beliefs = ask(network, Puzzle.of(sample_survey()), np.random.default_rng(0), 1).beliefs
+    assert np.exp(beliefs.mates[2]) == pytest.approx([0.2621, 0.1491, 0.444, 0.1448], abs=1e-3)
+    assert pfcad("arrange", plan, "-o", out, "--weights", weights).exit_code in (0, 3)
+    assert misfit(pf_cad.read(out).pieces, flat()) < 0.01
+
+
+def test_a_checkpoint_resumes(pfcad, tmp_path, monkeypatch):
+    monkeypatch.setitem(PRESETS, "tiny", replace(PRESETS["tiny"], network=NETWORK))
+    shutil.copy(MODELS / "checkpoint.safetensors", tmp_path)
+    words = "--preset", "tiny", "--generated", 20, "--device", "cpu", "-o", tmp_path
+    # A run that began again would be stopped at its fifth step.
+    assert "21 of 21 steps" in pfcad("train", *words, "--steps", 21, "--minutes", 1e-6).stdout
+    before, after = (load_weights(each / "weights.safetensors") for each in (MODELS, tmp_path))
+    pairs = zip(before.parameters(), after.parameters(), strict=True)
+    assert 0 < max((one - other).abs().max().item() for one, other in pairs) < 1e-3
+
+
+def test_a_score_file_gives_its_curves_and_solves_a_flat():
+    weights, survey = ScoreWeights.load(MODELS / "score.json"), pf_cad.Survey(scatter(flat()))
+    overlap = weights.curves["home"].final[knots_of(Term.OVERLAP)]
+    assert overlap.tolist() == [-0.001, -4.649, -7.1, -10.04, -14.199, -24.0]
+    scorer = Scorer(Puzzle.of(survey), weights)
+    (best,) = conclude(scorer, Search(scorer, np.random.default_rng(0), Budget()).run(), 1)
+    assert misfit(best.placed(survey), flat()) < 0.01

@@ -1,0 +1,1 @@
+"""Examples with known answers: floor plans, survey noise, fragments, renders and tiles."""

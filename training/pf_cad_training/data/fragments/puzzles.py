@@ -1,0 +1,124 @@
+"""Generated puzzles: the paper's own kinds for measuring, and a wider mix for learning."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from pf_cad.geometry import ring_of
+from pf_cad.model import Piece
+from pf_cad_training.data.fragments import cuts, wear
+from pf_cad_training.data.fragments.cuts import Cells
+
+Fragments = tuple[Piece, ...]  # in their true places
+
+# The paper's three levels of noise, as shares of the puzzle's longer side.
+CROSSCUT_SHRINKING = (0.0, 2 / 115, 4 / 115)  # its cross-cut puzzles are about 115 across
+VORONOI_SIGMAS = (0.0, 2**0.5 / 256, 2 / 256)
+CRACK_EROSION = (0.0, 0.01, 0.03)  # of a piece's size
+
+
+def generator_for(seed: str) -> np.random.Generator:
+    return np.random.default_rng([zlib.crc32(seed.encode()), zlib.adler32(seed.encode())])
+
+
+def named_puzzle(
+    seed: str, family: str, noise: int = 0, missing: float = 0.0, duplicated: float = 0.0
+) -> Fragments:
+    """The same seed gives the same cuts at every level of damage."""
+    rng = generator_for(f"{family}/{seed}")
+    if family == "crosscut":
+        cells = cuts.crosscut(rng)
+        most = CROSSCUT_SHRINKING[noise] * longer_side(cells)
+        cells = [wear.shrunk(cell, rng, most) for cell in cells]
+    elif family == "voronoi":
+        cells = cuts.voronoi(rng)
+        sigma = VORONOI_SIGMAS[noise] * longer_side(cells)
+        cells = [wear.jittered(cell, rng, sigma) for cell in cells]
+    else:
+        cells = cuts.cracked(cuts.shatter(rng, int(rng.integers(3, 16))), rng, 0.4, 0.2)
+        cells = [wear.eroded(cell, rng, CRACK_EROSION[noise], 0.001) for cell in cells]
+    return _pieces(_with_copies(_without_some(cells, rng, missing), rng, duplicated))
+
+
+def varied_puzzle(seed: str, curved: float = 0.25) -> Fragments:
+    """Any kind of break, in any state. `curved` is the chance that its edges are."""
+    rng = generator_for(seed)
+    cells = _curved(rng) if rng.random() < curved else _straight(rng)
+    return _pieces(_without_some(cells, rng, 0.12 * (rng.random() < 0.25)))
+
+
+def longer_side(cells: Sequence[shapely.Polygon]) -> float:
+    bounds = shapely.total_bounds(cells)
+    return float(max(bounds[2:] - bounds[:2]))
+
+
+def _straight(rng: np.random.Generator) -> Cells:
+    family = rng.choice(3, p=[0.45, 0.43, 0.12])
+    if family == 0:
+        cells, chances = cuts.crosscut(rng), [0.12, 0.73, 0.1, 0.05]
+    elif family == 1:
+        cells = cuts.voronoi(rng, int(rng.integers(3, 19)), rng.choice([0.05, 0.35]))
+        chances = [0.12, 0.1, 0.38, 0.4]
+    else:
+        cells, chances = cuts.shatter(rng, int(rng.integers(2, 15))), [0.25] * 4
+    side = longer_side(cells)
+    damage = rng.choice(4, p=chances)
+    degree = rng.random()
+    if damage == 1:
+        return [wear.shrunk(cell, rng, 0.046 * degree * side) for cell in cells]
+    if damage == 2:
+        return [wear.jittered(cell, rng, 0.01 * degree * side) for cell in cells]
+    if damage == 3:
+        pixel, tolerance = side * 0.0006 * 12**degree, rng.uniform(0.002, 0.014)
+        return [wear.traced(cell, rng, pixel, tolerance) for cell in cells]
+    return cells
+
+
+def _curved(rng: np.random.Generator) -> Cells:
+    """Either freshly torn and whole, or a worn cluster out of something larger."""
+    is_worn = rng.random() < 0.75
+    count = int(rng.integers(16, 40)) if is_worn else int(rng.integers(3, 20))
+    cut = cuts.strips if rng.random() < (0.08 if is_worn else 0.4) else cuts.shatter
+    roughness = rng.uniform(0.08, 0.3 if is_worn else 0.5)
+    cells = cuts.cracked(
+        cut(rng, count), rng, rng.uniform(0.15 if is_worn else 0.05, 0.6), roughness
+    )
+    if is_worn:
+        cells = _cluster(cells, rng, int(rng.integers(2, 11)))
+    size = shapely.area(cells).mean() ** 0.5
+    depth = size * (rng.uniform(0.006, 0.036) if is_worn else 0.008 * rng.random() ** 2)
+    grit = size * rng.uniform(0.0003, 0.003)
+    return [wear.eroded(cell, rng, depth * rng.lognormal(0, 0.3), grit) for cell in cells]
+
+
+def _cluster(cells: Cells, rng: np.random.Generator, count: int) -> Cells:
+    """Neighbours with a long edge in common are the likeliest to be found together."""
+    chosen = [int(rng.integers(len(cells)))]
+    shared, rings = np.zeros(len(cells)), shapely.get_exterior_ring(cells)
+    while len(chosen) < count:
+        shared += shapely.length(shapely.intersection(rings, cells[chosen[-1]].buffer(0.02, 1)))
+        shared[chosen] = -np.inf
+        if not (weights := np.maximum(shared - 0.15, 0).clip(max=1) ** 1.3).any():
+            break
+        chosen.append(rng.choice(len(cells), p=weights / weights.sum()))
+    return [cells[number] for number in chosen] if len(chosen) > 1 else cells
+
+
+def _without_some(cells: Cells, rng: np.random.Generator, chance: float) -> Cells:
+    kept = [cell for cell in cells if rng.random() >= chance]
+    return kept if len(kept) > 1 else cells
+
+
+def _with_copies(cells: Cells, rng: np.random.Generator, chance: float) -> Cells:
+    return cells + [cell for cell in cells if rng.random() < chance]
+
+
+def _pieces(cells: Cells) -> Fragments:
+    blank = Piece("", (), kind="fragment")
+    return tuple(
+        replace(blank, id=str(number), outline=ring_of(cell.exterior))
+        for number, cell in enumerate(cells, 1)
+    )

@@ -1,0 +1,78 @@
+"""What time and tracing do to a cell."""
+
+import numpy as np
+import shapely
+from scipy.ndimage import gaussian_filter1d
+
+from pf_cad.geometry import as_complex, as_pairs, unit
+from pf_cad.geometry.contours import resampled
+from pf_cad_training.data.fragments.cuts import largest_part
+
+WEAR_STEP = 0.02
+
+
+def shrunk(cell: shapely.Polygon, rng: np.random.Generator, most: float) -> shapely.Polygon:
+    """Each corner moves inwards by up to `most`, in any direction between its two edges."""
+    corners = _corners(cell)
+    ahead, behind = np.roll(corners, -1) - corners, np.roll(corners, 1) - corners
+    ways = unit(ahead) * np.exp(1j * abs(np.angle(behind / ahead)) * rng.random(len(corners)))
+    return _moved(cell, ways * most * rng.random(len(corners)), must_shrink=True)
+
+
+def jittered(cell: shapely.Polygon, rng: np.random.Generator, sigma: float) -> shapely.Polygon:
+    return _moved(cell, as_complex(rng.normal(0, sigma, (len(_corners(cell)), 2))))
+
+
+def traced(
+    cell: shapely.Polygon, rng: np.random.Generator, pixel: float, tolerance: float
+) -> shapely.Polygon:
+    """As from a picture: a little smaller, and without the corners that matter least."""
+    inner = cell.buffer(-pixel * rng.uniform(0.2, 0.8), join_style="mitre")
+    inner = jittered(cell if inner.is_empty else largest_part(inner), rng, 0.4 * pixel)
+    corners = _corners(inner)
+    corners = np.roll(corners, -abs(corners - rng.choice(corners)).argmax())
+    line = shapely.linestrings(as_pairs(np.r_[corners, corners[0]]))
+    kept = shapely.get_coordinates(line.simplify(tolerance * line.length, preserve_topology=False))
+    return shapely.Polygon(kept) if len(kept) > 3 and shapely.Polygon(kept).is_valid else inner
+
+
+def eroded(
+    cell: shapely.Polygon, rng: np.random.Generator, depth: float, grit: float
+) -> shapely.Polygon:
+    """Tips break off, and the edge wears by about `depth`, unevenly and with a few deep chips.
+
+    `grit` is the error of each traced point.
+    """
+    blunt = cell.buffer(-(radius := depth * rng.uniform(1, 5)), 2).buffer(radius, 2)
+    points = resampled(_corners(cell if blunt.is_empty else largest_part(blunt)), WEAR_STEP)
+
+    def ripple(length: float) -> np.ndarray:
+        noise = gaussian_filter1d(rng.normal(size=len(points)), length / WEAR_STEP, mode="wrap")
+        return noise * (3.5 * length / WEAR_STEP) ** 0.5
+
+    loss = depth * np.exp(0.4 * ripple(0.3) + 0.25 * ripple(0.08) + 0.15 * ripple(0.02))
+    for length, most in ((0.035, 3), (0.12, 7)):
+        loss += depth * most * rng.random() * np.maximum(ripple(length) - 1.2, 0)
+    smooth = gaussian_filter1d(points, max(1, 1.5 * depth / WEAR_STEP), mode="wrap")
+    inwards = 1j * unit(np.roll(smooth, -1) - np.roll(smooth, 1))
+    points = points + inwards * (loss + grit * ripple(0.008))
+    worn = shapely.make_valid(shapely.Polygon(as_pairs(points)), method="structure")
+    return largest_part(worn) if worn.area > 0.2 * cell.area else cell
+
+
+def _corners(cell: shapely.Polygon) -> np.ndarray:
+    return as_complex(shapely.get_coordinates(cell)[:-1])
+
+
+def _moved(cell: shapely.Polygon, moves: np.ndarray, must_shrink: bool = False) -> shapely.Polygon:
+    """A corner moves less where it would tangle the outline, or leave little of a small cell."""
+    corners = _corners(cell)
+    lengths = abs(np.roll(corners, -1) - corners)
+    leeway = np.minimum(lengths, np.roll(lengths, 1)) / 2
+    for limit in (np.inf, 2, 1, 0.5, 0.2):
+        allowed = moves * np.minimum(1, limit * leeway / (abs(moves) + 1e-12))
+        moved = shapely.Polygon(as_pairs(corners + allowed))
+        sound = moved.is_valid and moved.exterior.is_ccw and moved.area > 0.3 * cell.area
+        if sound and (not must_shrink or cell.contains(moved)):
+            return moved
+    return cell

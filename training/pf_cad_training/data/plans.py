@@ -1,0 +1,147 @@
+"""Users' own assembled plans, from JSON Lines or from finished drawings."""
+
+import gzip
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order
+
+import pf_cad
+from pf_cad.errors import InputError
+from pf_cad.geometry import ring_of
+from pf_cad.geometry.packed import OPENING_KINDS, facing_openings, shapes_of
+from pf_cad.geometry.seams import find_seams
+from pf_cad.model import ROOM_TYPES, Opening, Piece, PieceKind
+from pf_cad_training.data.corpus import Plan
+from pf_cad_training.data.fragments.cuts import largest_part
+
+MOST_ROOMS = 22  # in a training plan, since attention costs the square of its length
+HELD_OUT_EVERY = 8
+
+
+def load_plans(paths: Iterable[Path], kind: PieceKind | None = "room") -> list[Plan]:
+    """A folder stands for the JSON Lines files and drawings in it. All must be of one kind."""
+    plans: list[Plan] = []
+    for path in paths:
+        if path.is_dir():
+            suffixes = {".jsonl", ".gz", ".dxf"}
+            plans += load_plans(
+                sorted(p for p in path.iterdir() if p.suffix.lower() in suffixes), kind
+            )
+        elif path.suffix.lower() in (".jsonl", ".gz"):
+            plans += _read_lines(path)
+        else:
+            plans.append(_read_drawing(path))
+        if not plans:
+            raise InputError(f"{path}: holds no plans; give JSON Lines or finished drawings")
+        kind = kind or plans[0][0].kind
+        if other := {plan[0].kind for plan in plans} - {kind}:
+            raise InputError(f"{path}: holds {min(other)}s, where {kind}s are wanted; leave it out")
+    return plans
+
+
+def _read_lines(path: Path) -> Iterator[Plan]:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rb") as file:
+            lines = file.read().splitlines()
+    except (OSError, EOFError) as error:
+        raise InputError(f"{path}: cannot be read ({error}); check the file") from error
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            if (record := json.loads(line)).get("pieces"):
+                yield tuple(_fragment(str(n), each) for n, each in enumerate(record["pieces"], 1))
+                continue
+            if not (rooms := record["rooms"]):
+                raise ValueError("no rooms")
+            plan = tuple(_room(str(index + 1), room) for index, room in enumerate(rooms))
+            if len(plan) > 1 and not _doors_between(plan).nnz:
+                raise ValueError("its rooms do not meet at their doors")
+            yield plan
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            cause = f"no {error}" if isinstance(error, KeyError) else error
+            raise InputError(
+                f"{path}: line {number} is not a plan ({cause}); docs/training.md gives the format"
+            ) from error
+
+
+def _fragment(name: str, record: dict[str, Any]) -> Piece:
+    outline = np.array(record["outline"], float)
+    if not (np.isfinite(outline).all() and (shape := shapely.Polygon(outline).buffer(0)).area):
+        raise ValueError(f"piece {name} has no area")
+    return Piece(name, ring_of(largest_part(shape).exterior), kind="fragment")
+
+
+def _room(name: str, record: dict[str, Any]) -> Piece:
+    outline = np.array(record["outline"], float)
+    spans = [np.array([o["a"], o["b"]], float) for o in record.get("openings", [])]
+    if not all(
+        np.isfinite(points).all() and points.shape[1:] == (2,) for points in [outline, *spans]
+    ):
+        raise ValueError(f"room {name} has a point that is not two numbers")
+    shape = shapely.Polygon(outline)
+    if not 0.01 < shape.area < 1e5:
+        raise ValueError(f"room {name} has an area of {shape.area:g}, and lengths must be metres")
+    openings = []
+    for opening, (start, end) in zip(record.get("openings", []), spans, strict=True):
+        kind: Any = opening["kind"].strip().lower()
+        if kind not in OPENING_KINDS:
+            raise ValueError(f"room {name} has an opening of the unknown kind {kind!r}")
+        openings.append(Opening(kind, (start[0], start[1]), (end[0], end[1])))
+    kind = (record.get("type") or "").strip().lower()
+    return Piece(
+        name, ring_of(shape.exterior), tuple(openings), type=kind if kind in ROOM_TYPES else "other"
+    )
+
+
+def _read_drawing(path: Path) -> Plan:
+    plan = pf_cad.read(path).pieces
+    if plan[0].kind == "fragment":
+        if len(find_seams(plan)) < len(plan) / 2:
+            raise InputError(f"{path}: its fragments do not touch; give them put together")
+    elif 2 * len(breadth_first_order(_doors_between(plan), 0)[0]) <= len(plan):
+        raise InputError(f"{path}: its rooms do not meet at their doors; give a finished plan")
+    return plan
+
+
+def _doors_between(plan: Plan) -> csr_array:
+    shapes = shapes_of(plan)
+    facing = facing_openings(shapes)
+    meets = np.zeros((len(plan), len(plan)))
+    meets[shapes.opening_pieces[facing >= 0], shapes.opening_pieces[facing[facing >= 0]]] = 1
+    return csr_array(meets)
+
+
+def split(plans: list[Plan]) -> tuple[list[Plan], list[Plan]]:
+    """Plans to learn from, and plans held out for validation."""
+    parts: tuple[list[Plan], list[Plan]] = [], []
+    for number, plan in enumerate(plans, 1):
+        parts[number % HELD_OUT_EVERY == 0].append(plan)
+    return parts
+
+
+def in_parts(plans: list[Plan]) -> list[Plan]:
+    """The plans, with each large floor as several that the network can take."""
+    parts = [
+        part_of(plan, start, MOST_ROOMS) if len(plan) > MOST_ROOMS else plan
+        for plan in plans
+        for start in (range(0, len(plan), MOST_ROOMS // 2) if len(plan) > MOST_ROOMS else [0])
+    ]
+    return [part for part in parts if len(part) > 1]
+
+
+def part_of(plan: Plan, start: int, size: int) -> Plan:
+    """The rooms that are fewest doors away from one, or the nearest fragments."""
+    if plan[0].kind == "fragment":
+        centres = np.array([np.mean(piece.outline, 0) for piece in plan])
+        return tuple(
+            plan[n] for n in np.linalg.norm(centres - centres[start], axis=1).argsort()[:size]
+        )
+    return tuple(plan[room] for room in breadth_first_order(_doors_between(plan), start)[0][:size])

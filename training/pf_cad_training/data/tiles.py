@@ -1,0 +1,79 @@
+"""Pictures to learn from, and puzzles cut from them."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+from torch.nn import functional
+
+from pf_cad.errors import InputError, expecting
+from pf_cad.folders import is_hidden, list_folder
+from pf_cad.hooks import PICTURE_SUFFIXES
+from pf_cad.imaging.loading import open_picture
+
+KEPT_SIDE = 96  # pixels; puzzles are cut from parts of a picture of this size
+LARGEST_DIGIT = 32  # smaller pictures are taken whole, and only bent a little
+FEWEST = 10
+
+
+def load_pictures(path: Path, key: str) -> list[np.ndarray]:
+    """As (rows, columns, channels) bytes, from a folder, or from the array of this key."""
+    if path.is_dir():
+        files = [
+            each
+            for each in list_folder(path)
+            if each.suffix.lower() in PICTURE_SUFFIXES and not is_hidden(each)
+        ]
+        if not files:
+            raise InputError(f"{path}: holds no pictures; give a folder of them, or an .npz file")
+        return [np.asarray(open_picture(each).convert("RGB")) for each in files]
+    with expecting(path, "an array of pictures"):
+        try:
+            loaded = np.load(path)
+        except (OSError, EOFError) as error:
+            raise ValueError(error) from error
+        if not isinstance(loaded, np.ndarray):
+            loaded = loaded[key if key in loaded or len(loaded.files) > 1 else loaded.files[0]]
+        loaded = loaded[..., None] if loaded.ndim == 3 else loaded
+        if loaded.ndim != 4 or loaded.shape[3] not in (1, 3) or not loaded.size:
+            raise ValueError(f"its shape is {loaded.shape}")
+        return list((loaded * (255 if loaded.max() <= 1 else 1)).clip(0, 255).astype(np.uint8))
+
+
+def stacked(pictures: list[np.ndarray], path: Path) -> Tensor:
+    """Of one size, and grey if they all are."""
+    if len(pictures) < FEWEST:
+        raise InputError(f"{path}: has only {len(pictures)} pictures; give at least {FEWEST}")
+    if len({each.shape for each in pictures}) > 1 or max(pictures[0].shape) > KEPT_SIDE:
+        images = (Image.fromarray(each.squeeze()).convert("RGB") for each in pictures)
+        pictures = [np.asarray(image.resize((KEPT_SIDE, KEPT_SIDE))) for image in images]
+    stack = torch.from_numpy(np.stack(pictures))
+    return stack[..., :1] if (stack == stack[..., :1]).all() else stack
+
+
+def draw_puzzles(pictures: Tensor, count: int, side: int, pixels: int) -> Tensor:
+    """(puzzles, tiles, rows, columns, channels) bytes, in their true order."""
+    chosen = pictures[torch.randint(len(pictures), (count,))].permute(0, 3, 1, 2).float()
+    size = side * pixels
+    if max(pictures.shape[1:3]) <= LARGEST_DIGIT:
+        # About the middle, where digits have their centre of mass. A third stay as they are.
+        bend = 0.09 * torch.randn(count, 2, 2) * (torch.rand(count, 1, 1) > 1 / 3)
+        shift = -bend.sum(2, keepdim=True) / pictures.shape[1]
+        frames = torch.cat([torch.eye(2) + bend, shift], 2)
+        shape = list(chosen.shape)
+    else:
+        zoom = torch.rand(count, 1, 1) * 0.55 + 0.3
+        mirror = torch.diag_embed(torch.stack([torch.randn(count).sign(), torch.ones(count)], 1))
+        frames = torch.cat([zoom * mirror, (1 - zoom) * (2 * torch.rand(count, 2, 1) - 1)], 2)
+        shape = [count, chosen.shape[1], size, size]
+    grid = functional.affine_grid(frames, shape, align_corners=False)
+    whole = functional.grid_sample(chosen, grid, align_corners=False)
+    whole = (
+        whole[..., :size, :size]
+        if 0 <= whole.shape[2] - size < 2
+        else functional.interpolate(whole, (size, size), mode="area")
+    )
+    tiles = whole.round().byte().unflatten(3, (side, pixels)).unflatten(2, (side, pixels))
+    return tiles.permute(0, 2, 4, 3, 5, 1).flatten(1, 2)

@@ -1,0 +1,1 @@
+"""The trainer, with its checkpoints, optimisers and process groups."""

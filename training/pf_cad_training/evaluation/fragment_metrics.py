@@ -1,0 +1,85 @@
+"""How close arranged fragments are to the truth, by the paper's measures and by our own."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from pf_cad.geometry import as_complex, as_pairs, fit_rigid, length_scale_of
+from pf_cad.geometry.contours import are_straight, fragment_shapes, scaled_outlines
+from pf_cad.model import Piece
+from pf_cad_training.evaluation.plan_metrics import align
+
+TOLERANCE = 0.03  # of the puzzle's longer side, at every corner
+
+
+class FragmentFigures(NamedTuple):
+    pieces_right: float
+    overlap: float  # the share of the area that covers its true place, after a least-squares fit
+    precision: float  # of the pairs of edges that lie together
+    recall: float
+
+
+def measure_fragments(
+    found: Sequence[Piece], truth: Sequence[Piece], reach: float
+) -> FragmentFigures:
+    """Two edges lie together within a Hausdorff distance of `reach`, a share of the longer side."""
+    placed, true = ([as_complex(piece.outline) for piece in each] for each in (found, truth))
+    shapes = fragment_shapes(*_as_outlines(truth))
+    grain = length_scale_of(truth)
+    outlines = zip(true, placed, strict=True)
+    turns, shifts = np.array([fit_rigid(*pair) for pair in outlines])[shapes.corner_pieces].T
+    corners, limit = shapes.corners * grain, reach * _side(true)
+    made, wanted = (
+        _together(points, points[shapes.following], shapes.corner_pieces, limit)
+        for points in (corners * turns + shifts, corners)
+    )
+    both = (made & wanted).sum()
+    precision, recall = (
+        both / each.sum() if each.any() else float(not (made | wanted).any())
+        for each in (made, wanted)
+    )
+    return FragmentFigures(in_place(placed, true).mean(), _overlap(placed, true), precision, recall)
+
+
+def in_place(placed: list[np.ndarray], true: list[np.ndarray]) -> np.ndarray:
+    tolerance = TOLERANCE * _side(true)
+    turn, shift = align(placed, true, tolerance)
+    return np.array(
+        [abs(a * turn + shift - b).max() <= tolerance for a, b in zip(placed, true, strict=True)]
+    )
+
+
+def _as_outlines(pieces: Sequence[Piece]) -> tuple[list[np.ndarray], bool]:
+    outlines = scaled_outlines(pieces)
+    return outlines, are_straight(outlines)
+
+
+def _side(outlines: list[np.ndarray]) -> float:
+    return float(np.ptp(as_pairs(np.concatenate(outlines)), axis=0).max())
+
+
+def _overlap(placed: list[np.ndarray], true: list[np.ndarray]) -> float:
+    shapes = [shapely.Polygon(as_pairs(outline)) for outline in true]
+    weights = np.repeat(shapely.area(shapes), [len(outline) for outline in true])
+    source, target = (
+        points - np.average(points, weights=weights)
+        for points in map(np.concatenate, (placed, true))
+    )
+    turn = np.exp(1j * np.angle(np.vdot(source, target * weights)))
+    moved = np.split(
+        source * turn + (np.concatenate(true) - target), np.cumsum([len(z) for z in true])[:-1]
+    )
+    found = [shapely.Polygon(as_pairs(outline)).buffer(0) for outline in moved]
+    common = shapely.intersection(found, shapes, grid_size=1e-7 * _side(true))
+    return float(shapely.area(common).sum() / shapely.area(shapes).sum())
+
+
+def _together(starts: np.ndarray, ends: np.ndarray, owners: np.ndarray, limit: float) -> np.ndarray:
+    def distances(points: np.ndarray) -> np.ndarray:
+        offsets, edges = points[:, None] - starts, ends - starts
+        return abs(offsets - (offsets / edges).real.clip(0, 1) * edges)
+
+    farthest = np.maximum(distances(starts), distances(ends))
+    return (np.maximum(farthest, farthest.T) <= limit) & (owners[:, None] < owners)

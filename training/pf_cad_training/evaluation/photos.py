@@ -1,0 +1,119 @@
+"""Measuring layouts against labelled photos and panoramas. docs/photos.md gives the lists' form."""
+
+import gzip
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from PIL import Image
+from scipy.optimize import linear_sum_assignment
+
+from pf_cad.errors import InputError, expecting
+from pf_cad.files import read_bytes
+from pf_cad.geometry import as_pairs
+from pf_cad.imaging.loading import open_picture
+from pf_cad_plugins.photos.boxes import Box
+from pf_cad_plugins.photos.branch_and_bound import best_box, best_by_sweep
+from pf_cad_plugins.photos.evidence import Evidence
+from pf_cad_plugins.photos.finding import find_layout
+from pf_cad_plugins.photos.inference import Settings, judge
+from pf_cad_plugins.photos.photo import PhotoLayout
+
+SWEPT_RAYS = 50
+Row = dict[str, Any]
+
+
+def load_rows(folder: Path, count: int) -> list[Row]:
+    rows = []
+    for path in (
+        folder / f"{name}.jsonl{end}" for name in ("views", "panos") for end in ("", ".gz")
+    ):
+        if path.is_file():
+            with expecting(path, "a list of labelled pictures"):
+                content = read_bytes(path)
+                lines = (gzip.decompress(content) if path.suffix == ".gz" else content).split(b"\n")
+                rows += [json.loads(line) for line in lines if line.strip()][:count]
+    if not rows:
+        raise InputError(f"{folder}: has no views.jsonl or panos.jsonl; give a folder with one")
+    return rows
+
+
+def evaluate_row(row: Row, folder: Path, weights: Path | None) -> dict[str, float]:
+    """A picture that is refused counts as wholly wrong."""
+    kind = "box" if row.get("kind", "cuboid") == "cuboid" else "other"
+    with expecting(folder / row.get("image", ""), "labelled as docs/photos.md says"):
+        read_bytes(path := folder / row["image"], 1)
+        try:
+            found = find_layout(path, Settings("all", weights), row.get("camera_height"))
+        except InputError:
+            found = None
+        if "label" not in row:
+            true = shapely.Polygon(row["floor_xy"])
+            corners = found.room.corners if found else None
+            shape = shapely.Polygon(None if corners is None else as_pairs(corners)).buffer(0)
+            return {f"floor_iou_{kind}": shape.intersection(true).area / shape.union(true).area}
+        if not found or not isinstance(found.layout, PhotoLayout):
+            errors = dict.fromkeys(
+                (f"pixel_error_{kind}{end}" for end in ("", "_lines", "_orientations")), 1.0
+            )
+            return errors | {"vanishing_degrees": 90.0, "refused": 1.0}
+        return _of_view(found.layout, row, open_picture(folder / row["label"]), kind, weights)
+
+
+def _of_view(
+    layout: PhotoLayout, row: Row, label: Image.Image, kind: str, weights: Path | None
+) -> dict[str, float]:
+    view = layout.judged.view
+    rays = layout.judged.view.camera.grid(*label.size)
+    cosines = abs(np.array(row["vanishing_directions_camera"]) @ view.camera.axes.T).max(1)
+    figures = {
+        "refused": 0.0,
+        "vanishing_degrees": float(np.degrees(np.arccos(cosines.clip(max=1))).mean()),
+    }
+    figures[f"pixel_error_{kind}"] = pixel_error(layout.box.labels(rays), np.asarray(label))
+    for settings in (Settings("lines", weights), Settings("orientations", weights)):
+        (judged,), _ = judge([view], settings)
+        box = Box.at(best_box(judged.evidence.tables(judged.weights)))
+        figures[f"pixel_error_{kind}_{settings.cues}"] = pixel_error(
+            box.labels(rays), np.asarray(label)
+        )
+    context = layout.judged.context
+    tables = Evidence(view, "lines" if context is None else "all", context, SWEPT_RAYS).tables(
+        layout.judged.weights
+    )
+    (bounded, quick), (swept, slow) = (
+        _timed(lambda search=search: search(tables)) for search in (best_box, best_by_sweep)
+    )
+    is_same = abs(tables.score(bounded) - tables.score(swept)) < 1e-12
+    return figures | {
+        "same_optimum": float(is_same),
+        "bound_ms": 1000 * quick,
+        "sweep_ms": 1000 * slow,
+    }
+
+
+def _timed(search: Callable[..., tuple[int, ...]]) -> tuple[tuple[int, ...], float]:
+    """On its second run, with the tables in the cache."""
+    search()
+    started = time.perf_counter()
+    return search(), time.perf_counter() - started
+
+
+def pixel_error(found: np.ndarray, true: np.ndarray) -> float:
+    """The share that differs under the best one-to-one matching of faces."""
+    counts = np.bincount(found.ravel().astype(int) * 256 + true.ravel(), minlength=256**2).reshape(
+        256, 256
+    )
+    return float(1 - counts[linear_sum_assignment(-counts)].sum() / true.size)
+
+
+def summarise_rows(results: list[dict[str, float]]) -> dict[str, float]:
+    figures: dict[str, float] = {"pictures": len(results)}
+    for name in sorted({name for each in results for name in each}):
+        average = np.mean if name.startswith(("pixel", "refused", "same")) else np.median
+        figures[name] = round(float(average([each[name] for each in results if name in each])), 4)
+    return figures

@@ -1,0 +1,1 @@
+"""What is learned. Each task gives the trainer a network, its batches and its loss."""

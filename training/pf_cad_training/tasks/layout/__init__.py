@@ -1,0 +1,1 @@
+"""Training the layout of a room from one photo."""

@@ -1,0 +1,96 @@
+"""What the paper's network sees: each corner in its piece's own frame, with its indices."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pf_cad.errors import InputError
+from pf_cad.geometry import as_pairs
+from pf_cad.geometry.packed import WINDOW, Shapes
+from pf_cad.model import ROOM_TYPES
+from pf_cad_plugins.solvers.diffusion.tokeniser import padded
+from pf_cad_training.data.corpus import starts_of
+from pf_cad_training.tasks.paper.config import PaperConfig
+
+MOST_INDICES = 32  # of pieces, and of the corners of one
+TYPES = 20
+DOOR_TYPE = len(ROOM_TYPES)
+
+
+class Corners(NamedTuple):
+    """Padded to (puzzles, corners). A door is two more corners of its room."""
+
+    present: Tensor
+    points: Tensor  # (puzzles, corners, 2) from the piece's centre
+    pieces: Tensor
+    indices: Tensor
+    types: Tensor
+    nodes: Tensor  # the node that holds its pose: its own, or in the compact variant its piece's
+
+
+def scales_of(shapes: Shapes, piece_counts: np.ndarray) -> np.ndarray:
+    """The length that is 1. The paper takes it from the answer; this needs only the pieces."""
+    return 0.7 * np.sqrt(np.add.reduceat(shapes.areas, starts_of(piece_counts)))
+
+
+def corners_of(
+    shapes: Shapes,
+    piece_counts: np.ndarray,
+    frames: np.ndarray,
+    config: PaperConfig,
+    rng: np.random.Generator,
+) -> Corners:
+    """`frames` is the turn from each piece's own frame to that of `shapes`."""
+    if piece_counts.max() > MOST_INDICES:
+        raise InputError(f"has over {MOST_INDICES} pieces, which the paper's network cannot index")
+    shown = (shapes.opening_kinds != WINDOW) & (
+        config.kind == "room" and not config.has("no-doors")
+    )
+    doors = np.flatnonzero(shown)
+    halves = shapes.opening_directions * shapes.opening_widths / 2
+    ends = (shapes.opening_centres[doors, None] + halves[doors, None] * [-1, 1]).ravel()
+    owners = np.r_[shapes.corner_pieces, np.repeat(shapes.opening_pieces[doors], 2)]
+    plans = np.repeat(np.arange(len(piece_counts)), piece_counts)
+    points = (np.r_[shapes.corners, ends] - shapes.centres[owners]) / frames[owners]
+
+    # A generator's order of pieces and corners would give the answer away.
+    numbers = np.lexsort((rng.random(len(plans)), plans)) - starts_of(piece_counts)[plans]
+    rolls = (
+        np.arange(len(shapes.corners)) + rng.integers(1000, size=len(plans))[shapes.corner_pieces]
+    )
+    indices = np.r_[rolls % shapes.corner_counts[shapes.corner_pieces], np.tile([0, 1], len(doors))]
+    types = shapes.room_types
+    if config.has("noisy-room-types"):
+        types = rng.integers(len(ROOM_TYPES), size=len(types))
+
+    def rows(values: np.ndarray) -> Tensor:
+        return torch.tensor(padded(values, plans[owners], len(piece_counts)))
+
+    present, pieces = rows(np.ones(len(owners), bool)), rows(numbers[owners])
+    return Corners(
+        present=present,
+        points=rows(as_pairs(points / scales_of(shapes, piece_counts)[plans[owners]])),
+        pieces=pieces,
+        indices=rows(indices % MOST_INDICES),
+        types=rows(np.r_[types[shapes.corner_pieces], np.full(len(ends), DOOR_TYPE)]),
+        nodes=pieces if config.has("compact") else present.cumsum(1) - 1,
+    )
+
+
+def by_corner(values: Tensor, numbers: Tensor) -> Tensor:
+    """From values for each node or piece."""
+    return values.gather(1, numbers[..., None].expand(-1, -1, values.shape[-1]))
+
+
+def membership(corners: Corners) -> Tensor:
+    """(puzzles, nodes, corners)"""
+    nodes = torch.arange(int(corners.nodes.max()) + 1, device=corners.nodes.device)
+    return ((corners.nodes[:, None] == nodes[:, None]) & corners.present[:, None]).float()
+
+
+def by_node(values: Tensor, corners: Corners) -> Tensor:
+    """The mean over each node's corners."""
+    members = membership(corners)
+    return members @ values / members.sum(2, keepdim=True).clamp(min=1)

@@ -1,1 +1,0 @@
-"""Training and measuring the player of the swapping game."""
