@@ -1,3 +1,5 @@
+"""Fixtures that every test may use."""
+
 import os
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from pf_cad.pipeline.registry import NO_PLUGINS
 
 @pytest.fixture(autouse=True)
 def only_built_in_plugins(monkeypatch):
+    """Keeps plugins that happen to be installed out of the tests."""
     monkeypatch.setenv(NO_PLUGINS, "1")
 
 
@@ -29,7 +32,8 @@ def python():
     def run(*words, site=None, **variables):
         environment = {**os.environ, **variables}
         if site:
-            environment |= {"PYTHONPATH": str(site), NO_PLUGINS: ""}
+            folders = filter(None, (str(site), environment.get("PYTHONPATH")))
+            environment |= {"PYTHONPATH": os.pathsep.join(folders), NO_PLUGINS: ""}
         command = [sys.executable, *map(str, words)]
         return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
 
@@ -38,11 +42,13 @@ def python():
 
 @pytest.fixture
 def plan(tmp_path):
+    """A DXF file of a flat's five rooms, scattered."""
     return saved(drawing(scatter(flat())), tmp_path / "plan.dxf")
 
 
 @pytest.fixture
 def out(tmp_path):
+    """A path to write a plan to."""
     return tmp_path / "out.dxf"
 
 
