@@ -1,10 +1,12 @@
-"""The examples in the docs work."""
+"""The examples in the docs work, their links lead somewhere, and they leave no option out."""
 
 import json
 import re
 import runpy
 import shlex
 from pathlib import Path
+
+import pytest
 
 import pf_cad
 from checkout import ROOT
@@ -13,10 +15,20 @@ from pf_cad.profile import Profile
 from pf_cad_training.data.plans import load_plans
 
 DOCS = ROOT / "docs"
+README = ROOT / "README.md"
 
 
-def example(page, language):
-    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)[1]
+def example(page, language, number=0):
+    """One of a page's code blocks in this language, by default the first."""
+    text = (DOCS / page).read_text("utf-8")
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)[number]
+
+
+def test_the_readme_quotes_the_last_line_of_its_example(pfcad, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = pfcad("arrange", ROOT / "examples" / "plan.dxf", "-o", "out.dxf")
+    assert f"`{result.stdout.splitlines()[-1]}`" in README.read_text("utf-8")
+    assert Path("out.html").exists()
 
 
 def test_the_python_example(plan, monkeypatch, capsys):
@@ -27,13 +39,12 @@ def test_the_python_example(plan, monkeypatch, capsys):
 
 
 def test_the_example_of_ones_own_rooms(capsys):
-    exec(
-        re.findall("```python\n(.*?)```", (DOCS / "python.md").read_text("utf-8"), re.DOTALL)[1], {}
-    )
+    exec(example("python.md", "python", number=1), {})
     assert [line[:7] for line in capsys.readouterr().out.splitlines()] == ["A Pose(", "B Pose("]
 
 
 def commands_in(text):
+    """The arguments of each `pfcad` command in a page's shell blocks."""
     blocks = re.findall("```sh\n(.*?)```", text, re.DOTALL)
     lines = (line for block in blocks for line in block.splitlines() if line.startswith("pfcad "))
     return [shlex.split(line.replace("$PLANS", ""), comments=True)[1:] for line in lines]
@@ -41,22 +52,27 @@ def commands_in(text):
 
 def test_the_examples_of_fragments_photos_and_tiles(pfcad, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    runpy.run_path(DOCS.parent / "examples" / "make_samples.py")["make_samples"](tmp_path)
+    runpy.run_path(ROOT / "examples" / "make_samples.py")["make_samples"](tmp_path)
     pages = "".join(
         (DOCS / f"{name}.md").read_text("utf-8") for name in ("fragments", "photos", "tiles")
     )
     results = {" ".join(words): pfcad(*words) for words in commands_in(pages)}
-    assert (
-        len(results) > 6
-        and {line: r.output for line, r in results.items() if r.exit_code not in (0, 3)} == {}
-    )
+    assert len(results) > 6
+    assert {line: r.output for line, r in results.items() if r.exit_code not in (0, 3)} == {}
 
 
 def test_every_command_in_the_docs_has_such_options():
     # The plugins' pages use options of their own, and are run with those installed.
-    pages = [DOCS.parent / "README.md", *{*DOCS.glob("*.md")} - {*DOCS.glob("plugin*.md")}]
+    pages = [README, *{*DOCS.glob("*.md")} - {*DOCS.glob("plugin*.md")}]
     for name, *words in (words for page in pages for words in commands_in(page.read_text("utf-8"))):
         assert main.get_command(None, name).make_context(name, words), words
+
+
+@pytest.mark.parametrize("name", ["arrange", "batch"])
+def test_the_page_of_commands_gives_every_option(name):
+    options = {word for each in main.get_command(None, name).params for word in each.opts}
+    documented = re.findall(r"--[a-z-]+", (DOCS / "commands.md").read_text("utf-8"))
+    assert {word for word in options if word.startswith("--")} - {*documented} == {"--output"}
 
 
 def test_the_walk_through(pfcad, python, tmp_path, monkeypatch):
@@ -67,7 +83,7 @@ def test_the_walk_through(pfcad, python, tmp_path, monkeypatch):
             Path("rooms", "hints.toml").write_text(block)
         for program, *words in map(str.split, block.splitlines()) if language == "sh" else ():
             if program == "python":
-                codes.append(python(DOCS.parent / words[0], *words[1:]).returncode)
+                codes.append(python(ROOT / words[0], *words[1:]).returncode)
             else:
                 codes.append(pfcad(*words).exit_code)
     assert codes == [0, 0, 3, 0, 0, 0] and len(pf_cad.read("client.dxf").pieces) == 5
@@ -76,13 +92,17 @@ def test_the_walk_through(pfcad, python, tmp_path, monkeypatch):
 def test_the_hints_example_is_met_by_the_flat_that_it_describes(pfcad, plan, out):
     plan.with_suffix(".hints.toml").write_text(example("hints.md", "toml"))
     assert pfcad("arrange", plan, "-o", out).exit_code == 0
-    assert [each["met"] for each in json.loads(out.with_suffix(".json").read_text())["hints"]] == [
-        True
-    ] * 8
+    hints = json.loads(out.with_suffix(".json").read_text())["hints"]
+    assert [hint["met"] for hint in hints] == [True] * 8
+
+
+def test_the_readme_links_to_every_page():
+    linked = re.findall(r"\]\(docs/([\w-]+\.md)\)", README.read_text("utf-8"))
+    assert {*linked} == {page.name for page in DOCS.glob("*.md")}
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+    for page in [README, *DOCS.glob("*.md")]:
         for target, anchor in re.findall(
             r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")
         ):
