@@ -18,6 +18,7 @@ import pf_cad
 
 
 def picture(drawing: Path, image: Path) -> None:
+    """Arrange the drawing, and save both versions side by side as an image."""
     survey = pf_cad.read(drawing)
     figure = Figure(figsize=(11, 4.8), layout="constrained")
     style = Configuration(background_policy=BackgroundPolicy.WHITE, lineweight_scaling=3)

@@ -12,6 +12,7 @@ Corners = list[tuple[float, float]]
 
 
 def box(left: float, bottom: float, right: float, top: float) -> Corners:
+    """The corners of a rectangle, counter-clockwise."""
     return [(left, bottom), (right, bottom), (right, top), (left, top)]
 
 
@@ -65,6 +66,7 @@ LAYERS = {"ROOMS": 7, "DOORS": 1, "OPENINGS": 3, "WINDOWS": 5, "NAMES": 7, "FURN
 
 
 def draw(path: Path) -> None:
+    """Save the flat as a DXF, with each room at a place and an angle of its own."""
     rng, document = random.Random(4), new("R2010", units=4)
     for layer, colour in LAYERS.items():
         document.layers.add(layer, color=colour)

@@ -31,6 +31,7 @@ ROOMS = {
 
 
 def draw(folder: Path) -> None:
+    """Save each room as a DXF in the folder."""
     folder.mkdir(exist_ok=True)
     for name, ((width, depth), openings) in ROOMS.items():
         document = new("R2010", units=4)

@@ -20,6 +20,7 @@ from pf_cad_training.data.renders.rendering import draw_stage, render
 
 
 def make_samples(folder: Path) -> None:
+    """Write every sample into the folder."""
     for name in ("cutouts", "squares"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     _fragments(folder)

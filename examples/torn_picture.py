@@ -19,6 +19,7 @@ from pf_cad_training.data.fragments.paint import painted
 
 
 def picture(path: str) -> None:
+    """Save an image of the squares as arranged by shape alone, and with their pictures."""
     rng = np.random.default_rng(0)
     squares = [shapely.box(x, y, x + 1, y + 1) for x in range(4) for y in range(3)]
     whole = [

@@ -1,4 +1,4 @@
-"""Opening a picture the way up that its camera meant."""
+"""Opening a picture file, upright and within the limit on pixels."""
 
 import warnings
 from pathlib import Path
@@ -9,9 +9,16 @@ from PIL import ExifTags, Image, ImageOps
 from pf_cad.errors import InputError, describe
 from pf_cad.limits import MOST_PIXELS
 
+__all__ = ["open_picture"]
+
 
 def open_picture(path: Path, enough: int | None = None) -> Image.Image:
-    """A JPEG is decoded smaller if `enough` pixels a side will do. `info["size"]` is in full."""
+    """The picture in a file, turned upright as its EXIF orientation says.
+
+    If `enough` pixels a side will do, a JPEG is decoded at a smaller size, which is faster. The
+    result's `info["size"]` is always the full, upright width and height. A file that is damaged or
+    too large raises `InputError`.
+    """
     too_large = f"{path}: has over {MOST_PIXELS // 10**6} million pixels; scale it down"
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:

@@ -5,29 +5,30 @@ from pathlib import Path
 
 from PIL import Image
 
-from pf_cad.account import Ledger
+from pf_cad.account import Ledger, account_notes
 from pf_cad.errors import InputError, describe
-from pf_cad.model import Entry, Note
-
-UNREAD = "were not read, and each need a file of their own"
+from pf_cad.model import Entry, Note, Source, Survey
 
 
 def page_account(path: Path, source: int = 0) -> tuple[Entry, ...]:
+    """The account's entries for the pages after the first, which ask for review."""
     ledger = Ledger("pages")
-    ledger.question(_later_pages(path), UNREAD, code="unread-page")
+    reason = "were not read, and each need a file of their own"
+    ledger.question(_later_pages(path), reason, code="unread-page")
     return ledger.entries(source)
 
 
 def page_notes(path: Path) -> list[Note]:
-    """The same, for a command that keeps no account."""
-    return [
-        Note("unread-page", f"pages that {UNREAD}: {', '.join(e.items)}", True)
-        for e in page_account(path)
-    ]
+    """The notes on the pages after the first, for a command that reads no survey."""
+    source = Source(path, sha256="", format="")
+    return list(account_notes(Survey((), (source,), account=page_account(path))))
 
 
 def _later_pages(path: Path) -> list[str]:
-    """Those of a TIFF or an animation. A JPEG's further pictures are only previews of its first."""
+    """The names of the pages after the first, in a TIFF or an animation.
+
+    The further pictures in a JPEG (MPO) are only previews of its first, and do not count.
+    """
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)

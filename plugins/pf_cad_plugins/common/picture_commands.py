@@ -1,4 +1,4 @@
-"""For commands that turn each of many pictures into files of its name, in one folder."""
+"""The options and the loop of commands that turn each of many pictures into a few files."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -22,12 +22,15 @@ PICTURES = click.argument("images", nargs=-1, required=True, type=PATH)
 FOLDER = click.option("-o", "--output", "folder", required=True, type=PATH, help="A folder.")
 FORCE = click.option("--force", is_flag=True, help="Replace files that pfcad did not write.")
 UNREAD_SUFFIXES = (".heic", ".heif", ".avif", ".jxl", ".gif", ".dng", ".insp")
+EXIT_FAILED, EXIT_REVIEW = 1, 3
 
 
 class Result(NamedTuple):
-    contents: Sequence[bytes]  # for each ending
-    summary: str
-    doubts: Sequence[str]
+    """What a command made of one picture."""
+
+    contents: Sequence[bytes]  # of the output files, one for each ending
+    summary: str  # one line for the user
+    doubts: Sequence[str]  # the reasons to review it
 
 
 def run_on_each(
@@ -37,13 +40,13 @@ def run_on_each(
     force: bool,
     work: Callable[[Path], Result],
 ) -> None:
-    """Goes on past a picture that fails, and exits as `batch` does."""
+    """Run `work` on each picture, and write its results to `folder / (stem + ending)`.
+
+    A picture that fails does not stop the others. The exit codes are those of `batch`.
+    """
     found = [_pictures_in(given) for given in images]
     paths = list(dict.fromkeys(path for pictures, _ in found for path in pictures))
-    owners: dict[str, Path] = {}
-    for path, name in ((path, path.stem + ending) for path in paths for ending in endings):
-        if (first := owners.setdefault(name.casefold(), path)) != path:
-            raise InputError(f"{path}: would write the same output as {first}; rename one")
+    _check_distinct_outputs(paths, endings)
     make_folder(folder)
     failed = doubted = False
     for path in (path for _, unread in found for path in unread if path not in paths):
@@ -66,11 +69,21 @@ def run_on_each(
         for doubt in result.doubts:
             click.echo(one_line(f"review: {doubt}"))
         doubted |= bool(result.doubts)
-    raise SystemExit(1 if failed else 3 * doubted)
+    if failed:
+        raise SystemExit(EXIT_FAILED)
+    raise SystemExit(EXIT_REVIEW if doubted else 0)
+
+
+def _check_distinct_outputs(paths: Sequence[Path], endings: Sequence[str]) -> None:
+    owners: dict[str, Path] = {}
+    for path in paths:
+        for ending in endings:
+            if (first := owners.setdefault((path.stem + ending).casefold(), path)) != path:
+                raise InputError(f"{path}: would write the same output as {first}; rename one")
 
 
 def _pictures_in(given: Path) -> tuple[list[Path], list[Path]]:
-    """Those to work on, and those that a folder's owner might expect to be."""
+    """The pictures to work on, and those that are skipped for their format or their subfolder."""
     if not given.is_dir():
         return [given], []
     pictures, unread = list[Path](), list[Path]()

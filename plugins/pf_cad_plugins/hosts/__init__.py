@@ -13,7 +13,7 @@ from pf_cad.hooks import Command, hookimpl
 from pf_cad_plugins.hosts.folders import Place, flatpak_places, has_snap, places_for, usual_places
 from pf_cad_plugins.hosts.pfcad_runner import FLATPAK_PERMISSION
 
-HOME = Path(__file__).parent
+SOURCES = Path(__file__).parent
 SETTINGS = "pfcad_command.json"  # which also marks the folder as ours
 MENUS = {"freecad": "Tools > Arrange rooms", "inkscape": "Extensions > Arrange > Arrange rooms"}
 PROGRAM = click.argument("program", type=click.Choice(MENUS, case_sensitive=False))
@@ -44,7 +44,10 @@ def install(program: str, folder: Path | None) -> None:
         make_folder(target)
         command = [sys.executable, "-m", "pf_cad"]
         (target / SETTINGS).write_text(json.dumps({"version": 1, "command": command}))
-        for path in (HOME / "pfcad_runner.py", *filter(Path.is_file, (HOME / program).iterdir())):
+        for path in (
+            SOURCES / "pfcad_runner.py",
+            *filter(Path.is_file, (SOURCES / program).iterdir()),
+        ):
             shutil.copyfile(path, target / path.name)
         click.echo(f"{target}: installed. Start the program again, and choose {MENUS[program]}.")
     for flatpak in set(targets.values()) - {""}:
@@ -78,4 +81,5 @@ def _targets(places: list[Place]) -> dict[Path, str]:
 
 @hookimpl
 def pfcad_commands() -> list[Command]:
+    """The command `host`, which installs and removes the add-ons."""
     return [Command(name="host", api_version=1, command=host)]

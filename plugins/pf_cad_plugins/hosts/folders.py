@@ -12,12 +12,14 @@ FLATPAKS = {"freecad": "org.freecad.FreeCAD", "inkscape": "org.inkscape.Inkscape
 
 
 class Place(NamedTuple):
+    """A folder in which a host program looks for add-ons."""
+
     folder: Path
     flatpak: str = ""  # the id of the Flatpak that reads it
 
 
 def places_for(program: str) -> list[Place]:
-    """One for each installation that can start pfcad, which a Snap cannot."""
+    """The add-on folders of each installation that can start pfcad, which a Snap cannot."""
     flatpaks = flatpak_places(program)
     has_usual = not all(map(_is_snap, _commands(program)))
     # An AppImage or a bundle is on no PATH, so the usual folder is also the last resort.
@@ -27,10 +29,12 @@ def places_for(program: str) -> list[Place]:
 
 
 def usual_places(program: str) -> list[Place]:
+    """The add-on folders of an installation that has no sandbox, whether or not there is one."""
     return [Place(folder) for folder in _add_on_folders(program, _usual_profile(program))]
 
 
 def flatpak_places(program: str) -> list[Place]:
+    """The add-on folders of the program's Flatpak, if that is installed."""
     flatpak, home = FLATPAKS[program], Path.home()
     sandbox = home / ".var" / "app" / flatpak  # made when it first runs
     stores = home / ".local/share/flatpak/app", Path("/var/lib/flatpak/app")
@@ -41,6 +45,7 @@ def flatpak_places(program: str) -> list[Place]:
 
 
 def has_snap(program: str) -> bool:
+    """Whether a Snap of the program is on the PATH."""
     return any(map(_is_snap, _commands(program)))
 
 
@@ -66,7 +71,7 @@ def _commands(program: str) -> list[Path]:
 
 
 def _is_snap(command: Path) -> bool:
-    """Each Snap's command is a link to the program `snap`."""
+    """Whether a command is a Snap's, all of which are links to the program `snap`."""
     return command.resolve().name == "snap"
 
 

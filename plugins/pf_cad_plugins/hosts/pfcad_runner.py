@@ -1,4 +1,4 @@
-"""Runs the installed pfcad from a host's own Python, which may be old and has none of it."""
+"""Running pfcad as a subprocess of a host's own Python, which may be old and cannot import it."""
 
 from __future__ import annotations
 
@@ -11,24 +11,27 @@ from pathlib import Path
 from typing import Any
 
 # A host sets these for its own Python, and they would break another.
-HOSTS_OWN = ("PYTHONHOME", "PYTHONPATH", "PYTHONEXECUTABLE", "LD_LIBRARY_PATH")
-WRITTEN = (0, 3)
+HOST_VARIABLES = ("PYTHONHOME", "PYTHONPATH", "PYTHONEXECUTABLE", "LD_LIBRARY_PATH")
+WRITTEN_EXIT_CODES = (0, 3)
 FLATPAK_PERMISSION = "flatpak override --user --talk-name=org.freedesktop.Flatpak"
 
 
 class ArrangeError(Exception):
-    """One line for the user."""
+    """A failure, whose message is one line for the user."""
 
 
 def arrange(svg: bytes, selected: Sequence[str], options: Sequence[str]) -> tuple[bytes, Any]:
-    """The arranged drawing, and its report."""
+    """The drawing as `pfcad arrange` writes it, and its report.
+
+    Only the rooms with the selected ids move, or all if none is selected.
+    """
     command = json.loads(Path(__file__).with_name("pfcad_command.json").read_text())["command"]
     flatpak = os.environ.get("FLATPAK_ID")
     if os.environ.get("SNAP_NAME") in ("freecad", "inkscape"):
         raise ArrangeError("A Snap is not allowed to start pfcad; install the program another way")
     if not flatpak and not Path(command[0]).is_file():
         raise ArrangeError(f"{command[0]} is gone; run `pfcad host install` again")
-    environment = {name: value for name, value in os.environ.items() if name not in HOSTS_OWN}
+    environment = {name: value for name, value in os.environ.items() if name not in HOST_VARIABLES}
     # A Flatpak may have a /tmp of its own, but its cache has the same path outside the sandbox.
     shared = os.environ.get("XDG_CACHE_HOME") if flatpak else None
     with tempfile.TemporaryDirectory(dir=shared) as folder:
@@ -48,19 +51,16 @@ def arrange(svg: bytes, selected: Sequence[str], options: Sequence[str]) -> tupl
             errors="replace",
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-        if result.returncode not in WRITTEN:
+        if result.returncode not in WRITTEN_EXIT_CODES:
             if flatpak and "Portal call failed" in result.stderr:
                 cure = f"run `{FLATPAK_PERMISSION} {flatpak}`, and start the program again"
                 raise ArrangeError(f"This Flatpak cannot start pfcad; {cure}")
             last = result.stderr.strip().rpartition("\n")[2]
             raise ArrangeError(last.replace("Error: drawing.svg", "The drawing") or "pfcad died")
-        return Path(folder, "out.svg").read_bytes(), json.loads(
-            Path(folder, "out.json").read_bytes()
-        )
+        report = json.loads(Path(folder, "out.json").read_bytes())
+        return Path(folder, "out.svg").read_bytes(), report
 
 
 def doubts_in(report: Any) -> list[str]:
-    doubts = [note["message"] for note in report["notes"] if note["review"]]
-    if report["status"] == "review" and not doubts:
-        return ["No one room is in doubt, but the plan as a whole is; check it"]
-    return doubts
+    """The messages of the notes that ask for review. A plan in doubt always has one."""
+    return [note["message"] for note in report["notes"] if note["review"]]

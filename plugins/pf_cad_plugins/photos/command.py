@@ -1,4 +1,4 @@
-"""`pfcad layout`"""
+"""The command `pfcad layout`, which imports nothing heavy until it runs."""
 
 from pathlib import Path
 from typing import Any
@@ -50,11 +50,11 @@ def layout(
     if options["objects"] and cues != "all":
         raise click.UsageError("--objects needs --cues all")
     require_libraries(images[0])
-    from pf_cad_plugins.photos.finding import find_layout
     from pf_cad_plugins.photos.inference import Settings
-    from pf_cad_plugins.photos.results import result_of
+    from pf_cad_plugins.photos.reader import estimate_room
+    from pf_cad_plugins.photos.results import layout_result
 
     def work(path: Path) -> Result:
-        return result_of(find_layout(path, Settings(cues, weights), **options), path)
+        return layout_result(estimate_room(path, Settings(cues, weights), **options), path)
 
     run_on_each(images, folder, (".png", ".json", ".overlay.jpg"), force, work)

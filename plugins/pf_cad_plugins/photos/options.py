@@ -1,4 +1,4 @@
-"""What the user can tell of a picture. Naming these imports nothing heavy."""
+"""The options that readers and the command share. This module imports nothing heavy."""
 
 import re
 from importlib.util import find_spec
@@ -21,17 +21,21 @@ ROOM_DEPTH = Option(
     "Metres from the wall that a photo faces to the one behind: 4.2, or hall=4.2;bath=2.",
 )
 ROOM_WIDTH = Option("room_width", "Likewise between the side walls, if a photo does not show both.")
-SHORTEST, LONGEST = 0.5, 100
+SHORTEST, LONGEST = 0.5, 100  # metres, of a room
 
 
 def require_libraries(subject: object) -> None:
+    """Raise an `InputError` about `subject` unless the extra `photos` is installed."""
     if not (find_spec("cv2") and find_spec("huggingface_hub")):
         cure = 'run `pip install ".[photos]"` in the folder of pfcad'
         raise InputError(f"{subject}: a room's layout needs OpenCV and huggingface_hub; {cure}")
 
 
 def length_for(path: Path, given: str | float | None, option: str) -> float | None:
-    """A bare number holds for every photo."""
+    """One photo's length in metres, from an option such as "4.2" or "hall=4.2;bath=2".
+
+    A bare number holds for every photo that is not named.
+    """
     lengths = {}
     for part in filter(str.strip, str(given or "").split(";")):
         found = re.fullmatch(r"(?:(.*)=)?\s*(\d+(?:[.,]\d+)?)\s*m?\s*", part)
@@ -40,11 +44,7 @@ def length_for(path: Path, given: str | float | None, option: str) -> float | No
                 f"{option} {part} is no room's length; write metres, as 4.2 or hall=4.2"
             )
         lengths[(found[1] or "").strip().casefold()] = length
-    return next(
-        (
-            lengths[key]
-            for key in (path.name.casefold(), path.stem.casefold(), "")
-            if key in lengths
-        ),
-        None,
-    )
+    for name in (path.name.casefold(), path.stem.casefold(), ""):
+        if name in lengths:
+            return lengths[name]
+    return None

@@ -18,27 +18,23 @@ from pf_cad.imaging.saving import with_seal
 from pf_cad.model import Note
 from pf_cad_plugins.common.pages import page_notes
 from pf_cad_plugins.common.picture_commands import Result
-from pf_cad_plugins.photos.finding import ESTIMATED, Finding, what_is_missing
 from pf_cad_plugins.photos.panorama import PanoramaLayout, on_sphere, sphere
 from pf_cad_plugins.photos.photo import PhotoLayout
+from pf_cad_plugins.photos.reader import ESTIMATED, RoomEstimate, what_is_missing
 
 LAYOUT_VERSION = 1
-TINTS = np.array(
-    [
-        (255, 200, 0),
-        (0, 220, 255),
-        *[(255, 60, 60), (60, 255, 60), (120, 90, 255), (255, 90, 255)] * 64,
-    ]
-)
-DOOR_HEIGHT = 2.0
+WALL_TINTS = [(255, 60, 60), (60, 255, 60), (120, 90, 255), (255, 90, 255)]
+TINTS = np.array([(255, 200, 0), (0, 220, 255), *WALL_TINTS * 64])  # floor, ceiling, walls
+DOOR_HEIGHT = 2.0  # metres, as drawn
 
 
-def result_of(found: Finding, path: Path) -> Result:
-    labels, room = labels_of(found), found.room
+def layout_result(found: RoomEstimate, path: Path) -> Result:
+    """The files that `pfcad layout` writes for one picture, with its summary and doubts."""
+    labels, room = _face_labels(found), found.room
     notes = [*found.notes, *page_notes(path), Note("estimated", ESTIMATED, True)]
     notes += [Note("ignored", f"doors that {reason}: {place}") for place, reason in room.left_out]
     described = (
-        _of_photo(found, found.layout)
+        _describe_photo(found, found.layout)
         if isinstance(found.layout, PhotoLayout)
         else {"kind": "panorama"}
     )
@@ -61,7 +57,7 @@ def result_of(found: Finding, path: Path) -> Result:
     contents = (
         _saved(faces, "png"),
         json.dumps(document, indent=1).encode() + b"\n",
-        _saved(overlay(found, labels), "jpeg"),
+        _saved(_overlay(found, labels), "jpeg"),
     )
     summary = (
         what_is_missing(found, path)
@@ -71,15 +67,16 @@ def result_of(found: Finding, path: Path) -> Result:
     return Result(contents, summary, [note.message for note in notes if note.review])
 
 
-def labels_of(found: Finding) -> np.ndarray:
-    """At the size of the reduced picture."""
+def _face_labels(found: RoomEstimate) -> np.ndarray:
+    """The face at each pixel of the reduced picture."""
     layout, size = found.layout, found.picture.image.size
     if isinstance(layout, PanoramaLayout):
-        return layout.ring.labels(sphere(*size) @ layout.axes.T)
-    return layout.box.labels(layout.judged.view.camera.grid(*size))
+        return layout.outline.labels(sphere(*size) @ layout.axes.T)
+    return layout.box.labels(layout.scored.view.camera.grid(*size))
 
 
-def overlay(found: Finding, labels: np.ndarray) -> Image.Image:
+def _overlay(found: RoomEstimate, labels: np.ndarray) -> Image.Image:
+    """The picture with its faces tinted, and its edges, doors and furniture drawn in."""
     pixels = 0.8 * np.asarray(found.picture.image) + 0.2 * TINTS[labels]
     pen = labels.shape[1] // 500 + 1
     pixels[maximum_filter(labels, pen + 1) != minimum_filter(labels, pen + 1)] = 255, 0, 0
@@ -90,7 +87,7 @@ def overlay(found: Finding, labels: np.ndarray) -> Image.Image:
         if isinstance(layout, PanoramaLayout):
             seen = np.stack(on_sphere(points, *image.size), 1)
         else:
-            camera = layout.judged.view.camera
+            camera = layout.scored.view.camera
             seen = camera.pixels(points) / camera.size * image.size
         for one, other in pairwise(seen):
             if abs(one - other).max() < image.width / 4:
@@ -112,10 +109,10 @@ def overlay(found: Finding, labels: np.ndarray) -> Image.Image:
     return image
 
 
-def _of_photo(found: Finding, layout: PhotoLayout) -> dict[str, Any]:
-    camera = layout.judged.view.camera
+def _describe_photo(found: RoomEstimate, layout: PhotoLayout) -> dict[str, Any]:
+    camera = layout.scored.view.camera
     height = found.camera_height
-    left, right, front, rise = layout.box.reach
+    left, right, front, rise = layout.box.distances
     camera = camera._replace(
         size=found.picture.size, focal=camera.focal * found.picture.size[0] / camera.size[0]
     )
@@ -157,7 +154,7 @@ def _of_photo(found: Finding, layout: PhotoLayout) -> dict[str, Any]:
 
 
 def _rounded(values: Any, decimals: int = 3) -> Any:
-    """What lies behind the camera is null."""
+    """The values as rounded lists for JSON, with null for what lies behind the camera."""
     array = np.round(values, decimals)
     return np.ma.masked_invalid(array).tolist()
 

@@ -16,12 +16,15 @@ FORMAT, VERSION = "layout weights", 1
 
 
 class Model(NamedTuple):
+    """All that was learned about layouts, apart from the backbone."""
+
     labeller: Labeller
-    boxes: dict[str, np.ndarray]
+    boxes: dict[str, np.ndarray]  # the structured SVM's weights, for each set of cues
     usual: Tensor  # the mean gist of the rendered rooms
 
 
 def save_model(path: Path, model: Model, training: dict[str, Any]) -> None:
+    """Write a model, with a record of how it was trained."""
     tensors = model.labeller.state_dict() | {
         f"box/{cues}": torch.tensor(each) for cues, each in model.boxes.items()
     }
@@ -31,6 +34,7 @@ def save_model(path: Path, model: Model, training: dict[str, Any]) -> None:
 
 @kept_until_changed
 def load_model(path: Path) -> Model:
+    """The model in a file of weights, ready for inference."""
     tensors, _ = load_tensors(path, FORMAT, VERSION)
     labeller = Labeller()
     names = [name for name in tensors if name.startswith("box/")]

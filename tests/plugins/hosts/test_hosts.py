@@ -17,6 +17,8 @@ from flats import drawing, flat, misfit, saved, scatter, twins
 from pf_cad import Pose
 from pf_cad.geometry import as_complex
 from pf_cad_plugins.hosts.pfcad_runner import doubts_in
+from pf_cad_plugins.solvers.tiles import solver as tile_solver
+from shards import folder_of_tiles
 from surveys import ell, written
 
 FREECADS = {  # each one on the PATH, since the versions differ
@@ -240,9 +242,18 @@ def test_a_flatpak_gets_the_add_on_and_starts_pfcad_outside_its_sandbox(commands
     assert misfit(named, flat()) < 0.01
 
 
-def test_a_host_is_told_when_only_the_whole_plan_is_in_doubt():
-    assert doubts_in({"status": "sure", "notes": []}) == []
-    assert "as a whole" in doubts_in({"status": "review", "notes": []})[0]
+def test_a_host_is_told_when_only_the_whole_plan_is_in_doubt(pfcad, tmp_path, monkeypatch):
+    _, folder = folder_of_tiles(tmp_path, 3, 4)
+
+    def doubts():
+        pfcad("arrange", folder, "-o", tmp_path / "whole.png")
+        return doubts_in(json.loads((tmp_path / "whole.json").read_text()))
+
+    assert doubts() == []
+    solve = tile_solver.solve
+    monkeypatch.setattr(tile_solver, "solve", lambda *a: [replace(solve(*a)[0], confidence=0.5)])
+    (doubt,) = doubts()
+    assert "perhaps not all" in doubt
 
 
 def test_only_the_named_rooms_move(pfcad, plan, out):

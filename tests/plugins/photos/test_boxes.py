@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from pf_cad_plugins.photos.boxes import Bins, Box, Tables
-from pf_cad_plugins.photos.branch_and_bound import best_box, best_by_sweep
+from pf_cad_plugins.photos.branch_and_bound import best_box, best_box_exhaustively
 from pf_cad_plugins.photos.camera import Camera
 from pf_cad_plugins.photos.evidence import Evidence
+from pf_cad_plugins.photos.lines import find_camera
+from pf_cad_plugins.photos.outline import COLUMNS, ROWS, Outline, best_outline
 from pf_cad_plugins.photos.panorama import sphere
-from pf_cad_plugins.photos.ring import COLUMNS, ROWS, Ring, best_ring
-from pf_cad_plugins.photos.vanishing import find_camera
 from pf_cad_plugins.photos.views import View
 from pf_cad_training.evaluation.photos import pixel_error
 from pf_cad_training.tasks.layout.svm import fit_weights
@@ -19,11 +19,11 @@ CAMERA = Camera.turned((400, 300), 240, 0.3, -0.15, 0.03)
 
 def ruled_room(box, rng, count=150):
     """Lines that lie in its faces."""
-    left, right, front, rise = box.reach
+    left, right, front, rise = box.distances
     rays = CAMERA.rays(rng.uniform(0, CAMERA.size, (count, 2)))
-    reach = np.where(rays > 0, [right, rise, front], [-left, -1, -9]) / rays
-    along = np.eye(3)[(reach.argmin(1) + rng.integers(1, 3, count)) % 3]
-    ends = (rays * reach.min(1)[:, None])[:, None] + np.array([[-0.2], [0.2]]) * along[:, None]
+    distances = np.where(rays > 0, [right, rise, front], [-left, -1, -9]) / rays
+    along = np.eye(3)[(distances.argmin(1) + rng.integers(1, 3, count)) % 3]
+    ends = (rays * distances.min(1)[:, None])[:, None] + np.array([[-0.2], [0.2]]) * along[:, None]
     lines = CAMERA.pixels(ends.clip([-left, -1, 0.1], [right, rise, front]))
     return lines[np.linalg.norm(lines[:, 0] - lines[:, 1], axis=1) > 10]
 
@@ -73,7 +73,7 @@ def test_branch_and_bound_finds_the_best_of_all_boxes(count):
     rng = np.random.default_rng(count)
     for _ in range(5):
         tables = Tables(rng.normal(size=(2, 2, count, count)), rng.normal(size=(count, count)))
-        assert best_box(tables) == best_by_sweep(tables)
+        assert best_box(tables) == best_box_exhaustively(tables)
 
 
 def test_the_svm_learns_to_trust_the_orientation_map():
@@ -92,10 +92,10 @@ def test_the_svm_learns_to_trust_the_orientation_map():
     )
 
 
-def test_a_ring_is_found_with_a_corner_that_is_hidden():
-    true = Ring(np.array([-1 - 1j, 3 - 1j, 3 + 3j, 1.5 + 3j, 1.5 + 1j, -1 + 1j]), 0.75, ())
+def test_an_outline_is_found_with_a_corner_that_is_hidden():
+    true = Outline(np.array([-1 - 1j, 3 - 1j, 3 + 3j, 1.5 + 3j, 1.5 + 1j, -1 + 1j]), 0.75, ())
     faces = np.array([0, 1, 3, 2, 3, 2, 3, 2])[true.labels(sphere(COLUMNS, ROWS))]
-    found = best_ring(2 * np.eye(4)[faces], np.zeros((ROWS, COLUMNS, 2)), 1.6)
+    found = best_outline(2 * np.eye(4)[faces], np.zeros((ROWS, COLUMNS, 2)), 1.6)
     assert (
         len(found.corners) == 6
         and len(found.hidden) == 1

@@ -13,9 +13,9 @@ import pf_cad
 from flats import codes, drawing, flat, misfit, saved, scatter
 from pf_cad import InputError, Survey
 from pf_cad.geometry import as_complex, as_pairs, polygon
-from pf_cad_plugins.photos import backbone
-from pf_cad_plugins.photos import inference as judging
-from pf_cad_plugins.photos.gpano import NAMESPACE
+from pf_cad_plugins.photos import backbone, inference
+from pf_cad_plugins.photos.loading import NAMESPACE
+from pf_cad_plugins.photos.weights import load_model, save_model
 from pf_cad_training.data.fragments.paint import painting
 from pf_cad_training.evaluation.photos import pixel_error
 from renders import EYE, ROOM, panorama, photo, stage
@@ -189,7 +189,7 @@ def test_without_the_backbone_the_lines_decide_and_it_says_so(pfcad, tmp_path, m
     def offline():
         raise backbone.NoBackbone("it cannot be fetched")
 
-    monkeypatch.setattr(judging, "load_backbone", offline)
+    monkeypatch.setattr(inference, "load_backbone", offline)
     photo(stage())[0].save(tmp_path / "a.png")
     found, result = laid_out(pfcad, tmp_path / "a.png")
     assert result.exit_code == 3 and found["notes"][0]["code"] == "lines-only"
@@ -218,14 +218,15 @@ def test_a_missing_extra_names_its_command(pfcad, tmp_path, monkeypatch):
     assert 'pip install ".[photos]"' in pfcad("layout", "a.jpg", "-o", tmp_path).output
 
 
-def test_training_and_measuring(pfcad, tmp_path, monkeypatch):
+def test_a_short_training_beats_no_training_and_a_refusal_counts_as_wrong(
+    pfcad, tmp_path, monkeypatch
+):
     monkeypatch.setattr("pf_cad_training.commands.pictures.usable_cores", lambda: 1)
-    assert (
-        pfcad(
-            "train", "--preset", "layout", "--generated", 6, "--steps", 3, "-o", tmp_path
-        ).exit_code
-        == 0
-    )
+    words = "--preset", "layout", "--generated", 6, "--steps", 3
+    assert pfcad("train", *words, "-o", tmp_path).exit_code == 0
+    model = load_model(trained := tmp_path / "weights.safetensors")
+    zeros = {cues: 0 * weights for cues, weights in model.boxes.items()}
+    save_model(untrained := tmp_path / "zeros.safetensors", model._replace(boxes=zeros), {})
     image, camera, truth = photo(stage())
     image.save(tmp_path / "a.jpg")
     Image.new("RGB", (400, 300)).save(tmp_path / "b.jpg")
@@ -234,11 +235,12 @@ def test_training_and_measuring(pfcad, tmp_path, monkeypatch):
     (tmp_path / "views.jsonl").write_text(
         "\n".join(json.dumps({**row, "image": f"{n}.jpg"}) for n in "ab")
     )
-    for weights, worst in (([], 0.55), (["--weights", tmp_path / "weights.safetensors"], 1)):
-        figures = json.loads(
-            pfcad("evaluate", tmp_path, "--family", "photos", "--json", *weights).stdout
-        )
-        assert 0.5 < figures["pixel_error_box"] < worst and (
-            figures["refused"],
-            figures["same_optimum"],
-        ) == (0.5, 1)
+
+    def error_on_the_room(*words):
+        result = pfcad("evaluate", tmp_path, "--family", "photos", "--json", *words)
+        figures = json.loads(result.stdout)
+        assert (figures["refused"], figures["same_optimum"]) == (0.5, 1)
+        return 2 * figures["pixel_error_box"] - 1  # the mean is with the black picture's 1
+
+    assert 0 < error_on_the_room() < 0.1
+    assert error_on_the_room("--weights", trained) < error_on_the_room("--weights", untrained) / 2

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw
 
 import pf_cad
 from pf_cad import InputError
+from pf_cad_plugins.solvers.tiles.methods import _fit_better_turned
 from pf_cad_plugins.solvers.tiles.pictures import cut
-from pf_cad_plugins.solvers.tiles.solving import _turned
-from pf_cad_plugins.solvers.tiles.tree import Game
+from pf_cad_plugins.solvers.tiles.tree_search import Game
 from pf_cad_plugins.solvers.tiles.weights import SHIPPED, load_player
 from pf_cad_training.data.fragments.paint import painting
 from shards import folder_of_tiles
@@ -75,7 +75,7 @@ def test_the_game_stops_at_once_if_nothing_is_to_do_and_cannot_see_the_order():
     order = np.random.default_rng(0).permutation(9)
     whole, mixed = Game(load_player(SHIPPED), tiles), Game(load_player(SHIPPED), tiles[order])
     assert whole.play(24)[0] == [] and Game(load_player(SHIPPED), 0 * tiles).play(24)[0] == []
-    assert torch.allclose(whole.insight.place[0, order], mixed.insight.place[0], atol=1e-3)
+    assert torch.allclose(whole.predictions.place[0, order], mixed.predictions.place[0], atol=1e-3)
 
 
 def test_a_picture_of_many_tiles_is_solved_by_its_edges(pfcad, tmp_path):
@@ -119,7 +119,7 @@ def test_a_tile_that_was_turned_is_not_sure(pfcad, tmp_path):
     assert solved(pfcad, tmp_path, shuffled(Image.fromarray(pixels), 28), 28)[1]["status"] == "sure"
     laid = cut(pixels, 28).reshape(6, 6, 28, 28, 3).copy()
     laid[2, 3] = np.rot90(laid[2, 3]).copy()
-    assert np.argwhere(_turned(laid)).tolist() == [[2, 3]]
+    assert np.argwhere(_fit_better_turned(laid)).tolist() == [[2, 3]]
     turned = Image.fromarray(laid.swapaxes(1, 2).reshape(pixels.shape))
     assert solved(pfcad, tmp_path, shuffled(turned, 28), 28)[1]["status"] == "review"
 

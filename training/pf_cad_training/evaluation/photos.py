@@ -16,12 +16,11 @@ from pf_cad.errors import InputError, expecting
 from pf_cad.files import read_bytes
 from pf_cad.geometry import as_pairs
 from pf_cad.imaging.loading import open_picture
-from pf_cad_plugins.photos.boxes import Box
-from pf_cad_plugins.photos.branch_and_bound import best_box, best_by_sweep
+from pf_cad_plugins.photos.branch_and_bound import best_box, best_box_exhaustively
 from pf_cad_plugins.photos.evidence import Evidence
-from pf_cad_plugins.photos.finding import find_layout
-from pf_cad_plugins.photos.inference import Settings, judge
+from pf_cad_plugins.photos.inference import Settings, score_views
 from pf_cad_plugins.photos.photo import PhotoLayout
+from pf_cad_plugins.photos.reader import estimate_room
 
 SWEPT_RAYS = 50
 Row = dict[str, Any]
@@ -48,7 +47,7 @@ def evaluate_row(row: Row, folder: Path, weights: Path | None) -> dict[str, floa
     with expecting(folder / row.get("image", ""), "labelled as docs/photos.md says"):
         read_bytes(path := folder / row["image"], 1)
         try:
-            found = find_layout(path, Settings("all", weights), row.get("camera_height"))
+            found = estimate_room(path, Settings("all", weights), row.get("camera_height"))
         except InputError:
             found = None
         if "label" not in row:
@@ -67,8 +66,8 @@ def evaluate_row(row: Row, folder: Path, weights: Path | None) -> dict[str, floa
 def _of_view(
     layout: PhotoLayout, row: Row, label: Image.Image, kind: str, weights: Path | None
 ) -> dict[str, float]:
-    view = layout.judged.view
-    rays = layout.judged.view.camera.grid(*label.size)
+    view = layout.scored.view
+    rays = layout.scored.view.camera.grid(*label.size)
     cosines = abs(np.array(row["vanishing_directions_camera"]) @ view.camera.axes.T).max(1)
     figures = {
         "refused": 0.0,
@@ -76,17 +75,17 @@ def _of_view(
     }
     figures[f"pixel_error_{kind}"] = pixel_error(layout.box.labels(rays), np.asarray(label))
     for settings in (Settings("lines", weights), Settings("orientations", weights)):
-        (judged,), _ = judge([view], settings)
-        box = Box.at(best_box(judged.evidence.tables(judged.weights)))
+        (scored,), _ = score_views([view], settings)
+        box = scored.best_box()
         figures[f"pixel_error_{kind}_{settings.cues}"] = pixel_error(
             box.labels(rays), np.asarray(label)
         )
-    context = layout.judged.context
+    context = layout.scored.context
     tables = Evidence(view, "lines" if context is None else "all", context, SWEPT_RAYS).tables(
-        layout.judged.weights
+        layout.scored.weights
     )
     (bounded, quick), (swept, slow) = (
-        _timed(lambda search=search: search(tables)) for search in (best_box, best_by_sweep)
+        _timed(lambda search=search: search(tables)) for search in (best_box, best_box_exhaustively)
     )
     is_same = abs(tables.score(bounded) - tables.score(swept)) < 1e-12
     return figures | {

@@ -11,8 +11,8 @@ import torch
 from pf_cad.errors import InputError
 from pf_cad.hooks import Budget
 from pf_cad.model import SURE_CONFIDENCE
+from pf_cad_plugins.solvers.tiles.methods import Solution, network_input, solve_tiles
 from pf_cad_plugins.solvers.tiles.pictures import cut
-from pf_cad_plugins.solvers.tiles.solving import Solution, as_learned, solve_tiles
 from pf_cad_plugins.solvers.tiles.weights import SHIPPED, load_player
 
 ORDERS_A_PASS = 20_000
@@ -74,12 +74,16 @@ def _by_every_order(tiles: np.ndarray, weights: Path | None) -> Solution:
         raise InputError(
             "every order can be tried only for the weights' own puzzles, of up to 9 tiles"
         )
-    insight, yardstick = player.look(torch.tensor(as_learned(tiles, player))[None])
+    predictions, baseline = player.look(torch.tensor(network_input(tiles, player))[None])
     orders = _all_orders(len(tiles))
     places = orders.argsort(1)
-    for one, other in insight.same[0].triu(1).nonzero():  # orders that look alike are tried once
+    for one, other in (
+        predictions.same[0].triu(1).nonzero()
+    ):  # orders that look alike are tried once
         orders, places = (each[places[:, one] < places[:, other]] for each in (orders, places))
-    values = (player.value(insight, yardstick, part[None]) for part in orders.split(ORDERS_A_PASS))
+    values = (
+        player.value(predictions, baseline, part[None]) for part in orders.split(ORDERS_A_PASS)
+    )
     scores = torch.cat([each[0].sigmoid().mean(1) + whole[0].sigmoid() for each, whole in values])
     grid = orders[scores.argmax()].view(player.config.side, -1).numpy()
     return Solution(grid, [], np.zeros(len(tiles)), 0.0, "every-order", "")

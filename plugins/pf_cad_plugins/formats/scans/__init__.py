@@ -19,6 +19,7 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
+    """The reader `scan`, which takes any picture that no other reader claims."""
     return [
         Reader(
             name="scan",

@@ -1,4 +1,4 @@
-"""Pictures of fragments as a survey."""
+"""Reading pictures of fragments as a survey, at the scale that their resolution gives."""
 
 import io
 from collections.abc import Sequence
@@ -16,21 +16,24 @@ from pf_cad.imaging.loading import open_picture
 from pf_cad.limits import MOST_PIXELS
 from pf_cad.model import Entry, Note, Piece, Source, Survey, note_on
 from pf_cad_plugins.common.pages import page_account
-from pf_cad_plugins.formats.scans.cutting import Cut, Cutout, cut_out
+from pf_cad_plugins.formats.scans.segmentation import Cutout, Segmentation, segment
 
 INCH = 0.0254
 USUAL_DPI = 96.0
 NO_SIZE = f"no picture gives its resolution, so {USUAL_DPI:g} dpi was taken"
-BETWEEN = 1.15  # pictures are set in a row, this many widths apart
+SPACING = 1.15  # pictures are set in a row, this many widths apart
 
 
 class Scan(NamedTuple):
-    cut: Cut
+    """One picture's fragments, and the size of its pixels."""
+
+    found: Segmentation
     dpi: float | None = None  # across, if the file gives it
     aspect: float = 1.0  # a pixel's height over its width
 
 
 def read_pictures(paths: Sequence[Path], given_dpi: float | None) -> Survey:
+    """The fragments in these pictures. `given_dpi` overrides the resolution that they state."""
     try:
         scans = [_scan(path) for path in paths]
     except InputError:
@@ -43,7 +46,7 @@ def read_pictures(paths: Sequence[Path], given_dpi: float | None) -> Survey:
     account = list[Entry]()
     left = 0.0
     for number, (path, scan) in enumerate(zip(paths, scans, strict=True)):
-        cutouts, blobs = scan.cut.cutouts, Ledger("blobs")
+        cutouts, blobs = scan.found.cutouts, Ledger("blobs")
         dpi, why = resolutions[number]
         pixel, aspect = INCH / dpi, 1.0 if given_dpi else scan.aspect
         stem = path.stem if stems.count(path.stem) == 1 else f"{path.stem}-{number + 1}"
@@ -51,10 +54,10 @@ def read_pictures(paths: Sequence[Path], given_dpi: float | None) -> Survey:
             Source(
                 path.absolute(),
                 digest(path),
-                "",
-                "mm",
-                f"{dpi:g} dpi, {why}",
-                (0.001, 0, left, 0, 0.001, 0),
+                format="",
+                units="mm",
+                units_reason=f"{dpi:g} dpi, {why}",
+                to_metres=(0.001, 0, left, 0, 0.001, 0),
             )
         )
         for count, cutout in enumerate(cutouts, 1):
@@ -62,13 +65,13 @@ def read_pictures(paths: Sequence[Path], given_dpi: float | None) -> Survey:
             pieces.append(replace(_piece(name, cutout, pixel, aspect, left), source=number))
             notes += [note_on(pieces[-1:], *doubt) for doubt in cutout.doubts]
             blobs.use([f"number {count} from the top of {path.name}"], name)
-        chips = (f"pixel ({x}, {y}) of {path.name}" for x, y in scan.cut.chips)
+        chips = (f"pixel ({x}, {y}) of {path.name}" for x, y in scan.found.chips)
         blobs.question(chips, "are too small to place, but too large for dust", code="chip")
-        if scan.cut.specks:
-            blobs.ignore([f"{scan.cut.specks} in {path.name}"], "were taken for dust")
+        if scan.found.specks:
+            blobs.ignore([f"{scan.found.specks} in {path.name}"], "were taken for dust")
         account += [*blobs.entries(number), *page_account(path, number)]
-        left += BETWEEN * pixel * max(cutout.outline[:, 0].max() for cutout in cutouts)
-    if len(pieces) == 1 and scans[0].cut.is_scan:
+        left += SPACING * pixel * max(cutout.outline[:, 0].max() for cutout in cutouts)
+    if len(pieces) == 1 and scans[0].found.is_scan:
         notes.append(note_on(pieces, "touching", "is the only piece found; lay the pieces apart"))
     return Survey(tuple(pieces), tuple(sources), notes=tuple(notes), account=tuple(account))
 
@@ -78,18 +81,18 @@ def _scan(path: Path) -> Scan:
     across, down = (round(float(each), 1) for each in image.info.get("dpi", (0, 0)))
     pixels = np.asarray(image.convert("RGBA"))
     with naming(path):
-        cut = cut_out(pixels)
+        found = segment(pixels)
     if not (across > 1 and down > 1):
-        return Scan(cut)
+        return Scan(found)
     if across != down:
         with Image.open(path) as stored:  # the two are given before EXIF turns the picture
             if stored.getexif().get(ExifTags.Base.Orientation, 1) > 4:
                 across, down = down, across
-    return Scan(cut, across, across / down)
+    return Scan(found, across, across / down)
 
 
 def _as_tiles(paths: Sequence[Path]) -> list[Scan]:
-    """Several equal squares that are not scans are the tiles of one picture."""
+    """The pictures as whole square tiles, or nothing unless they are several equal squares."""
     tiles = list[np.ndarray]()
     for path in paths:
         tiles.append(np.asarray(open_picture(path).convert("RGB").convert("RGBA")))
@@ -101,13 +104,16 @@ def _as_tiles(paths: Sequence[Path]) -> list[Scan]:
                 f"{path}: takes the tiles past {MOST_PIXELS // 10**6} million pixels; reduce them"
             )
     outline = np.array([(0, 0), (0, side), (side, side), (side, 0)], float)
-    return [Scan(Cut([Cutout(outline, pixels)])) for pixels in tiles]
+    return [Scan(Segmentation([Cutout(outline, pixels)])) for pixels in tiles]
 
 
 def _resolutions(
     paths: Sequence[Path], stated: list[float | None], given: float | None
 ) -> tuple[list[tuple[float, str]], list[Note]]:
-    """Each picture's, with the reason. Pieces at two wrong scales would fit nowhere."""
+    """Each picture's resolution with the reason for it, and notes on any that is in doubt.
+
+    A clash needs review, since pieces at two wrong scales would fit nowhere.
+    """
     if given:
         return [(given, "as given")] * len(paths), []
     named = {dpi: path for dpi, path in zip(stated, paths, strict=True) if dpi}

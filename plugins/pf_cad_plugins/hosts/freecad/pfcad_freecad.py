@@ -16,28 +16,28 @@ Piece = Any  # as the report gives it
 
 REVIEW = "PFCAD_REVIEW"  # the group of marks
 REACH = 1000.0  # millimetres round the selection, in which doors and furniture are looked for
-SLIP = 0.1  # millimetres by which a recompute may shift what was moved
+PLACEMENT_TOLERANCE = 0.1  # millimetres by which a recompute may shift what was moved
 RED = (0.85, 0.1, 0.1)
 
 
 def arrange(selection: Sequence[Object]) -> list[str]:
-    """Move the selected rooms, with what lies in them, in one undo step. Gives the doubts."""
+    """Move the selected rooms, with what lies in them, in one undo step. Return the doubts."""
     selected = list(dict.fromkeys(member for each in selection for member in _members(each)))
     if not selected:
         raise pfcad_runner.ArrangeError("Select the rooms' outlines, or a group that holds them")
     document = selected[0].Document
-    traced = [*selected, *_near(selected)]
+    traced = [*selected, *_objects_near(selected)]
     names = [each.Name for each in selected]
     _, report = pfcad_runner.arrange(as_svg(traced), names, ["--units=mm"])
     moved = [piece for piece in report["pieces"] if any(piece["pose"].values())]
     _check_storeys(document, [p for p in report["pieces"] if set(names) & set(p["entities"])])
     owners = {name: piece for piece in moved for name in piece["entities"]}
-    others = [each for each in document.Objects if each not in traced and _is_loose(each)]
+    others = [each for each in document.Objects if each not in traced and _is_independent(each)]
     for item, rooms, is_within in list(in_rooms(document, others, report["pieces"])):
         if is_within and is_dimension(item) and rooms[0] in moved:
             owners[item.Name] = rooms[0]
         elif left := [piece for piece in rooms if piece in moved]:
-            _doubt(report, left, f"{item.Label} lay in it, and did not move with it")
+            _add_doubt(report, left, f"{item.Label} lay in it, and did not move with it")
     document.openTransaction("Arrange rooms")
     try:
         wanted = {
@@ -47,10 +47,10 @@ def arrange(selection: Sequence[Object]) -> list[str]:
         document.recompute()
         for name, placement in wanted.items():
             item = document.getObject(name)
-            if placement is not None and not _keeps(item, placement):
+            if placement is not None and not _keeps_placement(item, placement):
                 cause = f"{item.Label} is held by an expression or a link, which puts it back"
-                _doubt(report, [owners[name]], cause)
-        _mark(document, report)
+                _add_doubt(report, [owners[name]], cause)
+        _mark_doubts(document, report)
         document.recompute()
     except Exception:
         document.abortTransaction()
@@ -59,8 +59,8 @@ def arrange(selection: Sequence[Object]) -> list[str]:
     return pfcad_runner.doubts_in(report)
 
 
-def _near(selected: Sequence[Object]) -> Iterator[Object]:
-    """What is shown round the selection, on its own storey."""
+def _objects_near(selected: Sequence[Object]) -> Iterator[Object]:
+    """The visible objects round the selection, on its own storey."""
     rooms = [box_of(each) for each in selected]
     for item in selected[0].Document.Objects:
         if item not in selected and is_drawn(item) and item.Visibility and not _is_feature(item):
@@ -70,14 +70,17 @@ def _near(selected: Sequence[Object]) -> Iterator[Object]:
 
 
 def _gap(one: Object, other: Object) -> float:
-    """Between two bounding boxes, seen from above."""
+    """The gap between two bounding boxes, seen from above."""
     return max(
         one.XMin - other.XMax, other.XMin - one.XMax, one.YMin - other.YMax, other.YMin - one.YMax
     )
 
 
 def _check_storeys(document: Object, pieces: Sequence[Piece]) -> None:
-    """From above, rooms of two storeys look like neighbours, unless labels tell them apart."""
+    """Refuse rooms whose floors lie far apart, unless labels put them on different storeys.
+
+    From above, such rooms would look like neighbours.
+    """
     for storey in {piece["storey"] for piece in pieces}:
         floors = [floor_of(document, piece) for piece in pieces if piece["storey"] == storey]
         if not stands_on(min(floors), max(floors)):
@@ -85,7 +88,7 @@ def _check_storeys(document: Object, pieces: Sequence[Piece]) -> None:
             raise pfcad_runner.ArrangeError(f"{cause}; select one storey at a time")
 
 
-def _doubt(report: Any, pieces: Sequence[Piece], cause: str) -> None:
+def _add_doubt(report: Any, pieces: Sequence[Piece], cause: str) -> None:
     for piece in pieces:
         piece["doubts"].append(cause)
     names = ", ".join(piece["name"] or piece["id"] for piece in pieces)
@@ -93,6 +96,7 @@ def _doubt(report: Any, pieces: Sequence[Piece], cause: str) -> None:
 
 
 def _members(item: Object) -> Iterator[Object]:
+    """The object itself if it is drawn, or else the visible objects that it holds."""
     if is_drawn(item):
         yield item
     else:  # a layer, a group, a part or a storey
@@ -101,7 +105,7 @@ def _members(item: Object) -> Iterator[Object]:
 
 
 def _is_feature(item: Object) -> bool:
-    """The features of a body, and the sketch under a pad, are not things of their own."""
+    """Whether it is only a part of another object, as a body's features and a pad's sketch are."""
     return any(
         is_drawn(user)
         and (item in getattr(user, "Group", ()) or item == getattr(user, "Base", None))
@@ -109,8 +113,8 @@ def _is_feature(item: Object) -> bool:
     )
 
 
-def _is_loose(item: Object) -> bool:
-    """Neither one of our marks, nor hidden because something else is made from it."""
+def _is_independent(item: Object) -> bool:
+    """Whether it is neither one of our marks, nor a part or hidden source of another object."""
     if any(user.Name == REVIEW for user in item.InList) or _is_feature(item):
         return False
     return item.Visibility or not any(map(is_drawn, item.InList))
@@ -122,7 +126,7 @@ def _placement(pose: dict[str, float]) -> Object:
 
 
 def _move(item: Object, motion: Object) -> Object | None:
-    """Gives the Placement that it should keep, if it has one."""
+    """Move an object, and return the Placement that it should keep, if it has one."""
     frame = frame_of(item)
     step = frame.inverse() * motion * frame
     if is_dimension(item):
@@ -139,16 +143,19 @@ def _move(item: Object, motion: Object) -> Object | None:
     return wanted
 
 
-def _keeps(item: Object, placement: Object) -> bool:
-    """An expression may put it back only at some later recompute."""
+def _keeps_placement(item: Object, placement: Object) -> bool:
+    """Whether it has this Placement, and no expression that may later put it back."""
     if any(path.lstrip(".").startswith("Placement") for path, _ in item.ExpressionEngine):
         return False
     corners = [FreeCAD.Vector(*each) for each in ((0, 0, 0), (REACH, 0, 0), (0, REACH, 0))]
-    return all((item.Placement.multVec(c) - placement.multVec(c)).Length < SLIP for c in corners)
+    return all(
+        (item.Placement.multVec(c) - placement.multVec(c)).Length < PLACEMENT_TOLERANCE
+        for c in corners
+    )
 
 
-def _mark(document: Object, report: Any) -> None:
-    """A label in each doubtful room, in place of any that the last run left there."""
+def _mark_doubts(document: Object, report: Any) -> None:
+    """Put a label in each doubtful room, in place of any that the last run left there."""
     group = document.getObject(REVIEW)
     arranged = {name for piece in report["pieces"] for name in piece["entities"]}
     for mark in group.Group if group else ():

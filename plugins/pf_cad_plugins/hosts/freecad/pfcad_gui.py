@@ -12,13 +12,18 @@ NAME, TITLE = "Pfcad_ArrangeRooms", "Arrange rooms"
 
 
 class ArrangeRooms:
+    """The command, with the methods that FreeCAD calls."""
+
     def GetResources(self) -> dict[str, str]:
+        """Its text in the menu, and its tooltip."""
         return {"MenuText": TITLE, "ToolTip": "Put the selected rooms together into a plan"}
 
     def IsActive(self) -> bool:
+        """Whether it can run, which needs a selection."""
         return bool(FreeCADGui.Selection.getSelection())
 
     def Activated(self) -> None:
+        """Arrange the selection. Doubts go to the report view, and a failure to a dialog."""
         QtGui.QApplication.setOverrideCursor(QtCore.Qt.WaitCursor)
         try:
             doubts = pfcad_freecad.arrange(FreeCADGui.Selection.getSelection())
@@ -36,12 +41,13 @@ class ArrangeRooms:
 
 
 def register() -> None:
+    """Add the command to FreeCAD, and to the menu of each workbench as it opens."""
     FreeCADGui.addCommand(NAME, ArrangeRooms())
     FreeCADGui.getMainWindow().workbenchActivated.connect(_add_to_menu)
 
 
 def _add_to_menu(workbench: str) -> None:
-    """Each workbench builds the menus anew."""
+    """Add the command to the Tools menu, which each workbench builds anew."""
     window = FreeCADGui.getMainWindow()
     menu = window.findChild(QtGui.QMenu, "&Tools")
     if menu is not None and not any(action.objectName() == NAME for action in menu.actions()):

@@ -7,7 +7,7 @@ from typing import Any
 
 import FreeCAD
 import Part
-from pfcad_tracing import box_of, frame_of, is_drawn, is_scaffolding
+from pfcad_tracing import box_of, frame_of, is_container_or_datum, is_drawn
 
 Object = Any
 Piece = Any  # as the report gives it
@@ -17,17 +17,18 @@ BELOW, ABOVE = 1000.0, 2300.0  # from a floor, within which a thing stands on th
 
 
 def stands_on(floor: float, bottom: float) -> bool:
+    """Whether a thing whose bottom is at this height belongs to the storey of this floor."""
     return -BELOW <= bottom - floor < ABOVE
 
 
 def floor_of(document: Object, piece: Piece) -> float:
-    """The bottom of its widest object, which is its outline and not its furniture."""
+    """The height of a room's floor: the bottom of its widest object, which is its outline."""
     boxes = [box_of(document.getObject(name)) for name in piece["entities"]]
     return max(boxes, key=lambda box: box.XLength + box.YLength).ZMin if boxes else 0.0
 
 
 def is_dimension(item: Object) -> bool:
-    """A linear one of Draft's, which has these points in place of a Placement."""
+    """Whether it is a linear dimension of Draft's, which has points in place of a Placement."""
     return all(hasattr(item, name) for name in ("Start", "End", "Dimline"))
 
 
@@ -58,8 +59,8 @@ def _is_on(face: Object, point: Object) -> bool:
 
 
 def _points_of(item: Object) -> list[Object]:
-    """None for what has no place of its own."""
-    if is_scaffolding(item):
+    """The points that say where an object lies. One with no place of its own has none."""
+    if is_container_or_datum(item):
         return []
     if is_drawn(item):
         box = box_of(item)

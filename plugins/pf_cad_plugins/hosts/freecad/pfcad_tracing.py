@@ -17,23 +17,26 @@ CONTAINERS = ("App::Part", "App::DocumentObjectGroup", "App::GeometryPython")
 DATUMS = ("App::OriginFeature", "App::DatumElement", "App::LocalCoordinateSystem", "Part::Datum")
 
 
-def is_scaffolding(item: Object) -> bool:
+def is_container_or_datum(item: Object) -> bool:
+    """Whether it is a group, a part, an axis or a plane, none of which is traced."""
     return any(map(item.isDerivedFrom, CONTAINERS + DATUMS))
 
 
 def is_drawn(item: Object) -> bool:
-    if not hasattr(item, "Placement") or is_scaffolding(item):
+    """Whether it is a text or has edges, and so can be traced."""
+    if not hasattr(item, "Placement") or is_container_or_datum(item):
         return False
     return _text_of(item) is not None or bool(Part.getShape(item).Edges)
 
 
 def frame_of(item: Object) -> Object:
-    """That of the parts that it lies in."""
+    """The global Placement of the part or body that an object lies in."""
     parent = item.getParentGeoFeatureGroup()
     return parent.getGlobalPlacement() if parent else FreeCAD.Placement()
 
 
 def box_of(item: Object) -> Object:
+    """An object's bounding box in global coordinates. That of a text is a point."""
     place = (frame_of(item) * item.Placement).Base
     return (
         FreeCAD.BoundBox(place, place) if _text_of(item) is not None else _shape_of(item).BoundBox
@@ -41,7 +44,7 @@ def box_of(item: Object) -> Object:
 
 
 def as_svg(items: Sequence[Object]) -> bytes:
-    """Labels stand for layers: an object's own, inside those of its groups."""
+    """The objects as an SVG. Labels stand for layers: an object's own, inside its groups'."""
     root = ElementTree.Element("svg", xmlns="http://www.w3.org/2000/svg")
     for item in items:
         parent = root
@@ -74,6 +77,7 @@ def _shape_of(item: Object) -> Object:
 
 
 def _wires(item: Object) -> list[Object]:
+    """The wires of a flat shape, or of a horizontal section through a solid."""
     shape = _shape_of(item)
     box = shape.BoundBox
     if box.ZLength > FLAT and shape.Faces:
@@ -84,7 +88,6 @@ def _wires(item: Object) -> list[Object]:
 
 def _path(wire: Object) -> str:
     points = wire.discretize(QuasiDeflection=DEFLECTION)
-    steps = " ".join(
-        f"{point.x!r},{-point.y!r}" for point in points[: -1 if wire.isClosed() else None]
-    )
-    return f"M {steps}{' Z' * wire.isClosed()}"
+    is_closed = wire.isClosed()
+    steps = " ".join(f"{p.x!r},{-p.y!r}" for p in (points[:-1] if is_closed else points))
+    return f"M {steps} Z" if is_closed else f"M {steps}"

@@ -11,6 +11,7 @@ import pfcad_runner
 
 
 def main() -> None:
+    """Arrange the drawing that Inkscape names. The result goes to stdout, and doubts to stderr."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--id", action="append", default=[])
     parser.add_argument("--scale", default="")
@@ -18,9 +19,13 @@ def main() -> None:
     parser.add_argument("--walls", default="false")
     parser.add_argument("drawing", type=Path)
     given = parser.parse_known_args()[0]
-    options = [f"--scale={given.scale}"] * bool(given.scale.strip())
-    options += [f"--kind={given.kind}"] * (given.kind != "auto")
-    options += ["--walls"] * (given.walls == "true")
+    options = []
+    if given.scale.strip():
+        options.append(f"--scale={given.scale}")
+    if given.kind != "auto":
+        options.append(f"--kind={given.kind}")
+    if given.walls == "true":
+        options.append("--walls")
     drawing = given.drawing.read_bytes()
     try:
         arranged, report = pfcad_runner.arrange(drawing, _members(drawing, set(given.id)), options)
@@ -31,7 +36,7 @@ def main() -> None:
 
 
 def _members(drawing: bytes, selected: set[str]) -> list[str]:
-    """A selected group stands for all that is drawn in it."""
+    """The ids of the selected elements, and of all that is drawn in selected groups."""
     chosen = (each for each in ElementTree.fromstring(drawing).iter() if each.get("id") in selected)
     return [member.attrib["id"] for each in chosen for member in each.iter() if member.get("id")]
 

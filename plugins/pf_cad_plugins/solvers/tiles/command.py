@@ -1,4 +1,4 @@
-"""`pfcad tiles`"""
+"""The command `pfcad tiles`, which imports nothing heavy until it runs."""
 
 from functools import partial
 from pathlib import Path
@@ -36,5 +36,5 @@ def tiles(images: tuple[Path, ...], folder: Path, force: bool, **options: Any) -
     """Put the shuffled square tiles of each of IMAGES back in order."""
     from pf_cad_plugins.solvers.tiles.pictures import solve_picture
 
-    endings = (".png", ".json", ".gif")[: 2 + options["animate"]]
+    endings = (".png", ".json", ".gif") if options["animate"] else (".png", ".json")
     run_on_each(images, folder, endings, force, partial(solve_picture, **options))

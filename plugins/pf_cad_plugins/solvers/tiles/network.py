@@ -1,4 +1,8 @@
-"""The policy and value networks. They share a trunk that looks at the tiles once, in no order."""
+"""The policy and value networks of the swapping game, and the transformer that they share.
+
+That trunk encodes the tiles once, in no order. The names of the modules' attributes are the keys of
+stored weights, and must not change.
+"""
 
 import math
 from dataclasses import dataclass
@@ -10,13 +14,16 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pf_cad_plugins.solvers.tiles.game import alike, board, look_up
+from pf_cad_plugins.solvers.tiles.game import board, identical_tiles, look_up
 
-FAINTEST = 1e-6  # of chances
+LEAST_CHANCE = 1e-6
+PLACE_WEIGHT, SEAM_WEIGHT = 0.5, 0.3  # in an order's fit
 
 
 @dataclass(frozen=True)
 class TileConfig:
+    """The size of the puzzles, and of the trunk."""
+
     side: int = 3  # tiles along each side
     pixels: int = 9  # along a tile
     channels: int = 1
@@ -25,25 +32,25 @@ class TileConfig:
 
 
 class Insight(NamedTuple):
-    """Log-chances, as (puzzles, tiles, ...). Tiles with the same pixels count as one."""
+    """The trunk's log-probabilities, as (puzzles, tiles, ...). Identical tiles count as one."""
 
     place: Tensor  # that the tile belongs at each place
     right: Tensor  # that each other tile lies to its right
-    below: Tensor
-    same: Tensor
+    below: Tensor  # that each other tile lies below it
+    same: Tensor  # booleans: whether each other tile has the same pixels
 
     def fit(self, orders: Tensor) -> Tensor:
-        """How well each of (puzzles, ..., places) orders agrees with them all."""
+        """The score of (puzzles, ..., places) orders, from their places and their seams."""
         layout = board(math.isqrt(orders.shape[-1]))
         places = torch.arange(orders.shape[-1])
         seams = (
             look_up(table, orders[..., pairs[0]], orders[..., pairs[1]]).sum(-1)
             for table, pairs in ((self.right, layout.across), (self.below, layout.down))
         )
-        return 0.5 * look_up(self.place, orders, places).sum(-1) + 0.3 * sum(seams)
+        return PLACE_WEIGHT * look_up(self.place, orders, places).sum(-1) + SEAM_WEIGHT * sum(seams)
 
     def guess(self) -> Tensor:
-        """The order that suits the places alone: a yardstick for the fit of others."""
+        """The best order by places alone, as a linear assignment. Its fit is the baseline."""
         solutions = (linear_sum_assignment(-each.T.detach())[1] for each in self.place)
         return torch.stack([torch.from_numpy(each) for each in solutions])
 
@@ -54,7 +61,7 @@ def _perceptron(*widths: int) -> nn.Sequential:
 
 
 class Block(nn.Module):
-    """Attention among the tiles. Each of its four heads is told how edges match on one side."""
+    """A transformer block over the tiles. Each of its heads is biased by one side's matches."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -64,6 +71,7 @@ class Block(nn.Module):
         self.trust = nn.Parameter(torch.ones(4, 1, 1))
 
     def forward(self, tiles: Tensor, matches: Tensor) -> Tensor:
+        """The next (puzzles, tiles, width) states. `matches` are (puzzles, 4, tiles, tiles)."""
         query, key, value = (
             self.questions(self.norms[0](tiles)).unflatten(2, (3, 4, -1)).permute(2, 0, 3, 1, 4)
         )
@@ -73,6 +81,8 @@ class Block(nn.Module):
 
 
 class Trunk(nn.Module):
+    """A transformer that predicts where each tile belongs, and which tiles are neighbours."""
+
     def __init__(self, config: TileConfig) -> None:
         super().__init__()
         width = config.width
@@ -84,13 +94,13 @@ class Trunk(nn.Module):
         self.trust = nn.Parameter(torch.ones(2, 1, 1))
 
     def forward(self, tiles: Tensor) -> Insight:
-        """`tiles` are (puzzles, tiles, rows, columns, channels) bytes."""
-        pixels, same = tiles / 255, alike(tiles)
+        """The predictions for (puzzles, tiles, rows, columns, channels) bytes."""
+        pixels, same = tiles / 255, identical_tiles(tiles)
         edges = ((pixels[:, :, :, -1], pixels[:, :, :, 0]), (pixels[:, :, -1], pixels[:, :, 0]))
-        misses = [
+        mismatches = [
             (a.flatten(2)[:, :, None] - b.flatten(2)[:, None]).square().mean(3) for a, b in edges
         ]
-        matches = -0.5 * (torch.stack(misses, 1) + 0.003).log()
+        matches = -0.5 * (torch.stack(mismatches, 1) + 0.003).log()
         # A faint trace of ink is all that tells some tiles from blank ones.
         hidden = self.embed(torch.cat([2 * pixels.flatten(2), (20 * pixels).tanh().flatten(2)], 2))
         for block in self.blocks:
@@ -102,17 +112,18 @@ class Trunk(nn.Module):
         with torch.autocast(tiles.device.type, enabled=False):
             beside = (seams - 1e4 * torch.eye(same.shape[1])).softmax(3) @ same[:, None].float()
             chances = same.float() @ places.softmax(1), *beside.unbind(1)
-        place, right, below = ((each + FAINTEST).log() for each in chances)
+        place, right, below = ((each + LEAST_CHANCE).log() for each in chances)
         return Insight(place, right, below, same)
 
 
-def _gaps(fits: Tensor, yardstick: Tensor) -> Tensor:
-    gaps = fits - yardstick.view(-1, *[1] * (fits.dim() - 1))
+def _fit_features(fits: Tensor, baseline: Tensor) -> Tensor:
+    """Three features of each order: its fit above the baseline, at two scales, and its own fit."""
+    gaps = fits - baseline.view(-1, *[1] * (fits.dim() - 1))
     return torch.stack([gaps.asinh(), (3 * gaps).tanh(), (-fits).log1p()], -1)
 
 
 class Value(nn.Module):
-    """For (puzzles, orders, places): log-odds that each tile is in place, and that all are."""
+    """The value network, which judges how nearly an order is solved."""
 
     def __init__(self, side: int) -> None:
         super().__init__()
@@ -120,7 +131,8 @@ class Value(nn.Module):
         self.embed, self.whole = nn.Linear(12, 32), _perceptron(32 + 3, 48, 33)
         self.each = _perceptron(32, 32, 1)
 
-    def forward(self, insight: Insight, yardstick: Tensor, orders: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, insight: Insight, baseline: Tensor, orders: Tensor) -> tuple[Tensor, Tensor]:
+        """For (puzzles, orders, places): the log-odds of each tile being in place, and of all."""
         layout = board(math.isqrt(orders.shape[2]))
         places = torch.arange(orders.shape[2])
         logs = torch.zeros(*orders.shape, 5)
@@ -131,22 +143,25 @@ class Value(nn.Module):
         ):
             seams = look_up(table, orders[..., first], orders[..., second])
             logs[:, :, first, column], logs[:, :, second, column + 1] = seams, seams
-        twins = insight.same.sum(2).gather(1, orders.flatten(1)).view(orders.shape)
+        copies = insight.same.sum(2).gather(1, orders.flatten(1)).view(orders.shape)
         best = insight.place.amax(1)[:, None].expand(orders.shape)
-        features = torch.cat([logs / 4, logs.exp(), twins.log()[..., None], best[..., None]], 3)
+        features = torch.cat([logs / 4, logs.exp(), copies.log()[..., None], best[..., None]], 3)
         hidden = (self.embed(features) + self.places).relu()
-        whole = self.whole(torch.cat([hidden.mean(2), _gaps(insight.fit(orders), yardstick)], 2))
+        whole = self.whole(
+            torch.cat([hidden.mean(2), _fit_features(insight.fit(orders), baseline)], 2)
+        )
         return self.each(hidden + whole[:, :, None, 1:])[..., 0], whole[..., 0]
 
 
 class Policy(nn.Module):
-    """For (puzzles, orders, places): the log-chance of each swap, and last of stopping."""
+    """The policy network, which chooses the next swap or to stop."""
 
     def __init__(self) -> None:
         super().__init__()
         self.swap, self.stop = _perceptron(8 + 3 + 3 + 1, 48, 32, 1), _perceptron(3 + 3, 32, 1)
 
-    def forward(self, insight: Insight, yardstick: Tensor, orders: Tensor) -> Tensor:
+    def forward(self, insight: Insight, baseline: Tensor, orders: Tensor) -> Tensor:
+        """For (puzzles, orders, places): the log-probability of each swap, and last of stopping."""
         layout = board(math.isqrt(orders.shape[2]))
         tiles, fit = orders[..., layout.swaps], insight.fit(orders)
         before, after = (
@@ -155,30 +170,34 @@ class Policy(nn.Module):
         )
         logs = torch.cat([before, after], 3)
         gains = insight.fit(orders[..., layout.children]) - fit[..., None]
-        gaps = _gaps(fit, yardstick)
-        is_idle = look_up(insight.same, tiles[..., 0], tiles[..., 1])
+        gaps = _fit_features(fit, baseline)
+        changes_nothing = look_up(insight.same, tiles[..., 0], tiles[..., 1])
         parts = [
             logs / 4,
             logs.exp(),
-            _gaps(gains + fit[..., None], yardstick),
+            _fit_features(gains + fit[..., None], baseline),
             gaps[:, :, None].expand(*gains.shape, 3),
         ]
         swaps = self.swap(torch.cat([*parts, gains.asinh()[..., None]], 3))[..., 0]
-        best = gains.masked_fill(is_idle, -30).amax(2)
+        best = gains.masked_fill(changes_nothing, -30).amax(2)
         worst = look_up(insight.place, orders, torch.arange(orders.shape[2])).amin(2)
         stop = self.stop(
             torch.cat([gaps, torch.stack([best.asinh(), worst / 4, worst.exp()], 2)], 2)
         )
-        return functional.log_softmax(torch.cat([swaps.masked_fill(is_idle, -1e4), stop], 2), 2)
+        return functional.log_softmax(
+            torch.cat([swaps.masked_fill(changes_nothing, -1e4), stop], 2), 2
+        )
 
 
 class Player(nn.Module):
+    """The trunk with its two heads, which is all that a file of weights holds."""
+
     def __init__(self, config: TileConfig) -> None:
         super().__init__()
         self.config, self.trunk = config, Trunk(config)
         self.value, self.policy = Value(config.side), Policy()
 
     def look(self, tiles: Tensor) -> tuple[Insight, Tensor]:
-        """What the policy and the value take before the orders."""
+        """The trunk's predictions and the baseline fit, which both heads take before the orders."""
         insight = self.trunk(tiles)
         return insight, insight.fit(insight.guess())

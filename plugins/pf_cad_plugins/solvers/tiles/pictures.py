@@ -17,7 +17,7 @@ from pf_cad.imaging.saving import with_seal
 from pf_cad.model import SURE_CONFIDENCE, percent
 from pf_cad_plugins.common.pages import page_notes
 from pf_cad_plugins.common.picture_commands import Result
-from pf_cad_plugins.solvers.tiles.solving import Solution, solve_tiles
+from pf_cad_plugins.solvers.tiles.methods import Solution, solve_tiles
 
 RECORD_VERSION = 1
 FRAME_SIDE, MOST_FRAMES = 540, 60
@@ -33,6 +33,7 @@ def solve_picture(
     weights: Path | None,
     animate: bool,
 ) -> Result:
+    """Solve one shuffled picture, and return the files that `pfcad tiles` writes for it."""
     image = open_picture(path)
     image = image if image.mode in PNG_MODES else image.convert("RGB")
     tiles = cut(np.asarray(image.convert("RGB")), tile)
@@ -59,19 +60,21 @@ def solve_picture(
         "seal": BLANK_SEAL,
     }
     contents = [with_seal(content.getvalue()), json.dumps(record).encode() + b"\n"]
-    contents += [_animation(image, found, tile)] if animate else []
+    if animate:
+        contents.append(_animation(image, found, tile))
     summary = f"{shape[0]} x {shape[1]} tiles in {counted(len(found.swaps), 'swap')}"
     summary += f", by {found.method}, {found.reason}"
-    doubt = (
-        f"{loose} tiles may be out of place"
-        if loose
-        else f"it is only {percent(found.confidence)} likely to be right"
-    )
-    doubts = [] if is_solved else [doubt]
+    if is_solved:
+        doubts = []
+    elif loose:
+        doubts = [f"{loose} tiles may be out of place"]
+    else:
+        doubts = [f"it is only {percent(found.confidence)} likely to be right"]
     return Result(contents, summary, doubts + [note.message for note in unread])
 
 
 def cut(pixels: np.ndarray, tile: int) -> np.ndarray:
+    """The (tiles, rows, columns, channels) squares of a picture, in reading order."""
     height, width = pixels.shape[:2]
     if height % tile or width % tile or height * width < 2 * tile**2:
         common = math.gcd(height, width)
@@ -104,6 +107,7 @@ def _arranged(image: Image.Image, order: np.ndarray, tile: int) -> Image.Image:
 
 
 def _animation(image: Image.Image, found: Solution, tile: int) -> bytes:
+    """A GIF that plays the swaps, and outlines the tiles that are about to move."""
     rows, columns = found.grid.shape
     shown = max(FRAME_SIDE // max(rows, columns), 2)
     filter_ = Image.Resampling.NEAREST if shown > tile else Image.Resampling.BOX

@@ -9,18 +9,16 @@ from pf_cad.geometry.seams import find_seams
 from pf_cad.hooks import Budget, Options
 from pf_cad.imaging.colour import pixels_of
 from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Placement, Survey, note_on
-from pf_cad_plugins.solvers.tiles.detect import are_tiles
-from pf_cad_plugins.solvers.tiles.solving import solve_tiles
+from pf_cad_plugins.solvers.tiles.methods import solve_tiles
 
-NARROWEST = 8  # to 1; a longer picture needs --columns
+MOST_ASPECT = 8  # to 1; a longer picture needs --columns
 
 
 def solve(
     survey: Survey, options: Options, rng: np.random.Generator, budget: Budget
 ) -> list[Arrangement]:
+    """The arrangement of a survey's tiles, in the grid that suits them best."""
     pieces = survey.pieces
-    if not are_tiles(survey):
-        raise InputError("the solver tiles needs pictures that are equal, upright squares")
     if survey.constraints or any(piece.group for piece in pieces):
         raise InputError("the solver tiles takes no hints; remove them, or set --solver diffusion")
     images = [Image.fromarray(pixels_of(piece)[..., :3]) for piece in pieces]
@@ -31,9 +29,9 @@ def solve(
     rows, columns = found.grid.shape
     places = np.argsort(found.grid.ravel())
     outlines = [as_complex(piece.outline) for piece in pieces]
-    middles = np.array([each.mean() for each in outlines])
+    centres = np.array([each.mean() for each in outlines])
     side = np.ptp(outlines[0].real)
-    shifts = middles[0] + side * (places % columns - 1j * (places // columns)) - middles
+    shifts = centres[0] + side * (places % columns - 1j * (places // columns)) - centres
     poses = [as_pose(1, shift) for shift in shifts]
     chances = found.confidences[places].tolist()
     notes = [Note("method", f"{rows} x {columns} tiles, solved by {found.method}, {found.reason}")]
@@ -46,11 +44,12 @@ def solve(
 
 
 def _shapes(count: int, columns: int | None) -> list[tuple[int, int]]:
+    """The (rows, columns) of each grid that so many tiles may fill."""
     shapes = [(count // each, each) for each in range(1, count + 1) if count % each == 0]
     if columns:
         fitting = [shape for shape in shapes if shape[1] == columns]
     else:
-        fitting = [shape for shape in shapes if max(shape) <= NARROWEST * min(shape)]
+        fitting = [shape for shape in shapes if max(shape) <= MOST_ASPECT * min(shape)]
     if not fitting:
         cause = f"{count} tiles fill no {f'{columns} columns' if columns else 'usual picture'}"
         raise InputError(f"{cause}; look for missing ones, or set --columns")

@@ -1,4 +1,4 @@
-"""The file of a player's weights."""
+"""Saving and loading the weights of the tile networks."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -13,12 +13,14 @@ FORMAT, VERSION = "tile weights", 1
 
 
 def save_player(path: Path, player: Player, training: dict[str, Any]) -> None:
+    """Write the networks' weights and config, with a record of how they were trained."""
     header = {"format": FORMAT, "version": VERSION, "network": asdict(player.config)}
     save_tensors(path, player.state_dict(), {**header, "training": training})
 
 
 @kept_until_changed
 def load_player(path: Path) -> Player:
+    """The networks in a file of weights, ready for inference."""
     tensors, header = load_tensors(path, FORMAT, VERSION)
     player = Player(TileConfig(**header["network"]))
     player.load_state_dict(tensors)
