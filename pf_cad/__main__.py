@@ -1,19 +1,20 @@
-"""The program's start and end."""
+"""The entry point of `pfcad` and of `python -m pf_cad`."""
 
 import gc
 import io
 import sys
 
 from pf_cad.batch.workers import collect_rarely
-from pf_cad.cli import expanded, main
+from pf_cad.cli import expand_wildcards, main
 
 
 def run() -> None:
+    """Run the command line, with the process set up to start and end quickly."""
     collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        main(expanded(sys.argv[1:]) if sys.platform == "win32" else None, prog_name="pfcad")
+        main(expand_wildcards(sys.argv[1:]) if sys.platform == "win32" else None, prog_name="pfcad")
     finally:
         gc.freeze()  # or Python goes through every object of every library once more
 

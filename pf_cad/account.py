@@ -4,53 +4,74 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pf_cad.model import Entry, Fate, Note, Survey, note_on
 from pf_cad.strokes import layers_of
 
-MOST_LISTED = 8
+__all__ = ["Ledger", "account_notes"]
+
+MAX_LISTED = 8  # items that one note names
 NO_REASON = "were passed over for no known reason"
 
 
-class Ledger:
-    """Keeps a reader's account. Whatever it lists, and then says nothing of, is unexplained.
+class _Verdict(NamedTuple):
+    fate: Fate
+    reason: str = ""
+    piece: str = ""
+    code: str = ""
 
-    `noun` is plural, such as "shots". A reason completes "shots that ...". An item is text by which
-    the user can find the thing, such as "line 7". The last word on an item counts.
+
+class Ledger:
+    """A reader's record of what became of each item in its file.
+
+    List every item first, and then call `use`, `ignore` or `question` on each. The last call on an
+    item counts, and one that gets none asks for review.
+
+    `noun` is plural, such as "shots". An item is text by which the user can find the thing, such as
+    "line 7". A reason completes "shots that ...". A `code` is that of the note which tells the
+    user.
     """
 
     def __init__(self, noun: str, items: Iterable[str] = ()) -> None:
         self._noun = noun
-        self._fates: dict[str, tuple[Fate, str, str, str]] = {}
+        self._verdicts: dict[str, _Verdict] = {}
         self.question(items, NO_REASON)
 
     def use(self, items: Iterable[str], piece: str = "") -> None:
-        """They are part of this piece or, without one, of the plan as a whole."""
-        self._fates |= dict.fromkeys(items, ("used", "", piece, ""))
+        """Record that the items are part of the piece with this id, or else of the whole plan."""
+        self._verdicts |= dict.fromkeys(items, _Verdict("used", piece=piece))
 
     def ignore(self, items: Iterable[str], reason: str, code: str = "ignored") -> None:
-        """They cannot be part of a room."""
-        self._fates |= dict.fromkeys(items, ("ignored", reason, "", code))
+        """Record that the items cannot be part of a room."""
+        self._verdicts |= dict.fromkeys(items, _Verdict("ignored", reason, code=code))
 
     def question(
         self, items: Iterable[str], reason: str, piece: str = "", code: str = "unexplained"
     ) -> None:
-        """They may be part of a room, perhaps of this piece, so the plan needs review."""
-        self._fates |= dict.fromkeys(items, ("unexplained", reason, piece, code))
+        """Record that the items may be part of a room, such as `piece`, and need review."""
+        self._verdicts |= dict.fromkeys(items, _Verdict("unexplained", reason, piece, code))
 
     def entries(self, source: int | None = 0) -> tuple[Entry, ...]:
-        alike = defaultdict(list)
-        for item, fate in self._fates.items():
-            alike[fate].append(item)
+        """The account, for `Survey.account` or `Drawing.account`.
+
+        `source` is the index of the items' file among the reader's sources.
+        """
+        by_verdict = defaultdict(list)
+        for item, verdict in self._verdicts.items():
+            by_verdict[verdict].append(item)
         return tuple(
             Entry(fate, self._noun, tuple(items), reason, piece, code, source)
-            for (fate, reason, piece, code), items in alike.items()
+            for (fate, reason, piece, code), items in by_verdict.items()
         )
 
 
 def account_notes(survey: Survey) -> Iterator[Note]:
-    """A note on all that was not used. What is unexplained asks for review."""
+    """A note for each entry of a survey's account that was not used.
+
+    Those that are unexplained ask for review. pfcad adds these notes to a reader's survey itself,
+    so only a command that reads files on its own needs this.
+    """
 
     @cache
     def layers_in(number: int) -> dict[str, str]:
@@ -63,10 +84,10 @@ def account_notes(survey: Survey) -> Iterator[Note]:
                 yield Note(entry.code, f"{item}: skipped, as {entry.reason}", is_doubt)
             continue
         layers = layers_in(entry.source)
-        shown = [f"{e} on {layers[e]}" if e in layers else e for e in entry.items[:MOST_LISTED]]
+        shown = [f"{e} on {layers[e]}" if e in layers else e for e in entry.items[:MAX_LISTED]]
         cause = f"{entry.noun} that {entry.reason}: {', '.join(shown)}"
-        if len(entry.items) > MOST_LISTED:
-            cause += f" and {len(entry.items) - MOST_LISTED} more"
+        if len(entry.items) > MAX_LISTED:
+            cause += f" and {len(entry.items) - MAX_LISTED} more"
         note = Note(entry.code, cause, is_doubt)
         if entry.piece:
             note = note_on([survey.piece(entry.piece)], entry.code, cause, is_doubt)
@@ -76,7 +97,7 @@ def account_notes(survey: Survey) -> Iterator[Note]:
 
 
 def describe_account(survey: Survey) -> list[dict[str, Any]]:
-    """The account as reports give it."""
+    """The account as JSON values, for reports."""
     return [
         {
             "source": None if entry.source is None else survey.sources[entry.source].name,

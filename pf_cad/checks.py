@@ -1,4 +1,4 @@
-"""The core does not take a plugin's word: pieces and arrangements are checked here."""
+"""Checks on the pieces that a reader gives, and on the arrangement that a solver gives."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,13 +10,27 @@ import shapely
 
 from pf_cad.errors import InputError
 from pf_cad.geometry import OVERLAP_DEPTH, length_scale_of, polygon, ring_of
-from pf_cad.model import ROOM_TYPES, Arrangement, Note, Piece, Pose, Survey, area_in_words, note_on
+from pf_cad.model import (
+    ROOM_TYPES,
+    Arrangement,
+    Note,
+    Piece,
+    Pose,
+    Source,
+    Survey,
+    area_in_words,
+    note_on,
+)
+
+__all__ = ["overlap_notes"]
 
 SAME_POSE = 1e-6  # metres
+SAME_LENGTH = 0.001  # metres
+DIMENSION_REACH = 0.3  # metres from a room, within which a dimension's point belongs to it
 
 
 def checked_pieces(pieces: Sequence[Piece], path: Path) -> tuple[Piece, ...]:
-    """The pieces, running counter-clockwise, if they are fit to arrange."""
+    """The pieces, made counter-clockwise. Raises an error if any is unfit to arrange."""
     if not pieces:
         raise InputError(f"{path}: holds no rooms; give a file with at least one")
     if len({piece.id for piece in pieces}) < len(pieces):
@@ -33,6 +47,7 @@ def checked_pieces(pieces: Sequence[Piece], path: Path) -> tuple[Piece, ...]:
 
 
 def _counter_clockwise(piece: Piece) -> Piece:
+    """The piece with its outline counter-clockwise, and its edges renumbered to match."""
     ring, edges = polygon(piece).exterior, piece.unmeasured_edges
     if not ring.is_ccw:
         edges = tuple(sorted((-2 - edge) % (len(ring.coords) - 1) for edge in edges))
@@ -51,18 +66,18 @@ def check_arrangement(survey: Survey, arrangement: Arrangement) -> None:
             raise ValueError(f"the pose of {piece.label} is not finite")
         if not 0 <= placement.confidence <= 1:
             raise ValueError(f"the confidence of {piece.label} is not between 0 and 1")
-        if piece.id in pinned and not _alike(piece, pose, Pose()):
+        if piece.id in pinned and not _place_alike(piece, pose, Pose()):
             raise ValueError(f"{piece.label} is pinned, but was moved")
-        if piece.group and not _alike(piece, pose, group_poses.setdefault(piece.group, pose)):
+        if piece.group and not _place_alike(piece, pose, group_poses.setdefault(piece.group, pose)):
             raise ValueError(f"{piece.label} was torn from its group")
 
 
-def _alike(piece: Piece, pose: Pose, other: Pose) -> bool:
+def _place_alike(piece: Piece, pose: Pose, other: Pose) -> bool:
     return all(math.dist(pose.apply(p), other.apply(p)) < SAME_POSE for p in piece.outline)
 
 
 def overlaps(placed: Sequence[Piece]) -> Iterator[tuple[Piece, Piece, float]]:
-    """Those that are deeper than measuring errors explain, with their areas."""
+    """Each pair of pieces that overlap by more than measuring errors explain, with the area."""
     shapes = np.array([polygon(piece) for piece in placed])
     depth = OVERLAP_DEPTH * length_scale_of(placed)
     for one, other in shapely.STRtree(shapes).query(shapes, "intersects").T:
@@ -74,7 +89,58 @@ def overlaps(placed: Sequence[Piece]) -> Iterator[tuple[Piece, Piece, float]]:
 
 
 def overlap_notes(placed: Sequence[Piece]) -> list[Note]:
+    """A note that asks for review, for each pair of these placed pieces that overlap.
+
+    Pieces on different storeys, and overlaps that measuring errors explain, do not count.
+    """
     return [
         note_on([first, second], "overlap", f"overlap by {area_in_words(area, first.kind)}")
         for first, second, area in overlaps(placed)
     ]
+
+
+def annotation_notes(survey: Survey, arrangement: Arrangement) -> Iterator[Note]:
+    """Notes on the dimensions and viewports of a drawing that moving its rooms makes wrong."""
+    for number, source in enumerate(survey.sources):
+        pairs = zip(survey.pieces, arrangement.placements, strict=True)
+        posed = [(piece, placement.pose) for piece, placement in pairs if piece.source == number]
+        if any(pose != Pose() for _, pose in posed):
+            yield from _split_dimensions(source, posed)
+            # Only the first file of a format keeps its layouts in the output.
+            if all(earlier.format != source.format for earlier in survey.sources[:number]):
+                yield from _emptied_viewports(source, posed)
+
+
+def _split_dimensions(source: Source, posed: list[tuple[Piece, Pose]]) -> Iterator[Note]:
+    """Notes on dimensions whose two ends lie in rooms that have moved apart."""
+    rooms = shapely.STRtree([polygon(piece) for piece, _ in posed])
+    length_scale = length_scale_of([piece for piece, _ in posed])
+    for dimension in source.dimensions:
+        ends = np.array(dimension.points) * source.metres_per_unit
+        near = [
+            set(rooms.query(shapely.Point(end), "dwithin", DIMENSION_REACH * length_scale).tolist())
+            for end in ends
+        ]
+        if not all(near) or near[0] & near[1]:
+            continue
+        (one, pose), (other, other_pose) = (posed[min(each)] for each in near)
+        now = math.dist(pose.apply(ends[0]), other_pose.apply(ends[1]))
+        if abs(now - math.dist(*ends)) > SAME_LENGTH * length_scale:
+            spanning = f"dimension {dimension.entity} spans two {one.kind}s"
+            cause = f"{spanning}, and is no longer true; redraw it"
+            note = note_on([one, other], "split-dimension", cause)
+            yield replace(note, entities=((one.source, dimension.entity),))
+
+
+def _emptied_viewports(source: Source, posed: list[tuple[Piece, Pose]]) -> Iterator[Note]:
+    """Notes on viewports that rooms have moved out of."""
+    middles = [polygon(piece).point_on_surface().coords[0] for piece, _ in posed]
+    before = shapely.points(middles)
+    after = shapely.points([pose.apply(p) for p, (_, pose) in zip(middles, posed, strict=True)])
+    for viewport in source.viewports:
+        window = shapely.Polygon(np.array(viewport.points) * source.metres_per_unit)
+        gone = np.flatnonzero(window.contains(before) & ~window.contains(after))
+        if len(gone):
+            rooms = ", ".join(posed[number][0].label for number in gone)
+            where = f"viewport {viewport.entity} on layout {viewport.layer}"
+            yield Note("viewport", f"{where} no longer shows {rooms}; pan it", review=True)

@@ -1,8 +1,21 @@
-"""Failures that a user can mend, and the wording of messages."""
+"""The errors that a user can put right, and helpers that word them as one line."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+__all__ = [
+    "HintError",
+    "InputError",
+    "OutputError",
+    "PfcadError",
+    "PluginError",
+    "counted",
+    "describe",
+    "expecting",
+    "naming",
+    "one_line",
+]
 
 
 class PfcadError(Exception):
@@ -27,7 +40,7 @@ class PluginError(PfcadError):
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Begin the message of any InputError with the file, if it does not."""
+    """A context that starts the message of any InputError with the path, unless it does already."""
     try:
         yield
     except InputError as error:
@@ -38,7 +51,11 @@ def naming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def expecting(path: Path, title: str) -> Iterator[None]:
-    """For readers: a field that is missing, or of the wrong type, is the file's fault."""
+    """A context for parsing, in which a missing or mistyped field is the file's fault.
+
+    It turns a LookupError, TypeError, ValueError, AttributeError or RecursionError into an
+    InputError that names the file. `title` completes "is not ...", as in "a list of boxes".
+    """
     with naming(path):
         try:
             yield
@@ -48,15 +65,16 @@ def expecting(path: Path, title: str) -> Iterator[None]:
 
 
 def describe(error: BaseException) -> str:
-    """Any error as one printable line."""
+    """Any error as one printable line, with its type unless it is one of pfcad's."""
     text = str(error) if isinstance(error, PfcadError) else f"{type(error).__name__}: {error}"
     return one_line(text)
 
 
 def one_line(text: str) -> str:
-    """Text from a file, unable to break a line or steer a terminal."""
+    """The text with a space for each control character, which could steer a terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in text).strip()
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    """A count with its noun, as in "1 room" or "3 rooms"."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -1,4 +1,9 @@
-"""Writing files safely, and knowing our own output again."""
+"""Reading and writing files safely, with failures as one line.
+
+pfcad seals what it writes: the file holds its own SHA-256 hash, in place of `BLANK_SEAL`. That is
+how pfcad later tells its untouched output, which it may replace, from a person's work. A writer
+only returns bytes; the functions that write are for commands that make files of their own.
+"""
 
 import hashlib
 import os
@@ -15,22 +20,40 @@ from typing import Any, TypeVar
 from pf_cad.errors import InputError, OutputError
 from pf_cad.limits import MOST_TOML_BYTES
 
+__all__ = [
+    "BLANK_SEAL",
+    "check_output",
+    "check_unchanged",
+    "checksum_of",
+    "decoded",
+    "digest",
+    "is_untouched",
+    "kept_until_changed",
+    "make_folder",
+    "read_bytes",
+    "sealed",
+    "write_atomically",
+    "write_together",
+]
+
 Loaded = TypeVar("Loaded")
 
-# A writer puts this text anywhere in its file, and `sealed` fills in the file's own hash. That is
-# how pfcad later tells its untouched output, which it may replace, from a person's work.
-BLANK_SEAL = "pfcad-seal-1:" + "0" * 64
+BLANK_SEAL = "pfcad-seal-1:" + "0" * 64  # a writer puts this anywhere in its file
 _SEAL = re.compile(rb"pfcad-seal-1:[0-9a-f]{64}")
-DRAFTS = ".pfcad-*.tmp"
+DRAFTS = ".pfcad-*.tmp"  # the names of files while they are being written
 
 
 def sealed(data: bytes) -> bytes:
+    """The data with its own hash in place of each `BLANK_SEAL` or older seal."""
     blank = _SEAL.sub(BLANK_SEAL.encode(), data)
     return _SEAL.sub(b"pfcad-seal-1:" + hashlib.sha256(blank).hexdigest().encode(), blank)
 
 
 def seal_in(data: bytes) -> str | None:
-    """Only its hash, which another sealed file can hold without its being taken for a seal."""
+    """The hash in the data's seal, or None if it has no seal.
+
+    It comes without the seal's prefix, so that another sealed file can quote it.
+    """
     found = _SEAL.search(data)
     return found and found[0].decode().partition(":")[2]
 
@@ -42,6 +65,7 @@ def is_untouched(path: Path) -> bool:
 
 
 def read_bytes(path: Path, limit: int = -1) -> bytes:
+    """The content of a file, or its first `limit` bytes. Raises InputError if that fails."""
     try:
         with path.open("rb") as file:
             return file.read(limit)
@@ -50,7 +74,10 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
 
 
 def decoded(data: bytes, encoding: str | None = None) -> str:
-    """Text in this encoding, or else in whichever of UTF-8, UTF-16 and Windows-1252 it is."""
+    """The data as text, in this encoding or else in UTF-8, UTF-16 or Windows-1252.
+
+    Raises an InputError, which names no file, if it is none of them.
+    """
     from charset_normalizer import from_bytes
 
     allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
@@ -61,18 +88,21 @@ def decoded(data: bytes, encoding: str | None = None) -> str:
 
 
 def kept_until_changed(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
-    """Remembers the last few results of a function whose first argument is a file."""
-    remembered = lru_cache(maxsize=4)(lambda changed, *arguments: load(*arguments))
+    """A decorator that caches a loader's last four results, each until its file is modified.
+
+    The loader's first argument is the file's Path, and any others are positional and hashable.
+    """
+    cached = lru_cache(maxsize=4)(lambda modified, *arguments: load(*arguments))
 
     @wraps(load)
-    def recall(path: Path, *arguments: Any) -> Loaded:
-        return remembered(path.stat().st_mtime_ns if path.exists() else 0, path, *arguments)
+    def wrapper(path: Path, *arguments: Any) -> Loaded:
+        return cached(path.stat().st_mtime_ns if path.exists() else 0, path, *arguments)
 
-    return recall
+    return wrapper
 
 
 def read_toml(path: Path, version: int) -> dict[str, Any]:
-    """Without its `version`, which must be this one if it is given."""
+    """The tables of a TOML file, without its `version`, which must be this one if it is given."""
     data = read_bytes(path, MOST_TOML_BYTES + 1)
     if len(data) > MOST_TOML_BYTES:
         raise InputError(f"{path}: is over {MOST_TOML_BYTES // 1000} kB; check the path")
@@ -94,7 +124,11 @@ def is_among(path: Path, others: Iterable[Path]) -> bool:
 
 
 def check_output(path: Path, inputs: Iterable[Path], force: bool) -> None:
-    """Refuse a path whose writing would fail, or would destroy someone's work."""
+    """Raises OutputError if writing to the path would fail, or would destroy someone's work.
+
+    None of the `inputs` may ever be replaced. Another file may if it is pfcad's untouched output,
+    or with `force`.
+    """
     try:
         if not path.parent.is_dir():
             raise OutputError(f"{path}: the folder {path.parent} does not exist; create it first")
@@ -116,11 +150,15 @@ def check_output(path: Path, inputs: Iterable[Path], force: bool) -> None:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    """Write a file whole or not at all. Raises OutputError if that fails."""
     write_together({path: data})
 
 
 def write_together(contents: dict[Path, bytes]) -> None:
-    """No file is replaced until all are whole on disk. One that is keeps its mode and its links."""
+    """Write several files, replacing none until all are whole on disk.
+
+    A file that is replaced keeps its mode, and a link to it stays a link.
+    """
     targets = {path: Path(os.path.realpath(path)) for path in contents}
     drafts = {p: targets[p].with_name(DRAFTS.replace("*", uuid.uuid4().hex)) for p in contents}
     try:
@@ -147,6 +185,7 @@ def _unwritable(path: Path, cause: str | None) -> OutputError:
 
 
 def make_folder(folder: Path) -> None:
+    """Create a folder and its parents, if need be. Raises OutputError if that fails."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -155,14 +194,16 @@ def make_folder(folder: Path) -> None:
 
 
 def digest(path: Path) -> str:
+    """The SHA-256 hash of a file's content, in hexadecimal."""
     return hashlib.sha256(read_bytes(path)).hexdigest()
 
 
 def checksum_of(text: str) -> str:
-    """A short stand-in for a text, by which to know it again however it is spaced."""
+    """The CRC-32 of a text, in hexadecimal, ignoring how its words are spaced."""
     return f"{zlib.crc32(' '.join(text.split()).encode(errors='replace')):08x}"
 
 
 def check_unchanged(path: Path, sha256: str) -> None:
+    """Raises InputError unless the file still has this `digest`, as in `Source.sha256`."""
     if digest(path) != sha256:
         raise InputError(f"{path}: has changed since it was read; run pfcad again")

@@ -1,4 +1,4 @@
-"""Folders as people keep them: what lies in them, and what their names say."""
+"""Listing the files in a job's folders."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,7 @@ SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaD
 
 
 def list_folder(folder: Path) -> list[Path]:
+    """The files and folders directly in a folder, sorted. Raises InputError if that fails."""
     try:
         return sorted(folder.iterdir())
     except OSError as error:
@@ -18,7 +19,7 @@ def list_folder(folder: Path) -> list[Path]:
 
 
 def is_hidden(path: Path) -> bool:
-    """Whether a system or a program keeps it for itself, as macOS does `._Hall.dxf`."""
+    """Whether a file belongs to the system or to a program, as `._Hall.dxf` does to macOS."""
     return path.name.startswith((".", "~$")) or path.name in SYSTEM_FOLDERS
 
 
@@ -27,7 +28,8 @@ def contents_of(folder: Path) -> Iterator[Path]:
     folders, seen, count = [folder], {folder.resolve()}, 0
     for each in folders:
         for path in list_folder(each):
-            if (count := count + 1) > MOST_FILES:
+            count += 1
+            if count > MOST_FILES:
                 raise InputError(f"{folder}: holds over {MOST_FILES} files; give one job's folder")
             if path.is_dir() and not is_hidden(path) and path.resolve() not in seen:
                 seen.add(path.resolve())  # a link may lead back up
@@ -55,6 +57,6 @@ def own_folders(paths: Sequence[Path]) -> dict[Path, tuple[str, ...]]:
 
 
 def alone_in_their_folders(paths: Sequence[Path]) -> set[Path]:
-    """Those files that have a folder to themselves, as when each room is given one."""
+    """The files that have a folder to themselves, as when each room is given one."""
     counts = Counter(path.parent for path in paths)
     return {path for path in paths if counts[path.parent] == 1 and len(counts) > 1}

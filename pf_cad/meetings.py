@@ -1,4 +1,7 @@
-"""The joints of an arrangement, as the report gives them, with their residuals."""
+"""Finding where arranged pieces meet: the joints that hints are checked against."""
+
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
@@ -8,20 +11,30 @@ from pf_cad.geometry.packed import THICKEST_WALL, Shapes, facing_openings, shape
 from pf_cad.geometry.seams import find_seams
 from pf_cad.model import Joint, Piece, Pose, Span
 
-SAME_CORNER = 0.2  # metres
-SHORTEST_JOINT = 0.5
+__all__ = ["find_joints"]
+
+SAME_CORNER = 0.2  # metres by which two rooms may disagree on a corner that they share
+SHORTEST_JOINT = 0.5  # metres of shared wall
+MAX_WALL_ANGLE = 0.07  # radians between the two faces of a wall
+MAX_WALL_OVERLAP = 0.25  # metres
+MAX_OPENING_OFFSET = 0.45  # metres along the wall, between the two sides of an opening
 
 
-def find_joints(pieces: tuple[Piece, ...], poses: list[Pose] | None = None) -> tuple[Joint, ...]:
-    """The openings that meet in these poses; and for other neighbours, their longest wall."""
+def find_joints(pieces: Sequence[Piece], poses: Sequence[Pose] | None = None) -> tuple[Joint, ...]:
+    """The joints of the pieces in these poses, or as they lie, for `Arrangement.joints`.
+
+    Rooms get a joint for each pair of openings that meet. Neighbours that share no opening get one
+    for their longest shared wall. Fragments get one for each seam.
+    """
     if pieces[0].kind == "fragment":
         return find_seams(pieces, poses)
-    pairs = list(zip(pieces, poses or [Pose()] * len(pieces), strict=True))
-    storeys = dict.fromkeys(piece.storey for piece in pieces)
-    parts = (
-        zip(*(pair for pair in pairs if pair[0].storey == each), strict=True) for each in storeys
-    )
-    return tuple(joint for part in parts for joint in _on_one_storey(*part))
+    storeys = defaultdict(list)
+    for piece, pose in zip(pieces, poses or [Pose()] * len(pieces), strict=True):
+        storeys[piece.storey].append((piece, pose))
+    joints = []
+    for pairs in storeys.values():
+        joints += _on_one_storey(*zip(*pairs, strict=True))
+    return tuple(joints)
 
 
 def _on_one_storey(pieces: tuple[Piece, ...], poses: tuple[Pose, ...]) -> list[Joint]:
@@ -40,16 +53,19 @@ def _on_one_storey(pieces: tuple[Piece, ...], poses: tuple[Pose, ...]) -> list[J
 def _wall_joint(
     pieces: tuple[Piece, ...], poses: tuple[Pose, ...], shapes: Shapes, one: int, other: int
 ) -> list[Joint]:
+    """A joint for the longest wall that two rooms share, or none if it is too short."""
     own, facing = (
         shapes.first_corners[n] + np.arange(shapes.corner_counts[n]) for n in (one, other)
     )
     lengths = abs(shapes.edges[own, None])
     along = shapes.edges[own, None] / lengths
+    # The ends of each of the other's edges in the frame of each own edge: (own, facing).
     far = (shapes.corners[facing] - shapes.corners[own, None]) / along
     near = far + shapes.edges[facing] / along
     low, high = np.maximum(near.real, 0), np.minimum(far.real, lengths)
     angles, gaps = np.angle(far - near), -(far + near).imag / 2
-    shared = (high - low) * (abs(angles) < 0.07) * (gaps > -0.25) * (gaps < THICKEST_WALL)
+    is_wall = (abs(angles) < MAX_WALL_ANGLE) & (gaps > -MAX_WALL_OVERLAP) & (gaps < THICKEST_WALL)
+    shared = np.where(is_wall, high - low, 0)
     best = np.unravel_index(shared.argmax(), shared.shape)
     if shared[best] < SHORTEST_JOINT:
         return []
@@ -65,20 +81,30 @@ def _wall_joint(
 
 
 def _opening_joints(pieces: tuple[Piece, ...], shapes: Shapes) -> list[Joint]:
+    """A joint for each pair of openings that face each other."""
     spans = [
         (opening.kind, Span(piece.id, opening.start, opening.end, index))
         for piece in pieces
         for index, opening in enumerate(piece.openings)
     ]
+    # From each opening's centre to the start, and to the end, of its wall.
     behind = abs(shapes.opening_centres - shapes.corners[shapes.opening_edges])
-    ahead, joints = abs(shapes.edges[shapes.opening_edges]) - behind, []
-    for one, other in enumerate(facing_openings(shapes, slack=0.45)):
+    ahead = abs(shapes.edges[shapes.opening_edges]) - behind
+    joints = []
+    for one, other in enumerate(facing_openings(shapes, slack=MAX_OPENING_OFFSET)):
         if other > one:
             along = shapes.opening_directions[one]
             apart = (shapes.opening_centres[other] - shapes.opening_centres[one]) / along
-            angle = float(np.angle(-shapes.opening_directions[other] / along))
             (kind, first), (_, second) = spans[one], spans[other]
             miss = min(abs(behind[one] - ahead[other]), abs(ahead[one] - behind[other]))
-            residuals = float(apart.real), angle, float(miss) if miss < SAME_CORNER else None
-            joints.append(Joint(kind, first, second, -float(apart.imag), *residuals))
+            joint = Joint(
+                kind,
+                first,
+                second,
+                thickness=-float(apart.imag),
+                offset=float(apart.real),
+                angle=float(np.angle(-shapes.opening_directions[other] / along)),
+                corner_miss=float(miss) if miss < SAME_CORNER else None,
+            )
+            joints.append(joint)
     return joints

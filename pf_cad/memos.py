@@ -1,4 +1,8 @@
-"""Memos: the names, storeys and doubts that an output stores, for when it is read again."""
+"""Memos: the names, storeys and doubts that an output stores, for when it is read again.
+
+A writer stores the text from `memos_of` with each piece. Its reader passes that text to
+`read_memo`, and sets `Piece.memo`, or lists the memo with its entity in `Drawing.memos`.
+"""
 
 import base64
 import json
@@ -15,11 +19,17 @@ from pf_cad.model import ROOM_TYPES, Arrangement, Doubt, Memo, Note, PlanMemo, P
 from pf_cad.pipeline.doubts import LASTING, RECURRING, first_points, hint_checksums, perimeter_of
 from pf_cad.strokes import Point
 
+__all__ = ["marked_notes", "memos_of", "read_memo", "review_mark"]
+
 MEMO_VERSION = 1
 REVIEW_MARK = "pfcad-review-1:"
 PLAN_COPIES = 8  # so that deleting a room does not settle the doubts of the whole plan
-# A DXF entity holds at most 16 kB of other programs' data.
-MOST_OF_A_CODE, LONGEST_CAUSE, MOST_PLACES, MOST_HINTS = 6, 300, 24, 300
+MAX_MEMO_BYTES = 10**6  # once decompressed
+# These keep a memo within the 16 kB that a DXF entity holds of other programs' data.
+MAX_DOUBTS_PER_CODE = 6
+MAX_TEXT_LENGTH = 300
+MAX_PLACES = 24
+MAX_HINTS = 300
 
 
 def memos_of(
@@ -28,43 +38,43 @@ def memos_of(
     edited: Collection[int] = (),
     walls: tuple[float, ...] = (),
 ) -> dict[str, str]:
-    """The text to store with each piece, by its id.
+    """The ASCII text to store with each piece, by its id.
 
-    `edited` numbers the sources that the writer edits in place, and so keeps every entity of.
+    `edited` holds the indices of the sources that the writer edits in place, and so keeps every
+    entity of. `walls` is the outer and inner thickness in metres, if the output has walls.
     """
     doubts = defaultdict[str, list[Doubt]](list)
-    for piece, doubt in _doubts(survey, arrangement, edited):
-        doubts[piece].append(doubt)
+    for piece_id, doubt in _doubts_to_store(survey, arrangement, edited):
+        doubts[piece_id].append(doubt)
     names = {number: source.path.name for number, source in enumerate(survey.sources)}
-    hints = tuple(sorted(hint_checksums(survey)))[:MOST_HINTS]
-    plan = PlanMemo(arrangement.confidence, len(survey.pieces), _few(doubts[""]), hints, walls)
-    return {
-        piece.id: _as_text(
-            Memo(
-                piece.name[:LONGEST_CAUSE],
-                piece.type,
-                piece.storey,
-                piece.memo.origin if piece.memo else checksum_of(names.get(piece.source, "")),
-                placement.confidence,
-                piece.group and checksum_of(piece.group),
-                placement.pose.apply(piece.outline[0]),
-                perimeter_of(piece),
-                len(piece.holes),
-                len(piece.openings),
-                _few(doubts[piece.id]),
-                plan if number < PLAN_COPIES else None,
-            )
+    hints = tuple(sorted(hint_checksums(survey)))[:MAX_HINTS]
+    plan = PlanMemo(arrangement.confidence, len(survey.pieces), _capped(doubts[""]), hints, walls)
+    texts = {}
+    pairs = zip(survey.pieces, arrangement.placements, strict=True)
+    for number, (piece, placement) in enumerate(pairs):
+        memo = Memo(
+            name=piece.name[:MAX_TEXT_LENGTH],
+            type=piece.type,
+            storey=piece.storey,
+            origin=piece.memo.origin if piece.memo else checksum_of(names.get(piece.source, "")),
+            confidence=placement.confidence,
+            group=piece.group and checksum_of(piece.group),
+            corner=placement.pose.apply(piece.outline[0]),
+            perimeter=perimeter_of(piece),
+            holes=len(piece.holes),
+            openings=len(piece.openings),
+            doubts=_capped(doubts[piece.id]),
+            plan=plan if number < PLAN_COPIES else None,
         )
-        for number, (piece, placement) in enumerate(
-            zip(survey.pieces, arrangement.placements, strict=True)
-        )
-    }
+        texts[piece.id] = _encoded(memo)
+    return texts
 
 
 def read_memo(text: str) -> Memo:
-    """The memo that `memos_of` wrote as this text."""
+    """The memo that `memos_of` wrote as this text. Raises InputError if it is damaged or newer."""
     try:
-        fields = json.loads(zlib.decompressobj().decompress(base64.b64decode(text), 10**6))
+        content = zlib.decompressobj().decompress(base64.b64decode(text), MAX_MEMO_BYTES)
+        fields = json.loads(content)
         if fields["version"] > MEMO_VERSION:
             raise InputError("was written by a newer pfcad; upgrade pfcad to read it")
         plan = fields["plan"] and PlanMemo(
@@ -93,17 +103,22 @@ def read_memo(text: str) -> Memo:
 
 
 def review_mark(arrangement: Arrangement) -> str:
-    """For a format that has no place for memos: a few words that hold the codes of the doubts."""
+    """A short text with the codes of the doubts, for a format that has no place for memos.
+
+    It is empty if there are none. Put it anywhere in the file, such as in a comment.
+    """
     codes = sorted({re.sub(r"[^\w-]", "", note.code) for note in arrangement.notes if note.review})
     return f"{REVIEW_MARK}{','.join(codes)};" if codes else ""
 
 
 def marked_notes(content: bytes) -> list[Note]:
-    """The doubts that a `review_mark` anywhere in a file stands for."""
+    """A note that asks for review, for each code of a `review_mark` in a file's content."""
     found = re.search(REVIEW_MARK.encode() + rb"([\w,-]+);", content)
+    if not found:
+        return []
     return [
         Note(code, f"an earlier run was in doubt; see its report, or give --checked {code}", True)
-        for code in (found[1].decode().split(",") if found else ())
+        for code in found[1].decode().split(",")
     ]
 
 
@@ -119,58 +134,66 @@ def _read_doubts(listed: list[dict[str, Any]]) -> tuple[Doubt, ...]:
     )
 
 
-def _as_text(memo: Memo) -> str:
-    """In base 64, which no CAD program trims, recodes or takes for control codes."""
+def _encoded(memo: Memo) -> str:
+    """The memo as compressed JSON in base 64, which no CAD program trims or recodes."""
     content = json.dumps({"version": MEMO_VERSION, **asdict(memo)}, separators=(",", ":"))
     return base64.b64encode(zlib.compress(content.encode())).decode()
 
 
-def _few(doubts: Iterable[Doubt]) -> tuple[Doubt, ...]:
-    """The first of each code. One that stands for others has no places, so that it lasts."""
+def _capped(doubts: Iterable[Doubt]) -> tuple[Doubt, ...]:
+    """The first few doubts of each code, and the last.
+
+    If some are dropped, the last stands for them. It then loses its places, so that mending only
+    its own entities does not settle it.
+    """
     unique = list(dict.fromkeys(doubts))
     totals, counts, kept = Counter(doubt.code for doubt in unique), Counter[str](), []
     for doubt in unique:
         counts[doubt.code] += 1
-        if counts[doubt.code] < MOST_OF_A_CODE or counts[doubt.code] == totals[doubt.code]:
-            is_one_of_many = counts[doubt.code] > MOST_OF_A_CODE
+        if counts[doubt.code] < MAX_DOUBTS_PER_CODE or counts[doubt.code] == totals[doubt.code]:
+            is_one_of_many = counts[doubt.code] > MAX_DOUBTS_PER_CODE
             kept.append(Doubt(doubt.code, doubt.cause, doubt.about) if is_one_of_many else doubt)
     return tuple(kept)
 
 
-def _doubts(
+def _doubts_to_store(
     survey: Survey, arrangement: Arrangement, edited: Collection[int]
 ) -> Iterator[tuple[str, Doubt]]:
-    """Each with its piece, or with "" if it is the whole plan's."""
+    """Each doubt with the id of its piece, or with "" if it is about the whole plan."""
     memos = [piece.memo for piece in survey.pieces if piece.memo]
     carried = {doubt.cause for memo in memos for doubt in memo.doubts}
     carried |= {doubt.cause for memo in memos if memo.plan for doubt in memo.plan.doubts}
     of_reading = set(survey.notes)
     doubted = [note for note in arrangement.notes if note.review]
-    places = _places(survey, arrangement, [note for note in doubted if note.entities], edited)
+    places = _entity_places(
+        survey, arrangement, [note for note in doubted if note.entities], edited
+    )
     for note in doubted:
-        cause = (note.cause or note.message)[:LONGEST_CAUSE]
+        cause = (note.cause or note.message)[:MAX_TEXT_LENGTH]
         sources = {survey.piece(p).source for p in note.pieces} or {p.source for p in survey.pieces}
         if note.code in RECURRING and cause not in carried and sources <= set(edited):
-            continue
+            continue  # the next reading will find it again
         own = tuple(places[entity] for entity in note.entities if entity in places)
         doubt = Doubt(
             note.code,
             cause,
             "reading" if note in of_reading or note.code in LASTING else "layout",
-            own if len(own) == len(note.entities) <= MOST_PLACES else (),
+            own if len(own) == len(note.entities) <= MAX_PLACES else (),
         )
         yield from ((piece, doubt) for piece in note.pieces or [""])
 
 
-def _places(
+def _entity_places(
     survey: Survey, arrangement: Arrangement, notes: list[Note], edited: Collection[int]
 ) -> dict[tuple[int, str], Point]:
     """Where the entities of these notes begin in the output, if it keeps them."""
     wanted = {entity for note in notes for entity in note.entities}
+    if not wanted:
+        return {}
     poses = {
         (piece.source, entity): placement.pose
         for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
-        for entity in (piece.entities if wanted else ())
+        for entity in piece.entities
     }
     return {
         (number, entity): poses.get((number, entity), Pose()).apply(point)

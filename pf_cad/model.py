@@ -1,4 +1,9 @@
-"""The values that pass from readers to solvers to writers: frozen, picklable, in metres."""
+"""The values that pass from readers to solvers to writers.
+
+All are frozen and picklable. Lengths are metres, with y up, and angles are radians,
+counter-clockwise. A reader gives a `Survey` of `Piece`s, and a solver gives an `Arrangement`, which
+has a `Pose` for each piece.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,17 +14,49 @@ from typing import Literal
 
 from pf_cad.strokes import Label, Point, Stroke
 
-Ring = tuple[Point, ...]  # the first point is not repeated
+__all__ = [
+    "METRES_PER_UNIT",
+    "ROOM_TYPES",
+    "SURE_CONFIDENCE",
+    "Answer",
+    "Arrangement",
+    "Constraint",
+    "Earlier",
+    "Entry",
+    "Fate",
+    "Joint",
+    "Memo",
+    "Note",
+    "Opening",
+    "OpeningKind",
+    "Piece",
+    "PieceKind",
+    "Placement",
+    "Point",
+    "Pose",
+    "Question",
+    "Ring",
+    "Source",
+    "Span",
+    "Status",
+    "Survey",
+    "area_in_words",
+    "as_drawn",
+    "note_on",
+    "percent",
+]
+
+Ring = tuple[Point, ...]  # a closed outline, whose first point is not repeated
 
 OpeningKind = Literal["door", "opening", "window"]  # an "opening" is an open-plan boundary
-PieceKind = Literal["room", "fragment"]
-Status = Literal["sure", "review"]
-Fate = Literal["used", "ignored", "unexplained"]
+PieceKind = Literal["room", "fragment"]  # what a job assembles
+Status = Literal["sure", "review"]  # whether a person should check a plan
+Fate = Literal["used", "ignored", "unexplained"]  # what became of an item of the input
 
+SURE_CONFIDENCE = 0.9  # a plan or a piece with less confidence needs review
 METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048}
 
-# Weights index this tuple: a change needs a new tokeniser version.
-ROOM_TYPES = (
+ROOM_TYPES = (  # weights index this tuple, so a change needs a new tokeniser version
     "other",
     "living",
     "bedroom",
@@ -41,88 +78,98 @@ ROOM_TYPES = (
 
 @dataclass(frozen=True)
 class Pose:
-    """A turn about the origin, then a shift. It cannot scale or mirror."""
+    """A rigid motion: a rotation about the origin, then a shift. It cannot scale or mirror."""
 
-    x: float = 0.0
+    x: float = 0.0  # metres
     y: float = 0.0
     angle: float = 0.0  # radians, counter-clockwise
 
     def apply(self, point: Point) -> Point:
+        """The point, moved by this pose."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         return cos * point[0] - sin * point[1] + self.x, sin * point[0] + cos * point[1] + self.y
 
     def then(self, later: "Pose") -> "Pose":
+        """The composition that applies this pose first, and `later` after it."""
         x, y = later.apply((self.x, self.y))
         return Pose(x, y, math.remainder(self.angle + later.angle, math.tau))
 
     def inverse(self) -> "Pose":
+        """The pose that undoes this one."""
         x, y = Pose(angle=-self.angle).apply((-self.x, -self.y))
         return Pose(x, y, -self.angle)
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file that was read."""
+    """A file that was read. A reader that gives none gets one for each of its files.
 
-    path: Path
-    sha256: str
+    `to_metres` is the affine map (a, b, c, d, e, f) that takes the file's (x, y) to (a x + b y + c,
+    d x + e y + f) in metres. Strokes and labels stay in the file's units, with y up.
+    """
+
+    path: Path  # absolute
+    sha256: str  # of its content, from `pf_cad.files.digest`
     format: str  # the name of its reader
-    units: str = "m"
-    units_reason: str = "the format's own"
-    # (a, b, c, d, e, f) takes the file's (x, y) to (a x + b y + c, d x + e y + f) in metres.
+    units: str = "m"  # a key of METRES_PER_UNIT
+    units_reason: str = "the format's own"  # how the units were decided, for the user
     to_metres: tuple[float, float, float, float, float, float] = (1, 0, 0, 0, 1, 0)
     crs: str = ""  # of its coordinates in metres, if they are on the earth, as PROJ names it
     extras: tuple[str, ...] = ()  # parts beside the plan, such as layouts, that a merge leaves out
-    # What was drawn, for writers of other formats to draw again.
-    strokes: tuple[Stroke, ...] = field(default=(), repr=False)
+    strokes: tuple[Stroke, ...] = field(default=(), repr=False)  # for writers to draw again
     labels: tuple[Label, ...] = field(default=(), repr=False)
-    # How its dimensions, leaders and the like look, for which `strokes` has only marks.
-    depictions: tuple[Stroke | Label, ...] = field(default=(), repr=False)
-    # What moving the rooms may spoil: each dimension's two points, and each viewport's window.
-    dimensions: tuple[Stroke, ...] = field(default=(), repr=False)
-    viewports: tuple[Stroke, ...] = field(default=(), repr=False)
-    overlay_layers: frozenset[str] = frozenset()  # those on which pfcad has drawn in it before
-    folders: tuple[str, ...] = ()  # those that it lies in, and not every file of the job does
-    units_given: bool = False  # by the user, which settles any doubt about them
+    depictions: tuple[Stroke | Label, ...] = field(default=(), repr=False)  # how marks look
+    dimensions: tuple[Stroke, ...] = field(default=(), repr=False)  # the two points of each
+    viewports: tuple[Stroke, ...] = field(default=(), repr=False)  # the window of each
+    overlay_layers: frozenset[str] = frozenset()  # the layers that pfcad drew in it before
+    folders: tuple[str, ...] = ()  # the folders that it lies in, but for those all files share
+    units_given: bool = False  # whether the user gave the units, which settles doubts on them
     registered: bool = False  # whether it shares its frame, heights included, with other files
 
     @property
     def name(self) -> str:
-        """What to call the file: its path within the job."""
+        """The file's path within the job, by which messages name it."""
         return "/".join((*self.folders, self.path.name))
 
     @property
     def metres_per_unit(self) -> float:
+        """The length of one of the file's units."""
         return abs(self.to_metres[0])
 
 
 @dataclass(frozen=True)
 class Note:
-    """Something that was repaired, guessed or ignored."""
+    """A message to the user about something that was repaired, guessed or ignored.
 
-    code: str
-    message: str
+    A note that asks for review is called a doubt. One doubt makes the plan's status "review".
+    """
+
+    code: str  # short and stable, such as "overlap"; `--checked` takes it
+    message: str  # one line
     review: bool = False  # whether a person should check the result because of it
-    pieces: tuple[str, ...] = ()
+    pieces: tuple[str, ...] = ()  # the ids of the pieces that it is about
     cause: str = ""  # the message without the names of its pieces, to write beside each
-    # Those that it is about, each with its source's index. A doubt ends when they are mended.
-    entities: tuple[tuple[int, str], ...] = ()
+    entities: tuple[tuple[int, str], ...] = ()  # (source index, entity); mending them ends a doubt
 
 
 def note_on(pieces: Sequence["Piece"], code: str, cause: str, review: bool = True) -> Note:
+    """A note about these pieces, whose message is their labels and then the cause."""
     labels = ", ".join(piece.label for piece in pieces)
     return Note(code, f"{labels}: {cause}", review, tuple(piece.id for piece in pieces), cause)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A line of a job's account: some things in its files, and what became of them."""
+    """One line of a job's account: some items in its files, and what became of them.
+
+    Readers make these with a `pf_cad.account.Ledger`.
+    """
 
     fate: Fate
     noun: str  # in the plural: files, features, shots, entities
     items: tuple[str, ...]  # each as the user can find it, such as "line 7"
     reason: str = ""  # completes "shots that ...", or for a file "skipped, as ..."
-    piece: str = ""  # that they are part of, or may be
+    piece: str = ""  # the id of the piece that they are part of, or may be
     code: str = ""  # of the note that tells the user
     source: int | None = 0  # index into Survey.sources; None for the job's files themselves
 
@@ -132,17 +179,17 @@ class Opening:
     """A door, window or open-plan boundary, as a stretch of its piece's outline."""
 
     kind: OpeningKind
-    start: Point
+    start: Point  # on the outline; the two ends may come in either order
     end: Point
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """What an earlier output recorded about a piece."""
+    """What an earlier output recorded about the placing of a piece."""
 
     source: str  # the name of the file that it first came from
     confidence: float
-    moved_since: bool  # by the user, which pins it
+    moved_since: bool  # whether the user has moved it since, which pins it
 
 
 @dataclass(frozen=True)
@@ -151,24 +198,27 @@ class Doubt:
 
     code: str
     cause: str
-    about: Literal["reading", "layout"]  # only a doubt about the layout can a solver settle
+    about: Literal["reading", "layout"]  # a solver can settle only a doubt about the layout
     places: tuple[Point, ...] = ()  # where the entities that it is about were left
 
 
 @dataclass(frozen=True)
 class PlanMemo:
-    """What an output remembers of the whole plan."""
+    """What an output stores about the whole plan."""
 
     confidence: float
-    rooms: int
-    doubts: tuple[Doubt, ...]  # that name no room
+    rooms: int  # how many the plan had
+    doubts: tuple[Doubt, ...]  # those that name no room
     hints: tuple[str, ...]  # a checksum of each
     walls: tuple[float, ...]  # the outer and inner thickness, if walls were drawn
 
 
 @dataclass(frozen=True)
 class Memo:
-    """What an output remembers of a piece, and its lines and text may not show."""
+    """What an output stores about a piece, beyond what its lines and text show.
+
+    Plugins only pass these on: see `pf_cad.memos`.
+    """
 
     name: str
     type: str
@@ -176,7 +226,7 @@ class Memo:
     origin: str  # a checksum of the name of the file that it first came from
     confidence: float
     group: str | None
-    corner: Point  # its first, as it was left; by this and the next three an edit is seen
+    corner: Point  # its first corner, as placed; this and the next three reveal an edit
     perimeter: float
     holes: int
     openings: int
@@ -186,38 +236,39 @@ class Memo:
 
 @dataclass(frozen=True)
 class Piece:
-    """A room or a fragment, where its source drew it."""
+    """A room or a fragment, in metres, at the place where its source drew it."""
 
     id: str  # unique in a survey, and the same each time that the source is read
     outline: Ring  # counter-clockwise
     openings: tuple[Opening, ...] = ()
     holes: tuple[Ring, ...] = ()  # clockwise
-    name: str = ""
+    name: str = ""  # as the user wrote it
     type: str = "other"  # one of ROOM_TYPES
     kind: PieceKind = "room"
-    storey: str | None = None
+    storey: str | None = None  # pieces on different storeys never meet
     group: str | None = None  # pieces of one group move as one rigid body
-    measured_on: Literal["inner face", "centre line"] | None = None
+    measured_on: Literal["inner face", "centre line"] | None = None  # what the outline follows
     error: float | None = None  # standard deviation of a wall's position, if known
-    unmeasured_edges: tuple[int, ...] = ()  # edge i runs from corner i to the next
-    height: float | None = None
+    unmeasured_edges: tuple[int, ...] = ()  # guessed edges; edge i starts at corner i
+    height: float | None = None  # from floor to ceiling
     picture: bytes | None = None  # a PNG that spans the outline's bounding box
     source: int = 0  # index into Survey.sources
-    entities: tuple[str, ...] = ()  # what it owns, in terms that only its format knows
+    entities: tuple[str, ...] = ()  # the items of its file that move with it
     earlier: Earlier | None = None  # set if pfcad has placed it before
     elevation: float | None = None  # of its floor, in its source's frame, if that was measured
     memo: Memo | None = field(default=None, repr=False)  # set if it comes from an output
 
     @property
     def label(self) -> str:
-        """What to call the piece in a message."""
+        """The piece's name and id, by which messages name it."""
         return f"{self.name} ({self.id})" if self.name else self.id
 
     def moved(self, pose: Pose) -> "Piece":
+        """A copy whose outline, holes and openings are moved by the pose."""
         return self._mapped(pose.apply)
 
     def scaled(self, factor: float) -> "Piece":
-        """In another unit."""
+        """A copy whose outline, holes and openings are scaled about the origin."""
         return self._mapped(lambda point: (point[0] * factor, point[1] * factor))
 
     def _mapped(self, change: Callable[[Point], Point]) -> "Piece":
@@ -233,36 +284,36 @@ class Piece:
 class Span:
     """A stretch of one piece's boundary, in that piece's own coordinates."""
 
-    piece: str
+    piece: str  # its id
     start: Point
-    end: Point
+    end: Point  # the same as `start`, for a corner
     opening: int | None = None  # index into Piece.openings
 
 
 @dataclass(frozen=True)
 class Constraint:
-    """A hint: something that the surveyor knows about the answer."""
+    """A hint: something that the surveyor knows about the answer. See docs/hints.md."""
 
     kind: Literal[
         "pin", "join", "next to", "not next to", "outside", "thickness", "distance", "perimeter"
     ]
-    pieces: tuple[str, ...] = ()
+    pieces: tuple[str, ...] = ()  # ids; none, if the hint is about the whole plan
     spans: tuple[Span, ...] = ()  # the doors, walls or corners that it speaks of
-    length: float | None = None
-    outer_wall: float | None = None  # outside which a perimeter was measured, if that is known
-    origin: str = field(default="", compare=False)  # in words, for messages
+    length: float | None = None  # of a thickness, distance or perimeter
+    outer_wall: float | None = None  # the thickness outside which a perimeter was measured
+    origin: str = field(default="", compare=False)  # where it was given, in words, for messages
     drawn: tuple[int, str] | None = field(default=None, compare=False)  # its source and entity
     file: str = field(default="", compare=False)  # the name of the file of hints that it came from
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Everything that was read for one job."""
+    """Everything that was read for one job: the pieces, their files, the hints and the notes."""
 
     pieces: tuple[Piece, ...]
     sources: tuple[Source, ...] = ()
-    constraints: tuple[Constraint, ...] = ()
-    notes: tuple[Note, ...] = ()
+    constraints: tuple[Constraint, ...] = ()  # the hints
+    notes: tuple[Note, ...] = ()  # from reading
     hints_file: Path | None = None  # where a further hint would be read from, even if not there yet
     kind_reason: str = ""  # why its pieces were taken for rooms, or for fragments
     account: tuple[Entry, ...] = field(default=(), repr=False)  # see pf_cad.account
@@ -271,19 +322,20 @@ class Survey:
 
     @property
     def kind(self) -> PieceKind:
-        """That of every piece: a job never mixes them."""
+        """Whether the pieces are rooms or fragments. A job never mixes the two."""
         return self.pieces[0].kind
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        """Every file that was read for it."""
+        """Every file that was read for the job."""
         return (*(source.path for source in self.sources), *self.other_inputs)
 
     def piece(self, name: str) -> Piece:
+        """The piece with this id. Raises KeyError if there is none."""
         return self._by_id[name]
 
     def part(self, pieces: Sequence[Piece]) -> "Survey":
-        """Some of the pieces, with the hints that speak of no others."""
+        """A survey of only these pieces, with the hints that name no others."""
         ids = {piece.id for piece in pieces}
         hints = tuple(hint for hint in self.constraints if ids.issuperset(hint.pieces))
         return replace(self, pieces=tuple(pieces), constraints=hints)
@@ -302,64 +354,66 @@ class Survey:
 
 @dataclass(frozen=True)
 class Joint:
-    """Two spans that meet, and how well."""
+    """A place where two arranged pieces meet, with its residuals.
 
-    kind: OpeningKind | Literal["wall", "edge"]
+    `pf_cad.meetings.find_joints` finds these from the poses.
+    """
+
+    kind: OpeningKind | Literal["wall", "edge"]  # an "edge" is a seam between fragments
     first: Span
     second: Span
-    thickness: float  # of the wall between them
+    thickness: float  # of the wall, or the gap, between the spans; negative if they overlap
     offset: float = 0.0  # between their centres, along the wall
     angle: float = 0.0  # radians off parallel
-    # How much the two rooms disagree on the distance to a corner that they seem to share.
-    corner_miss: float | None = None
+    corner_miss: float | None = None  # how far the rooms disagree on the way to a shared corner
 
 
 @dataclass(frozen=True)
 class Placement:
-    piece: str
-    pose: Pose
+    """Where a solver puts one piece."""
+
+    piece: str  # its id
+    pose: Pose  # takes the piece from where it was drawn to its place in the plan
     confidence: float  # the probability that the pose is right
 
 
 @dataclass(frozen=True)
 class Answer:
-    hint: Constraint
-    chance: float
+    """One possible answer to a `Question`."""
+
+    hint: Constraint  # the hint that the user would add to give this answer
+    chance: float  # the probability that it is the right answer
 
 
 @dataclass(frozen=True)
 class Question:
     """What to ask the surveyor, to settle the doubt about some pieces."""
 
-    pieces: tuple[str, ...]
+    pieces: tuple[str, ...]  # ids
     text: str
     answers: tuple[Answer, ...]  # the likeliest few; the first is how the plan now stands
-    door: Span | None = None  # if it asks where one leads
-
-
-SURE_CONFIDENCE = 0.9
+    door: Span | None = None  # set if the question is where this door leads
 
 
 def area_in_words(square_metres: float, kind: PieceKind = "room") -> str:
+    """An area as text, in m², or for a small fragment in cm² or mm²."""
     if kind == "room" or square_metres >= 1:
         return f"{square_metres:.2f} m²"
-    return (
-        f"{square_metres * 1e4:.1f} cm²"
-        if square_metres >= 1e-4
-        else f"{square_metres * 1e6:.3g} mm²"
-    )
+    if square_metres >= 1e-4:
+        return f"{square_metres * 1e4:.1f} cm²"
+    return f"{square_metres * 1e6:.3g} mm²"
 
 
 def percent(chance: float) -> str:
-    """Rounded down, since 0.996 is not certainty."""
+    """A probability as a percentage, rounded down, since 0.996 is not certainty."""
     return f"{math.floor(100 * chance + 1e-9)}%"
 
 
 @dataclass(frozen=True)
 class Arrangement:
-    """Where each piece of a survey goes, in the survey's order."""
+    """A solver's answer: where each piece of a survey goes."""
 
-    placements: tuple[Placement, ...]
+    placements: tuple[Placement, ...]  # one for each piece, in the survey's order
     joints: tuple[Joint, ...] = ()
     notes: tuple[Note, ...] = ()
     confidence: float = 1.0  # that every piece is in its place; never above any piece's own
@@ -372,15 +426,18 @@ class Arrangement:
 
     @property
     def status(self) -> Status:
+        """The verdict: "review" if confidence is low or a note asks for it, and else "sure"."""
         doubted = self.confidence < SURE_CONFIDENCE
         return "review" if doubted or any(note.review for note in self.notes) else "sure"
 
     @property
     def doubts(self) -> dict[str, list[str]]:
-        """The reasons to check each piece that has any."""
+        """The reasons for review of each piece that has any, by its id."""
         reasons: dict[str, list[str]] = {}
         for note in self.notes:
-            for piece in note.pieces if note.review else ():
+            if not note.review:
+                continue
+            for piece in note.pieces:
                 reasons.setdefault(piece, []).append(note.cause or note.message)
         return reasons
 
@@ -391,4 +448,5 @@ class Arrangement:
 
 
 def as_drawn(survey: Survey) -> Arrangement:
+    """The arrangement that leaves every piece where it was drawn, with full confidence."""
     return Arrangement(tuple(Placement(piece.id, Pose(), 1.0) for piece in survey.pieces))

@@ -1,47 +1,54 @@
-"""A plan as plain lines and text, for writers that draw afresh. In metres, in the plan's frame."""
+"""An arranged plan as plain strokes and labels, in metres, for writers that draw it afresh."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import shapely
 
-from pf_cad.account import MOST_LISTED
+from pf_cad.account import MAX_LISTED
 from pf_cad.geometry import polygon
 from pf_cad.hints import hint_layer
 from pf_cad.model import Arrangement, Note, Piece, Placement, Pose, Source, Survey
 from pf_cad.strokes import Label, Point, Stroke
 
-TEXT_HEIGHT = 0.2
+__all__ = ["TEXT_HEIGHT", "Figure", "bare", "figures", "undrawn_notes"]
+
+TEXT_HEIGHT = 0.2  # metres; a good height for the labels
 
 
 class Figure(NamedTuple):
-    """A room with what it owns; or, with no piece, what one file holds besides its rooms."""
+    """A room with all that it owns or, with no piece, what one file holds besides its rooms."""
 
-    piece: Piece | None
+    piece: Piece | None  # as it was drawn, before its placement
     placement: Placement | None
-    source: Source | None
-    items: list[Stroke | Label]  # on `PFCAD-` layers; a room's outline comes first
+    source: Source | None  # None if the survey was made by a program
+    items: list[Stroke | Label]  # in place, on `PFCAD-` layers; a room's outline comes first
 
 
 def bare(survey: Survey) -> Survey:
-    """Only the rooms, from sources of no format, so that a writer draws them afresh."""
-    nothing: dict[str, Any] = {"strokes": (), "labels": (), "depictions": ()}
-    sources = (replace(s, format="", overlay_layers=frozenset(), **nothing) for s in survey.sources)
+    """The survey without its sources' formats and contents, so that only the rooms are drawn."""
+    sources = (
+        replace(source, format="", overlay_layers=frozenset(), strokes=(), labels=(), depictions=())
+        for source in survey.sources
+    )
     return replace(survey, sources=tuple(sources))
 
 
 def figures(survey: Survey, arrangement: Arrangement, skip: set[int]) -> Iterator[Figure]:
-    """Everything but the sources numbered in `skip`."""
+    """A figure for each placed piece, and then one for the rest of each source.
+
+    `skip` holds the indices of the sources to leave out: those that the writer edits in place.
+    """
     sources = dict(enumerate(survey.sources))
-    drawn = {n: _by_entity(source) for n, source in sources.items() if n not in skip}
+    drawn = {n: _items_by_entity(source) for n, source in sources.items() if n not in skip}
     for piece, placement in zip(survey.pieces, arrangement.placements, strict=True):
         if piece.source in skip:
             continue
         source = sources.get(piece.source)
-        items = _room(piece.moved(placement.pose))
+        items = _room_items(piece.moved(placement.pose))
         for entity in piece.entities if source else ():
             own = drawn[piece.source].pop(entity, [])
             items += [
@@ -51,25 +58,24 @@ def figures(survey: Survey, arrangement: Arrangement, skip: set[int]) -> Iterato
             ]
         yield Figure(piece, placement, source, items)
     for number, rest in drawn.items():
-        if items := [
-            _placed(item, sources[number], Pose()) for own in rest.values() for item in own
-        ]:
+        items = [_placed(item, sources[number], Pose()) for own in rest.values() for item in own]
+        if items:
             yield Figure(None, None, sources[number], items)
 
 
 def undrawn_notes(survey: Survey, skip: Collection[int]) -> Iterator[Note]:
-    """Of what `figures` cannot draw again, such as pictures."""
+    """Notes on the entities that `figures` cannot draw, such as pictures. For `Writer.cautions`."""
     for number, source in enumerate(survey.sources):
         marks = [s for s in source.strokes if number not in skip and s.style == "mark"]
-        drawn = _by_entity(source) if marks else {}
+        drawn = _items_by_entity(source) if marks else {}
         lost = [s for s in marks if _is_shown(s) and s.entity not in drawn and not s.block]
         if lost:
-            listed = ", ".join(f"{s.entity} on {s.layer}" for s in lost[:MOST_LISTED])
+            listed = ", ".join(f"{s.entity} on {s.layer}" for s in lost[:MAX_LISTED])
             cause = f"{len(lost)} of its entities cannot be drawn in this format ({listed})"
             yield Note("not-redrawn", f"{source.name}: {cause}", review=True)
 
 
-def _by_entity(source: Source) -> dict[str, list[Stroke | Label]]:
+def _items_by_entity(source: Source) -> dict[str, list[Stroke | Label]]:
     items = defaultdict[str, list[Stroke | Label]](list)
     for stroke in source.strokes:
         if stroke.style != "mark" and _is_shown(stroke):
@@ -81,11 +87,12 @@ def _by_entity(source: Source) -> dict[str, list[Stroke | Label]]:
 
 
 def _is_shown(item: Stroke | Label) -> bool:
-    """Hints are the overlay's to keep."""
+    """Whether an item is drawn again. Hints are not, as the overlay keeps them."""
     return not item.hidden and not hint_layer(item.layer)
 
 
-def _room(piece: Piece) -> list[Stroke | Label]:
+def _room_items(piece: Piece) -> list[Stroke | Label]:
+    """A piece's outline, holes, openings and name."""
     storey = "-STOREY-" + re.sub(r"[^\w.-]+", "_", piece.storey) if piece.storey else ""
     items: list[Stroke | Label] = [
         *(
@@ -101,6 +108,8 @@ def _room(piece: Piece) -> list[Stroke | Label]:
 
 
 def _placed(item: Stroke | Label, source: Source, pose: Pose) -> Stroke | Label:
+    """An item of a source, in metres and moved by the pose."""
+
     def place(point: Point) -> Point:
         return pose.apply((point[0] * source.metres_per_unit, point[1] * source.metres_per_unit))
 

@@ -1,41 +1,53 @@
-"""Lines and text as a file holds them: in its own units, with y up."""
+"""Lines and text as a file holds them: in the file's own units, with y up.
+
+These make up a `pf_cad.drawing.Drawing`. An entity is one object of the file, such as a polyline or
+a block reference. It moves as a whole, and the reader names it with any text that is unique in the
+file and the same on each reading.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-Point = tuple[float, float]
-# A fill is a hatch's boundary. A mark (a dimension, a point, a picture) only says where it is.
-Style = Literal["line", "dashed", "fill", "mark"]
+__all__ = ["NESTING", "Label", "Point", "Stroke", "Style"]
 
-NESTING = " > "  # between the names of layers that lie inside each other, outermost first
+Point = tuple[float, float]  # x, y
+Style = Literal["line", "dashed", "fill", "mark"]  # see Stroke
+
+NESTING = " > "  # between the names of nested layers, outermost first
 
 
 @dataclass(frozen=True, slots=True)
 class Stroke:
-    """A line through points, with curves flattened. One entity may give several."""
+    """A polyline, with any curves flattened. One entity may give several.
 
-    entity: str  # an opaque reference, which comes back in Piece.entities
+    The style "fill" is the boundary of a hatch or of a filled shape. A "mark" only says where
+    something lies that cannot be a wall, such as a dimension, a point or a picture.
+    """
+
+    entity: str  # the entity that drew it; comes back in Piece.entities
     points: tuple[Point, ...]
-    layer: str = ""
-    closed: bool = False
+    layer: str = ""  # its name helps to tell walls, doors and furniture apart
+    closed: bool = False  # whether the last point joins the first, which is not repeated
     block: str = ""  # the name of the symbol that it is part of
     style: Style = "line"
     width: float = 0.0  # of the pen, where that is part of the drawing
-    hidden: bool = False
+    hidden: bool = False  # whether it, or its layer, is switched off
     elevation: float = 0.0  # of its first point
 
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    entity: str
-    text: str
-    position: Point
+    """A piece of text, such as the name of a room."""
+
+    entity: str  # the entity that holds it
+    text: str  # plain, with no formatting codes
+    position: Point  # should lie in the room that it names
     layer: str = ""
     hidden: bool = False
 
 
 def layers_of(strokes: Iterable[Stroke], labels: Iterable[Label]) -> dict[str, str]:
-    """Every entity, with its layer."""
+    """The layer of each entity."""
     of_labels = {label.entity: label.layer for label in labels}
     return {stroke.entity: stroke.layer for stroke in strokes} | of_labels

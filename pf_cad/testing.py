@@ -28,12 +28,16 @@ from pf_cad.pipeline.read import read_claims
 from pf_cad.pipeline.registry import Registry, installed
 from pf_cad.samples import sample_survey
 
+__all__ = ["check_plugin", "check_reader", "check_solver", "check_writer", "sample_survey"]
+
 HEAVY = ("torch", "numba", "numpy", "scipy", "shapely", "ezdxf", "trimesh", "matplotlib")
-OFF_WALL = 0.1  # metres
+OFF_WALL = 0.1  # metres that an opening may lie from its outline
+ROOM_AREAS = 0.5, 5000  # square metres; a median room outside these is not in metres
+MAX_HULL_RATIO = 1.3  # of a whole plan's convex hull to the area of its pieces
 
 
 def check_plugin(module: ModuleType) -> None:
-    """It loads beside the built-in plugins, and importing it is quick."""
+    """Check that a plugin's module loads beside the built-in ones, and imports nothing heavy."""
     built_in = [entry for entry in installed().entries if entry.package == "pfcad"]
     registry = Registry([] if module.__name__.startswith("pf_cad_") else built_in)
     with _failing("it must load"):
@@ -48,7 +52,12 @@ def check_plugin(module: ModuleType) -> None:
 
 
 def check_reader(reader: Reader, *samples: str | PathLike[str], **options: Any) -> Survey:
-    """Give the files of one good job. Damaged copies of the first are tried too."""
+    """Check a reader on the files of one good job, and return the survey that it reads.
+
+    It must claim the files, read them alike each time, give rooms in metres with their openings on
+    their outlines, and leave nothing out of any account. For an empty, a random and a truncated
+    copy of the first file, it may raise only an InputError that names the file.
+    """
     paths = [Path(sample) for sample in samples]
     contents = [path.read_bytes() for path in paths]
     for path, content in zip(paths, contents, strict=True):
@@ -70,7 +79,8 @@ def check_reader(reader: Reader, *samples: str | PathLike[str], **options: Any) 
         )
         _require(near.all(), f"an opening of {piece.label} must lie on its outline")
     size = float(np.median([polygon(piece).area for piece in survey.pieces]))
-    _require(survey.kind != "room" or 0.5 < size < 5000, f"rooms must be in metres ({size:g} m2)")
+    if survey.kind == "room":
+        _require(ROOM_AREAS[0] < size < ROOM_AREAS[1], f"rooms must be in metres ({size:g} m2)")
     if survey.account:
         _check_account(survey)
     with tempfile.TemporaryDirectory() as folder:
@@ -89,7 +99,7 @@ def check_reader(reader: Reader, *samples: str | PathLike[str], **options: Any) 
 
 
 def _check_account(survey: Survey) -> None:
-    """Reading has checked already that each item has one fate, and a piece or a reason."""
+    """Check that the account covers every item and piece. Reading has checked its form."""
     for entry in survey.account:
         cause = f"{entry.noun} {', '.join(entry.items[:3])}"
         _require(entry.reason != NO_REASON, f"its account must say what became of {cause}")
@@ -100,7 +110,10 @@ def _check_account(survey: Survey) -> None:
 
 
 def check_writer(writer: Writer, **options: Any) -> bytes:
-    """Gives the file that it writes for `sample_survey()`."""
+    """Check a writer on `sample_survey()`, and return the sealed file that it writes.
+
+    It must use the poses, give the same bytes each time, survive awkward names, and hold a seal.
+    """
     survey, given = sample_survey(), _options(writer, options)
     awkward = replace(survey.pieces[0], name='=K\u00fcche <b> & "1" \\P {x} $y$')
     awkward_survey = replace(survey, pieces=(awkward, *survey.pieces[1:]))
@@ -120,7 +133,11 @@ def check_writer(writer: Writer, **options: Any) -> bytes:
 
 
 def check_solver(solver: Solver, *samples: Survey, **options: Any) -> None:
-    """It may arrange badly, but then it must not be sure. Give samples if it is choosy."""
+    """Check a solver on these surveys, or else on a `sample_survey` of each of its kinds.
+
+    It must repeat for one seed, answer with no time left, and respect or refuse pins and groups. It
+    may arrange badly, but then it must not be sure.
+    """
     given = _options(solver, options)
 
     def solve(case: str, survey: Survey, budget: Budget) -> list[Arrangement]:
@@ -141,7 +158,8 @@ def check_solver(solver: Solver, *samples: Survey, **options: Any) -> None:
         ranked = solve("a plain job", survey, Budget())
         _require(ranked == solve("it again", survey, Budget()), "one seed must give one result")
         shapes = [polygon(piece) for piece in ranked[0].placed(survey)]
-        is_whole = shapely.union_all(shapes).convex_hull.area < 1.3 * sum(shapely.area(shapes))
+        hull = shapely.union_all(shapes).convex_hull
+        is_whole = hull.area < MAX_HULL_RATIO * sum(shapely.area(shapes))
         _require(is_whole or ranked[0].status == "review", "it must not be sure of a wrong plan")
         if not samples:
             solve("one piece", survey.part([first]), Budget())
@@ -163,6 +181,7 @@ def _require(condition: bool | np.bool_, rule: str) -> None:
 
 @contextmanager
 def _failing(rule: str) -> Iterator[None]:
+    """A context in which any error breaks this rule."""
     try:
         yield
     except AssertionError:

@@ -1,4 +1,4 @@
-"""Knowing which jobs an earlier run has done already."""
+"""Resuming a batch: which jobs an earlier run has done already."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ from pf_cad.pipeline.write import report_paths
 
 
 def fingerprinted(job: Job, settings: Settings) -> Job:
-    """With a hash of all that decides its result: files by their content, settings and versions."""
+    """The job with a hash of all that decides its result: its files, settings and versions."""
     values = {**asdict(replace(settings, force=False, deadline=None)), "versions": _versions()}
     try:
         folders = own_folders([*files_of(job.inputs), *hints_files(job.inputs, None)])
@@ -36,11 +36,15 @@ def _versions() -> dict[str, str]:
 
 
 def own_report(job: Job) -> dict[str, Any] | None:
+    """The job's JSON report, if pfcad wrote it and nobody has changed it."""
     return json.loads(read_bytes(job.report)) if job.report and is_untouched(job.report) else None
 
 
 def done_before(job: Job) -> Outcome | None:
-    """A plan that the user has edited since is still done, and so is left alone."""
+    """The outcome of an earlier run of this same job, or None if it must run.
+
+    A plan that the user has edited since is still done, and so is left alone.
+    """
     report = own_report(job)
     if not (report and job.report and job.fingerprint == report.get("fingerprint", "")):
         return None

@@ -1,4 +1,4 @@
-"""A whole batch: skip what is done, run the rest, and write the index."""
+"""Running a batch: skip the jobs that are done, run the rest, and write the index."""
 
 import os
 import re
@@ -7,15 +7,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from pf_cad.batch.cluster import run_on_cluster
 from pf_cad.batch.planning import INDEX
 from pf_cad.batch.resuming import done_before, fingerprinted, own_report
-from pf_cad.batch.workers import run_here
+from pf_cad.batch.workers import run_locally, run_on_cluster
 from pf_cad.errors import OutputError
 from pf_cad.files import DRAFTS, check_output, read_bytes, sealed, write_atomically
 from pf_cad.pipeline.job import Job, Outcome, Settings
 
 LOCK = ".pfcad-batch.lock"
+INDEX_HEAD_BYTES = 2000  # within which an index names the folder of its inputs
 
 
 def run_batch(
@@ -26,7 +26,10 @@ def run_batch(
     time_limit: float,
     scheduler: str | None,
 ) -> Iterator[Outcome]:
-    """Outcomes as they come. The jobs, from the folder `inputs`, must all write to one folder."""
+    """Run the jobs of the folder `inputs`, and give each outcome as it comes.
+
+    They must all write to one folder, which is locked meanwhile.
+    """
     folder, outcomes = jobs[0].output.parent, []
     check_output(folder / INDEX, [], settings.force)
     if not settings.force:
@@ -39,8 +42,11 @@ def run_batch(
 
 
 def _refuse_another_batch(folder: Path, inputs: Path) -> None:
-    """The index says which folder its jobs came from. One that is gone has only been moved."""
-    head = read_bytes(folder / INDEX, 2000) if (folder / INDEX).is_file() else b""
+    """Raises OutputError if the folder's index names other inputs than these.
+
+    Inputs that no longer exist are taken to be these, moved.
+    """
+    head = read_bytes(folder / INDEX, INDEX_HEAD_BYTES) if (folder / INDEX).is_file() else b""
     if found := re.search(rb'<meta name="pfcad-inputs" content="([^"]*)"', head):
         other = folder.resolve() / unquote(found[1], errors="surrogateescape")
         if other.is_dir() and not other.samefile(inputs):
@@ -69,30 +75,28 @@ def _outcomes(
     jobs: Sequence[Job], settings: Settings, workers: int, time_limit: float, scheduler: str | None
 ) -> Iterator[Outcome]:
     folder, waiting = jobs[0].output.parent, []
-    _sweep(folder)
+    _delete_drafts(folder)
     for job in (fingerprinted(job, settings) for job in jobs):
         if not settings.force and (earlier := done_before(job)):
             yield earlier
         else:
             waiting.append(job)
-    if scheduler:
-        running = run_on_cluster(waiting, settings, scheduler, time_limit)
-    else:
-        running = run_here(waiting, settings, workers, time_limit)
-    if waiting:
-        yield from running
-    _sweep(folder)
+    if waiting and scheduler:
+        yield from run_on_cluster(waiting, settings, scheduler, time_limit)
+    elif waiting:
+        yield from run_locally(waiting, settings, workers, time_limit)
+    _delete_drafts(folder)
 
 
-def _sweep(folder: Path) -> None:
-    """Only a process that was killed leaves its drafts."""
+def _delete_drafts(folder: Path) -> None:
+    """Delete the half-written files that a killed process left."""
     for draft in folder.glob(DRAFTS):
         draft.unlink(missing_ok=True)
 
 
 def _write_index(path: Path, outcomes: list[Outcome], inputs: Path) -> None:
-    from pf_cad.report.document import Report, describe_failure
-    from pf_cad.report.pages import index_page
+    from pf_cad.report.html_report import index_page
+    from pf_cad.report.json_report import Report, describe_failure
 
     def report_of(outcome: Outcome) -> Report:
         if outcome.status == "failed":

@@ -7,18 +7,16 @@ from typing import Any
 
 import click
 
-from pf_cad.cli.arrange import arrange
+from pf_cad.cli.arrange import arrange, convert
 from pf_cad.cli.batch import batch
-from pf_cad.cli.convert import convert
-from pf_cad.cli.inspect import inspect
-from pf_cad.cli.plugins import plugins
+from pf_cad.cli.inspect import inspect, plugins
 from pf_cad.errors import PfcadError, describe, one_line
 from pf_cad.hooks import Command
 from pf_cad.pipeline.registry import NO_PLUGINS, installed
 
 
-def expanded(words: Iterable[str]) -> list[str]:
-    """The words of a Windows command line, with the wildcards that its shells leave to programs.
+def expand_wildcards(words: Iterable[str]) -> list[str]:
+    """The words of a Windows command line, with the wildcards that its shells leave expanded.
 
     Click's own expansion would take the brackets of `plan[1].dxf` for a pattern.
     """
@@ -29,15 +27,20 @@ def expanded(words: Iterable[str]) -> list[str]:
     return result
 
 
-class Pfcad(click.Group):
+class MainGroup(click.Group):
+    """The group of the core's commands and the plugins'."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """The names of the core's commands, and then those of the plugins'."""
         return [*self.commands, *sorted(command.name for command in installed().all(Command))]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """The command of this name, from the core or else from a plugin."""
         added = {command.name: command.command for command in installed().all(Command)}
         return self.commands.get(cmd_name) or added.get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run a command, and turn an expected error, or a third party's, into one line."""
         try:
             return super().invoke(ctx)
         except PfcadError as error:
@@ -65,7 +68,7 @@ def _leave_out_plugins(ctx: click.Context, parameter: click.Parameter, wanted: b
         os.environ[NO_PLUGINS] = "1"
 
 
-@click.group(cls=Pfcad, commands=[arrange, batch, convert, inspect, plugins])
+@click.group(cls=MainGroup, commands=[arrange, batch, convert, inspect, plugins])
 @click.version_option(package_name="pfcad")
 @click.option(
     "--no-plugins",

@@ -1,4 +1,4 @@
-"""`pfcad batch`"""
+"""The command that runs a folder of jobs: `pfcad batch`."""
 
 from collections import Counter
 from pathlib import Path
@@ -15,7 +15,7 @@ from pf_cad.files import make_folder
 from pf_cad.pipeline.job import Outcome
 from pf_cad.pipeline.write import writer_for
 
-MOST_SHOWN = 3  # notes of one job
+MAX_SHOWN = 3  # notes of one job
 
 
 @click.command(cls=JobCommand)
@@ -76,9 +76,11 @@ def batch(
 
 
 def _in_words(outcome: Outcome) -> str:
+    """One line on how a job went."""
     if outcome.status == "failed":
         return f"failed: {outcome.notes[0].message}"
     shown = [note.message for note in outcome.notes if note.review or note.code == "skipped-file"]
-    more = [f"and {len(shown) - MOST_SHOWN} more"] * (len(shown) > MOST_SHOWN)
+    if len(shown) > MAX_SHOWN:
+        shown[MAX_SHOWN:] = [f"and {len(shown) - MAX_SHOWN} more"]
     status = outcome.status if outcome.written else f"{outcome.status}, unchanged"
-    return f"{status}: " + "; ".join([str(outcome.job.output), *shown[:MOST_SHOWN], *more])
+    return f"{status}: " + "; ".join([str(outcome.job.output), *shown])

@@ -1,4 +1,4 @@
-"""`pfcad inspect`"""
+"""The commands that only show things: `pfcad inspect` and `pfcad plugins`."""
 
 import json
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from pf_cad.errors import OutputError, one_line
 from pf_cad.files import check_output, sealed, write_atomically
 from pf_cad.model import area_in_words
 from pf_cad.pipeline.job import read_job
+from pf_cad.pipeline.registry import installed
 from pf_cad.report import inspection
 
 
@@ -33,20 +34,23 @@ def inspect(inputs: tuple[Path, ...], as_json: bool, picture: Path | None, **val
         content = inspection.picture(survey, picture.suffix.lower()[1:])
         write_atomically(picture, sealed(content))
     described = inspection.describe_survey(survey)
-    click.echo(
-        json.dumps(described, indent=1) if as_json else "\n".join(map(one_line, _table(described)))
-    )
+    if as_json:
+        click.echo(json.dumps(described, indent=1))
+    else:
+        click.echo("\n".join(map(one_line, _table(described))))
 
 
 def _room_rows(pieces: list[dict[str, Any]]) -> Iterator[tuple[str, ...]]:
     yield "id", "name", "type", "m2", "storey", "group", "doors and windows (id: width)"
     for piece in pieces:
-        openings = ", ".join(
-            f"{o['id'].rpartition('/')[2] + ': ' if o['id'] else ''}{o['kind']} {o['width_m']:.2f}"
-            for o in piece["openings"]
-        )
+        openings = ", ".join(map(_opening_in_words, piece["openings"]))
         name, storey, group = (piece[key] or "-" for key in ("name", "storey", "group"))
         yield piece["id"], name, piece["type"], f"{piece['area_m2']:.2f}", storey, group, openings
+
+
+def _opening_in_words(opening: dict[str, Any]) -> str:
+    text = f"{opening['kind']} {opening['width_m']:.2f}"
+    return f"{opening['id'].rpartition('/')[2]}: {text}" if opening["id"] else text
 
 
 def _fragment_rows(pieces: list[dict[str, Any]]) -> Iterator[tuple[str, ...]]:
@@ -57,14 +61,36 @@ def _fragment_rows(pieces: list[dict[str, Any]]) -> Iterator[tuple[str, ...]]:
 
 
 def _table(described: dict[str, Any]) -> list[str]:
+    """The lines that `inspect` prints: the sources, a table of the pieces, and the notes."""
     lines = [f"{s['file']}: in {s['units']} ({s['why']})" for s in described["sources"]]
     lines.append(f"read as {described['kind']}: {described['why']}")
-    rows = list(
-        (_room_rows if described["kind"] == "rooms" else _fragment_rows)(described["pieces"])
-    )
+    rows_of = _room_rows if described["kind"] == "rooms" else _fragment_rows
+    rows = list(rows_of(described["pieces"]))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines += ["  ".join(map(str.ljust, row, widths)) for row in rows]
     notes = [note for note in described["notes"] if note["code"] != "units"]
     return lines + [
         f"{'review' if note['review'] else 'note'}: {note['message']}" for note in notes
     ]
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print a list for programs to read.")
+def plugins(as_json: bool) -> None:
+    """List the readers, writers, solvers and commands, and any that failed to load."""
+    rows: list[dict[str, Any]] = [
+        {
+            "name": entry.name,
+            "kind": entry.kind,
+            "suffixes": list(getattr(entry.extension, "suffixes", ())),
+            "package": entry.package,
+            "error": entry.error,
+        }
+        for entry in installed().entries
+    ]
+    if as_json:
+        click.echo(json.dumps(rows, indent=1))
+        return
+    for row in rows:
+        detail = f"BROKEN: {row['error']}" if row["error"] else " ".join(row["suffixes"])
+        click.echo(f"{row['kind']:8} {row['name']:14} {row['package']:18} {detail}".rstrip())

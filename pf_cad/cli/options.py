@@ -10,6 +10,7 @@ from pf_cad.hooks import Extension, Option, Reader, Solver, Writer
 from pf_cad.limits import MOST_ALTERNATIVES
 from pf_cad.model import METRES_PER_UNIT
 from pf_cad.pipeline.job import Settings
+from pf_cad.pipeline.keywords import PIECE_KINDS
 from pf_cad.pipeline.registry import PATH, click_type, installed
 
 EXIT_CODES = {"sure": 0, "failed": 1, "review": 3}
@@ -18,16 +19,16 @@ HINTS = click.option(
     type=PATH,
     help="A TOML file of hints.  [default: a.hints.toml, if it is beside a.dxf]",
 )
-_KINDS = {"rooms": "room", "fragments": "fragment"}
 
 
 class ReadingCommand(click.Command):
-    """A command that reads drawings."""
+    """A command that reads inputs, and so takes the options of readers and writers."""
 
     def shared_options(self) -> list[click.Parameter]:
+        """The core's options for every command of this kind."""
         units = click.Choice(METRES_PER_UNIT, case_sensitive=False)
         return [
-            click.Option(["--kind"], type=click.Choice(_KINDS), help="What the outlines are."),
+            click.Option(["--kind"], type=click.Choice(PIECE_KINDS), help="What the outlines are."),
             click.Option(["--units"], type=units, help="The drawing's units, whatever it says."),
             click.Option(["--profile"], type=PATH, help="A TOML file that maps your own layers."),
             click.Option(
@@ -40,6 +41,7 @@ class ReadingCommand(click.Command):
         ]
 
     def extensions(self) -> list[Extension]:
+        """The extensions whose options the command takes."""
         return [*installed().all(Reader), *installed().all(Writer)]
 
     @cached_property
@@ -48,17 +50,19 @@ class ReadingCommand(click.Command):
         for extension in self.extensions():
             for option in extension.options:
                 owners.setdefault(option.name, {})[extension.name] = option
-        return [*self.shared_options(), *map(_from_plugins, owners.values())]
+        return [*self.shared_options(), *map(_plugin_option, owners.values())]
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        """The command's own parameters, then the added ones, then `--help`."""
         usual = super().get_params(ctx)
         return [*usual[: len(self.params)], *self._added, *usual[len(self.params) :]]
 
 
 class JobCommand(ReadingCommand):
-    """A command that also solves."""
+    """A command that also arranges, and so takes the options of solvers too."""
 
     def shared_options(self) -> list[click.Parameter]:
+        """The core's options for reading, and for the search."""
         solvers = ", ".join(solver.name for solver in installed().all(Solver))
         effort = click.FloatRange(0.1, 100)
         return [
@@ -85,10 +89,12 @@ class JobCommand(ReadingCommand):
         ]
 
     def extensions(self) -> list[Extension]:
+        """The readers, writers and solvers."""
         return [*super().extensions(), *installed().all(Solver)]
 
 
 def settings_of(values: dict[str, Any]) -> Settings:
+    """A job's settings, from the values of a command's shared and plugin options."""
     declared = installed().options()
     options = {name: values.pop(name) for name in declared if name in values}
     for name in [name for name in options if len(declared[name]) > 1]:
@@ -98,11 +104,14 @@ def settings_of(values: dict[str, Any]) -> Settings:
             options[name] = Path(options[name])  # so that a batch sees when the file changes
     if values.get("solver"):
         installed().named(Solver, values["solver"])
-    return Settings(**{**values, "kind": _KINDS.get(values["kind"])}, options=options)
+    return Settings(**{**values, "kind": PIECE_KINDS.get(values["kind"])}, options=options)
 
 
-def _from_plugins(owners: dict[str, Option]) -> click.Option:
-    """One name's option. If plugins declare it differently, each converts its text itself."""
+def _plugin_option(owners: dict[str, Option]) -> click.Option:
+    """The click option for one name, given its declaration by each extension that has it.
+
+    If these differ, it takes text, which each extension converts in its own way.
+    """
     option, *others = owners.values()
     flag = option.name.replace("_", "-")
     flags = [f"--{flag}/--no-{flag}" if option.type is bool else f"--{flag}"]

@@ -1,4 +1,4 @@
-"""Checks on what is absurd on its face, and so was most likely misread or mistyped."""
+"""Plausibility checks on rooms, which catch what was most likely misread or mistyped."""
 
 import math
 import re
@@ -15,15 +15,17 @@ from pf_cad.model import Note, Piece, Survey, note_on
 CODE = "absurd"
 LONGEST_WALL = 250.0  # metres; a warehouse or an airport's pier stays under it
 SMALLEST_ROOM = 0.15  # square metres
-USUAL_DOOR = 0.45, 1.5  # metres
-FEWEST_JUDGED_DOORS = 3
+MIN_USUAL_DOOR, MAX_USUAL_DOOR = 0.45, 1.5  # metres
+MIN_DOORS_TO_JUDGE = 3
 # The most doors and the largest area, in square metres, that a room of each type can have.
 PRIVATE_ROOMS = {"bedroom": (10, 150.0), "bathroom": (8, 150.0), "closet": (10, 150.0)}
 SAME_ROOM = 0.8  # the share of their area that two versions of a room have in common
 SHARED_SANITARY = 60.0  # square metres, past which a washroom has a door for each cubicle
+PERIMETER_SLACK = 0.05  # metres by which a room may reach out of a perimeter
+APART = 0.9  # rooms lie side by side if their union has this share of their total area
 
 
-def absurd_notes(survey: Survey) -> Iterator[Note]:
+def implausibility_notes(survey: Survey) -> Iterator[Note]:
     """A note that asks for review, for each room or size that cannot be as it was read."""
     if survey.kind != "room":
         return
@@ -39,23 +41,25 @@ def absurd_notes(survey: Survey) -> Iterator[Note]:
         for opening in piece.openings
         if opening.kind == "door"
     ]
-    if len(widths) >= FEWEST_JUDGED_DOORS:
+    if len(widths) >= MIN_DOORS_TO_JUDGE:
         # Double, sliding and garage doors are wide, and hatches narrow, but never nearly all.
         narrow, wide = np.quantile(widths, [0.05, 0.95], method="nearest")
-        if wide < USUAL_DOOR[0] or narrow > USUAL_DOOR[1]:
+        if wide < MIN_USUAL_DOOR or narrow > MAX_USUAL_DOOR:
             cause = f"the usual door is {np.median(widths):.2f} m wide; check the units"
             yield Note(CODE, cause, review=True)
 
 
-def copy_notes(survey: Survey) -> Iterator[Note]:
-    """Of rooms whose files look like two versions of one, as `Hall` and `Hall corrected` do."""
+def duplicate_file_notes(survey: Survey) -> Iterator[Note]:
+    """Notes on rooms whose files look like two versions, as `Hall` and `Hall corrected` do."""
+    if len(survey.sources) < 2:
+        return
     by_stem = defaultdict(list)
-    for piece in survey.pieces if len(survey.sources) > 1 else ():
+    for piece in survey.pieces:
         by_stem[survey.sources[piece.source].path.stem.casefold()].append(piece)
     for stem, pieces in by_stem.items():
         # A plain number tells two rooms apart: `Bedroom` and `Bedroom 2`.
-        cuts = (m.start() for m in re.finditer(r"[ _-]*\(\d+\)$|[ _-]+[^\W\d_]", stem))
-        originals = [piece for cut in cuts for piece in by_stem.get(stem[:cut], ())]
+        suffix_starts = (m.start() for m in re.finditer(r"[ _-]*\(\d+\)$|[ _-]+[^\W\d_]", stem))
+        originals = [piece for start in suffix_starts for piece in by_stem.get(stem[:start], ())]
         for original, piece in product(originals, pieces):
             one, other = polygon(original), polygon(piece)
             is_alike = one.intersection(other).area > SAME_ROOM * max(one.area, other.area)
@@ -65,6 +69,7 @@ def copy_notes(survey: Survey) -> Iterator[Note]:
 
 
 def _fault_of(piece: Piece, area: float) -> str | None:
+    """What is implausible about a room, in words, or None."""
     corners = as_complex(piece.outline)
     longest = abs(corners - np.roll(corners, 1)).max()
     doors = sum(opening.kind == "door" for opening in piece.openings)
@@ -81,13 +86,14 @@ def _fault_of(piece: Piece, area: float) -> str | None:
 
 
 def _holding_the_rest(pieces: Sequence[Piece], shapes: np.ndarray) -> Iterator[Piece]:
+    """The rooms that contain all the others of their file and storey."""
     parts = defaultdict(list)
     for number, piece in enumerate(pieces):
         parts[piece.source, piece.storey].append(number)
     for own in (np.array(own) for own in parts.values() if len(own) > 2):
         largest = own[shapely.area(shapes[own]).argmax()]
         others = shapes[own[own != largest]]
-        holds_all = shapes[largest].buffer(0.05).covers(others).all()
+        holds_all = shapes[largest].buffer(PERIMETER_SLACK).covers(others).all()
         # Loose rooms that were all drawn from one origin lie on each other too.
-        if holds_all and shapely.union_all(others).area > 0.9 * shapely.area(others).sum():
+        if holds_all and shapely.union_all(others).area > APART * shapely.area(others).sum():
             yield pieces[largest]

@@ -1,4 +1,4 @@
-"""Hints from TOML files, and from texts in a drawing."""
+"""Loading hints from TOML files, and from texts in a drawing."""
 
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -17,17 +17,22 @@ KEPT_FROM = "  # from "  # ends the text by which an output keeps a hint from a 
 
 
 def hints_file_for(given: Path) -> Path:
-    """Where an input's hints are found without being named."""
+    """The file of hints that is read with this input when the user names none."""
     return given / "hints.toml" if given.is_dir() else given.with_suffix(".hints.toml")
 
 
 def with_hints(survey: Survey, files: Sequence[Path]) -> Survey:
-    """A file replaces what an earlier output kept from a file of that name."""
+    """The survey with the hints of these files, and those written in its drawings.
+
+    A file replaces the hints that an earlier output kept from a file of that name.
+    """
     replaced = {path.name for path in files}
-    hints = [*survey.constraints, *(h for h in _written(survey) if h.file not in replaced)]
+    hints = list(survey.constraints)
+    hints += [hint for hint in _from_texts(survey) if hint.file not in replaced]
     notes = []
     for path in files:
-        hints += (own := list(_from_file(path, survey)))
+        own = list(_from_file(path, survey))
+        hints += own
         notes.append(Note("hints", f"{path.name}: {counted(len(own), 'hint')} read"))
     return replace(survey, constraints=tuple(hints), notes=(*survey.notes, *notes))
 
@@ -39,11 +44,11 @@ def _from_file(path: Path, survey: Survey) -> Iterator[Constraint]:
             raise InputError(f"{path}: {key} stands outside a hint; start each with [[hint]]")
         for table in tables:
             number += 1
-            hint = _located(table, survey, f"{path.name}, hint {number}")
+            hint = _parsed(table, survey, f"{path.name}, hint {number}")
             yield replace(hint, file=path.name)
 
 
-def _written(survey: Survey) -> Iterator[Constraint]:
+def _from_texts(survey: Survey) -> Iterator[Constraint]:
     for number, source in enumerate(survey.sources):
         for label in source.labels:
             if hint_layer(label.layer) != TEXT_LAYER:
@@ -55,11 +60,12 @@ def _written(survey: Survey) -> Iterator[Constraint]:
             except (ValueError, RecursionError) as error:
                 cure = 'write it like next_to = ["Hall", "Bath"], or move it to another layer'
                 raise InputError(f"{origin}: is not a hint; {cure}") from error
-            hint = _located(table, survey, origin)
+            hint = _parsed(table, survey, origin)
             yield replace(hint, file=file) if file else replace(hint, drawn=(number, label.entity))
 
 
-def _located(table: Any, survey: Survey, origin: str) -> Constraint:
+def _parsed(table: Any, survey: Survey, origin: str) -> Constraint:
+    """The hint of a TOML table. `origin` says where it stands, and starts any error."""
     try:
         if not isinstance(table, dict):
             raise InputError("is not a table; start each hint with [[hint]]")

@@ -6,11 +6,14 @@ import unicodedata
 from pf_cad.errors import InputError
 from pf_cad.model import Piece, Span, Survey
 
+__all__ = ["door_ids"]
+
+MAX_LISTED_ROOMS = 8  # in one message
 _PART = re.compile(r"(?P<room>.+?)\s*/\s*(?P<kind>[dc])\s*(?P<number>\d{1,6})", re.IGNORECASE)
 
 
 def doors_of(piece: Piece) -> dict[str, Span]:
-    """Open-plan boundaries count as doors."""
+    """A piece's doors and open-plan boundaries, by their ids, such as `3/d1`."""
     doors = [(index, o) for index, o in enumerate(piece.openings) if o.kind != "window"]
     return {
         f"{piece.id}/d{number}": Span(piece.id, opening.start, opening.end, index)
@@ -19,22 +22,27 @@ def doors_of(piece: Piece) -> dict[str, Span]:
 
 
 def door_ids(piece: Piece) -> dict[int | None, str]:
-    """By the index of the opening."""
+    """The id of each door and open-plan boundary, such as `3/d1`, by its index in `openings`."""
     return {door.opening: name for name, door in doors_of(piece).items()}
 
 
 def corners_of(piece: Piece) -> dict[str, Span]:
+    """A piece's corners by their ids, such as `3/c1`."""
     return {f"{piece.id}/c{n}": Span(piece.id, p, p) for n, p in enumerate(piece.outline, 1)}
 
 
 def id_of(span: Span, survey: Survey) -> str:
+    """The id of a door or a corner."""
     piece = survey.piece(span.piece)
     parts = corners_of(piece) if span.opening is None else doors_of(piece)
     return next(name for name, each in parts.items() if each == span)
 
 
 def find_room(name: str, survey: Survey) -> Piece:
-    """By its id, or by a name that no other room has. A file's name before the id is optional."""
+    """The room with this id, or with this name if no other has it. Raises InputError.
+
+    Case does not count, and the file's name before an id may be left out.
+    """
     wanted = _folded(name)
     for found in (
         [piece for piece in survey.pieces if piece.id == name],
@@ -43,7 +51,7 @@ def find_room(name: str, survey: Survey) -> Piece:
         [piece for piece in survey.pieces if _folded(piece.id).endswith(f":{wanted}")],
     ):
         if len(found) > 1:
-            ids = ", ".join(piece.id for piece in found[:8])
+            ids = ", ".join(piece.id for piece in found[:MAX_LISTED_ROOMS])
             raise InputError(f"{name} could be any of the rooms {ids}; give the id")
         if found and wanted:
             return found[0]
@@ -51,15 +59,17 @@ def find_room(name: str, survey: Survey) -> Piece:
 
 
 def _folded(name: str) -> str:
-    """macOS spells the ü of a file's name as two characters, and a keyboard as one."""
+    """A name in one case, spacing and Unicode form: macOS spells ü as two characters."""
     return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
 
 
 def find_door(name: str, survey: Survey) -> Span:
+    """The door named as `ROOM/d1`. Raises InputError if there is none."""
     return _find_part(name, "door", survey)
 
 
 def find_corner(name: str, survey: Survey) -> Span:
+    """The corner named as `ROOM/c1`. Raises InputError if there is none."""
     return _find_part(name, "corner", survey)
 
 

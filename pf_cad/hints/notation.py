@@ -1,4 +1,4 @@
-"""A hint as a TOML table, and back. docs/hints.md is the reference."""
+"""Converting a hint from a TOML table, and back. docs/hints.md is the reference."""
 
 import json
 import re
@@ -20,33 +20,36 @@ KEYS = {
     "distance": ("between",),
     "perimeter": ("outer_wall", "around"),
 }
-LONGEST = {"thickness": 0.7, "outer_wall": 1.5, "distance": 300.0, "perimeter": 2000.0}  # metres
+MAX_METRES = {"thickness": 0.7, "outer_wall": 1.5, "distance": 300.0, "perimeter": 2000.0}
 _LENGTH = re.compile(r"\s*(\d+(?:[.,]\d+)?)\s*([a-z]*)\s*")
-_GROUPED = re.compile(r"\s*[1-9]\d{0,2}[.,]\d{3}\s*mm\s*")
+_AMBIGUOUS_SEPARATOR = re.compile(r"\s*[1-9]\d{0,2}[.,]\d{3}\s*mm\s*")
 
 
 def from_table(table: Mapping[str, Any], survey: Survey) -> Constraint:
+    """The hint that a TOML table states. Raises InputError if it is not a valid one."""
     table = {re.sub(r"[ -]", "_", key.strip().lower()): value for key, value in table.items()}
     kinds = [key for key in table if key in KEYS]
     if len(kinds) != 1:
         found = f"has {' and '.join(table)}" if table else "is empty"
         raise InputError(f"{found}; give each hint exactly one of {', '.join(KEYS)}")
-    (kind,), rooms, spans = kinds, [], []
+    kind = kinds[0]
+    rooms, spans = [], []
     if unknown := table.keys() - {kind, *KEYS[kind]}:
         raise InputError(f"{min(unknown)} means nothing in a {kind} hint; take it out")
+    count = 1 if kind in ("pin", "outside") else 2
     if kind in ("join", "outside"):
-        spans = [find_door(name, survey) for name in _names(table, kind, 1 + (kind == "join"))]
+        spans = [find_door(name, survey) for name in _names(table, kind, count)]
     elif kind == "distance":
         spans = [find_corner(name, survey) for name in _names(table, "between", 2)]
     elif kind in ("pin", "next_to", "not_next_to"):
-        rooms = _names(table, kind, 1 + (kind != "pin"))
+        rooms = _names(table, kind, count)
     elif kind == "thickness" and "between" in table:
         rooms = _names(table, "between", 2)
     elif "around" in table:
         rooms = _names(table, "around", 1)
     pieces = [*(span.piece for span in spans), *(find_room(name, survey).id for name in rooms)]
     length, wall = (
-        _metres(table, key) if key in table.keys() & LONGEST else None
+        _metres(table, key) if key in table.keys() & MAX_METRES else None
         for key in (kind, "outer_wall")
     )
     named: Any = kind.replace("_", " ")
@@ -54,10 +57,9 @@ def from_table(table: Mapping[str, Any], survey: Survey) -> Constraint:
 
 
 def as_lines(hint: Constraint, survey: Survey) -> list[str]:
-    """The lines of its TOML table."""
+    """The lines of a hint's TOML table."""
     kind = hint.kind.replace(" ", "_")
-    names = [id_of(span, survey) for span in hint.spans]
-    names = names or list(hint.pieces)
+    names = [id_of(span, survey) for span in hint.spans] or list(hint.pieces)
     named = names[0] if len(names) == 1 else names
     table: dict[str, Any] = {kind: named}
     if hint.length is not None:
@@ -68,17 +70,18 @@ def as_lines(hint: Constraint, survey: Survey) -> list[str]:
 
 
 def as_block(hint: Constraint, survey: Survey) -> str:
-    """Ready to paste at the end of a file of hints."""
+    """A hint as text that can be pasted at the end of a file of hints."""
     return "\n".join(["[[hint]]", *as_lines(hint, survey)])
 
 
 def in_words(hint: Constraint, survey: Survey) -> str:
-    """For a message that must name it."""
+    """A hint and where it was given, for a message."""
     text = ", ".join(as_lines(hint, survey))
     return f"{hint.origin} ({text})" if hint.origin else f"the hint {text}"
 
 
 def _names(table: Mapping[str, Any], key: str, count: int) -> list[str]:
+    """The ids under a key, of which there must be exactly `count`."""
     value = table.get(key, [])
     names = value if isinstance(value, list) else [value]
     if len(names) != count or not all(type(name) in (str, int) for name in names):
@@ -88,14 +91,15 @@ def _names(table: Mapping[str, Any], key: str, count: int) -> list[str]:
 
 
 def _metres(table: Mapping[str, Any], key: str) -> float:
+    """The length under a key: a number of metres, or a text with a unit."""
     text = str(table[key]).lower()
     match = _LENGTH.fullmatch(text)
     if not match or (match[2] or "m") not in METRES_PER_UNIT:
         raise InputError(f'{key} = {table[key]} is no length; write 2.4 for metres, or "2400 mm"')
-    if _GROUPED.fullmatch(text):
+    if _AMBIGUOUS_SEPARATOR.fullmatch(text):
         raise InputError(f"{key} = {text} could be thousands or decimals; leave out the separator")
     metres = float(match[1].replace(",", ".")) * METRES_PER_UNIT[match[2] or "m"]
-    if metres > LONGEST[key]:
+    if metres > MAX_METRES[key]:
         cure = f'a bare number is metres, so give any other unit, as in "{match[1]} mm"'
-        raise InputError(f"{key} = {table[key]} is over {LONGEST[key]:g} m; {cure}")
+        raise InputError(f"{key} = {table[key]} is over {MAX_METRES[key]:g} m; {cure}")
     return metres

@@ -13,58 +13,72 @@ from pf_cad.hints.notation import as_lines
 from pf_cad.hooks import Options
 from pf_cad.memos import memos_of
 from pf_cad.model import Arrangement, Pose, Source, Survey
-from pf_cad.overlay.finish import finish
-from pf_cad.overlay.ids import id_labels
+from pf_cad.overlay import OVERLAY_OPTIONS
 from pf_cad.overlay.items import FINISH_LAYERS, WALL_LAYER, Item, Text, scaled
-from pf_cad.overlay.options import OVERLAY_OPTIONS
-from pf_cad.overlay.review import review_marks
+from pf_cad.overlay.review_marks import id_labels, review_marks
+from pf_cad.overlay.wall_drawing import draw_walls
+
+__all__ = ["Overlay", "compose", "hint_entities", "join_moves"]
 
 HINT_HEIGHT = 0.15  # metres
+HINT_RISE = 1  # metres above the plan
+HINT_SPACING = 1.6  # letter heights
 INSIDE_DOOR = 0.3  # metres from a door to the end of its join
 
 
 class Overlay(NamedTuple):
-    items: list[Item]
-    kept_layers: tuple[str, ...]  # of an earlier overlay, which are still true
-    final: bool  # whether the user's own hints must go too
-    has_walls: bool
-    keeps_records: bool  # a final drawing needs them only so that its doubts can be settled
-    memos: dict[str, str]  # to store with each piece, by its id
+    """What a writer draws over a plan, erases from it and stores in it."""
+
+    items: list[Item]  # to draw, each on its layer
+    kept_layers: tuple[str, ...]  # of an earlier overlay; the writer erases its other layers
+    final: bool  # whether the writer must erase the user's `hint_entities` too
+    has_walls: bool  # whether the output has walls, drawn now or kept
+    keeps_records: bool  # whether to store a `pf_cad.drawing.Record` with each room
+    memos: dict[str, str]  # to store with each piece, by its id; see `pf_cad.memos`
 
 
 def compose(
     survey: Survey, arrangement: Arrangement, options: Options, edited: Collection[int] = ()
 ) -> Overlay:
-    """`edited` numbers the sources that the writer edits in place, whose drawn hints so survive.
+    """The overlay of an arranged plan: walls, review marks, ids, and hints to keep.
 
-    Any of OVERLAY_OPTIONS that is not among the `options` has its default.
+    `options` holds values of `pf_cad.overlay.OVERLAY_OPTIONS`; any that is missing has its default.
+    `edited` holds the indices of the sources that the writer edits in place, whose drawn hints and
+    walls therefore survive.
+
+    A final drawing keeps records only while it has doubts, so that these can be settled.
     """
     options = {option.name: option.default for option in OVERLAY_OPTIONS} | dict(options)
-    still = not options["walls"] and all(each.pose == Pose() for each in arrangement.placements)
+    # Walls that a source has already stay true, unless a room moves or new ones are asked for.
+    is_unmoved = all(each.pose == Pose() for each in arrangement.placements)
+    keeps_walls = is_unmoved and not options["walls"]
     sizes: tuple[float, ...] = options["outer_wall"], options["inner_wall"]
-    walled = {n for n, source in enumerate(survey.sources) if WALL_LAYER in source.overlay_layers}
-    if still and walled:
+    with_walls = {
+        n for n, source in enumerate(survey.sources) if WALL_LAYER in source.overlay_layers
+    }
+    if keeps_walls and with_walls:
         plans = (piece.memo.plan for piece in survey.pieces if piece.memo and piece.memo.plan)
         sizes = next((plan.walls for plan in plans if len(plan.walls) == 2), sizes)
-    draws_walls = options["walls"] or (still and not walled <= set(edited))
-    has_walls = draws_walls or (still and bool(walled))
+    draws_walls = options["walls"] or (keeps_walls and not with_walls <= set(edited))
+    has_walls = draws_walls or (keeps_walls and bool(with_walls))
     memos = memos_of(survey, arrangement, edited, sizes if has_walls else ())
 
-    grain = length_scale_of(survey.pieces)
-    survey, arrangement = _scaled(survey, arrangement, 1 / grain)  # marks are sized for rooms
-    items = list(finish(survey, arrangement, *sizes)) if draws_walls else []
+    # Marks are sized for rooms, so fragments are scaled to that size and back.
+    length_scale = length_scale_of(survey.pieces)
+    survey, arrangement = _scaled(survey, arrangement, 1 / length_scale)
+    items = list(draw_walls(survey, arrangement, *sizes)) if draws_walls else []
     if not options["final"]:
         items += review_marks(survey, arrangement)
         items += _kept_hints(survey, arrangement, edited)
         if arrangement.doubts or any(hint.kind != "pin" for hint in survey.constraints):
             items += id_labels(arrangement.placed(survey))
     return Overlay(
-        [scaled(item, grain) for item in items],
-        FINISH_LAYERS if still and not draws_walls else (),
-        options["final"],
-        has_walls,
-        not options["final"] or arrangement.status == "review",
-        memos,
+        items=[scaled(item, length_scale) for item in items],
+        kept_layers=FINISH_LAYERS if keeps_walls and not draws_walls else (),
+        final=options["final"],
+        has_walls=has_walls,
+        keeps_records=not options["final"] or arrangement.status == "review",
+        memos=memos,
     )
 
 
@@ -91,11 +105,12 @@ def _kept_hints(
     if lines:
         left, _, right, top = shapely.total_bounds([*map(polygon, arrangement.placed(survey))])
         for number, line in enumerate(reversed(lines.values())):
-            position = float(left + right) / 2, float(top) + 1 + 1.6 * HINT_HEIGHT * number
-            yield Text(TEXT_LAYER, line, position, HINT_HEIGHT)
+            y = float(top) + HINT_RISE + HINT_SPACING * HINT_HEIGHT * number
+            yield Text(TEXT_LAYER, line, (float(left + right) / 2, y), HINT_HEIGHT)
 
 
 def hint_entities(source: Source) -> set[str]:
+    """The entities of a source that lie on the layers of hints."""
     drawn = {stroke.entity for stroke in source.strokes if hint_layer(stroke.layer)}
     return drawn | {label.entity for label in source.labels if hint_layer(label.layer)}
 
@@ -103,9 +118,10 @@ def hint_entities(source: Source) -> set[str]:
 def join_moves(
     survey: Survey, arrangement: Arrangement, source: int
 ) -> dict[str, tuple[complex, complex]]:
-    """How each drawn join follows its two doors: z becomes z * first + second, in metres.
+    """How each join line drawn in a source must move to follow its two doors, by its entity.
 
-    Its ends come to lie just inside the two rooms, so that it is read the same way again.
+    With the pair (a, b), the complex point z in metres goes to z * a + b. The line's ends come to
+    lie just inside the two rooms, so that it is read the same way again.
     """
     poses = {placement.piece: placement.pose for placement in arrangement.placements}
     strokes, moves = survey.sources[source].strokes, {}
@@ -121,8 +137,8 @@ def join_moves(
             pose, room = poses[door.piece], polygon(survey.piece(door.piece))
             start, end = complex(*door.start), complex(*door.end)
             sides = [
-                (start + end) / 2 + way * INSIDE_DOOR * (end - start) / abs(end - start)
-                for way in (1j, -1j)
+                (start + end) / 2 + side * INSIDE_DOOR * (end - start) / abs(end - start)
+                for side in (1j, -1j)
             ]
             inside = min(sides, key=lambda z: room.distance(shapely.Point(z.real, z.imag)))
             new.append(complex(*pose.apply((inside.real, inside.imag))))

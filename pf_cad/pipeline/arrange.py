@@ -1,4 +1,4 @@
-"""From a survey to a checked arrangement, through a solver."""
+"""Arranging a survey: choose a solver, run it, check its answer and add the notes."""
 
 import math
 import time
@@ -8,8 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from pf_cad.errors import HintError, InputError
+from pf_cad.hints.names import find_room
 from pf_cad.hooks import Budget, Solver
-from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Survey, note_on
+from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Survey, as_drawn, note_on
+from pf_cad.pipeline import keywords
 from pf_cad.pipeline.doubts import accepted, with_layout_doubts
 from pf_cad.pipeline.registry import blaming, installed
 
@@ -17,7 +19,7 @@ DEFAULT_SOLVER = "diffusion"
 
 TIMED_OUT = Note("time-out", "the deadline ended the search; this is the best plan so far", True)
 INTERRUPTED = Note("interrupted", "the search was stopped; this is the best plan so far", True)
-ALTERNATIVE = Note("alternative", "this is an alternative, and not the likeliest plan", True)
+IS_ALTERNATIVE = Note("alternative", "this is an alternative, and not the likeliest plan", True)
 UNLIKELY = Note("close-second", "each piece is likely in its place, but perhaps not all are", True)
 
 
@@ -30,24 +32,37 @@ def arrange(
     alternatives: int = 0,
     deadline: float | None = None,
     north: float | None = None,
-    control: Sequence[tuple[str, float, float]] = (),
+    control: Sequence[keywords.Control] = (),
     only: Sequence[str] = (),
     should_stop: Callable[[], bool] = lambda: False,
     on_progress: Callable[[float], None] = lambda share: None,
     **options: Any,
 ) -> Arrangement:
-    """The best arrangement, with the survey's notes and up to so many alternatives.
+    """Find the best arrangement of a survey's pieces, with its notes and any alternatives.
 
     The same seed gives the same result, unless `deadline` (in seconds from now) or `should_stop`
-    ends the search early. `north`, `control` and `only` are as on the command line.
+    ends the search early. `north`, `control` and `only` are as on the command line. Other keywords
+    are the options of plugins.
     """
     import numpy as np
 
     from pf_cad.checks import check_arrangement
-    from pf_cad.hints.checking import hint_notes
-    from pf_cad.hints.conflicts import check_hints
-    from pf_cad.pipeline.georeference import check_site, sited
-    from pf_cad.pipeline.selection import among_the_rest, selected
+    from pf_cad.hints.checking import check_hints, hint_notes
+    from pf_cad.pipeline.georeference import check_georeference, georeferenced
+
+    keywords.check_type("survey", survey, Survey, "what `pf_cad.read` returns")
+    keywords.check_type("solver", solver, str | None, "a solver's name")
+    keywords.check_effort(effort)
+    keywords.check_count("alternatives", alternatives)
+    keywords.check_optional_number("deadline", deadline, "seconds")
+    keywords.check_optional_number("north", north, "degrees")
+    keywords.check_type("should_stop", should_stop, Callable, "a function")
+    keywords.check_type("on_progress", on_progress, Callable, "a function")
+    control, only = keywords.as_control_points(control), keywords.as_texts("only", only)
+    try:
+        rng = np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        keywords.refuse("seed", seed, "a whole number, 0 or more")
 
     chosen = installed().named(Solver, solver) if solver else _solver_for(survey)
     own_options = installed().options_for(chosen, options)
@@ -57,22 +72,25 @@ def arrange(
     if survey.kind not in chosen.kinds:
         cause = f"the solver {chosen.name} cannot arrange {survey.kind}s"
         raise InputError(f"{subject}: {cause}; choose another --solver or --kind")
-    whole, survey = survey, selected(survey, only)
+    whole, survey = survey, _selected(survey, only)
     check_hints(survey)
-    check_site(survey, north, control)
+    check_georeference(survey, north, control)
     end = math.inf if deadline is None else time.monotonic() + deadline
-    stops = list[Note]()
+    stops = list[Note]()  # why the search was cut short, once it has been
 
     def is_over() -> bool:
-        if not stops and ((stopped := should_stop()) or time.monotonic() > end):
-            stops.append(INTERRUPTED if stopped else TIMED_OUT)
+        if not stops:
+            if should_stop():
+                stops.append(INTERRUPTED)
+            elif time.monotonic() > end:
+                stops.append(TIMED_OUT)
         return bool(stops)
 
     on_progress(0.0)
     budget = Budget(effort, 1 + alternatives, is_over, on_progress)
     with blaming(chosen, subject):
         try:
-            ranked = chosen.solve(survey, own_options, np.random.default_rng(seed), budget)
+            ranked = chosen.solve(survey, own_options, rng, budget)
         except InputError as error:
             raise InputError(f"{subject}: {error}") from error
         if not ranked:
@@ -84,18 +102,19 @@ def arrange(
 
     def finished(each: Arrangement, *notes: Note) -> Arrangement:
         missed = hint_notes(survey, each)
-        each = sited(survey, each, north, control)
+        each = georeferenced(survey, each, north, control)
         each = replace(each, notes=(*each.notes, *missed, *stops, *notes))
-        return reviewed(whole, among_the_rest(whole, each), [piece.id for piece in survey.pieces])
+        return reviewed(whole, _with_the_rest(whole, each), [piece.id for piece in survey.pieces])
 
     best, allowed = finished(best), []
     for other in others:
         with suppress(HintError):  # one that breaks a hint is no alternative
-            allowed.append(finished(other, ALTERNATIVE))
+            allowed.append(finished(other, IS_ALTERNATIVE))
     return replace(best, alternatives=tuple(allowed))
 
 
 def _solver_for(survey: Survey) -> Solver:
+    """The first solver that claims the survey, or else the default one."""
     for solver in installed().all(Solver):
         with suppress(Exception):  # a plugin that cannot judge a job must not stop it
             if survey.kind in solver.kinds and solver.claims(survey):
@@ -104,16 +123,18 @@ def _solver_for(survey: Survey) -> Solver:
 
 
 def reviewed(survey: Survey, arrangement: Arrangement, solved: Collection[str] = ()) -> Arrangement:
-    """With every note that its reader should see, and one on each piece that is in doubt.
+    """The arrangement with the survey's notes, stored doubts, and a note on each unsure piece.
 
     `solved` holds the ids of the pieces that a solver was given.
     """
-    from pf_cad.checks import overlap_notes
-    from pf_cad.pipeline.layouts import sheet_notes
+    from pf_cad.checks import annotation_notes, overlap_notes
 
     notes = list(arrangement.notes)
     if solved:
-        notes += [*overlap_notes(arrangement.placed(survey)), *sheet_notes(survey, arrangement)]
+        notes += [
+            *overlap_notes(arrangement.placed(survey)),
+            *annotation_notes(survey, arrangement),
+        ]
     elif arranged := [piece for piece in survey.pieces if piece.earlier]:
         notes += overlap_notes(arranged)  # loose rooms may lie on each other, but a plan's may not
     arrangement = replace(arrangement, notes=accepted(notes, survey.checked))
@@ -130,3 +151,29 @@ def reviewed(survey: Survey, arrangement: Arrangement, solved: Collection[str] =
     elif arrangement.confidence < SURE_CONFIDENCE and not any(note.review for note in notes):
         notes.append(UNLIKELY)
     return replace(arrangement, notes=(*survey.notes, *notes))
+
+
+def _selected(survey: Survey, names: Sequence[str]) -> Survey:
+    """The survey of the pieces that `--only` names, by name, id or entity, and of their groups.
+
+    No names mean the whole survey.
+    """
+    if not names:
+        return survey
+    wanted = set(names)
+    chosen = {p.id for p in survey.pieces if p.id in wanted or wanted.intersection(p.entities)}
+    drawn = {stroke.entity for each in survey.sources for stroke in each.strokes}
+    drawn |= {label.entity for each in survey.sources for label in each.labels}
+    if not wanted & drawn:  # a host's selection also holds groups and the like, which name nothing
+        chosen |= {find_room(name, survey).id for name in sorted(wanted - chosen)}
+    if not chosen:
+        raise InputError(f"nothing that was selected belongs to a {survey.kind}; select outlines")
+    groups = {survey.piece(name).group for name in chosen} - {None}
+    return survey.part([p for p in survey.pieces if p.id in chosen or p.group in groups])
+
+
+def _with_the_rest(survey: Survey, part: Arrangement) -> Arrangement:
+    """An arrangement of some pieces, extended to the whole survey. The rest stay as drawn."""
+    moved = {placement.piece: placement for placement in part.placements}
+    placements = (moved.get(each.piece, each) for each in as_drawn(survey).placements)
+    return replace(part, placements=tuple(placements))

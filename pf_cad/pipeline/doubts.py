@@ -1,4 +1,7 @@
-"""How long a doubt lasts: it is carried from an output to the next until its cause is settled."""
+"""Carrying doubts from one output to the next, until their cause is settled.
+
+A doubt is a note that asks for review. `pf_cad.memos` stores them in an output.
+"""
 
 import math
 from collections import defaultdict
@@ -14,23 +17,23 @@ from pf_cad.strokes import Point
 RECURRING = ("unclosed", "plain-room", "one-entity", "unseen", "xref", "hidden-rooms", "absurd")
 # Arranging causes these, but arranging again does not mend them.
 LASTING = ("split-dimension", "viewport", "control", "not-redrawn")
-UNFINISHED = ("time-out", "interrupted")
+UNFINISHED = ("time-out", "interrupted")  # of a search that was cut short
 OF_OUTLINES = ("unclosed", "unexplained", "absurd")  # settled by correcting the room's outline
-EDITED = 0.002  # the share by which a perimeter must have changed
+EDITED_SHARE = 0.002  # the share by which a perimeter must have changed
 SAME_PLACE = 1e-4  # of a perimeter
 
 
 def accepted(notes: Iterable[Note], checked: Collection[str]) -> tuple[Note, ...]:
-    """The notes, of which those that the user has checked no longer ask for review."""
+    """The notes, with those whose codes the user has checked no longer asking for review."""
     return tuple(replace(note, review=False) if note.code in checked else note for note in notes)
 
 
 def with_reading_doubts(survey: Survey) -> Survey:
-    """With the stored doubts about what was read, unless they are settled or found anew."""
+    """The survey with the stored doubts about its reading that are not settled or found anew."""
     found = {entity for note in survey.notes if note.review for entity in note.entities}
     notes = []
-    for (number, doubt), pieces in _stored(survey, "reading").items():
-        entities = _unmended(survey, number, doubt)
+    for (number, doubt), pieces in _stored_doubts(survey, "reading").items():
+        entities = _unmended_entities(survey, number, doubt)
         is_found = any(_is_repeat(note, doubt, pieces) for note in survey.notes)
         if is_found or (doubt.places and found.issuperset(entities)):
             continue
@@ -40,14 +43,14 @@ def with_reading_doubts(survey: Survey) -> Survey:
             continue
         left = [piece for piece in pieces if not _is_settled(doubt, piece)]
         if left or not pieces:
-            notes.append(replace(_carried(doubt, left), entities=entities))
+            notes.append(replace(_carried_note(doubt, left), entities=entities))
     return replace(survey, notes=accepted((*survey.notes, *notes), survey.checked))
 
 
 def with_layout_doubts(
     survey: Survey, arrangement: Arrangement, solved: Collection[str]
 ) -> Arrangement:
-    """With the doubts and confidences that an earlier output stored.
+    """The arrangement with the doubts and confidences that an earlier output stored.
 
     Solving a plan again is no new evidence. The solver's word replaces what was stored only if
     there is some: a new hint, a room that was added, deleted or edited, or time to finish.
@@ -55,63 +58,76 @@ def with_layout_doubts(
     settled = set(solved) if solved and _has_new_evidence(survey) else set()
     is_all_settled = len(settled) == len(survey.pieces)
     notes, unchecked, checked = list(arrangement.notes), set[str](), set[str]()
-    for (_, doubt), pieces in _stored(survey, "layout").items():
-        ids = {piece.id for piece in pieces} or {""}
-        (checked if doubt.code in survey.checked else unchecked).update(ids)
-        said = {p for n in arrangement.notes if n.code == doubt.code for p in n.pieces or [""]}
-        left = [piece for piece in pieces if piece.id not in settled and piece.id not in said]
-        if left or not (pieces or is_all_settled or "" in said):
-            notes += accepted([_carried(doubt, left)], survey.checked)
+    for (_, doubt), pieces in _stored_doubts(survey, "layout").items():
+        ids = {piece.id for piece in pieces} or {""}  # "" stands for the whole plan
+        if doubt.code in survey.checked:
+            checked |= ids
+        else:
+            unchecked |= ids
+        noted_again = {
+            p for n in arrangement.notes if n.code == doubt.code for p in n.pieces or [""]
+        }
+        left = [
+            piece for piece in pieces if piece.id not in settled and piece.id not in noted_again
+        ]
+        if left or not (pieces or is_all_settled or "" in noted_again):
+            notes += accepted([_carried_note(doubt, left)], survey.checked)
     settled |= checked - unchecked
     placements = tuple(
         placement
         if piece.id in settled
-        else replace(placement, confidence=min(placement.confidence, _confidence_of(piece)))
+        else replace(placement, confidence=min(placement.confidence, _stored_confidence(piece)))
         for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
     )
-    plans = [] if is_all_settled or (checked and not unchecked) else _plans(survey).values()
+    plans = [] if is_all_settled or (checked and not unchecked) else _plan_memos(survey).values()
     confidence = min([arrangement.confidence, *(plan.confidence for plan in plans)])
     return replace(arrangement, placements=placements, notes=tuple(notes), confidence=confidence)
 
 
 def hint_checksums(survey: Survey) -> set[str]:
+    """A checksum of each hint, by which a later run knows which are new."""
     return {checksum_of(" ".join(as_lines(hint, survey))) for hint in survey.constraints}
 
 
 def perimeter_of(piece: Piece) -> float:
+    """The length of a piece's outline."""
     return sum(map(math.dist, piece.outline, (*piece.outline[1:], piece.outline[0])))
 
 
 def first_points(source: Source) -> dict[str, Point]:
-    """Where each entity begins, in metres."""
+    """The point at which each entity of a source begins, in metres."""
     points = {label.entity: label.position for label in reversed(source.labels)}
     points |= {stroke.entity: stroke.points[0] for stroke in reversed(source.strokes)}
     unit = source.metres_per_unit
     return {entity: (x * unit, y * unit) for entity, (x, y) in points.items()}
 
 
-def _plans(survey: Survey) -> dict[int, PlanMemo]:
+def _plan_memos(survey: Survey) -> dict[int, PlanMemo]:
+    """The memo of the whole plan, by the index of each source that has one."""
     return {p.source: p.memo.plan for p in survey.pieces if p.memo and p.memo.plan}
 
 
-def _stored(survey: Survey, about: str) -> dict[tuple[int, Doubt], list[Piece]]:
-    """Each doubt, by its source, with the pieces that it names."""
+def _stored_doubts(survey: Survey, about: str) -> dict[tuple[int, Doubt], list[Piece]]:
+    """The pieces that each stored doubt names, by its source's index and the doubt."""
     stored = defaultdict[tuple[int, Doubt], list[Piece]](list)
-    for number, plan in _plans(survey).items():
+    for number, plan in _plan_memos(survey).items():
         stored |= {(number, doubt): [] for doubt in plan.doubts}
     for piece in survey.pieces:
-        for doubt in piece.memo.doubts if piece.memo else ():
+        if not piece.memo:
+            continue
+        for doubt in piece.memo.doubts:
             stored[piece.source, doubt].append(piece)
     return {key: pieces for key, pieces in stored.items() if key[1].about == about}
 
 
-def _carried(doubt: Doubt, pieces: list[Piece]) -> Note:
+def _carried_note(doubt: Doubt, pieces: list[Piece]) -> Note:
     note = note_on(pieces, doubt.code, doubt.cause)
     message = note.message if pieces else doubt.cause
     return replace(note, message=f"{message} (from an earlier run; or give --checked {doubt.code})")
 
 
 def _is_repeat(note: Note, doubt: Doubt, pieces: list[Piece]) -> bool:
+    """Whether a note of this run says what a stored doubt says, of all its pieces."""
     if not note.review or note.code != doubt.code:
         return False
     is_alike = doubt.code == "units" or (note.cause or note.message) == doubt.cause
@@ -119,6 +135,7 @@ def _is_repeat(note: Note, doubt: Doubt, pieces: list[Piece]) -> bool:
 
 
 def _is_settled(doubt: Doubt, piece: Piece) -> bool:
+    """Whether the user's edits to a piece settle a doubt about it."""
     if doubt.code == "guessed-storey":
         return piece.memo is not None and piece.storey != piece.memo.storey
     return doubt.code in OF_OUTLINES and _is_redrawn(piece)
@@ -126,30 +143,31 @@ def _is_settled(doubt: Doubt, piece: Piece) -> bool:
 
 def _is_redrawn(piece: Piece) -> bool:
     return piece.memo is not None and not math.isclose(
-        perimeter_of(piece), piece.memo.perimeter, rel_tol=EDITED
+        perimeter_of(piece), piece.memo.perimeter, rel_tol=EDITED_SHARE
     )
 
 
-def _unmended(survey: Survey, number: int, doubt: Doubt) -> tuple[tuple[int, str], ...]:
+def _unmended_entities(survey: Survey, number: int, doubt: Doubt) -> tuple[tuple[int, str], ...]:
     """The entities of a doubt that still lie where they were left, and in no new room."""
     if not doubt.places:
         return ()
     pieces = [piece for piece in survey.pieces if piece.source == number]
-    housed = {entity for piece in pieces if not piece.memo for entity in piece.entities}
+    in_new_rooms = {entity for piece in pieces if not piece.memo for entity in piece.entities}
     reach = SAME_PLACE * perimeter_of(pieces[0])
     return tuple(
         (number, entity)
         for entity, point in first_points(survey.sources[number]).items()
-        if entity not in housed and any(math.dist(point, place) < reach for place in doubt.places)
+        if entity not in in_new_rooms
+        and any(math.dist(point, place) < reach for place in doubt.places)
     )
 
 
-def _confidence_of(piece: Piece) -> float:
+def _stored_confidence(piece: Piece) -> float:
     return min((each.confidence for each in (piece.memo, piece.earlier) if each), default=1.0)
 
 
 def _has_new_evidence(survey: Survey) -> bool:
-    plans = list(_plans(survey).values())
+    plans = list(_plan_memos(survey).values())
     if hint_checksums(survey) - {hint for plan in plans for hint in plan.hints}:
         return True
     if not plans:

@@ -1,8 +1,8 @@
-"""Which reader takes which files."""
+"""Format detection: which reader takes which files, and why the rest are skipped."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +16,9 @@ from pf_cad.model import Note
 from pf_cad.pipeline.registry import blaming, installed
 
 HEAD_BYTES = 65536  # what a reader is shown when it is asked to claim a file
-SKIPPED = "skipped-file"
-FEWEST_NUMBERS = 2  # a width and a depth; text with fewer describes no room
+SKIPPED = "skipped-file"  # the code of its notes
+MIN_LENGTHS = 2  # a width and a depth; text with fewer describes no room
+WORDS_PER_LENGTH = 6  # at most, in a table of measurements
 # Formats in which surveys come, and that no built-in reader takes.
 UNREAD_SUFFIXES = (
     *(".3dm", ".dae", ".dgn", ".dwf", ".fbx", ".pln", ".rvt", ".skp", ".step", ".stp", ".vwx"),
@@ -28,11 +29,15 @@ UNREAD_SUFFIXES = (
 
 
 class Claim(NamedTuple):
+    """A set of files that one reader reads together."""
+
     reader: Reader
     paths: Sequence[Path]
 
 
 class JobFiles(NamedTuple):
+    """The files of a job: those that are read, and an account of all."""
+
     claims: list[Claim]  # the sets of files that are read together, in the order given
     names: dict[Path, str]  # of every file, as the ledger has it
     ledger: Ledger
@@ -40,26 +45,32 @@ class JobFiles(NamedTuple):
 
 
 def claim_job(inputs: Sequence[Path]) -> JobFiles:
-    """A file that is named is always read. Of those in folders, each is read or accounted for."""
-    names, notes = _listed(inputs), list[Note]()
-    named, ledger = set(inputs), Ledger("files")
-    ignored = {p: "it is hidden" for p in names if _is_own_to_system(p) and p not in named}
+    """Find a reader for the files of a job, and account for those that are skipped.
+
+    A file that the user named must be read. One that only lies in a folder may be skipped.
+    """
+    names, named, notes = _listed_files(inputs), set(inputs), list[Note]()
+    ignored = {p: "it is hidden" for p in names if _is_system_file(p) and p not in named}
     hints = {p for p in names if p.name.endswith("hints.toml") and p not in named}
     readers = dict[Path, Reader]()
-    for path in (p for p in names if p.is_file() and p not in ignored and p not in hints):
-        if (reader := reader_for(path, notes)) and path.stat().st_size > MOST_FILE_BYTES:
+    for path in names:
+        if not path.is_file() or path in ignored or path in hints:
+            continue
+        if not (reader := reader_for(path, notes)):
+            continue
+        if path.stat().st_size > MOST_FILE_BYTES:
             raise InputError(f"{path}: is over {MOST_FILE_BYTES // 10**6} MB; split or purge it")
-        if reader and path not in named and is_untouched(path):
+        if path not in named and is_untouched(path):
             ignored[path] = "pfcad wrote it"
-        elif reader:
+        else:
             readers[path] = reader
     for path, main in companions(readers, names).items():
         if not (path in named and path in readers):
             inside = [p for p in names if p.is_relative_to(path)] if path.is_dir() else [path]
             ignored |= dict.fromkeys(inside, f"it goes with {main.name}")
-    for path in (p for p in inputs if not p.is_dir() and p not in readers and p not in ignored):
-        if path in names:
-            raise InputError(f"{path}: {_unknown(path)}{installed().failures()}")
+    for path in inputs:
+        if path in names and not path.is_dir() and path not in readers and path not in ignored:
+            raise InputError(f"{path}: {_why_unclaimed(path)}{installed().failures()}")
     if any(not reader.last_resort for path, reader in readers.items() if path not in ignored):
         spare = (p for p, reader in readers.items() if reader.last_resort and p not in named)
         ignored = dict.fromkeys(spare, "the job has drawings") | ignored
@@ -68,24 +79,33 @@ def claim_job(inputs: Sequence[Path]) -> JobFiles:
         where = ", ".join(map(str, inputs))
         cure = _known_formats() + installed().failures()
         raise InputError(f"{where}: holds no drawing, other than pfcad's own; {cure}")
-    stems = {(path.parent, first_name(path)) for path in readers}
+    ledger = _account_of_files(names, readers.keys(), hints, ignored)
+    return JobFiles(group_claims(readers), names, ledger, notes)
+
+
+def _account_of_files(
+    names: dict[Path, str], claimed: Collection[Path], hints: set[Path], ignored: dict[Path, str]
+) -> Ledger:
+    """What becomes of each file. `ignored` holds the reasons that are known already."""
+    ledger = Ledger("files")
+    stems = {(path.parent, base_name(path)) for path in claimed}
     for path, name in names.items():
-        if path in readers or path in hints:
+        if path in claimed or path in hints:
             ledger.use([name])
-        elif path in ignored and not (path.is_dir() and not is_hidden(path)):
+        elif path in ignored and (is_hidden(path) or not path.is_dir()):
             ledger.ignore([name], ignored[path], SKIPPED)
         elif path.is_dir():
             continue
-        elif (path.parent, first_name(path)) in stems:
+        elif (path.parent, base_name(path)) in stems:
             ledger.ignore([name], "it goes with a file of its name", SKIPPED)
         elif doubt := why_unread(path):
             ledger.question([name], doubt, code=SKIPPED)
         else:
             ledger.ignore([name], "it is not a file that pfcad reads", SKIPPED)
-    return JobFiles(grouped(readers), names, ledger, notes)
+    return ledger
 
 
-def _listed(inputs: Sequence[Path]) -> dict[Path, str]:
+def _listed_files(inputs: Sequence[Path]) -> dict[Path, str]:
     """Each input and all that lies under it, once, with a name to list it by."""
     found: dict[Path, tuple[Path, str]] = {}  # by true path
     for given in inputs:
@@ -99,46 +119,46 @@ def _listed(inputs: Sequence[Path]) -> dict[Path, str]:
     return dict(found.values())
 
 
-def _is_own_to_system(path: Path) -> bool:
-    """iCloud leaves a hidden stub in place of a file that it has taken off the disk."""
+def _is_system_file(path: Path) -> bool:
+    """Whether a file is hidden, other than the stub of one that iCloud took off the disk."""
     return is_hidden(path) and path.suffix != ".icloud"
 
 
-def first_name(path: Path) -> str:
-    """The name without any of its suffixes, which a file shares with its side files."""
+def base_name(path: Path) -> str:
+    """A file's name without any of its suffixes, which it shares with its side files."""
     return re.sub(r"(\.[a-z]\w*)+$", "", path.name.casefold())
 
 
 def why_unread(path: Path) -> str | None:
-    """If a file that no reader claims may hold a room, why it is skipped."""
+    """Why a file that no reader claims is skipped, if it may hold a room; otherwise None."""
     if not path.is_file():
         return "it is a link to nothing, or no ordinary file"
     if path.suffix.lower() in UNREAD_SUFFIXES:
         return "pfcad does not read its format; if it holds a room, export that as DXF"
-    if not _by_suffix(path) or seal_in(content := read_bytes(path, MOST_FILE_BYTES)):
+    if not _readers_of_suffix(path) or seal_in(content := read_bytes(path, MOST_FILE_BYTES)):
         return None
     text = content[:HEAD_BYTES].replace(b"\0", b"").strip()
     if not text:
         return "it is empty; save it again, or delete it"
     is_whole_json = path.suffix.lower() == ".json" and text.endswith((b"}", b"]"))
-    if (path.suffix.lower() == ".txt" or is_whole_json) and not _is_a_table(text):
+    if (path.suffix.lower() == ".txt" or is_whole_json) and not _has_measurements(text):
         return None
-    return f"it {_unknown(path)}"
+    return f"it {_why_unclaimed(path)}"
 
 
-def _is_a_table(text: bytes) -> bool:
+def _has_measurements(text: bytes) -> bool:
     """Whether a text has measurements in it, and is no mere remark with a date or an address."""
     lengths = re.findall(rb"(?<![\d./-])(?:\d+[.,]\d+|\d{3,5}|\d+')(?![\d./:-])", text)
-    return len(lengths) >= max(FEWEST_NUMBERS, len(text.split()) / 6)
+    return len(lengths) >= max(MIN_LENGTHS, len(text.split()) / WORDS_PER_LENGTH)
 
 
 def reader_for(path: Path, notes: list[Note] | None = None) -> Reader | None:
-    """A reader that knows the content wins over one that only knows the suffix.
+    """The reader that claims a file, if any. One that checks the content comes first.
 
-    One that fails to judge the file is only noted, so long as another takes it.
+    A reader whose check fails is only added to `notes`, so long as another takes the file.
     """
     failures = []
-    for reader in sorted(_by_suffix(path), key=lambda reader: reader.claims is None):
+    for reader in sorted(_readers_of_suffix(path), key=lambda reader: reader.claims is None):
         try:
             with blaming(reader, path):
                 is_claimed = reader.claims is None or reader.claims(
@@ -157,12 +177,14 @@ def reader_for(path: Path, notes: list[Note] | None = None) -> Reader | None:
 
 
 def companions(readers: dict[Path, Reader], others: Iterable[Path]) -> dict[Path, Path]:
-    """Those of the others that only repeat a claimed file, each with that file."""
+    """Each of the `others` that only repeats a claimed file, with the file that it repeats."""
+    # A file may be a companion of any file whose stem begins its name.
     neighbours, found = defaultdict(list), dict[Path, Path]()
     for other in others:
         name = other.name.casefold()
-        for end in (end for end, letter in enumerate(name) if not letter.isalnum()):
-            neighbours[other.parent, name[:end]].append(other)
+        for end, letter in enumerate(name):
+            if not letter.isalnum():
+                neighbours[other.parent, name[:end]].append(other)
     for path, reader in readers.items():
         for other in neighbours[path.parent, path.stem.casefold()]:
             if other == path:
@@ -175,25 +197,26 @@ def companions(readers: dict[Path, Reader], others: Iterable[Path]) -> dict[Path
     return found
 
 
-def grouped(readers: dict[Path, Reader]) -> list[Claim]:
-    """Files of different folders are never read as one set."""
+def group_claims(readers: dict[Path, Reader]) -> list[Claim]:
+    """The claimed files in the sets that are read together. A set never spans two folders."""
     by_reader = defaultdict(list)
     order = {path: number for number, path in enumerate(readers)}
     for path, reader in readers.items():
         by_reader[reader.name, path.parent].append(path)
     claims = []
     for paths in by_reader.values():
-        with blaming(reader := readers[paths[0]], paths[0]):
+        reader = readers[paths[0]]
+        with blaming(reader, paths[0]):
             claims += [Claim(reader, group) for group in reader.group(paths)]
     return sorted(claims, key=lambda claim: order[claim.paths[0]])
 
 
-def _by_suffix(path: Path) -> list[Reader]:
+def _readers_of_suffix(path: Path) -> list[Reader]:
     return [reader for reader in installed().all(Reader) if path.suffix.lower() in reader.suffixes]
 
 
-def _unknown(path: Path) -> str:
-    if titles := [reader.title or f"a {reader.name} file" for reader in _by_suffix(path)]:
+def _why_unclaimed(path: Path) -> str:
+    if titles := [reader.title or f"a {reader.name} file" for reader in _readers_of_suffix(path)]:
         return f"is not {', or '.join(titles)}; export it again"
     return f"no reader knows this file; {_known_formats()}"
 

@@ -1,4 +1,4 @@
-"""Putting an arranged plan in its place in the world, by north or by two control points."""
+"""Georeferencing an arranged plan, by the direction of north or by two control points."""
 
 import math
 from collections.abc import Sequence
@@ -11,15 +11,14 @@ from pf_cad.errors import InputError
 from pf_cad.geometry import as_complex, as_pose, fit_rigid, length_scale_of, polygon
 from pf_cad.hints.names import find_corner
 from pf_cad.model import Arrangement, Note, Pose, Survey
-
-Control = tuple[str, float, float]  # a corner's id, and its x and y in the drawing's units
+from pf_cad.pipeline.keywords import Control
 
 SHORTEST_BASE = 0.5  # metres between control points
-WORST_MISCLOSURE = 0.1
+MAX_MISCLOSURE = 0.1  # metres; a larger one needs review
 
 
-def check_site(survey: Survey, north: float | None, control: Sequence[Control]) -> None:
-    """Raises InputError if the plan could not be sited so, whatever it turns out to be."""
+def check_georeference(survey: Survey, north: float | None, control: Sequence[Control]) -> None:
+    """Raises InputError if `north` or `control` cannot be applied, whatever the plan will be."""
     if north is None and not control:
         return
     if north is not None and control:
@@ -33,19 +32,21 @@ def check_site(survey: Survey, north: float | None, control: Sequence[Control]) 
         raise InputError(
             f"{pinned} is pinned, so the plan cannot be sited; take out one or the other"
         )
-    corners = {find_corner(name, survey) for name, _, _ in control}
-    if control and (
-        len(corners) < 2
-        or abs(np.diff(_targets(survey, control))[0])
-        < SHORTEST_BASE * length_scale_of(survey.pieces)
-    ):
-        raise InputError("the two control points are too close to turn the plan by; choose others")
+    if control:
+        corners = {find_corner(name, survey) for name, _, _ in control}
+        first, second = _targets(survey, control)
+        if len(corners) < 2 or abs(second - first) < SHORTEST_BASE * length_scale_of(survey.pieces):
+            cause = "the two control points are too close to turn the plan by"
+            raise InputError(f"{cause}; choose others")
 
 
-def sited(
+def georeferenced(
     survey: Survey, arrangement: Arrangement, north: float | None, control: Sequence[Control]
 ) -> Arrangement:
-    """`north` is in degrees clockwise from the top of the plan as it stands."""
+    """The plan, moved rigidly onto the control points or turned so that north is up.
+
+    `north` is in degrees clockwise from the top of the plan as it stands.
+    """
     notes = []
     if control:
         poses = {placement.piece: placement.pose for placement in arrangement.placements}
@@ -53,17 +54,11 @@ def sited(
         found = as_complex([poses[corner.piece].apply(corner.start) for corner in corners])
         wanted = _targets(survey, control)
         motion = as_pose(*fit_rigid(found, wanted))
-        miss = float(abs(found[1] - found[0]) - abs(wanted[1] - wanted[0]))
-        cause = (
-            f"the control points lie {abs(miss):.3f} m {'further apart' if miss > 0 else 'closer'}"
-        )
-        notes.append(
-            Note(
-                "control",
-                f"{cause} in the plan than as given",
-                abs(miss) > WORST_MISCLOSURE * length_scale_of(survey.pieces),
-            )
-        )
+        misclosure = float(abs(found[1] - found[0]) - abs(wanted[1] - wanted[0]))
+        way = "further apart" if misclosure > 0 else "closer"
+        message = f"the control points lie {abs(misclosure):.3f} m {way} in the plan than as given"
+        is_large = abs(misclosure) > MAX_MISCLOSURE * length_scale_of(survey.pieces)
+        notes.append(Note("control", message, review=is_large))
     elif north:
         bounds = shapely.total_bounds([polygon(piece) for piece in arrangement.placed(survey)])
         x, y = bounds.reshape(2, 2).mean(0).tolist()
@@ -77,5 +72,6 @@ def sited(
 
 
 def _targets(survey: Survey, control: Sequence[Control]) -> np.ndarray:
+    """The control points in metres, as complex numbers."""
     a, b, c, d, e, f = survey.sources[0].to_metres if survey.sources else (1, 0, 0, 0, 1, 0)
     return as_complex([(a * x + b * y + c, d * x + e * y + f) for _, x, y in control])

@@ -1,4 +1,4 @@
-"""A job: one read, arrange and write."""
+"""A job, as commands and batches run it: one read, arrange and write."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,14 +7,17 @@ from typing import Any, Literal, NamedTuple
 
 from pf_cad.model import Arrangement, Note, PieceKind, Survey, as_drawn
 from pf_cad.pipeline.arrange import arrange, reviewed
+from pf_cad.pipeline.keywords import Control
 from pf_cad.pipeline.read import read
-from pf_cad.pipeline.write import check_outputs, with_cautions, write
+from pf_cad.pipeline.write import check_outputs, with_cautions, write_files
 
 SHOWN_ALTERNATIVES = 2  # in a report, even if none is written
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The options of a job, as the command line gives them."""
+
     kind: PieceKind | None = None
     units: str | None = None
     profile: Path | None = None
@@ -26,7 +29,7 @@ class Settings:
     alternatives: int = 0
     deadline: float | None = None
     north: float | None = None
-    control: tuple[tuple[str, float, float], ...] = ()
+    control: tuple[Control, ...] = ()
     only: tuple[str, ...] = ()
     force: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # those that plugins declare
@@ -34,6 +37,8 @@ class Settings:
 
 @dataclass(frozen=True)
 class Job:
+    """The files that one job reads and writes."""
+
     inputs: tuple[Path, ...]
     output: Path
     report: Path | None = None
@@ -42,6 +47,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What came of a job, in a form that a worker process can send back."""
+
     job: Job
     status: Literal["sure", "review", "failed"]
     piece_count: int
@@ -51,14 +58,15 @@ class Outcome:
     kind: PieceKind = "room"
 
 
-class Watch(NamedTuple):
-    """How a person follows a search, and ends it."""
+class Monitor(NamedTuple):
+    """The callbacks by which a person follows a search, and ends it."""
 
     on_progress: Callable[[float], None] = lambda share: None
     should_stop: Callable[[], bool] = lambda: False
 
 
 def read_job(inputs: Sequence[Path], settings: Settings) -> Survey:
+    """Read a job's inputs with its settings."""
     return read(
         *inputs,
         units=settings.units,
@@ -71,15 +79,17 @@ def read_job(inputs: Sequence[Path], settings: Settings) -> Survey:
 
 
 def convert_job(job: Job, settings: Settings) -> Outcome:
+    """Read a job and write its pieces where they were drawn."""
     from pf_cad.meetings import find_joints
 
     check_outputs(job.output, job.report, job.inputs, settings.force)
     survey = read_job(job.inputs, settings)
     arrangement = replace(as_drawn(survey), joints=find_joints(survey.pieces))
-    return _written(job, settings, survey, reviewed(survey, arrangement))
+    return _write_outcome(job, settings, survey, reviewed(survey, arrangement))
 
 
-def run(job: Job, settings: Settings, watch: Watch | None = None) -> Outcome:
+def arrange_job(job: Job, settings: Settings, monitor: Monitor | None = None) -> Outcome:
+    """Read, arrange and write a job. Its outputs are checked first, before any work is done."""
     check_outputs(job.output, job.report, job.inputs, settings.force, settings.alternatives)
     survey = read_job(job.inputs, settings)
     arrangement = arrange(
@@ -92,15 +102,17 @@ def run(job: Job, settings: Settings, watch: Watch | None = None) -> Outcome:
         north=settings.north,
         control=settings.control,
         only=settings.only,
-        **(watch or Watch())._asdict(),
+        **(monitor or Monitor())._asdict(),
         **settings.options,
     )
-    return _written(job, settings, survey, arrangement)
+    return _write_outcome(job, settings, survey, arrangement)
 
 
-def _written(job: Job, settings: Settings, survey: Survey, arrangement: Arrangement) -> Outcome:
+def _write_outcome(
+    job: Job, settings: Settings, survey: Survey, arrangement: Arrangement
+) -> Outcome:
     arrangement = with_cautions(survey, arrangement, job.output, settings.options)
-    written = write(
+    written = write_files(
         survey,
         arrangement,
         job.output,
@@ -108,7 +120,7 @@ def _written(job: Job, settings: Settings, survey: Survey, arrangement: Arrangem
         alternatives=settings.alternatives,
         force=settings.force,
         fingerprint=job.fingerprint,
-        **settings.options,
+        options=settings.options,
     )
     doubts = arrangement.doubts
     pairs = zip(survey.pieces, arrangement.placements, strict=True)

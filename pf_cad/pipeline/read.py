@@ -1,11 +1,11 @@
-"""From the files of a job to one survey."""
+"""Reading a job: run the readers, recognise their drawings, and merge all into one survey."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pf_cad.account import account_notes, check_account
 from pf_cad.drawing import Drawing
@@ -16,9 +16,9 @@ from pf_cad.hints.loading import hints_file_for, with_hints
 from pf_cad.hooks import Options, Reader
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import METRES_PER_UNIT, PieceKind, Source, Survey
+from pf_cad.pipeline import keywords
 from pf_cad.pipeline.doubts import with_reading_doubts
 from pf_cad.pipeline.format_detection import SKIPPED, Claim, JobFiles, claim_job
-from pf_cad.pipeline.merge import merge_surveys
 from pf_cad.pipeline.registry import blaming, installed
 from pf_cad.profile import Profile
 
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from pf_cad.recognise import Setting, Sheet
 
 
-class Content(NamedTuple):
+class ReaderResult(NamedTuple):
+    """What a reader made of one set of files, with a drawing made ready for recognition."""
+
     reader: Reader
     paths: Sequence[Path]
     units: str | None  # as the user gave them
@@ -36,31 +38,40 @@ class Content(NamedTuple):
 def read(
     *inputs: str | PathLike[str],
     units: str | None = None,
-    kind: PieceKind | None = None,
+    kind: Literal["room", "rooms", "fragment", "fragments"] | None = None,
     profile: str | PathLike[str] | None = None,
     hints: str | PathLike[str] | None = None,
     checked: Iterable[str] = (),
     **options: Any,
 ) -> Survey:
-    """Read files, and the files under folders, as one job. `units` overrides a drawing's own.
+    """Read files, and the files under folders, as the survey of one job.
 
+    `units` overrides a drawing's own, and `kind` says whether its outlines are rooms or fragments.
     Unless `hints` names a file, `a.dxf` is read with `a.hints.toml`, and a folder with its
-    `hints.toml`. Doubts whose codes are in `checked` ask for no review.
+    `hints.toml`. Doubts whose codes are in `checked` ask for no review. Other keywords are the
+    options of plugins.
     """
-    if units is not None and units not in METRES_PER_UNIT:
+    if not inputs:
+        raise InputError("there is nothing to read; give a file or a folder")
+    for each in inputs:
+        keywords.check_path("an input", each)
+    keywords.check_path("profile", profile, optional=True)
+    keywords.check_path("hints", hints, optional=True)
+    piece_kind, checked = keywords.as_piece_kind(kind), keywords.as_texts("checked", checked)
+    if units not in (None, *METRES_PER_UNIT):
         raise InputError(f"{units} is not a unit; use {', '.join(METRES_PER_UNIT)}")
     paths = [Path(each) for each in inputs]
     office = Profile() if profile is None else Profile.load(Path(profile))
     job = claim_job(paths)
-    contents = [_content(claim, units, office, options) for claim in job.claims]
-    survey = _joined(_without_own_plans(contents, job, paths), kind, office, paths)
+    results = [_run_reader(claim, units, office, options) for claim in job.claims]
+    survey = _job_survey(_without_own_plans(results, job, paths), piece_kind, office, paths)
     listed = Survey((), account=job.ledger.entries(source=None))
     files = hints_files(paths, hints)
     survey = replace(
         with_hints(survey, files),
-        hints_file=[*files, hints_file_for(paths[0])][0],
-        checked=frozenset([checked] if isinstance(checked, str) else checked),
-        other_inputs=(*files, *([] if profile is None else [Path(profile)])),
+        hints_file=files[0] if files else hints_file_for(paths[0]),
+        checked=frozenset(checked),
+        other_inputs=tuple(files) if profile is None else (*files, Path(profile)),
     )
     notes = (*job.notes, *account_notes(listed), *survey.notes)
     return with_reading_doubts(
@@ -69,12 +80,13 @@ def read(
 
 
 def read_claims(claims: Sequence[Claim], options: Options) -> Survey:
-    """The files of these claims, with nothing given but their readers' options."""
-    contents = [_content(claim, None, Profile(), options) for claim in claims]
-    return _joined(contents, None, Profile(), [path for claim in claims for path in claim.paths])
+    """The survey of files whose readers are chosen already, with no hints or profile."""
+    results = [_run_reader(claim, None, Profile(), options) for claim in claims]
+    return _job_survey(results, None, Profile(), [path for claim in claims for path in claim.paths])
 
 
 def hints_files(inputs: Sequence[Path], named: str | PathLike[str] | None) -> list[Path]:
+    """The file of hints that the user named, or else those that lie with the inputs."""
     if named is not None:
         return [Path(named)]
     files = files_of(inputs)
@@ -85,7 +97,7 @@ def hints_files(inputs: Sequence[Path], named: str | PathLike[str] | None) -> li
     return [path for path in dict.fromkeys(beside) if path.is_file()]
 
 
-def _content(claim: Claim, units: str | None, office: Profile, options: Options) -> Content:
+def _run_reader(claim: Claim, units: str | None, office: Profile, options: Options) -> ReaderResult:
     from pf_cad.recognise import Sheet, Vocabulary
 
     reader, paths = claim
@@ -97,17 +109,17 @@ def _content(claim: Claim, units: str | None, office: Profile, options: Options)
             raise TypeError("it must return a Survey or a Drawing")
     with naming(paths[0]):
         known = read if isinstance(read, Survey) else Sheet.of(read, Vocabulary(office))
-    return Content(reader, paths, units, known)
+    return ReaderResult(reader, paths, units, known)
 
 
 def _without_own_plans(
-    contents: list[Content], job: JobFiles, inputs: Collection[Path]
-) -> list[Content]:
-    """A folder may hold an earlier plan of its own rooms, edited since. It is not more rooms."""
-    names = {checksum_of(path.name) for content in contents for path in content.paths}
+    results: list[ReaderResult], job: JobFiles, inputs: Collection[Path]
+) -> list[ReaderResult]:
+    """The results without any edited plan of the job's own rooms that lies in its folder."""
+    names = {checksum_of(path.name) for result in results for path in result.paths}
     kept = []
-    for content in contents:
-        path, read = content.paths[0], content.read
+    for result in results:
+        path, read = result.paths[0], result.read
         if isinstance(read, Survey):
             origins = {piece.memo.origin for piece in read.pieces if piece.memo}
         else:
@@ -117,42 +129,45 @@ def _without_own_plans(
             reason = "it is a plan of this job's own rooms; your edits to it are not read"
             job.ledger.question([job.names[path]], reason, code=SKIPPED)
         else:
-            kept.append(content)
-    return kept or contents
+            kept.append(result)
+    return kept or results
 
 
-def _joined(
-    contents: list[Content], kind: PieceKind | None, office: Profile, inputs: Collection[Path]
+def _job_survey(
+    results: list[ReaderResult], kind: PieceKind | None, office: Profile, inputs: Collection[Path]
 ) -> Survey:
-    from pf_cad.geometry.validation import absurd_notes, copy_notes
-    from pf_cad.pipeline.shared_frames import in_shared_frames
+    """One survey of all the readers' results, with its plausibility notes."""
+    from pf_cad.geometry.validation import duplicate_file_notes, implausibility_notes
+    from pf_cad.pipeline.merge import in_shared_frames, merge_surveys
     from pf_cad.recognise import Setting, Vocabulary, evidence_of, titles_of, with_job_storeys
 
-    kind, reason = (kind, "as given") if kind else _kind_of(contents)
-    firsts = [content.paths[0] for content in contents]
+    kind, reason = (kind, "as given") if kind else _kind_of(results)
+    firsts = [result.paths[0] for result in results]
     folders, titles = own_folders(firsts), titles_of(firsts, Vocabulary(office))
+    # Drawings whose units are not given help to decide each other's.
     sheets = {
         each.paths[0]: each.read
-        for each in contents
+        for each in results
         if kind == "room" and not isinstance(each.read, Survey)
         if not each.units and not each.read.drawing.scale
     }
     evidence, parts, count = evidence_of(sheets), [], 0
-    for content, path in zip(contents, firsts, strict=True):
-        setting = Setting(titles[path], content.units, evidence.get(path), len(contents) > 1)
-        parts.append(_survey_of(content, kind, office, setting, folders[path]))
-        if (count := count + len(parts[-1].pieces)) > MOST_ROOMS:
+    for result, path in zip(results, firsts, strict=True):
+        setting = Setting(titles[path], result.units, evidence.get(path), len(results) > 1)
+        parts.append(_survey_of(result, kind, office, setting, folders[path]))
+        count += len(parts[-1].pieces)
+        if count > MOST_ROOMS:
             raise InputError(f"{path}: takes the job past {MOST_ROOMS} {kind}s; split the job")
     survey = merge_surveys(parts, _prefixes(titles, folders, inputs))
     survey = in_shared_frames(with_job_storeys(survey))
-    notes = (*survey.notes, *absurd_notes(survey), *copy_notes(survey))
+    notes = (*survey.notes, *implausibility_notes(survey), *duplicate_file_notes(survey))
     return replace(survey, kind_reason=reason, notes=notes)
 
 
 def _prefixes(
     titles: dict[Path, str], folders: dict[Path, tuple[str, ...]], inputs: Collection[Path]
 ) -> list[str]:
-    """What each file's ids begin with. A file in a subfolder never changes those of the others."""
+    """The prefix of each file's ids. A file in a subfolder never changes those of the others."""
     given = set(inputs)
     direct = {path: path.stem for path in titles if path in given or path.parent in given}
     counts = Counter(direct.get(path, title) for path, title in titles.items())
@@ -164,29 +179,35 @@ def _prefixes(
     return [name if counts[name] == 1 else f"{name}-{n}" for n, name in enumerate(wanted, 1)]
 
 
-def _kind_of(contents: list[Content]) -> tuple[PieceKind, str]:
-    """A reader that knows its pieces settles it for the drawings too."""
+def _kind_of(results: list[ReaderResult]) -> tuple[PieceKind, str]:
+    """Whether a job is of rooms or fragments, and why. A reader that knows settles it for all."""
     from pf_cad.recognise import choose_kind
 
     known = {
-        p.kind: each for each in contents if isinstance(each.read, Survey) for p in each.read.pieces
+        p.kind: each for each in results if isinstance(each.read, Survey) for p in each.read.pieces
     }
     if len(known) > 1:
         rooms, fragments = known["room"].paths[0], known["fragment"].paths[0]
         raise InputError(f"{fragments}: holds fragments, but {rooms} holds rooms; make two jobs")
-    sheets = [(each.paths[0], each.read) for each in contents if not isinstance(each.read, Survey)]
-    for kind, each in known.items():
-        return kind, f"the reader {each.reader.name} says so"
+    if known:
+        kind, result = known.popitem()
+        return kind, f"the reader {result.reader.name} says so"
+    sheets = [(each.paths[0], each.read) for each in results if not isinstance(each.read, Survey)]
     return choose_kind(sheets)
 
 
 def _survey_of(
-    content: Content, kind: PieceKind, office: Profile, setting: "Setting", folders: tuple[str, ...]
+    result: ReaderResult,
+    kind: PieceKind,
+    office: Profile,
+    setting: "Setting",
+    folders: tuple[str, ...],
 ) -> Survey:
+    """The checked survey of one result. A drawing's pieces are recognised here."""
     from pf_cad.checks import checked_pieces
     from pf_cad.recognise import RECOGNISERS, Vocabulary, completed
 
-    reader, paths, units, read = content
+    reader, paths, units, read = result
     stated = read.sources if isinstance(read, Survey) else ()
     sources = stated or tuple(Source(path.absolute(), digest(path), reader.name) for path in paths)
     with naming(paths[0]):

@@ -1,4 +1,4 @@
-"""Finding plugins, each on its own, so that a broken one never stops the rest."""
+"""The registry of plugins. Each is loaded on its own, so a broken one never stops the rest."""
 
 import os
 import sys
@@ -27,26 +27,18 @@ KINDS: dict[str, type[Extension]] = {
     "command": Command,
 }
 CORE_COMMANDS = {"arrange", "batch", "convert", "inspect", "plugins"}
-CORE_OPTIONS = {"inputs", "folder", "output", "report", "jobs", "suffix", "force", "help"}
-CORE_OPTIONS |= {
-    "kind",
-    "units",
-    "profile",
-    "seed",
-    "solver",
-    "effort",
-    "json",
-    "picture",
-    "checked",
+CORE_OPTIONS = {
+    *("inputs", "folder", "output", "report", "no_report", "force", "help", "json", "picture"),
+    *("kind", "units", "profile", "hints", "checked", "north", "control", "only"),
+    *("solver", "seed", "effort", "deadline", "alternatives", "should_stop", "on_progress"),
+    *("jobs", "suffix", "fingerprint", "time_limit", "scheduler"),
 }
-CORE_OPTIONS |= {"deadline", "alternatives", "should_stop", "on_progress", "hints", "north"}
-CORE_OPTIONS |= {"control", "no_report", "fingerprint", "time_limit", "scheduler", "only"}
 OPTION_TYPES = (str, int, float, bool, Path)
 PATH = click.Path(path_type=Path, readable=False)  # bad paths are reported with exit code 1
 
 
 @dataclass(frozen=True)
-class Entry:
+class PluginEntry:
     """An extension, or what went wrong in its place."""
 
     name: str
@@ -58,12 +50,16 @@ class Entry:
 
 @dataclass
 class Registry:
-    entries: list[Entry] = field(default_factory=list)
+    """The extensions that plugins offer, and those that failed to load."""
+
+    entries: list[PluginEntry] = field(default_factory=list)
 
     def all(self, kind: type[Kind]) -> list[Kind]:
+        """The working extensions of this kind."""
         return [entry.extension for entry in self.entries if isinstance(entry.extension, kind)]
 
     def named(self, kind: type[Kind], name: str) -> Kind:
+        """The extension of this kind and name. Raises PluginError if there is none."""
         found = {extension.name: extension for extension in self.all(kind)}
         if name not in found:
             what = kind.__name__.lower()
@@ -71,12 +67,12 @@ class Registry:
         return found[name]
 
     def failures(self) -> str:
-        """The end of a message about something missing, which a broken plugin might explain."""
+        """A remark on broken plugins, to end a message about something missing; or ""."""
         names = ", ".join(dict.fromkeys(entry.name for entry in self.entries if entry.error))
         return f" (the plugin {names} failed to load: see `pfcad plugins`)" if names else ""
 
     def options(self) -> dict[str, list[Option]]:
-        """The ways in which each name is declared. Only solvers, or only writers, may differ."""
+        """The distinct declarations of each option's name. Only solvers', or writers', differ."""
         declared: dict[str, list[Option]] = {}
         for option in (option for each in self.all(Extension) for option in each.options):
             if option not in declared.setdefault(option.name, []):
@@ -84,21 +80,31 @@ class Registry:
         return declared
 
     def options_for(self, extension: Extension, given: Options) -> dict[str, Any]:
-        """Its own defaults, and its own reading of a value that plugins declare differently."""
+        """A value for each option of an extension: the given one, or else its default.
+
+        A value that the option does not allow as it is, or whose name plugins declare differently,
+        is converted as on the command line. Raises PfcadError if that fails, or if no plugin has an
+        option of a given name.
+        """
         declared = self.options()
         if unknown := given.keys() - declared.keys() - {o.name for o in extension.options}:
             raise PfcadError(f"no plugin has the option {min(unknown)}; see `pfcad arrange --help`")
         values = {o.name: given.get(o.name, o.default) for o in extension.options}
         for option in extension.options:
-            if len(declared.get(option.name, ())) > 1 and given.get(option.name) is not None:
-                try:
-                    values[option.name] = click_type(option)(str(given[option.name]))
-                except click.BadParameter as error:
-                    flag = option.name.replace("_", "-")
-                    raise PfcadError(f"--{flag} of {extension.name}: {error.message}") from error
+            value = given.get(option.name)
+            is_ambiguous = len(declared.get(option.name, ())) > 1
+            if value is None or (option.allows(value) and not is_ambiguous):
+                continue
+            try:
+                values[option.name] = click_type(option)(str(value))
+            except click.BadParameter as error:
+                # The command line has checked all other options, so their values are from Python.
+                name = f"--{option.name.replace('_', '-')}" if is_ambiguous else option.name
+                raise PfcadError(f"{name} of {extension.name}: {error.message}") from error
         return values
 
     def add(self, plugin: object, name: str, package: str) -> None:
+        """Add an entry for each extension that a plugin offers. Raises if its hooks are faulty."""
         manager = pluggy.PluginManager("pfcad")
         manager.add_hookspecs(hooks)
         manager.register(plugin, name)
@@ -116,10 +122,11 @@ class Registry:
                 raise PluginError(f"pfcad_{kind}s must return a list of {KINDS[kind].__name__}")
             error = self._objection(kind, extension)
             self.entries.append(
-                Entry(extension.name, kind, package, None if error else extension, error)
+                PluginEntry(extension.name, kind, package, None if error else extension, error)
             )
 
     def _objection(self, kind: str, extension: Extension) -> str | None:
+        """Why an extension cannot be accepted, or None."""
         if extension.api_version != API_VERSION:
             return (
                 f"made for plugin API {extension.api_version}, but this pfcad has API {API_VERSION}"
@@ -148,8 +155,8 @@ class Registry:
         if isinstance(extension, Reader):
             rivals = [each for each in self.all(Reader) if not (each.claims or extension.claims)]
         for rival in rivals:
-            for suffix in sorted(set(rival.suffixes) & set(extension.suffixes)):
-                return f"{suffix} is taken by {rival.name}"
+            if shared := set(rival.suffixes) & set(extension.suffixes):
+                return f"{min(shared)} is taken by {rival.name}"
         return None
 
     def _option_objection(self, extension: Extension, option: Option) -> str | None:
@@ -172,12 +179,12 @@ class Registry:
 
 
 def _may_differ(one: Extension, other: Extension) -> bool:
-    """A job has one solver and one writer, so a value that is given can reach only one of them."""
+    """Whether two extensions may declare one option differently: a job uses only one of them."""
     return any(isinstance(one, kind) and isinstance(other, kind) for kind in (Solver, Writer))
 
 
 def click_type(option: Option) -> click.ParamType:
-    """What converts and checks the option's text."""
+    """The click type that converts and checks an option's text."""
     if option.choices:
         return click.Choice(option.choices)
     if option.type is Path:
@@ -190,7 +197,7 @@ def click_type(option: Option) -> click.ParamType:
 
 @cache
 def installed() -> Registry:
-    """The built-in plugins, then the others by name, so that none can displace a built-in."""
+    """The registry of installed plugins. Built-in ones load first, so none can be displaced."""
     registry = Registry()
     found = [
         (point.dist.name if point.dist else "", point) for point in entry_points(group="pfcad")
@@ -202,13 +209,15 @@ def installed() -> Registry:
             with redirect_stdout(sys.stderr):  # or what it prints would spoil --json
                 registry.add(point.load(), point.name, package)
         except (Exception, SystemExit) as error:
-            registry.entries.append(Entry(point.name, "plugin", package, error=describe(error)))
+            registry.entries.append(
+                PluginEntry(point.name, "plugin", package, error=describe(error))
+            )
     return registry
 
 
 @contextmanager
 def blaming(extension: Extension, subject: object) -> Iterator[None]:
-    """Turn an unexpected error inside a plugin into one line that names it."""
+    """A context that turns an unexpected error in a plugin into a PluginError that names it."""
     try:
         yield
     except PfcadError:

@@ -1,4 +1,4 @@
-"""From an arrangement to files, through a writer."""
+"""Writing an arrangement: choose a writer, check the paths, and write the plan and report."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -21,6 +21,7 @@ from pf_cad.files import (
 from pf_cad.hooks import Options, Writer
 from pf_cad.limits import MOST_ALTERNATIVES
 from pf_cad.model import Arrangement, Survey
+from pf_cad.pipeline import keywords
 from pf_cad.pipeline.doubts import accepted
 from pf_cad.pipeline.registry import blaming, installed
 
@@ -36,42 +37,72 @@ def write(
     fingerprint: str | None = None,
     **options: Any,
 ) -> list[Path]:
-    """Write the plan in the format that its suffix names, and up to so many of its alternatives.
+    """Write the plan in the format that its suffix names, and return the files written.
 
-    A `report` is written both as JSON and as HTML. It records the `fingerprint`, by which a later
-    batch knows that the job is done. Returns the files that were written.
+    Up to so many of its `alternatives` are written beside it. A `report` is written both as JSON
+    and as HTML. It records the `fingerprint`, by which a later batch knows that the job is done.
+    Other keywords are the options of plugins.
+    """
+    keywords.check_type("survey", survey, Survey, "what `pf_cad.read` returns")
+    keywords.check_type("arrangement", arrangement, Arrangement, "what `pf_cad.arrange` returns")
+    keywords.check_path("output", output)
+    keywords.check_path("report", report, optional=True)
+    keywords.check_count("alternatives", alternatives)
+    if force not in (True, False, None):  # or force="no" would replace someone's work
+        keywords.refuse("force", force, "True or False")
+    return write_files(
+        survey,
+        with_cautions(survey, arrangement, Path(output), options),
+        Path(output),
+        report=None if report is None else Path(report),
+        alternatives=alternatives,
+        force=force,
+        fingerprint=fingerprint,
+        options=options,
+    )
+
+
+def write_files(
+    survey: Survey,
+    arrangement: Arrangement,
+    output: Path,
+    *,
+    report: Path | None,
+    alternatives: int,
+    force: bool,
+    fingerprint: str | None,
+    options: Options,
+) -> list[Path]:
+    """Write an arrangement that has its writer's cautions already, and return the files.
+
+    pfcad's own alternatives and reports of the plan that this one replaces are deleted.
     """
     from pf_cad.checks import check_arrangement
 
-    path = Path(output)
-    report_path = None if report is None else Path(report)
     inputs = [*survey.inputs, *(value for value in options.values() if isinstance(value, Path))]
-    arrangement = with_cautions(survey, arrangement, path, options)
     others = arrangement.alternatives[:alternatives]
-    writer = check_outputs(path, report_path, inputs, force, len(others))
+    writer = check_outputs(output, report, inputs, force, len(others))
     own_options, contents = installed().options_for(writer, options), {}
-    paths = [path, *alternative_paths(path, MOST_ALTERNATIVES)]
-    for each_path, each in zip(paths, (arrangement, *others), strict=False):
+    paths = [output, *alternative_paths(output, MOST_ALTERNATIVES)]
+    for path, each in zip(paths, (arrangement, *others), strict=False):
         check_arrangement(survey, each)
-        with blaming(writer, each_path):
-            contents[each_path] = sealed(writer.render(survey, each, own_options))
-    still_true = seal_in(contents[path]) if report_path else None
-    stale = [
-        p for p in (*paths[len(contents) :], *_reports_on(path, still_true)) if is_untouched(p)
-    ]
-    if report_path:
-        contents |= _reports(survey, arrangement, contents, report_path, fingerprint)
+        with blaming(writer, path):
+            contents[path] = sealed(writer.render(survey, each, own_options))
+    old_reports = _reports_on(output, but_for=seal_in(contents[output]) if report else None)
+    stale = [path for path in (*paths[len(contents) :], *old_reports) if is_untouched(path)]
+    if report:
+        contents |= _reports(survey, arrangement, contents, report, fingerprint)
     write_together(contents)
-    for each_path in stale:  # they tell of the plan that was just replaced
-        if not is_among(each_path, (*inputs, *contents)):
-            each_path.unlink()
+    for path in stale:
+        if not is_among(path, (*inputs, *contents)):
+            path.unlink()
     return list(contents)
 
 
 def with_cautions(
     survey: Survey, arrangement: Arrangement, output: Path, options: Options
 ) -> Arrangement:
-    """With the notes of the writer for `output` on what it cannot keep."""
+    """The arrangement with the notes of the writer for `output` on what it cannot keep."""
     writer = writer_for(output)
     with blaming(writer, output):
         cautions = writer.cautions(survey, installed().options_for(writer, options))
@@ -87,7 +118,7 @@ def usual_reports(output: Path) -> tuple[Path, Path]:
 
 
 def _reports_on(output: Path, but_for: str | None) -> Iterator[Path]:
-    """The reports beside a plan that tell of it, unless of the plan with this seal."""
+    """The untouched reports on a plan that lie beside it, but for those of the plan so sealed."""
     for report in filter(is_untouched, usual_reports(output)):
         with suppress(ValueError):  # a plugin's sealed file need not be JSON
             fields = json.loads(read_bytes(report))
@@ -102,11 +133,11 @@ def _reports(
     path: Path,
     fingerprint: str | None,
 ) -> dict[Path, bytes]:
-    """The JSON comes last, so that if it is there, the whole job is."""
-    from pf_cad.report.document import as_json, describe
-    from pf_cad.report.pages import report_page
+    """The content of the page and the JSON. The JSON is last: if it is there, the whole job is."""
+    from pf_cad.report.html_report import report_page
+    from pf_cad.report.json_report import as_json, describe_job
 
-    report = describe(survey, arrangement, list(plans))
+    report = describe_job(survey, arrangement, list(plans))
     report |= {"fingerprint": fingerprint, "output_seal": seal_in(next(iter(plans.values())))}
     page, document = report_paths(path)
     hints_file = survey.hints_file.name if survey.hints_file else "a file of hints"
@@ -116,17 +147,19 @@ def _reports(
 
 
 def report_paths(report: Path) -> tuple[Path, Path]:
-    """The page and the JSON, of which a report's path may name either."""
+    """The paths of a report's page and JSON, given either."""
     if report.suffix.lower() in (".html", ".htm"):
         return report, report.with_suffix(".json")
     return report.with_suffix(".html"), report
 
 
 def alternative_paths(output: Path, count: int) -> list[Path]:
+    """The paths of a plan's first alternatives."""
     return [output.with_stem(f"{output.stem}.alternative-{n + 1}") for n in range(count)]
 
 
 def writer_for(path: Path) -> Writer:
+    """The writer of a path's suffix. Raises OutputError if there is none."""
     writers = installed().all(Writer)
     for writer in writers:
         if path.suffix.lower() in writer.suffixes:
@@ -139,15 +172,15 @@ def writer_for(path: Path) -> Writer:
 def check_outputs(
     output: Path, report: Path | None, inputs: Iterable[Path], force: bool, alternatives: int = 0
 ) -> Writer:
-    """The writer for `output`, if it and the files that go with it may be written."""
+    """The writer for `output`. Raises OutputError unless all the job's files may be written."""
     inputs = list(inputs)
     check_output(output, inputs, force)
     if report and not report.name:
         raise OutputError(f"{report}: is not a file; give a file name to write to")
-    for path in (
-        *alternative_paths(output, alternatives),
-        *(report_paths(report)[::-1] if report else ()),
-    ):
+    others = alternative_paths(output, alternatives)
+    if report:
+        others += reversed(report_paths(report))
+    for path in others:
         if path.resolve() == output.resolve():
             raise OutputError(f"{path}: is both the output and the report; give two names")
         check_output(path, inputs, force)

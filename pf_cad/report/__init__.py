@@ -1,1 +1,1 @@
-"""The QA report: one JSON document, and pages that are made from such documents alone."""
+"""Reports: a job as JSON, the HTML pages made from that alone, and what `inspect` shows."""

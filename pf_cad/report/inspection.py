@@ -1,4 +1,4 @@
-"""What was read, as data and as a picture."""
+"""What `pfcad inspect` shows of a survey, as JSON values and as a picture."""
 
 import math
 from dataclasses import asdict
@@ -14,6 +14,7 @@ PICTURE_FORMATS = (".png", ".pdf", ".svg")
 
 
 def describe_survey(survey: Survey) -> dict[str, Any]:
+    """The sources, pieces, notes and account of a survey, as JSON values."""
     sources = [{"file": s.name, "units": s.units, "why": s.units_reason} for s in survey.sources]
     return {
         "version": INSPECTION_VERSION,
@@ -21,16 +22,17 @@ def describe_survey(survey: Survey) -> dict[str, Any]:
         "kind": f"{survey.kind}s",
         "why": survey.kind_reason,
         "sources": sources,
-        "pieces": [_describe(piece, survey) for piece in survey.pieces],
+        "pieces": [_describe_piece(piece, survey) for piece in survey.pieces],
         "notes": [asdict(note) for note in survey.notes],
         "account": describe_account(survey),
     }
 
 
-def _describe(piece: Piece, survey: Survey) -> dict[str, Any]:
+def _describe_piece(piece: Piece, survey: Survey) -> dict[str, Any]:
     from pf_cad.geometry import rounded_area
 
     source = survey.sources[piece.source]
+    x_scale, _, _, _, y_scale, _ = source.to_metres
     ids = door_ids(piece)
     windows = sum(opening.kind == "window" for opening in piece.openings)
     return {
@@ -50,7 +52,8 @@ def _describe(piece: Piece, survey: Survey) -> dict[str, Any]:
                 "kind": o.kind,
                 "width_m": round(math.dist(o.start, o.end), 3),
                 "at": [
-                    round((o.start[n] + o.end[n]) / 2 / source.to_metres[4 * n], 3) for n in (0, 1)
+                    round((o.start[0] + o.end[0]) / 2 / x_scale, 3),
+                    round((o.start[1] + o.end[1]) / 2 / y_scale, 3),
                 ],
             }
             for index, o in enumerate(piece.openings)
@@ -59,7 +62,10 @@ def _describe(piece: Piece, survey: Survey) -> dict[str, Any]:
 
 
 def picture(survey: Survey, kind: str) -> bytes:
-    """A panel for each file: its lines in grey, under the rooms with their doors and corners."""
+    """A picture of a survey, in the format `kind`, with a panel for each file.
+
+    Each shows the file's lines in grey, under the rooms with their doors and corners.
+    """
     from matplotlib.figure import Figure
 
     columns = math.ceil(math.sqrt(len(survey.sources)))
@@ -76,11 +82,12 @@ def _draw_source(axes: Any, survey: Survey, number: int) -> None:
     from matplotlib.collections import LineCollection
 
     from pf_cad.geometry import polygon
-    from pf_cad.overlay.ids import id_labels
+    from pf_cad.overlay.review_marks import id_labels
 
     source = survey.sources[number]
     shown = [s for s in source.strokes if s.style != "mark" and not s.hidden]
-    lines = [np.array(s.points + s.points[: s.closed]) * source.metres_per_unit for s in shown]
+    paths = ((*s.points, s.points[0]) if s.closed else s.points for s in shown)
+    lines = [np.array(points) * source.metres_per_unit for points in paths]
     axes.add_collection(LineCollection(lines, colors="0.45", linewidths=0.4), autolim=False)
     for index, piece in enumerate(p for p in survey.pieces if p.source == number):
         shape = polygon(piece)
@@ -94,7 +101,10 @@ def _draw_source(axes: Any, survey: Survey, number: int) -> None:
             colour = OPENING_COLOURS[opening.kind]
             ends = np.array([opening.start, opening.end])
             axes.plot(*ends.T, color=colour, linewidth=2, solid_capstyle="butt")
-        for label in list(id_labels([piece]))[1:] if piece.kind == "room" else ():
+        if piece.kind != "room":
+            continue
+        _room_id, *part_ids = id_labels([piece])
+        for label in part_ids:
             colour = "tab:red" if label.text.startswith("d") else "0.4"
             axes.text(*label.position, label.text, size=6, c=colour, ha="center", va="center")
     axes.set_title(f"{source.name}, in metres", parse_math=False)

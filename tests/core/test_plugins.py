@@ -5,8 +5,8 @@ import subprocess
 import sys
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pf_cad
@@ -14,9 +14,9 @@ from checkout import ROOT
 from fake_plugins import install
 from flats import drawing, flat, misfit, saved, scatter
 from pf_cad import Constraint, Piece, Pose, Survey, testing
-from pf_cad.hooks import Solver
+from pf_cad.hooks import Budget, Solver
 from pf_cad.model import as_drawn
-from pf_cad.pipeline.registry import Entry, installed
+from pf_cad.pipeline.registry import PluginEntry, installed
 
 EXAMPLES = [ROOT / "examples" / name for name in ("rooms-format", "door-solver")]
 READER = "@hookimpl\ndef pfcad_readers(): return [Reader(suffixes=('.x',), {})]"
@@ -134,15 +134,38 @@ def test_the_example_solver_works_through_the_command(python, site, plan, out):
     assert "the reader judge failed (ZeroDivisionError" in result.stdout  # and harmed nothing
 
 
-def test_the_examples_are_short_and_keep_the_contract(site, monkeypatch, tmp_path):
+def door_ends(piece):
+    return np.array(sorted(sorted((door.start, door.end)) for door in piece.openings))
+
+
+def test_the_example_format_keeps_the_contract_and_gives_back_its_rooms(
+    site, monkeypatch, tmp_path
+):
     monkeypatch.syspath_prepend(site)
-    rooms, doors = map(import_module, ("pfcad_rooms_format", "pfcad_door_solver"))
-    for module in (rooms, doors):
-        testing.check_plugin(module)
-        assert len(Path(module.__file__).read_text().splitlines()) < 60
-    testing.check_solver(*doors.pfcad_solvers())
-    (tmp_path / "a.rooms").write_bytes(testing.check_writer(*rooms.pfcad_writers()))
-    assert len(testing.check_reader(*rooms.pfcad_readers(), tmp_path / "a.rooms").pieces) == 3
+    module = import_module("pfcad_rooms_format")
+    testing.check_plugin(module)
+    (tmp_path / "a.rooms").write_bytes(testing.check_writer(*module.pfcad_writers()))
+    survey = testing.check_reader(*module.pfcad_readers(), tmp_path / "a.rooms")
+    sample = testing.sample_survey().pieces
+    assert [(p.name, p.outline) for p in survey.pieces] == [(p.name, p.outline) for p in sample]
+    for found, given in zip(survey.pieces, sample, strict=True):
+        assert door_ends(found) == pytest.approx(door_ends(given))
+
+
+@pytest.mark.parametrize("wall", [0.12, 0.3])
+def test_the_example_solver_keeps_the_contract_and_hangs_rooms_across_its_wall(
+    site, monkeypatch, wall
+):
+    monkeypatch.syspath_prepend(site)
+    module = import_module("pfcad_door_solver")
+    testing.check_plugin(module)
+    (solver,) = module.pfcad_solvers()
+    testing.check_solver(solver)
+    survey = Survey(scatter(flat(wall)))
+    (plan,) = solver.solve(survey, {"door_wall": wall}, None, Budget())
+    assert misfit(plan.placed(survey), flat(wall)) < 1e-6 and plan.status == "review"
+    doors = [joint.thickness for joint in plan.joints if joint.kind == "door"]
+    assert doors == pytest.approx([wall] * 4)
 
 
 def test_a_command_that_raises_is_named(python, site):
@@ -199,6 +222,6 @@ def changed(arrangement, **changes):
 )
 def test_a_solver_that_breaks_the_contract_is_named(monkeypatch, answer, fault):
     solver = Solver(name="rogue", api_version=1, solve=lambda survey, *_: answer(as_drawn(survey)))
-    monkeypatch.setattr(installed(), "entries", [Entry("rogue", "solver", "test", solver)])
+    monkeypatch.setattr(installed(), "entries", [PluginEntry("rogue", "solver", "test", solver)])
     with pytest.raises(pf_cad.PluginError, match=f"solver rogue failed.*{fault}"):
         pf_cad.arrange(Survey(flat(), constraints=(Constraint("pin", ("Hall",)),)), solver="rogue")

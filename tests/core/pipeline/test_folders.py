@@ -10,7 +10,7 @@ import pytest
 import pf_cad
 from flats import codes, drawing, flat, misfit, room, saved, scatter, summary
 from pf_cad import Pose
-from pf_cad.cli import expanded
+from pf_cad.cli import expand_wildcards
 from pf_cad.geometry import polygon
 
 
@@ -257,5 +257,9 @@ def test_windows_wildcards_leave_brackets_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("plan1.dxf", "plan[1].dxf"):
         (tmp_path / name).touch()
-    assert expanded(["plan[1].dxf", "plan[1]*", "no*"]) == ["plan[1].dxf", "plan[1].dxf", "no*"]
-    assert expanded(["*.dxf"]) == ["plan1.dxf", "plan[1].dxf"]
+    assert expand_wildcards(["plan[1].dxf", "plan[1]*", "no*"]) == [
+        "plan[1].dxf",
+        "plan[1].dxf",
+        "no*",
+    ]
+    assert expand_wildcards(["*.dxf"]) == ["plan1.dxf", "plan[1].dxf"]

@@ -11,7 +11,7 @@ from flats import drawing, flat, saved, scatter, twins
 from pf_cad import Opening, Survey
 from pf_cad.meetings import find_joints
 from pf_cad.model import as_drawn
-from pf_cad.report.loops import loops
+from pf_cad.report.json_report import loop_misclosures
 
 
 @pytest.fixture
@@ -49,10 +49,12 @@ def test_a_loop_misses_by_the_error_in_its_doors():
     hall = replace(hall, openings=(*hall.openings, Opening("door", (4.5, 4.94), (5.3, 4.94))))
     slipped = Opening("door", (4.57, 5.06), (5.37, 5.06))
     survey = Survey((hall, living, replace(kitchen, openings=(*kitchen.openings, slipped)), *rest))
-    ((rooms, miss),) = loops(survey, replace(as_drawn(survey), joints=find_joints(survey.pieces)))
+    ((rooms, miss),) = loop_misclosures(
+        survey, replace(as_drawn(survey), joints=find_joints(survey.pieces))
+    )
     assert sorted(rooms) == ["Hall", "Kitchen", "Living"] and miss == pytest.approx(0.07)
     adjusted = pf_cad.arrange(loose := Survey(scatter(survey.pieces)))
-    assert next(loops(loose, adjusted))[1] == pytest.approx(0.07, abs=0.015)
+    assert next(loop_misclosures(loose, adjusted))[1] == pytest.approx(0.07, abs=0.015)
 
 
 def test_the_page_links_rooms_to_rows_and_its_hint_works(pfcad, page, tmp_path, out):

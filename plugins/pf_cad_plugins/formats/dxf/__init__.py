@@ -6,7 +6,7 @@ from pathlib import Path
 from pf_cad.drawing import Drawing
 from pf_cad.hooks import Options, Reader, Writer, hookimpl
 from pf_cad.model import Arrangement, Note, Survey
-from pf_cad.overlay.options import CLEAN, OVERLAY_OPTIONS
+from pf_cad.overlay import CLEAN, OVERLAY_OPTIONS
 
 FORMAT = "dxf"
 

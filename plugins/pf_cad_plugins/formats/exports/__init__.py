@@ -5,7 +5,7 @@ from importlib import import_module
 
 from pf_cad.hooks import Option, Options, Writer, hookimpl
 from pf_cad.model import Arrangement, Survey
-from pf_cad.overlay.options import OVERLAY_OPTIONS, WALL_SIZES
+from pf_cad.overlay import OVERLAY_OPTIONS, WALL_SIZES
 
 HEIGHT = Option(
     "wall_height", "The height of 3D walls, in metres.", float, 2.5, minimum=0.5, maximum=30

@@ -9,13 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pf_cad.errors import one_line
-from pf_cad.geometry import heart_of, length_scale_of, polygon
+from pf_cad.geometry import inscribed_circle, length_scale_of, polygon
 from pf_cad.hooks import Options
 from pf_cad.imaging.saving import OPENING_COLOURS, picture_bytes
 from pf_cad.model import Arrangement, Survey
 from pf_cad.overlay.compose import compose
-from pf_cad.overlay.finish import caption_of
-from pf_cad.overlay.items import COLOURS, Fill, Item, Line, Text, letter_height
+from pf_cad.overlay.items import COLOURS, Fill, Item, Line, Text, caption_of, letter_height
 from pf_cad_plugins.formats.exports.mosaic import mosaic, mosaic_png
 
 PAPER = np.array([0.42, 0.297])  # metres
@@ -49,7 +48,7 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
         shape = polygon(room)
         shapely.plotting.plot_polygon(shape, axes, False, facecolor="0.97", edgecolor="k", lw=0.6)
         if not overlay.has_walls:
-            x, y, radius = heart_of(shape)
+            x, y, radius = inscribed_circle(shape)
             items.append(Text("", caption_of(room), (x, y), letter_height(radius / grain) * grain))
             for opening in room.openings:
                 colour = OPENING_COLOURS[opening.kind]

@@ -2,7 +2,9 @@
 
 import json
 import math
-from collections.abc import Sequence
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,27 +14,26 @@ from pf_cad.checks import overlaps
 from pf_cad.files import BLANK_SEAL
 from pf_cad.geometry import length_scale_of, rounded_area
 from pf_cad.geometry.walls import measured_on, storeys_of
-from pf_cad.hints.checking import checks
+from pf_cad.hints.checking import hint_results
 from pf_cad.hints.names import door_ids, id_of
 from pf_cad.hints.notation import as_block, as_lines
-from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Question, Survey
-from pf_cad.report.loops import loops
+from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Pose, Question, Span, Survey
 
 Report = dict[str, Any]
 
 REPORT_VERSION = 1
-MOVED = 0.4  # metres, for a room to count as elsewhere in an alternative
+MOVED_DISTANCE = 0.4  # metres, for a room to count as elsewhere in an alternative
 
 
-def describe(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) -> Report:
-    """`written` holds the plan's file, then those of any alternatives."""
+def describe_job(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) -> Report:
+    """The report of a job. `written` holds the plan's file, then those of any alternatives."""
     placed = arrangement.placed(survey)
     storeys = storeys_of(survey, arrangement)
     measuring = {rooms[0].storey: measured_on(rooms, arrangement.joints) for rooms in storeys}
     names = [path.name for path in written]
     doubts = arrangement.doubts
-    grain = length_scale_of(survey.pieces)
-    digits = 4 - math.floor(math.log10(min(grain, 1)))  # of a metre
+    length_scale = length_scale_of(survey.pieces)
+    digits = 4 - math.floor(math.log10(min(length_scale, 1)))  # of a metre
     return {
         "version": REPORT_VERSION,
         "status": arrangement.status,
@@ -49,18 +50,18 @@ def describe(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) 
             for each in survey.sources
         ],
         "pieces": [
-            _piece(piece, placement, survey, digits)
+            _describe_piece(piece, placement, survey, digits)
             | {"measured_on": measuring[piece.storey], "doubts": doubts.get(piece.id, [])}
             for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
         ],
-        "joints": [_joint(joint, survey, digits) for joint in arrangement.joints],
+        "joints": [_describe_joint(joint, survey, digits) for joint in arrangement.joints],
         "overlaps": [
             {"pieces": [first.id, second.id], "area_m2": round(area, 2 * digits - 5)}
             for first, second, area in overlaps(placed)
         ],
         "loops": [
-            {"pieces": rooms, "misclosure": round(miss, 4)}
-            for rooms, miss in loops(survey, arrangement)
+            {"pieces": rooms, "misclosure": round(misclosure, 4)}
+            for rooms, misclosure in loop_misclosures(survey, arrangement)
         ],
         "hints": [
             {
@@ -70,14 +71,14 @@ def describe(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) 
                 "given": hint.length,
                 "found": None if found is None else round(found, 4),
             }
-            for hint, met, found in checks(survey, arrangement)
+            for hint, met, found in hint_results(survey, arrangement)
         ],
-        "questions": [_question(question, survey) for question in arrangement.questions],
+        "questions": [_describe_question(question, survey) for question in arrangement.questions],
         "alternatives": [
             {
                 "output": names[number] if number < len(names) else None,
                 "confidence": round(other.confidence, 3),
-                "moved": _moved(placed, other.placed(survey), MOVED * grain),
+                "moved": _moved_pieces(placed, other.placed(survey), MOVED_DISTANCE * length_scale),
                 "poses": [asdict(placement.pose) for placement in other.placements],
             }
             for number, other in enumerate(arrangement.alternatives, 1)
@@ -88,16 +89,18 @@ def describe(survey: Survey, arrangement: Arrangement, written: Sequence[Path]) 
 
 
 def describe_failure(message: str) -> Report:
+    """The report of a job that failed with this message."""
     empty = dict.fromkeys(("sources", "pieces", "joints"), ())
     notes = [asdict(Note("failed", message, review=True))]
     return {"version": REPORT_VERSION, "status": "failed", **empty, "notes": notes}
 
 
 def as_json(report: Report) -> bytes:
+    """The content of a report's file, with a blank seal."""
     return (json.dumps({**report, "seal": BLANK_SEAL}, indent=1) + "\n").encode()
 
 
-def _piece(piece: Piece, placement: Placement, survey: Survey, digits: int) -> Report:
+def _describe_piece(piece: Piece, placement: Placement, survey: Survey, digits: int) -> Report:
     def rounded(points: Sequence[tuple[float, float]]) -> list[list[float]]:
         return [[round(x, digits), round(y, digits)] for x, y in points]
 
@@ -121,7 +124,7 @@ def _piece(piece: Piece, placement: Placement, survey: Survey, digits: int) -> R
     }
 
 
-def _joint(joint: Joint, survey: Survey, digits: int) -> Report:
+def _describe_joint(joint: Joint, survey: Survey, digits: int) -> Report:
     sides, is_door = (joint.first, joint.second), joint.kind in ("door", "opening")
     return {
         "kind": joint.kind,
@@ -135,7 +138,7 @@ def _joint(joint: Joint, survey: Survey, digits: int) -> Report:
     }
 
 
-def _question(question: Question, survey: Survey) -> Report:
+def _describe_question(question: Question, survey: Survey) -> Report:
     return {
         "pieces": question.pieces,
         "text": question.text,
@@ -152,9 +155,63 @@ def _question(question: Question, survey: Survey) -> Report:
     }
 
 
-def _moved(plan: Sequence[Piece], other: Sequence[Piece], limit: float) -> list[str]:
+def _moved_pieces(plan: Sequence[Piece], other: Sequence[Piece], limit: float) -> list[str]:
+    """The ids of the pieces that have a corner more than `limit` apart in the two plans."""
     return [
         one.id
         for one, two in zip(plan, other, strict=True)
         if max(map(math.dist, one.outline, two.outline)) > limit
     ]
+
+
+def loop_misclosures(survey: Survey, arrangement: Arrangement) -> Iterator[tuple[list[str], float]]:
+    """The rooms of each independent loop of doors, and its misclosure in metres.
+
+    That is how far from its start the loop would end if each door met its other side exactly,
+    across a wall of the median thickness.
+    """
+    doors = [joint for joint in arrangement.joints if joint.kind in ("door", "opening")]
+    walls = [joint.thickness for joint in doors if joint.kind == "door"]
+    usual = statistics.median(walls) if walls else 0.0
+    poses = {placement.piece: placement.pose for placement in arrangement.placements}
+    neighbours = defaultdict[str, list[tuple[int, str, complex]]](list)
+    for number, joint in enumerate(doors):
+        residual = _door_residual(joint, poses, usual if joint.kind == "door" else 0.0)
+        neighbours[joint.first.piece].append((number, joint.second.piece, residual))
+        neighbours[joint.second.piece].append((number, joint.first.piece, -residual))
+
+    # A breadth-first spanning tree gives each room a path and a drift. Other doors close loops.
+    reached: dict[str, tuple[list[str], complex]] = {}
+    used = set()
+    for start in (piece.id for piece in survey.pieces if piece.id not in reached):
+        reached[start], queue = ([start], 0j), [start]
+        for room in queue:
+            path, drift = reached[room]
+            for number, other, residual in neighbours[room]:
+                if number in used:
+                    continue
+                used.add(number)
+                if other not in reached:
+                    reached[other] = [*path, other], drift + residual
+                    queue.append(other)
+                    continue
+                back, other_drift = reached[other]
+                shared = len(set(path) & set(back))
+                yield (
+                    [*path[shared - 1 :], *back[: shared - 1 : -1]],
+                    abs(drift + residual - other_drift),
+                )
+
+
+def _door_residual(joint: Joint, poses: dict[str, Pose], thickness: float) -> complex:
+    """The vector by which a door's second side misses its first, across a wall this thick."""
+
+    def ends(span: Span) -> list[complex]:
+        return [complex(*poses[span.piece].apply(point)) for point in (span.start, span.end)]
+
+    (start, end), other = ends(joint.first), ends(joint.second)
+    along = (end - start) / abs(end - start)
+    seen = (sum(other) - start - end) / 2 / along
+    # The side on which the other room lies, even where the two overlap a little.
+    outwards = 1 if seen.imag * joint.thickness >= 0 else -1
+    return (seen - 1j * outwards * thickness) * along

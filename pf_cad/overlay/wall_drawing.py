@@ -1,12 +1,12 @@
-"""A finished drawing: wall faces and fill, a symbol for each door and window, names and areas."""
+"""Drawing walls: their faces and fill, a symbol for each door and window, names and areas."""
 
 from collections.abc import Iterator
 
 import shapely
 
-from pf_cad.geometry import heart_of, polygon, ring_of
+from pf_cad.geometry import inscribed_circle, polygon, ring_of
 from pf_cad.geometry.walls import Cut, build_walls
-from pf_cad.model import Arrangement, Piece, Survey, area_in_words
+from pf_cad.model import Arrangement, Survey
 from pf_cad.overlay.items import (
     AREA_LAYER,
     DOOR_LAYER,
@@ -17,13 +17,20 @@ from pf_cad.overlay.items import (
     Item,
     Line,
     Text,
+    caption_of,
     letter_height,
 )
 
 NOTE_HEIGHT = 0.16  # metres
+NOTE_DROP = 0.35  # metres below the plan
+CAPTION_DROP = 1.6  # letter heights below a room's centre
+CAPTION_FIT = 2.2  # a caption's letter height times its length, at most, in radii of its room
 
 
-def finish(survey: Survey, arrangement: Arrangement, outer: float, inner: float) -> Iterator[Item]:
+def draw_walls(
+    survey: Survey, arrangement: Arrangement, outer: float, inner: float
+) -> Iterator[Item]:
+    """The items of a finished drawing, with outer and inner walls of these thicknesses."""
     for storey in build_walls(survey, arrangement, outer, inner):
         for part in shapely.get_parts(storey.at_knee_height()):
             holes = (ring_of(hole, counter_clockwise=False) for hole in part.interiors)
@@ -33,21 +40,17 @@ def finish(survey: Survey, arrangement: Arrangement, outer: float, inner: float)
         for cut in storey.cuts:
             yield from _symbol(cut)
         for room in storey.rooms:
-            shape = polygon(room)
-            (x, y, radius), caption = heart_of(shape), caption_of(room)
-            height = min(letter_height(radius), 2.2 * radius / len(caption))
-            yield Text(AREA_LAYER, caption, (x, y - 1.6 * letter_height(radius)), height)
+            x, y, radius = inscribed_circle(polygon(room))
+            caption = caption_of(room)
+            height = min(letter_height(radius), CAPTION_FIT * radius / len(caption))
+            yield Text(AREA_LAYER, caption, (x, y - CAPTION_DROP * letter_height(radius)), height)
         left, bottom, right, _ = storey.solid.bounds
         caption = f"Areas are measured to {storey.measured_on}s"
-        yield Text(AREA_LAYER, caption, ((left + right) / 2, bottom - 0.35), NOTE_HEIGHT)
-
-
-def caption_of(piece: Piece) -> str:
-    return f"{piece.name} {area_in_words(polygon(piece).area, piece.kind)}".strip()
+        yield Text(AREA_LAYER, caption, ((left + right) / 2, bottom - NOTE_DROP), NOTE_HEIGHT)
 
 
 def _symbol(cut: Cut) -> Iterator[Line]:
-    """No survey says which way a door swings, so its symbol does not."""
+    """The symbol of a door or a window. No survey says which way a door swings, so none shows."""
     a, b, c, d = cut.corners
     if cut.kind == "door":
         yield Line(DOOR_LAYER, (a, b, c, d, a, c))
