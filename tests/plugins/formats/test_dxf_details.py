@@ -1,4 +1,4 @@
-"""Details of DXF files by which something was once changed, lost or left behind."""
+"""Details of DXF files that are easily changed, lost or left behind."""
 
 import math
 from collections import Counter
@@ -258,8 +258,9 @@ def test_a_finish_line_does_not_shrink_its_room(read, inset, is_mitred):
             space.add_line(start, end)
     finish = room("", "", (inset, inset, 4 - inset, 3 - inset)).outline
     space.add_lwpolyline(finish, close=True)
-    for pair in zip(finish, room("", "", (0, 0, 4, 3)).outline, strict=True) if is_mitred else ():
-        space.add_line(*pair)
+    if is_mitred:
+        for pair in zip(finish, room("", "", (0, 0, 4, 3)).outline, strict=True):
+            space.add_line(*pair)
     assert areas(read(document)) == [9, 12]
 
 

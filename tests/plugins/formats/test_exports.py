@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from dataclasses import replace
 
 import ezdxf
@@ -46,7 +47,9 @@ def test_pictures_show_the_walls_and_the_doubts(pfcad, tmp_path):
     assert (abs(pixels - 0.69).max(2) < 0.01).mean() > 0.02
     assert ((pixels[..., 0] > 0.8) & (pixels[..., 1] < 0.2)).any()
     pfcad("arrange", source, "-o", tmp_path / "a.pdf")
-    assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+    box = re.search(rb"/MediaBox \[ ?0 0 (\S+) (\S+)", (tmp_path / "a.pdf").read_bytes())
+    sides = sorted(float(points) / 72 * 25.4 for points in box.groups())
+    assert sides == pytest.approx([297, 420])  # A3
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".obj"])

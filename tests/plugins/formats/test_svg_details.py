@@ -2,12 +2,14 @@
 
 import shutil
 
+import cssselect2
 import numpy as np
 import pytest
 from lxml import etree
 from playwright.sync_api import sync_playwright
 
 import pf_cad
+from pf_cad import Arrangement, Placement, Pose
 from pf_cad.geometry import polygon
 
 PAGE = """<svg xmlns="http://www.w3.org/2000/svg" width="200mm" height="100mm"
@@ -81,6 +83,24 @@ def test_style_sheets_cascade(tmp_path, rules, count):
     content = f'<style>{rules}</style>{A}<g id="was" class="old">{PLAIN}</g>'
     (tmp_path / "a.svg").write_text(PAGE.format(content))
     assert len(pf_cad.read(tmp_path / "a.svg", scale="1:100").pieces) == count
+
+
+def test_style_sheets_are_compiled_once_and_still_reach_the_copies_of_clones(tmp_path, monkeypatch):
+    table = '<rect id="t" class="furniture" x="15" y="15" height="5"/><use href="#t" y="10"/>'
+    content = f"<style>.furniture {{width: 5%}}</style>{A}{table}"
+    (tmp_path / "a.svg").write_text(PAGE.format(content))
+    survey = pf_cad.read(tmp_path / "a.svg", scale="1:100")
+    off_the_page = Arrangement(tuple(Placement(p.id, Pose(50, 0), 1.0) for p in survey.pieces))
+    compiled, compile_selectors = [], cssselect2.compile_selector_list
+    monkeypatch.setattr(
+        cssselect2,
+        "compile_selector_list",
+        lambda selectors: compiled.append(selectors) or compile_selectors(selectors),
+    )
+    pf_cad.write(survey, off_the_page, out := tmp_path / "out.svg")
+    tables = etree.parse(out).xpath("//*[@class='furniture']")
+    assert len(compiled) == 1
+    assert [each.get("style") for each in tables] == ["width:10.0px"] * 2  # of the old page
 
 
 def test_a_size_in_ems_is_refused(tmp_path):

@@ -1,4 +1,4 @@
-"""DXF in and out, and DWG in. ezdxf is imported on use."""
+"""The DXF plugin: reads DXF and DWG, and writes DXF. ezdxf is imported on use."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -18,11 +18,9 @@ def _read(paths: Sequence[Path], options: Options) -> Drawing:
 
 
 def _is_original(claimed: Path, other: Path) -> bool:
-    """A DXF file is usually exported beside its DWG."""
-    return claimed.stem == other.stem and (claimed.suffix.lower(), other.suffix.lower()) == (
-        ".dxf",
-        ".dwg",
-    )
+    """Whether the other file is the DWG that a claimed DXF was exported from."""
+    suffixes = claimed.suffix.lower(), other.suffix.lower()
+    return claimed.stem == other.stem and suffixes == (".dxf", ".dwg")
 
 
 def _render(survey: Survey, arrangement: Arrangement, options: Options) -> bytes:
@@ -40,6 +38,7 @@ def _cautions(survey: Survey, options: Options) -> Iterable[Note]:
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
+    """The reader of DXF and DWG."""
     suffixes = ".dxf", ".dwg"
     return [
         Reader(name=FORMAT, api_version=1, suffixes=suffixes, read=_read, companion=_is_original)
@@ -48,6 +47,7 @@ def pfcad_readers() -> list[Reader]:
 
 @hookimpl
 def pfcad_writers() -> list[Writer]:
+    """The writer of DXF."""
     options = (*OVERLAY_OPTIONS, CLEAN)
     return [
         Writer(

@@ -1,4 +1,4 @@
-"""DWG, through whichever converter is installed. pfcad ships none, for their licences' sake."""
+"""Converting DWG with whichever converter is installed. None ships, for licence reasons."""
 
 import glob
 import re
@@ -16,8 +16,9 @@ from pf_cad.model import Note
 
 SIGNATURE = b"AC10"
 TIME_LIMIT = 300  # seconds
-TIMED_OUT, TOO_SLOW = 124, "it took too long, and was stopped"  # the exit code of `timeout`
-# Its installers leave it off the PATH.
+TIMED_OUT = 124  # the exit code of `timeout`
+TOO_SLOW = "it took too long, and was stopped"
+# The ODA File Converter's installers leave it off the PATH.
 ODA_PLACES = (
     "C:/Program Files/ODA/*/ODAFileConverter.exe",
     "/Applications/ODAFileConverter.app/Contents/MacOS/ODAFileConverter",
@@ -32,14 +33,15 @@ BY_LIBREDWG = Note(
 
 
 def is_dwg(path: Path) -> bool:
+    """Whether a file's content is DWG, whatever its suffix."""
     return read_bytes(path, len(SIGNATURE)) == SIGNATURE
 
 
 @contextmanager
 def as_dxf(path: Path) -> Iterator[tuple[Path, list[Note]]]:
-    """The file itself, or a copy converted from DWG with a note that says how.
+    """A context with the file itself or, for a DWG, a converted copy and a note that says how.
 
-    The converter sees only names of our own.
+    The converter sees only file names of our own.
     """
     if not is_dwg(path):
         yield path, []
@@ -50,7 +52,7 @@ def as_dxf(path: Path) -> Iterator[tuple[Path, list[Note]]]:
         shutil.copyfile(path, source)
         failures = []
         for name, command, note in _converters(source, target):
-            if failure := _failure_of(command, target):
+            if failure := _run_converter(command, target):
                 failures.append(f"{name} cannot convert this DWG ({failure})")
                 continue
             # LibreDWG can write the handle 0, which ezdxf refuses. Without one, it makes one up.
@@ -67,8 +69,8 @@ def as_dxf(path: Path) -> Iterator[tuple[Path, list[Note]]]:
 
 
 def _converters(source: Path, target: Path) -> Iterator[tuple[str, list[str], Note]]:
-    """Those that are installed, the more faithful first."""
-    if oda := _oda():
+    """The name, command and note of each installed converter, the more faithful first."""
+    if oda := _find_oda():
         command = [oda, str(source.parent), str(target.parent), "ACAD2018", "DXF", "0", "0"]
         # It cannot start without a screen. Stopping xvfb-run would leave it and its screen running,
         # so `timeout` stops it first.
@@ -79,8 +81,11 @@ def _converters(source: Path, target: Path) -> Iterator[tuple[str, list[str], No
         yield "dwg2dxf", [libre, "-o", str(target), str(source)], BY_LIBREDWG
 
 
-def _failure_of(command: list[str], target: Path) -> str | None:
-    """Its output tells, since a converter may crash on closing, or fail with exit code 0."""
+def _run_converter(command: list[str], target: Path) -> str | None:
+    """Run a converter, and return why it failed, or None if it wrote the target.
+
+    Its exit code does not tell: it may crash on closing, or fail with 0.
+    """
     target.unlink(missing_ok=True)
     try:
         result = subprocess.run(command, capture_output=True, timeout=TIME_LIMIT)
@@ -92,12 +97,12 @@ def _failure_of(command: list[str], target: Path) -> str | None:
         return TOO_SLOW
     if target.is_file() and target.stat().st_size:
         return None
-    said = (result.stderr or result.stdout).decode(errors="replace").strip()
-    if "could not connect to display" in said:
+    output = (result.stderr or result.stdout).decode(errors="replace").strip()
+    if "could not connect to display" in output:
         return "it needs a display, which xvfb would give it"
-    return one_line(said.rpartition("\n")[2])[:80] or "no output"
+    return one_line(output.rpartition("\n")[2])[:80] or "no output"
 
 
-def _oda() -> str | None:
+def _find_oda() -> str | None:
     installed = (found for place in ODA_PLACES for found in sorted(glob.glob(place), reverse=True))  # noqa: PTH207
     return shutil.which("ODAFileConverter") or next(installed, None)

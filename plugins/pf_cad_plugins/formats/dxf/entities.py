@@ -1,4 +1,4 @@
-"""Small questions about any DXF entity."""
+"""Properties of any DXF entity, whatever its type."""
 
 from functools import lru_cache
 from typing import Any
@@ -11,6 +11,7 @@ _decoded = lru_cache(maxsize=4096)(decode_dxf_unicode)
 
 
 def layer_of(entity: DXFEntity) -> str:
+    """The name of an entity's layer, with Unicode escapes decoded."""
     if isinstance(entity, DXFGraphic):
         return _decoded(entity.dxf.layer)
     if isinstance(entity, DXFTagStorage):  # of a type that ezdxf does not know
@@ -19,6 +20,7 @@ def layer_of(entity: DXFEntity) -> str:
 
 
 def text_of(entity: Any) -> str:
+    """The text of a TEXT, MTEXT or attribute, without formatting codes."""
     return decode_dxf_unicode(entity.plain_text())
 
 
@@ -31,10 +33,12 @@ def anchor_of(entity: Any) -> Vec3:
 
 
 def can_move(entity: DXFEntity) -> bool:
+    """Whether ezdxf can transform an entity."""
     return isinstance(entity, DXFGraphic) and type(entity).transform is not DXFGraphic.transform
 
 
 def is_hidden(layer: Layer) -> bool:
+    """Whether a layer is off or frozen."""
     return layer.is_off() or layer.is_frozen()
 
 
@@ -47,4 +51,5 @@ def attached_file(entity: DXFEntity) -> str | None:
 
 
 def name_of(entity: DXFEntity) -> str:
+    """An entity's type, handle and layer, by which a message names it."""
     return f"{entity.dxftype()} {entity.dxf.handle} on layer {layer_of(entity)}"

@@ -16,11 +16,12 @@ from pf_cad.errors import OutputError, describe
 from pf_cad_plugins.formats.dxf.entities import can_move, is_hidden, name_of
 from pf_cad_plugins.formats.dxf.moving import Mover
 
-POINTERS = {"material_handle": "MATERIAL", "visualstyle_handle": "VISUALSTYLE"}
+HANDLE_TARGETS = {"material_handle": "MATERIAL", "visualstyle_handle": "VISUALSTYLE"}
+HANDLE_CODE = 5  # the group code of a handle
 
 
 def rescale(document: Drawing, factor: float, path: Path) -> None:
-    """Convert to other units. Dimensions go on showing what they showed, in the old units."""
+    """Scale a model space to other units. Dimensions go on showing their old numbers."""
     mover = Mover(document)
     for entity in document.modelspace():
         if not can_move(entity):
@@ -30,10 +31,10 @@ def rescale(document: Drawing, factor: float, path: Path) -> None:
             )
         mover.move(entity, Matrix44.scale(factor))
         if isinstance(entity, Dimension):
-            _fix_scale(entity, factor)
+            _override_scale(entity, factor)
 
 
-def _fix_scale(dimension: Dimension, factor: float) -> None:
+def _override_scale(dimension: Dimension, factor: float) -> None:
     """Write into the dimension itself what decides its number and size, whatever its style."""
     style = dimension.override()
     style["dimlfac"] = style.get("dimlfac", 1) / factor
@@ -42,15 +43,18 @@ def _fix_scale(dimension: Dimension, factor: float) -> None:
 
 
 def merge(document: Drawing, into: Drawing, path: Path) -> None:
-    """Layers of one name become one. Blocks of one name stay two."""
+    """Copy a document's model space and groups into another. Raises OutputError if any is lost.
+
+    Layers of one name become one layer, but blocks of one name stay two blocks.
+    """
     _rename_clashing_blocks(document, into)
     _drop_stale_handles(document)
     for linetype in (*document.linetypes, *into.linetypes):
         # From an R12 file, ezdxf keeps the handle among the dashes, and would write it twice.
-        linetype.pattern_tags.tags.remove_tags((5,))
+        linetype.pattern_tags.tags.remove_tags((HANDLE_CODE,))
     for entity in document.modelspace():
         if isinstance(entity, Dimension):
-            _fix_scale(entity, 1)  # its style gives way to any of the same name
+            _override_scale(entity, 1)  # its style gives way to any of the same name
             if entity.get_geometry_block() is None:  # ezdxf copies none without a picture
                 entity.dxf.geometry = document.blocks.new_anonymous_block("D").name
                 entity.dxf.text_midpoint = entity.dxf.get("text_midpoint", entity.dxf.defpoint)
@@ -79,9 +83,10 @@ def _free_name(name: str, *tables: Any) -> str:
 
 
 def keep_visibility(documents: Sequence[Drawing]) -> None:
-    """Before a merge: let nothing be hidden, or shown, by another file's layer of the same name.
+    """Prepare documents for merging, so that no layer hides or shows another file's entities.
 
-    A layer on which any file shows something is shown. What others hide on it gets its own.
+    A layer on which any file shows something is shown. What other files hide on it moves to a
+    hidden layer of its own.
     """
     hidden = [
         {layer.dxf.name.lower(): layer for layer in each.layers if is_hidden(layer)}
@@ -91,25 +96,29 @@ def keep_visibility(documents: Sequence[Drawing]) -> None:
         return
     used = [[e for e in each.entitydb.values() if isinstance(e, DXFGraphic)] for each in documents]
     names = [{entity.dxf.layer.lower() for entity in entities} for entities in used]
-    shown = {name for own, off in zip(names, hidden, strict=True) for name in own - off.keys()}
-    for document, entities, own, off in zip(documents, used, names, hidden, strict=True):
-        for name in sorted(shown & off.keys() & own):
+    shown, concealed = set[str](), set[str]()  # layers on which any file shows, or hides, something
+    for in_use, off in zip(names, hidden, strict=True):
+        shown |= in_use - off.keys()
+        concealed |= in_use & off.keys()
+    for document, entities, in_use, off in zip(documents, used, names, hidden, strict=True):
+        for name in sorted(shown & off.keys() & in_use):
             copy = document.layers.duplicate_entry(name, f"{off[name].dxf.name}-HIDDEN")
-            for entity in (e for e in entities if e.dxf.layer.lower() == name):
-                entity.dxf.layer = copy.dxf.name
+            for entity in entities:
+                if entity.dxf.layer.lower() == name:
+                    entity.dxf.layer = copy.dxf.name
         for name in shown & off.keys():
             off[name].on()
             off[name].thaw()
     # A layer that the first file has and does not use takes its state from a file that does.
-    for name in {name for own, off in zip(names, hidden, strict=True) for name in own & off.keys()}:
-        if name not in shown and name in documents[0].layers:
+    for name in concealed - shown:
+        if name in documents[0].layers:
             documents[0].layers.get(name).off()
 
 
 def _drop_stale_handles(document: Drawing) -> None:
-    """Converters leave handles that point at nothing, or at whatever has that number now."""
+    """Discard the handles that converters leave pointing at nothing, or at the wrong object."""
     for entity in document.entitydb.values():
-        for name, kind in POINTERS.items():
+        for name, kind in HANDLE_TARGETS.items():
             if entity.dxf.hasattr(name):
                 target = document.entitydb.get(entity.dxf.get(name))
                 if target is None or target.dxftype() != kind:
@@ -117,7 +126,7 @@ def _drop_stale_handles(document: Drawing) -> None:
 
 
 def _illegal_layers(document: Drawing) -> set[str]:
-    """Some programs write names such as "Doors/Windows", which ezdxf reads but will not copy."""
+    """The layer names, such as "Doors/Windows", that ezdxf reads but will not copy."""
     names = {
         entity.dxf.layer for entity in document.entitydb.values() if isinstance(entity, DXFGraphic)
     }
@@ -125,7 +134,9 @@ def _illegal_layers(document: Drawing) -> set[str]:
 
 
 def _rename_layers(document: Drawing, names: dict[str, str]) -> None:
-    for entity in document.entitydb.values() if names else ():
+    if not names:
+        return
+    for entity in document.entitydb.values():
         if isinstance(entity, DXFGraphic) and entity.dxf.layer in names:
             entity.dxf.unprotected_set("layer", names[entity.dxf.layer])
     for old, new in names.items():

@@ -1,4 +1,4 @@
-"""The XDATA by which pfcad knows its own output again. docs/drawings.md gives the layout."""
+"""Records, owners and memos, stored as XDATA. docs/drawings.md gives the layout."""
 
 from dataclasses import astuple
 from itertools import chain
@@ -14,16 +14,22 @@ from pf_cad.memos import read_memo
 from pf_cad.model import Memo, Pose
 
 APPLICATION, MEMO_APPLICATION = "PFCAD", "PFCAD_MEMO"
-LONGEST_TEXT = 250
-TEXT, REAL, INTEGER = 1000, 1040, 1070
+MAX_TEXT_LENGTH = 250  # of one XDATA string
+MIN_RECORD_NUMBERS = 10  # a pose, a confidence and three corners
+TEXT, REAL, INTEGER = 1000, 1040, 1070  # group codes
 
 
 def write_owner(entity: DXFEntity, piece: str) -> None:
+    """Store on an entity the id of the piece that owns it."""
     entity.set_xdata(APPLICATION, [(INTEGER, RECORD_VERSION), (TEXT, _text(piece))])
 
 
 def write_record(entity: DXFEntity, record: Record) -> None:
-    """Corners are plain numbers, which CAD programs leave alone when the room is moved."""
+    """Store a room's record on an entity.
+
+    Its corners are plain numbers, not points, so that CAD programs leave them alone when the user
+    moves the room.
+    """
     texts = [(TEXT, _text(text)) for text in (record.piece, record.source, record.state)]
     numbers = [*astuple(record.pose), record.confidence, *chain(*record.corners)]
     reals = [(REAL, float(number)) for number in numbers]
@@ -31,43 +37,52 @@ def write_record(entity: DXFEntity, record: Record) -> None:
 
 
 def write_memo(entity: DXFEntity, memo: str) -> None:
-    parts = [memo[start : start + LONGEST_TEXT] for start in range(0, len(memo), LONGEST_TEXT)]
+    """Store a room's memo on an entity, in as many strings as it needs."""
+    parts = [
+        memo[start : start + MAX_TEXT_LENGTH] for start in range(0, len(memo), MAX_TEXT_LENGTH)
+    ]
     entity.set_xdata(MEMO_APPLICATION, [(TEXT, part) for part in parts])
 
 
-def memo_on(entity: DXFEntity) -> Memo | None:
+def read_memo_on(entity: DXFEntity) -> Memo | None:
+    """The memo that is stored on an entity, if any."""
     if not entity.has_xdata(MEMO_APPLICATION):
         return None
     return read_memo("".join(str(tag.value) for tag in entity.get_xdata(MEMO_APPLICATION)))
 
 
 def read_owner(entity: DXFEntity) -> str | None:
+    """The id of the piece that an entity was given to, if any."""
     values = _values(entity)
     return decode_dxf_unicode(str(values[1])) if len(values) > 1 else None
 
 
 def read_record(entity: DXFEntity, path: Path) -> Record | None:
+    """The record that is stored on an entity, if there is a whole one."""
     values = _values(entity)
     if values and isinstance(values[0], int) and values[0] > RECORD_VERSION:
         raise InputError(f"{path}: was written by a newer pfcad; upgrade pfcad to read it")
     match values:
         case [1, str(piece), str(source), "placed" | "kept" | "pinned" as state, *numbers]:
-            if len(numbers) >= 10 and all(isinstance(number, float) for number in numbers):
-                corners = tuple(zip(numbers[4::2], numbers[5::2], strict=False))
-                piece, source = decode_dxf_unicode(piece), decode_dxf_unicode(source)
+            if len(numbers) >= MIN_RECORD_NUMBERS and all(isinstance(n, float) for n in numbers):
+                x, y, angle, confidence, *coordinates = numbers
                 return Record(
-                    entity.dxf.handle, piece, source, state, Pose(*numbers[:3]), numbers[3], corners
+                    entity=entity.dxf.handle,
+                    piece=decode_dxf_unicode(piece),
+                    source=decode_dxf_unicode(source),
+                    state=state,
+                    pose=Pose(x, y, angle),
+                    confidence=confidence,
+                    corners=tuple(zip(coordinates[::2], coordinates[1::2], strict=False)),
                 )
     return None
 
 
 def _values(entity: DXFEntity) -> list[Any]:
-    return (
-        [tag.value for tag in entity.get_xdata(APPLICATION)]
-        if entity.has_xdata(APPLICATION)
-        else []
-    )
+    if not entity.has_xdata(APPLICATION):
+        return []
+    return [tag.value for tag in entity.get_xdata(APPLICATION)]
 
 
 def _text(text: str) -> str:
-    return " ".join(text.splitlines())[:LONGEST_TEXT]
+    return " ".join(text.splitlines())[:MAX_TEXT_LENGTH]

@@ -1,4 +1,4 @@
-"""From DXF entities, blocks included, to strokes and labels."""
+"""Flattening DXF entities, and the blocks that they insert, into strokes and labels."""
 
 import math
 from collections.abc import Iterable
@@ -29,18 +29,22 @@ from pf_cad_plugins.formats.dxf.entities import (
 CURVES = {"LWPOLYLINE", "POLYLINE", "CIRCLE", "ARC", "ELLIPSE", "SPLINE"}
 TEXTS = {"TEXT", "MTEXT", "ATTRIB", "ATTDEF"}
 INVISIBLE = "(invisible)"  # stands for the layer of an entity that CAD programs never show
+MESH_FLAGS = 16 | 64  # of a POLYLINE that is a polygon mesh or a polyface mesh
+FLATTENING_RATIO = 2000  # of a curve's size to the distance by which its polyline may stray
 
 
 class Context(NamedTuple):
     """Where an entity stands: in model space, or down some chain of blocks."""
 
-    handle: str
+    handle: str  # of the entity in model space
     layer: str
-    matrix: Matrix44 | None = None
+    matrix: Matrix44 | None = None  # to model space
     block: str = ""  # the outermost
 
 
 class Tracer:
+    """Collects the strokes, labels and depictions of a document's entities."""
+
     def __init__(self, document: Drawing) -> None:
         self.strokes: list[Stroke] = []
         self.labels: list[Label] = []
@@ -58,6 +62,7 @@ class Tracer:
         self._linetypes = {name: layer.dxf.linetype.lower() for name, layer in layers.items()}
 
     def trace(self, entity: Any, context: Context) -> None:
+        """Add what one entity draws. Anything that cannot be a wall becomes a mark."""
         kind = entity.dxftype()
         if isinstance(entity, DXFGraphic) and entity.dxf.get("invisible"):
             if not context.block:  # it is not read, but must still move with its room
@@ -69,15 +74,15 @@ class Tracer:
         ):
             style = self._style(entity, context)
             self._add(entity.vertices_in_wcs(), context, style, entity.closed, _width(entity))
-        elif kind in CURVES and not (kind == "POLYLINE" and entity.dxf.flags & (16 | 64)):
+        elif kind in CURVES and not (kind == "POLYLINE" and entity.dxf.flags & MESH_FLAGS):
             curve = curves.make_path(entity)
             points = _flattened(curve) if len(curve) else _marks(entity)
             is_closed = len(curve) > 0 and curve.is_closed
             self._add(points, context, self._style(entity, context), is_closed, _width(entity))
         elif kind in TEXTS:
-            anchor = (
-                context.matrix.transform(anchor_of(entity)) if context.matrix else anchor_of(entity)
-            )
+            anchor = anchor_of(entity)
+            if context.matrix:
+                anchor = context.matrix.transform(anchor)
             hidden = self._is_hidden(context.layer) or (kind == "ATTRIB" and entity.is_invisible)
             self.labels.append(
                 Label(context.handle, text_of(entity), (anchor.x, anchor.y), context.layer, hidden)
@@ -95,8 +100,8 @@ class Tracer:
             self._depict(entity, context)
 
     def _depict(self, entity: Any, context: Context) -> None:
-        """Draw an annotation as it looks, apart from the strokes in which rooms are sought."""
-        kind, strokes, labels = entity.dxftype(), len(self.strokes), len(self.labels)
+        """Add how an annotation looks to `depictions`, apart from the strokes of the rooms."""
+        kind, first_stroke, first_label = entity.dxftype(), len(self.strokes), len(self.labels)
         if kind in ("SOLID", "TRACE", "3DFACE"):
             self._add(entity.wcs_vertices(), context, "fill", closed=True)
         elif kind == "POINT" and layer_of(entity).lower() != "defpoints":
@@ -111,12 +116,12 @@ class Tracer:
             with suppress(Exception):  # ezdxf cannot draw them all; writers say what they lack
                 for part in entity.virtual_entities():
                     self.trace(part, context._replace(block=kind))
-        self.depictions += [s for s in self.strokes[strokes:] if s.style != "mark"]
-        self.depictions += self.labels[labels:]
-        del self.strokes[strokes:], self.labels[labels:]
+        self.depictions += [s for s in self.strokes[first_stroke:] if s.style != "mark"]
+        self.depictions += self.labels[first_label:]
+        del self.strokes[first_stroke:], self.labels[first_label:]
 
     def _hides(self, layer: str) -> bool:
-        """Whether a layer is hidden. That of a block's part follows those of its blocks."""
+        """Whether a layer is hidden, or lies in a block whose layer is frozen."""
         *outer, own = layer.lower().split(NESTING)
         return layer == INVISIBLE or own in self._hidden or not self._frozen.isdisjoint(outer)
 
@@ -154,7 +159,7 @@ class Tracer:
                 self.depictions.append(replace(mark, style="line", points=mark.points * 2))
 
     def _expanded_size(self, insert: Insert, depth: int) -> int:
-        """Counted before anything is expanded, so that an absurd block is refused at once."""
+        """How many parts a block reference expands to, counted without expanding it."""
         if depth == DEEPEST_NESTING:
             raise InputError(
                 f"nests blocks endlessly or over {DEEPEST_NESTING} deep; explode or delete it"
@@ -184,7 +189,7 @@ class Tracer:
 
 
 def _width(entity: Any) -> float:
-    """That of a polyline, if it is the same all along."""
+    """The width of a polyline, if it is the same all along, and otherwise 0."""
     widths = set()
     if entity.dxftype() == "LWPOLYLINE" and entity.has_width:
         segments = entity.get_points("se")[: None if entity.closed else -1]
@@ -204,11 +209,11 @@ def _flattened(curve: curves.Path) -> list[Vec3]:
     size = sum(corner.distance(corners[0]) for corner in corners) / max(len(corners), 1)
     if not curve.has_curves or not 0 < size < math.inf:
         return corners  # recognition names a NaN, whereas flattening one would never end
-    return list(curve.flattening(size / 2000, segments=4))
+    return list(curve.flattening(size / FLATTENING_RATIO, segments=4))
 
 
 def _marks(entity: Any) -> list[Vec3]:
-    """A few points that say where any other entity is."""
+    """A few points that say where an entity lies."""
     if not isinstance(entity, DXFGraphic):
         return []
     if "DIMENSION" in entity.dxftype():
@@ -224,8 +229,6 @@ def _marks(entity: Any) -> list[Vec3]:
     if entity.dxftype() in ("SOLID", "TRACE", "3DFACE"):
         return entity.wcs_vertices()  # type: ignore[attr-defined]
     box = bbox.extents([entity], fast=True)
-    return (
-        [box.center, box.center.lerp(box.extmin), box.center.lerp(box.extmax)]
-        if box.has_data
-        else []
-    )
+    if not box.has_data:
+        return []
+    return [box.center, box.center.lerp(box.extmin), box.center.lerp(box.extmax)]

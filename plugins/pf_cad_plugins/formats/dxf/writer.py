@@ -24,11 +24,15 @@ from pf_cad_plugins.formats.dxf.document import (
     unit_code,
 )
 from pf_cad_plugins.formats.dxf.entities import layer_of
-from pf_cad_plugins.formats.dxf.fresh import draw
 from pf_cad_plugins.formats.dxf.merging import keep_visibility, merge, rescale
 from pf_cad_plugins.formats.dxf.moving import Mover, is_level_name, matrix_of, turn_back
-from pf_cad_plugins.formats.dxf.overlay import APPLICATION as OVERLAY_APPLICATION
-from pf_cad_plugins.formats.dxf.overlay import draw_overlay, erase, is_overlay
+from pf_cad_plugins.formats.dxf.new_entities import (
+    OVERLAY_APPLICATION,
+    draw_item,
+    draw_overlay,
+    erase,
+    is_overlay,
+)
 from pf_cad_plugins.formats.dxf.records import (
     APPLICATION,
     MEMO_APPLICATION,
@@ -39,18 +43,23 @@ from pf_cad_plugins.formats.dxf.records import (
 )
 
 GROUP_PREFIX = "PFCAD-ROOM-"
+VIEW_SIZE = 1.2  # of the stored view, in lengths of the plan
 
 
 def render(survey: Survey, arrangement: Arrangement, options: Options, own_format: str) -> bytes:
-    """The first DXF source is edited in place, and everything else is brought into it."""
+    """The arranged plan as the content of a DXF file.
+
+    The first DXF source is edited in place. Other DXF sources are merged into it, and sources of
+    other formats are drawn into it afresh. `own_format` is the name of this plugin's reader.
+    """
     survey = bare(survey) if options["clean"] else survey
     drawings = {n: source for n, source in enumerate(survey.sources) if source.format == own_format}
     first = next(iter(drawings.values()), None)
     overlay = compose(survey, arrangement, options, drawings)
     units = survey.sources[0].units if survey.sources else "m"
     scale = first.metres_per_unit if first else METRES_PER_UNIT.get(units, 1.0)
-    grain = length_scale_of(survey.pieces)
-    documents = [_edited(survey, arrangement, number, overlay, scale) for number in drawings]
+    length_scale = length_scale_of(survey.pieces)
+    documents = [_edited_source(survey, arrangement, number, overlay, scale) for number in drawings]
     result = documents[0] if documents else new_document("R2018", scale)
     result.dxfversion = max(document.dxfversion for document in [result, *documents])
     if len(documents) > 1:
@@ -58,27 +67,28 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
     for document, source in list(zip(documents, drawings.values(), strict=True))[1:]:
         merge(document, result, source.path)
     for piece, placement, origin, items in figures(survey, arrangement, skip=set(drawings)):
-        entities = [draw(result, item, scale, grain) for item in items]
+        entities = [draw_item(result, item, scale, length_scale) for item in items]
         if piece and placement:
-            record = Record.of(
-                piece, placement, origin.path.name if origin else "", scale, overlay.final
-            )
-            _record(result, entities, record, overlay.memos[piece.id])
+            file = origin.path.name if origin else ""
+            record = Record.of(piece, placement, file, scale, overlay.final)
+            _store_record(result, entities, record, overlay.memos[piece.id])
     if len(survey.sources) > 1 or not first:
         if not any(note.code == "units" and note.review for note in survey.notes):
             result.header["$INSUNITS"] = unit_code(scale)  # the others were converted to it
-        _look_at(result, arrangement.placed(survey), scale)
+        _zoom_to(result, arrangement.placed(survey), scale)
     if options["walls"] and result.acad_release != "R12":  # which has no groups
         _group_rooms(result, survey)
-    for entity in result.modelspace() if not overlay.keeps_records else ():
-        entity.discard_xdata(APPLICATION)
+    if not overlay.keeps_records:
+        for entity in result.modelspace():
+            entity.discard_xdata(APPLICATION)
     draw_overlay(result, overlay.items, scale)
     return to_bytes(result, binary=first is not None and is_binary(first.path))
 
 
-def _edited(
+def _edited_source(
     survey: Survey, arrangement: Arrangement, number: int, overlay: Overlay, scale: float
 ) -> Drawing:
+    """A source's document with its rooms moved, in units of `scale` metres, and no old overlay."""
     source = survey.sources[number]
     check_unchanged(source.path, source.sha256)
     document, _ = open_document(source.path)
@@ -93,30 +103,31 @@ def _edited(
         if piece.source != number:
             continue
         entities = [by_handle[handle] for handle in piece.entities]
-        for entity in entities if placement.pose != Pose() else ():
-            level = is_level_name(entity, piece.name)
-            mover.move(entity, matrix_of(placement.pose, unit))
-            if level:
-                turn_back(entity, placement.pose.angle)
+        if placement.pose != Pose():
+            for entity in entities:
+                was_level = is_level_name(entity, piece.name)
+                mover.move(entity, matrix_of(placement.pose, unit))
+                if was_level:
+                    turn_back(entity, placement.pose.angle)
         record = Record.of(piece, placement, source.path.name, scale, overlay.final)
-        _record(document, entities, record, overlay.memos[piece.id])
+        _store_record(document, entities, record, overlay.memos[piece.id])
     for handle, (stretch, shift) in join_moves(survey, arrangement, number).items():
         motion = matrix_of(Pose(shift.real, shift.imag, cmath.phase(stretch)), unit)
         mover.move(by_handle[handle], Matrix44.scale(abs(stretch)) @ motion)
-    gone = hint_entities(source) if overlay.final else set()
-    gone |= {
-        h
-        for h, e in by_handle.items()
+    to_erase = hint_entities(source) if overlay.final else set()
+    to_erase |= {
+        handle
+        for handle, e in by_handle.items()
         if is_overlay(e) and layer_of(e).upper() not in overlay.kept_layers
     }
-    erase(document, (entity for handle, entity in by_handle.items() if handle in gone))
+    erase(document, (entity for handle, entity in by_handle.items() if handle in to_erase))
     if unit != scale:
         rescale(document, unit / scale, source.path)
     return document
 
 
 def _group_rooms(document: Drawing, survey: Survey) -> None:
-    """So that one click picks up a room with all that it owns."""
+    """Make a group of each room's entities, so that one click picks them all up."""
     members: dict[str | None, list[DXFGraphic]] = {}
     for entity in document.modelspace():
         members.setdefault(read_owner(entity), []).append(entity)
@@ -130,19 +141,24 @@ def _group_rooms(document: Drawing, survey: Survey) -> None:
             document.groups.new(name).set_data(members[piece.id])
 
 
-def _look_at(document: Drawing, pieces: Sequence[Piece], scale: float) -> None:
+def _zoom_to(document: Drawing, pieces: Sequence[Piece], scale: float) -> None:
     """Store a view that shows the whole plan, in a window of any usual shape."""
     corners = np.array([corner for piece in pieces for corner in piece.outline]) / scale
     low, high = corners.min(0), corners.max(0)
-    document.set_modelspace_vport(1.2 * float((high - low).max()), ((low + high) / 2).tolist())
+    document.set_modelspace_vport(
+        VIEW_SIZE * float((high - low).max()), ((low + high) / 2).tolist()
+    )
 
 
-def _record(document: Drawing, entities: Sequence[DXFGraphic], record: Record, memo: str) -> None:
+def _store_record(
+    document: Drawing, entities: Sequence[DXFGraphic], record: Record, memo: str
+) -> None:
+    """Store a room's record and memo on its first entity, and its id on the others."""
     for name in (APPLICATION, MEMO_APPLICATION):
         if name not in document.appids:
             document.appids.add(name)
-    for entity in entities[:1]:
-        write_record(entity, record)
-        write_memo(entity, memo)
+    if entities:
+        write_record(entities[0], record)
+        write_memo(entities[0], memo)
     for entity in entities[1:]:
         write_owner(entity, record.piece)

@@ -1,4 +1,4 @@
-"""Outputs that are always drawn afresh: a schedule, pictures, GeoJSON and 3D walls."""
+"""The exports plugin: writers that always draw afresh, for CSV, pictures, GeoJSON and 3D."""
 
 from functools import partial
 from importlib import import_module
@@ -21,11 +21,13 @@ COORDINATES = Option(
 def _render(
     module: str, kind: str, survey: Survey, arrangement: Arrangement, options: Options
 ) -> bytes:
+    """Import the module that writes a format, and render with it."""
     return import_module(f"{__name__}.{module}").render(survey, arrangement, options, kind)
 
 
 @hookimpl
 def pfcad_writers() -> list[Writer]:
+    """A writer for each format, named after its suffix."""
     formats = {
         "csv": ("schedule", ()),
         "png": ("picture", OVERLAY_OPTIONS),

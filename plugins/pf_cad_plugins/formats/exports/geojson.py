@@ -1,4 +1,4 @@
-"""Rooms and openings as GeoJSON, in degrees or in metres in the drawing's own frame."""
+"""Writing rooms and openings as GeoJSON, in degrees or in metres."""
 
 import json
 from typing import Any
@@ -18,14 +18,16 @@ from pf_cad_plugins.common.earth import DEGREES, between, is_local
 
 
 def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str) -> bytes:
+    """The content of a GeoJSON file, with a polygon for each room and a line for each opening."""
     crs = survey.sources[0].crs if survey.sources else ""
-    in_degrees = {"degrees": True, "metres": False}.get(options["coordinates"], is_local(crs))
+    wanted = options["coordinates"]
+    in_degrees = wanted == "degrees" or (wanted != "metres" and is_local(crs))
     if in_degrees and not crs:
         cure = "give a GeoJSON input that has a place on the earth, or leave the option out"
         raise OutputError(f"--coordinates degrees: the plan is not georeferenced; {cure}")
     # Degrees keep all their digits: the usual six decimals would move a wall by centimetres.
-    mapped = between(crs, DEGREES) if in_degrees else lambda points: points
-    beyond = {
+    project = between(crs, DEGREES) if in_degrees else lambda points: points
+    leads_to = {
         (one.piece, one.opening): other.piece
         for joint in arrangement.joints
         for one, other in ((joint.first, joint.second), (joint.second, joint.first))
@@ -36,7 +38,7 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
         shape, ids = polygon(room), door_ids(room)
         rooms.append(
             _feature(
-                shapely.orient_polygons(shapely.transform(shape, mapped)),
+                shapely.orient_polygons(shapely.transform(shape, project)),
                 kind=room.kind,
                 id=room.id,
                 name=room.name,
@@ -50,8 +52,8 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
             )
         )
         for index, each in enumerate(room.openings):
-            line = shapely.LineString(mapped(np.array([each.start, each.end])))
-            to = beyond.get((room.id, index))
+            line = shapely.LineString(project(np.array([each.start, each.end])))
+            to = leads_to.get((room.id, index))
             openings.append(_feature(line, kind=each.kind, id=ids.get(index), room=room.id, to=to))
     about = {"status": arrangement.status, "units": "m", "seal": BLANK_SEAL}
     collection = {"type": "FeatureCollection", "pfcad": about, "features": rooms + openings}

@@ -1,4 +1,4 @@
-"""Floors, and walls with their openings, in 3D: in metres, with y up, as both formats expect."""
+"""Writing floors and walls in 3D, as GLB or OBJ: in metres, with y up, as both expect."""
 
 import re
 
@@ -13,24 +13,32 @@ from pf_cad.hooks import Options
 from pf_cad.memos import review_mark
 from pf_cad.model import Arrangement, Survey
 
-SILL, HEAD, FLOOR = 0.9, 2.1, 0.05  # metres; a plan has no heights, so these are the usual ones
-FAR = 1000.0  # metres from the origin, past which a viewer's single precision blurs a plan
+SILL_HEIGHT, HEAD_HEIGHT = 0.9, 2.1  # metres; a plan has no heights, so these are the usual ones
+FLOOR_THICKNESS = 0.05  # metres
+# Far from the origin a viewer's single precision blurs a plan, so it is shifted by whole steps.
+ORIGIN_STEP = 1000.0  # metres
 Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 
 def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str) -> bytes:
+    """The content of a "glb" or "obj" file, with a mesh for each storey's walls and each floor."""
     storeys = list(build_walls(survey, arrangement, options["outer_wall"], options["inner_wall"]))
-    origin = np.round(np.array(storeys[0].rooms[0].outline[0]) / FAR) * FAR
+    origin = np.round(np.array(storeys[0].rooms[0].outline[0]) / ORIGIN_STEP) * ORIGIN_STEP
     scene = trimesh.Scene()
 
     def add(name: str, bands: list[tuple[shapely.Geometry, float, float]]) -> None:
-        near = [(shapely.transform(s, lambda p: p - origin), low, high) for s, low, high in bands]
-        if prisms := [_prism(*band) for band in near if band[2] > band[1] and band[0].area]:
+        """Add one mesh, made of shapes that are each extruded from a bottom to a top."""
+        prisms = []
+        for shape, bottom, top in bands:
+            shifted = shapely.transform(shape, lambda points: points - origin)
+            if top > bottom and shifted.area:
+                prisms.append(_prism(shifted, bottom, top))
+        if prisms:
             scene.add_geometry(trimesh.util.concatenate(prisms).apply_transform(Y_UP), name, name)
 
     for number, storey in enumerate(storeys, 1):
         top = max(room.height or 0 for room in storey.rooms) or options["wall_height"]
-        sill, head = min(SILL, top), min(HEAD, top)
+        sill, head = min(SILL_HEIGHT, top), min(HEAD_HEIGHT, top)
         bands = [
             (storey.without("door", "opening"), 0.0, sill),
             (storey.at_knee_height(), sill, head),
@@ -38,10 +46,8 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
         ]
         add(f"walls_{number}", bands)
         for room in storey.rooms:
-            add(
-                re.sub(r"\W+", "_", f"floor {room.id} {room.name}".strip()),
-                [(polygon(room), -FLOOR, 0)],
-            )
+            name = re.sub(r"\W+", "_", f"floor {room.id} {room.name}".strip())
+            add(name, [(polygon(room), -FLOOR_THICKNESS, 0)])
 
     about = f"{BLANK_SEAL}; x = 0 and z = 0 lie at ({origin[0]:.0f}, {origin[1]:.0f}) in the plan"
     about = f"{review_mark(arrangement)} {about}".strip()

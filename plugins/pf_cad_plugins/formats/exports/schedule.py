@@ -1,4 +1,4 @@
-"""An area schedule as CSV."""
+"""Writing an area schedule as CSV."""
 
 import csv
 import io
@@ -14,6 +14,7 @@ COLUMNS = "id name type storey area_m2 perimeter_m measured_on confidence review
 
 
 def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str) -> bytes:
+    """The content of a CSV file, with a row for each piece and one for the total area."""
     text, doubts, total = io.StringIO(), arrangement.doubts, 0.0
     confidences = {placement.piece: placement.confidence for placement in arrangement.placements}
     general = [note.message for note in arrangement.notes if note.review and not note.pieces]
@@ -21,14 +22,17 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
     table = csv.DictWriter(text, COLUMNS)
     table.writeheader()
     for rooms in storeys_of(survey, arrangement):
-        how = measured_on(rooms, arrangement.joints)
+        measuring = measured_on(rooms, arrangement.joints)
         for room in rooms:
             shape = polygon(room)
             total += round(shape.area, digits)  # so that the column adds up
             words = {"id": room.id, "name": room.name, "type": room.type, "storey": room.storey}
-            words |= {"measured_on": how, "review": "; ".join([*doubts.get(room.id, []), *general])}
+            words |= {
+                "measured_on": measuring,
+                "review": "; ".join([*doubts.get(room.id, []), *general]),
+            }
             numbers = {"area_m2": shape.area, "perimeter_m": shape.exterior.length}
-            cells = {column: _as_text(value or "") for column, value in words.items()}
+            cells = {column: _text_cell(value or "") for column, value in words.items()}
             cells["confidence"] = f"{confidences[room.id]:.2f}"
             table.writerow(
                 cells | {column: f"{value:.{digits}f}" for column, value in numbers.items()}
@@ -37,7 +41,7 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses the encoding
 
 
-def _as_text(value: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless a quote comes first."""
+def _text_cell(value: str) -> str:
+    """A text as a cell, with a quote before it if a spreadsheet would run it as a formula."""
     value = one_line(value)
     return f"'{value}" if value.startswith(("=", "+", "-", "@")) else value

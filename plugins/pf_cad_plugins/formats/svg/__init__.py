@@ -1,4 +1,4 @@
-"""SVG in and out. Its libraries are imported on use."""
+"""The SVG plugin: reads and writes SVG. Its libraries are imported on use."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -33,11 +33,13 @@ def _cautions(survey: Survey, options: Options) -> Iterable[Note]:
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
+    """The reader of SVG."""
     return [Reader(name=FORMAT, api_version=1, suffixes=(".svg",), read=_read, options=(SCALE,))]
 
 
 @hookimpl
 def pfcad_writers() -> list[Writer]:
+    """The writer of SVG."""
     options = (*OVERLAY_OPTIONS, CLEAN)
     return [
         Writer(

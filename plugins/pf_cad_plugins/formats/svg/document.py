@@ -1,4 +1,4 @@
-"""An SVG file as XML, and the lengths in it."""
+"""Opening an SVG file as XML, naming its elements, and parsing its lengths."""
 
 import io
 import re
@@ -15,14 +15,17 @@ from pf_cad.limits import MOST_XML_ENTITIES
 Element = Any  # lxml's, whose class is private
 
 SVG = "http://www.w3.org/2000/svg"
+XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
 METRES_PER_PIXEL = 0.0254 / 96
-PIXELS = {"mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96.0, "pt": 96 / 72, "pc": 16.0, "px": 1.0}
-PIXELS |= {"q": 96 / 101.6, "rem": 16.0}
+PIXELS_PER_UNIT = {
+    **{"mm": 96 / 25.4, "cm": 96 / 2.54, "q": 96 / 101.6},
+    **{"in": 96.0, "pt": 96 / 72, "pc": 16.0, "px": 1.0, "rem": 16.0},
+}
 _LENGTH = re.compile(r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?|nan|inf)\s*([a-z%]*)\s*", re.IGNORECASE)
 
 
 def open_document(path: Path) -> Element:
-    """The root element. Nothing outside the file is ever fetched."""
+    """The root element of an SVG file. Nothing outside the file is ever fetched."""
     content = read_bytes(path)
     if not content.strip():
         raise InputError(f"{path}: is empty; save the drawing again")
@@ -44,15 +47,15 @@ def open_document(path: Path) -> Element:
 
 
 def tag_of(element: Element) -> str:
-    """The tag without its namespace; empty for comments and for other programs' elements."""
-    namespace, _, name = (
-        element.tag.rpartition("}") if isinstance(element.tag, str) else ("", "", "")
-    )
+    """An element's tag without its namespace; empty for comments and other programs' elements."""
+    if not isinstance(element.tag, str):
+        return ""
+    namespace, _, name = element.tag.rpartition("}")
     return name if namespace in ("", "{" + SVG) else ""
 
 
 def named_elements(root: Element) -> dict[Element, str]:
-    """A name for each element: its id if that is its own, and else its number in the file."""
+    """The entity name of each element: its id if that is unique, or else its number in the file."""
     elements = [element for element in root.iter() if tag_of(element)]
     ids = Counter(element.get("id") for element in elements)
     return {
@@ -62,28 +65,34 @@ def named_elements(root: Element) -> dict[Element, str]:
 
 
 def pixels(text: str | None, default: float = 0.0, whole: float | None = None) -> float:
-    """A length, or the first of a list. A percentage is of `whole`, and else gives the default."""
+    """A length in pixels, or the first of a list of them; `default` if there is none.
+
+    A percentage counts only if there is a `whole` that it is of.
+    """
     found = _LENGTH.match(text or "")
-    if found and found[2] == "%" and whole is not None:
-        return float(found[1]) * whole / 100
-    return (
-        float(found[1]) * PIXELS[found[2].lower() or "px"]
-        if found and (found[2].lower() or "px") in PIXELS
-        else default
-    )
+    if not found:
+        return default
+    number, unit = found[1], found[2].lower() or "px"
+    if unit == "%" and whole is not None:
+        return float(number) * whole / 100
+    return float(number) * PIXELS_PER_UNIT[unit] if unit in PIXELS_PER_UNIT else default
 
 
 def view_box(element: Element) -> list[float] | None:
+    """The x, y, width and height of an element's `viewBox`, if it has a valid one."""
     numbers = [float(n) for n in (element.get("viewBox") or "").replace(",", " ").split()]
     return numbers if len(numbers) == 4 and min(numbers[2:]) > 0 else None
 
 
 def paper_unit(root: Element) -> float:
-    """Metres of paper in one of the root's user units."""
-    box = view_box(root)
-    sizes = (
-        [pixels(root.get(name)) / box[n] for n, name in ((2, "width"), (3, "height"))]
-        if box
-        else []
-    )
-    return min([size for size in sizes if size > 0] or [1.0]) * METRES_PER_PIXEL
+    """The metres of paper in one of the root's user units."""
+    if not (box := view_box(root)):
+        return METRES_PER_PIXEL
+    _, _, width, height = box
+    sizes = pixels(root.get("width")) / width, pixels(root.get("height")) / height
+    return min((size for size in sizes if size > 0), default=1.0) * METRES_PER_PIXEL
+
+
+def page_box(root: Element) -> list[float]:
+    """The x, y, width and height of the page, in the root's user units."""
+    return view_box(root) or [0, 0, pixels(root.get("width")), pixels(root.get("height"))]

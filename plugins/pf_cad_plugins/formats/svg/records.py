@@ -1,4 +1,4 @@
-"""The attributes by which pfcad knows its own output again. docs/drawings.md gives the layout."""
+"""Records, owners and memos, stored as attributes. docs/drawings.md gives the layout."""
 
 import json
 from dataclasses import astuple
@@ -9,11 +9,15 @@ from pf_cad.errors import InputError
 from pf_cad.model import Pose
 from pf_cad_plugins.formats.svg.document import Element
 
-OWNER, RECORD, SEAL, SCALE = (f"data-pfcad-{name}" for name in ("room", "record", "seal", "scale"))
+OWNER = "data-pfcad-room"
+RECORD = "data-pfcad-record"
 MEMO = "data-pfcad-memo"
+SEAL = "data-pfcad-seal"  # on the root
+SCALE = "data-pfcad-scale"  # on the root: the metres in one user unit
 
 
 def write_records(elements: list[Element], record: Record, memo: str) -> None:
+    """Store a room's id on each of its elements, and its record and memo on the first."""
     for element in elements:
         element.set(OWNER, record.piece)
         element.attrib.pop(RECORD, None)
@@ -25,12 +29,13 @@ def write_records(elements: list[Element], record: Record, memo: str) -> None:
         "confidence": record.confidence,
         "corners": record.corners,
     }
-    for element in elements[:1]:
-        element.set(RECORD, json.dumps(content))
-        element.set(MEMO, memo)
+    if elements:
+        elements[0].set(RECORD, json.dumps(content))
+        elements[0].set(MEMO, memo)
 
 
 def read_record(element: Element, entity: str, path: Path) -> Record:
+    """The record that is stored on an element. Raises InputError if it is damaged or newer."""
     try:
         content = json.loads(element.get(RECORD))
         if content["version"] > RECORD_VERSION:

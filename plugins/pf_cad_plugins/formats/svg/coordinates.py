@@ -1,36 +1,43 @@
-"""The coordinate frames of an SVG file, as a browser sets them up."""
+"""The coordinate systems of an SVG file, as a browser sets them up."""
 
 import math
 
 from svgelements import Matrix, Viewbox
 
 from pf_cad.errors import InputError
-from pf_cad_plugins.formats.svg.document import Element, pixels, tag_of, view_box
+from pf_cad_plugins.formats.svg.document import Element, page_box, pixels, tag_of, view_box
 from pf_cad_plugins.formats.svg.styles import Styles, override
 
 Size = tuple[float, float]  # of a viewport, which percentages are of
 
-ACROSS = ("x", "cx", "x1", "x2", "rx", "width")
-DOWN = ("y", "cy", "y1", "y2", "ry", "height")
+HORIZONTAL = ("x", "cx", "x1", "x2", "rx", "width")
+VERTICAL = ("y", "cy", "y1", "y2", "ry", "height")
 SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
 SIZED = {*SHAPES, "g", "svg", "use", "image", "text", "tspan", "foreignObject"}
-OWN_FRAMES = ("svg", "symbol", "pattern", "marker")
-KEYWORDS = {"left": "0%", "top": "0%", "center": "50%", "right": "100%", "bottom": "100%"}
+OWN_VIEWPORTS = ("svg", "symbol", "pattern", "marker")
+ORIGIN_KEYWORDS = {"left": "0%", "top": "0%", "center": "50%", "right": "100%", "bottom": "100%"}
 
 
 def length(text: str | None, name: str, size: Size, default: float = 0.0) -> float:
-    """The value of the attribute `name`, in user units."""
-    whole = size[0] if name in ACROSS else size[1] if name in DOWN else math.hypot(*size) / 2**0.5
-    return pixels(text, default, whole)
+    """The value of a length in user units. A percentage is of the side that `name` runs along."""
+    if name in HORIZONTAL:
+        return pixels(text, default, size[0])
+    if name in VERTICAL:
+        return pixels(text, default, size[1])
+    return pixels(text, default, math.hypot(*size) / 2**0.5)
 
 
 def page_size(root: Element) -> Size:
-    box = view_box(root) or [0, 0, pixels(root.get("width")), pixels(root.get("height"))]
-    return box[2], box[3]
+    """The width and height of the page, in the root's user units."""
+    _, _, width, height = page_box(root)
+    return width, height
 
 
 def viewport(element: Element, sizing: Element, size: Size) -> tuple[Matrix, Size]:
-    """The frame that a nested `svg`, a `symbol` or a `use` sets up, and its size."""
+    """The transform and size that a nested `svg`, or the target of a `use`, is shown with.
+
+    `sizing` is the element that places it: the `svg` itself, or the `use`.
+    """
     x, y = (length(sizing.get(name), name, size) for name in "xy")
     if tag_of(element) not in ("svg", "symbol"):
         return Matrix.translate(x, y), size
@@ -46,9 +53,11 @@ def viewport(element: Element, sizing: Element, size: Size) -> tuple[Matrix, Siz
 
 
 def own_transform(element: Element, style: dict[str, str], size: Size) -> Matrix:
-    """The element's `transform`, about its `transform-origin`."""
-    is_by_box = element.get("transform") and style.get("transform-box", "view-box") != "view-box"
-    if style.get("transform", "none") != "none" or is_by_box:
+    """An element's `transform`, about its `transform-origin`. Raises InputError for a CSS one."""
+    is_about_own_box = (
+        element.get("transform") and style.get("transform-box", "view-box") != "view-box"
+    )
+    if style.get("transform", "none") != "none" or is_about_own_box:
         raise InputError("is placed by a CSS transform; save the file with presentation attributes")
     matrix, (x, y) = Matrix(element.get("transform", "")), _origin(style, size)
     return Matrix.translate(-x, -y) * matrix * Matrix.translate(x, y) if x or y else matrix
@@ -60,20 +69,20 @@ def _origin(style: dict[str, str], size: Size) -> tuple[float, float]:
     across, down = [*words, "center"][:2]
     if across in ("top", "bottom") or down in ("left", "right"):
         across, down = down, across
-    return length(KEYWORDS.get(across, across), "x", size), length(
-        KEYWORDS.get(down, down), "y", size
-    )
+    across, down = ORIGIN_KEYWORDS.get(across, across), ORIGIN_KEYWORDS.get(down, down)
+    return length(across, "x", size), length(down, "y", size)
 
 
-def fix_percentages(root: Element) -> None:
+def fix_percentages(root: Element, styles: Styles) -> None:
     """Turn lengths that are shares of the page into fixed ones, before the page is enlarged."""
-    size, styles = page_size(root), Styles(root)
+    size = page_size(root)
+    styles.match_new_elements()  # such as the copies of clones and clips
     for element in (each for each in root.iterdescendants() if tag_of(each) in SIZED):
         ancestors = list(element.iterancestors())[:-1]
-        if any(tag_of(e) in OWN_FRAMES or "objectBoundingBox" in e.values() for e in ancestors):
+        if any(tag_of(e) in OWN_VIEWPORTS or "objectBoundingBox" in e.values() for e in ancestors):
             continue
         style = styles.of(element)
-        for name in (*ACROSS, *DOWN, "r"):
+        for name in (*HORIZONTAL, *VERTICAL, "r"):
             usual = "100%" if tag_of(element) == "svg" and name in ("width", "height") else ""
             if (text := element.get(name, usual)).endswith("%"):
                 element.set(name, str(length(text, name, size)))
@@ -84,7 +93,7 @@ def fix_percentages(root: Element) -> None:
 
 
 def frames_of(element: Element, styles: Styles) -> tuple[Matrix, Matrix]:
-    """The element's own transform, and that from where it stands to the root's user units."""
+    """An element's own transform, and that from its parent's coordinates to the root's."""
     root, *ancestors = reversed(list(element.iterancestors()))
     frame, size = Matrix(), page_size(root)
     for ancestor in ancestors:
