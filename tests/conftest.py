@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import pf_cad
-from flats import drawing, flat, saved, scatter
+from flats import drawing, flat, saved, scatter, twins
 from pf_cad.cli import main
 from pf_cad.pipeline.registry import NO_PLUGINS
 
@@ -44,6 +44,12 @@ def python():
 def plan(tmp_path):
     """A DXF file of a flat's five rooms, scattered."""
     return saved(drawing(scatter(flat())), tmp_path / "plan.dxf")
+
+
+@pytest.fixture
+def doubtful(tmp_path):
+    """A DXF file of a hall and two scattered bedrooms that nothing tells apart."""
+    return saved(drawing(scatter(twins())), tmp_path / "twins.dxf")
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from pf_cad.geometry import as_complex, fit_rigid, polygon
 
 
 def room(name, kind, box, *openings):
+    """A rectangular room, whose id is its name. Each opening is (kind, start, end)."""
     left, bottom, right, top = box
     outline = (left, bottom), (right, bottom), (right, top), (left, top)
     return Piece(name, outline, tuple(Opening(*each) for each in openings), name=name, type=kind)
@@ -59,6 +60,7 @@ def twins():
 
 
 def scatter(pieces, seed=0, origin=(0, 0)):
+    """The pieces in a row 20 m apart, each turned at random."""
     rng, loose = random.Random(seed), []
     for number, piece in enumerate(pieces):
         centre = polygon(piece).centroid
@@ -68,10 +70,12 @@ def scatter(pieces, seed=0, origin=(0, 0)):
 
 
 def without_doors(piece):
+    """The piece with no openings of any kind."""
     return replace(piece, openings=())
 
 
 def drawing(pieces, per_metre=1.0, units=6, version="R2010", layers=None, document=None):
+    """A DXF document of the pieces, with outlines, openings and names on their usual layers."""
     document = document or ezdxf.new(version, units=units)
     space, layers = document.modelspace(), layers or {}
 
@@ -91,7 +95,7 @@ def drawing(pieces, per_metre=1.0, units=6, version="R2010", layers=None, docume
 
 
 def line_drawing(pieces, rng, miss=0.004, swings=True, per_metre=1.0):
-    """All on layer 0: each room as lines that miss their corners and break at the doors."""
+    """A DXF document all on layer 0, of lines that miss their corners and break at the doors."""
     document = ezdxf.new(units=4)
     space = document.modelspace()
 
@@ -119,7 +123,7 @@ def line_drawing(pieces, rng, miss=0.004, swings=True, per_metre=1.0):
 
 
 def wall_masses(pieces, wall):
-    """The solid between and round the rooms, cut through at every opening."""
+    """The outlines of the solid between and round the rooms, cut through at every opening."""
     rooms = shapely.union_all([polygon(piece) for piece in pieces])
     spans = [shapely.LineString([o.start, o.end]) for piece in pieces for o in piece.openings]
     cuts = shapely.union_all(shapely.buffer(spans, wall + 0.01, cap_style="flat"))
@@ -143,11 +147,13 @@ def summary(pieces, digits=4):
 
 
 def saved(document, path, **options):
+    """Saves a DXF document, and gives its path."""
     document.saveas(path, **options)
     return path
 
 
 def inside(piece):
+    """A point inside a piece."""
     return shapely.point_on_surface(polygon(piece)).coords[0]
 
 
@@ -162,4 +168,5 @@ def misfit(pieces, truth):
 
 
 def codes(holder):
+    """The codes of the notes of a survey or an arrangement."""
     return {note.code for note in holder.notes}

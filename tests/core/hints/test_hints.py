@@ -18,11 +18,6 @@ from pf_cad_plugins.solvers.diffusion.proposals import propose
 from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, load_weights
 
 
-@pytest.fixture
-def doubtful(tmp_path):
-    return saved(drawing(scatter(twins())), tmp_path / "twins.dxf")
-
-
 def hint(path, *tables):
     file = path.with_suffix(".hints.toml")
     file.write_text("".join(f"[[hint]]\n{table}\n" for table in tables), encoding="utf-8")

@@ -7,7 +7,7 @@ import ezdxf
 import pytest
 
 import pf_cad
-from flats import codes, drawing, flat, inside, room, saved, scatter, summary, twins
+from flats import codes, drawing, flat, inside, room, saved, scatter, summary
 from pf_cad.meetings import find_joints
 from pf_cad.model import as_drawn
 from pf_cad.overlay.compose import compose
@@ -40,11 +40,6 @@ def unheaded(tmp_path):
     return tmp_path / "shots.csv"
 
 
-@pytest.fixture
-def alike(tmp_path):
-    return saved(drawing(scatter(twins())), tmp_path / "alike.dxf")
-
-
 def every_way(suffix):
     final = ("--final",)
     return [
@@ -65,16 +60,16 @@ def test_a_doubt_about_the_reading_lasts_until_it_is_checked(chain, unheaded, su
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_a_doubt_about_the_layout_lasts_until_a_hint_settles_it(chain, alike, suffix):
-    exits, last = chain(alike, *every_way(suffix))
+def test_a_doubt_about_the_layout_lasts_until_a_hint_settles_it(chain, doubtful, suffix):
+    exits, last = chain(doubtful, *every_way(suffix))
     last.with_suffix(".hints.toml").write_text('[[hint]]\njoin = ["Bed A/d1", "Hall/d1"]')
     assert exits == [3] * 5
     assert chain(last, ("arrange", suffix), ("convert", ".dxf", "--final"))[0] == [0, 0]
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".obj"])
-def test_a_3d_model_keeps_the_codes_of_its_doubts(chain, alike, suffix):
-    _, model = chain(alike, ("arrange", suffix))
+def test_a_3d_model_keeps_the_codes_of_its_doubts(chain, doubtful, suffix):
+    _, model = chain(doubtful, ("arrange", suffix))
     assert "duplicate" in {note.code for note in pf_cad.read(model).notes if note.review}
 
 
@@ -83,9 +78,9 @@ def test_a_schedule_shows_a_doubt_about_the_whole_plan(chain, unheaded):
     assert "has no headers" in schedule.read_text("utf-8-sig")
 
 
-def test_a_hint_that_was_already_used_is_no_new_evidence(chain, alike):
-    alike.with_suffix(".hints.toml").write_text('[[hint]]\nnext_to = ["Bed A", "Bed B"]')
-    survey = pf_cad.read(chain(alike, ("arrange", ".dxf"))[1])
+def test_a_hint_that_was_already_used_is_no_new_evidence(chain, doubtful):
+    doubtful.with_suffix(".hints.toml").write_text('[[hint]]\nnext_to = ["Bed A", "Bed B"]')
+    survey = pf_cad.read(chain(doubtful, ("arrange", ".dxf"))[1])
     ids = [piece.id for piece in survey.pieces]
     assert survey.constraints and reviewed(survey, as_drawn(survey), ids).status == "review"
     pinned = replace(survey, constraints=(pf_cad.Constraint("pin", (ids[1],)),))
@@ -93,8 +88,8 @@ def test_a_hint_that_was_already_used_is_no_new_evidence(chain, alike):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_a_hint_about_something_else_settles_nothing(chain, alike, suffix):
-    _, last = chain(alike, ("arrange", suffix), ("convert", suffix, "--final"))
+def test_a_hint_about_something_else_settles_nothing(chain, doubtful, suffix):
+    _, last = chain(doubtful, ("arrange", suffix), ("convert", suffix, "--final"))
     last.with_suffix(".hints.toml").write_text('[[hint]]\npin = "Hall"')
     assert chain(last, ("arrange", suffix), ("convert", ".dxf"))[0] == [3, 3]
 
@@ -109,8 +104,8 @@ def test_a_room_that_was_dragged_onto_another_is_not_issued_as_sure(chain, plan)
     assert chain(saved(document, last), ("convert", ".dxf", "--final"))[0] == [3]
 
 
-def test_a_layout_that_the_user_has_checked_is_sure(chain, alike):
-    _, last = chain(alike, ("arrange", ".dxf"))
+def test_a_layout_that_the_user_has_checked_is_sure(chain, doubtful):
+    _, last = chain(doubtful, ("arrange", ".dxf"))
     found = {note["code"] for note in json.loads(last.with_suffix(".json").read_text())["notes"]}
     checked = [word for code in found for word in ("--checked", code)]
     assert chain(last, ("convert", ".dxf", "--final", *checked), ("arrange", ".dxf"))[0] == [0, 0]

@@ -1,4 +1,4 @@
-"""A sound job that is spoiled in any one way gives the same plan, or is not sure."""
+"""A sound job with any one fault injected gives the same plan, or is not sure."""
 
 import random
 from dataclasses import replace
@@ -10,7 +10,7 @@ import pf_cad
 from flats import drawing, flat, misfit, saved, scatter, summary
 from pf_cad.geometry import polygon
 
-ROUNDS = 6  # for each way of spoiling
+SEEDS = 6  # for each kind of fault
 POINT_LISTS = ("Bath", "Kitchen")  # the other rooms are drawings, in millimetres
 
 
@@ -149,7 +149,7 @@ def test_the_job_is_sound(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "spoil",
+    "inject",
     [
         *(cut_a_file, move_a_file, rename_a_file, copy_a_file),
         *(raise_a_shot, retag_a_shot, mistype_a_shot),
@@ -157,11 +157,11 @@ def test_the_job_is_sound(tmp_path):
         *(change_a_layer, freeze_a_layer, add_a_label),
     ],
 )
-def test_a_spoiled_job_is_the_same_or_not_sure(tmp_path, spoil):
+def test_a_job_with_a_fault_is_the_same_or_not_sure(tmp_path, inject):
     wrong = []
-    for seed in range(ROUNDS):
+    for seed in range(SEEDS):
         (folder := tmp_path / str(seed)).mkdir()
-        spoil(Job(folder, random.Random(f"{spoil.__name__} {seed}")))
+        inject(Job(folder, random.Random(f"{inject.__name__} {seed}")))
         status, pieces = outcome(folder)
         if status == "sure" and not is_the_flat(pieces):
             wrong.append(seed)
