@@ -14,18 +14,22 @@ from pf_cad_training.evaluation.fragment_metrics import in_place
 
 
 def puzzle(family="voronoi", size=1.0, seed="tests/3", **damage):
+    """A generated puzzle, with its pieces in their true places."""
     return tuple(piece.scaled(size) for piece in named_puzzle(seed, family, **damage))
 
 
 def case_of(pieces, seed=0):
+    """The pieces scattered, with their truth."""
     return scattered(pieces, np.random.default_rng(seed))
 
 
 def fragments(*shapes):
+    """Shapely polygons as fragments."""
     return tuple(Piece(str(n), ring_of(s.exterior), kind="fragment") for n, s in enumerate(shapes))
 
 
 def tiles(columns=3, rows=2):
+    """A grid of unit squares, as fragments with no pictures."""
     return fragments(
         *(shapely.box(x, y, x + 1, y + 1) for x in range(columns) for y in range(rows))
     )
@@ -43,6 +47,7 @@ def emptiness(pieces):
 
 
 def traced(pieces, layer="0", units=4):
+    """A DXF document with each piece as a closed polyline."""
     document = ezdxf.new(units=units)
     for piece in pieces:
         document.modelspace().add_lwpolyline(piece.outline, close=True, dxfattribs={"layer": layer})
@@ -50,7 +55,7 @@ def traced(pieces, layer="0", units=4):
 
 
 def svg_of(pieces, extra=""):
-    """In millimetres, at full size."""
+    """An SVG of the pieces, in millimetres and at full size."""
     paths = (" ".join(f"{x!r},{-y!r}" for x, y in piece.outline) for piece in pieces)
     shapes = "".join(f'<path id="s{n}" d="M {d} Z" fill="tan"/>' for n, d in enumerate(paths))
     page = 'width="900mm" height="600mm" viewBox="0 0 900 600"'
@@ -70,7 +75,7 @@ def cutouts(pieces, side=360, seed=0):
 
 
 def difference(path, picture):
-    """The mean difference in colour, in the quarter turn that suits best."""
+    """The mean difference in colour between a file and a picture, in the best quarter turn."""
     found = Image.open(path)
     return min(
         abs(
@@ -82,6 +87,7 @@ def difference(path, picture):
 
 
 def folder_of_tiles(folder, rows, columns, tile=40):
+    """A painting, and a new folder that holds its tiles in shuffled order."""
     picture = painting(np.random.default_rng(1), tile * max(rows, columns)).crop(
         (0, 0, tile * columns, tile * rows)
     )

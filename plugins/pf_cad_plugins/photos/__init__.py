@@ -11,8 +11,13 @@ from pathlib import Path
 
 from pf_cad.hooks import PICTURE_SUFFIXES, Command, Options, Reader, hookimpl
 from pf_cad.model import Survey
-from pf_cad_plugins.photos.command import layout
-from pf_cad_plugins.photos.options import CAMERA_HEIGHT, ROOM_DEPTH, ROOM_WIDTH, require_libraries
+from pf_cad_plugins.photos.options import (
+    CAMERA_HEIGHT,
+    ROOM_DEPTH,
+    ROOM_WIDTH,
+    layout,
+    require_libraries,
+)
 
 
 def _has_kind(kind: str, path: Path) -> bool:

@@ -94,9 +94,8 @@ def test_resolution_gives_the_size_and_a_clash_needs_review(tmp_path):
         [0.012] * 6, rel=0.02
     )
     Image.open(parts / "0.png").save(parts / "0.png", dpi=(72, 72))
-    assert "units" in codes(pf_cad.read(parts)) and "units" not in codes(
-        pf_cad.read(parts, dpi=254)
-    )
+    assert "units" in codes(pf_cad.read(parts))
+    assert "units" not in codes(pf_cad.read(parts, dpi=254))
 
 
 def test_photos_beside_drawings_are_passed_over(pfcad, plan, tmp_path):

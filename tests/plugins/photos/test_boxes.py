@@ -18,7 +18,7 @@ CAMERA = Camera.turned((400, 300), 240, 0.3, -0.15, 0.03)
 
 
 def ruled_room(box, rng, count=150):
-    """Lines that lie in its faces."""
+    """Line segments that lie in a box's faces, as CAMERA sees them."""
     left, right, front, rise = box.distances
     rays = CAMERA.rays(rng.uniform(0, CAMERA.size, (count, 2)))
     distances = np.where(rays > 0, [right, rise, front], [-left, -1, -9]) / rays
@@ -33,9 +33,8 @@ def test_the_camera_is_found_among_stray_lines():
     lines = ruled_room(Box(-0.5, -0.2, -0.9, -1), rng)
     strays = rng.uniform(0, 300, (50, 1, 2)) + rng.normal(0, 15, (50, 2, 2))
     found = find_camera(np.r_[lines + rng.normal(0, 0.2, lines.shape), strays], CAMERA.size, None)
-    assert (
-        found.focal == pytest.approx(240, rel=0.02) and abs(found.axes - CAMERA.axes).max() < 0.01
-    )
+    assert found.focal == pytest.approx(240, rel=0.02)
+    assert abs(found.axes - CAMERA.axes).max() < 0.01
 
 
 def test_the_orientation_map_gives_each_face_its_normal():
@@ -84,21 +83,14 @@ def test_the_svm_learns_to_trust_the_orientation_map():
     faces = np.array([box.labels(views[0].rays) for box in boxes])
     weights = fit_weights(photos[4:], faces[4:].clip(max=3))
     found = [Box.at(best_box(each.tables(each.shaped(weights)))) for each in photos[:4]]
-    assert (
-        np.mean(
-            [pixel_error(b.labels(views[0].rays), f) for b, f in zip(found, faces, strict=False)]
-        )
-        < 0.08
-    )
+    errors = [pixel_error(box.labels(views[0].rays), faces[n]) for n, box in enumerate(found)]
+    assert np.mean(errors) < 0.08
 
 
 def test_an_outline_is_found_with_a_corner_that_is_hidden():
     true = Outline(np.array([-1 - 1j, 3 - 1j, 3 + 3j, 1.5 + 3j, 1.5 + 1j, -1 + 1j]), 0.75, ())
     faces = np.array([0, 1, 3, 2, 3, 2, 3, 2])[true.labels(sphere(COLUMNS, ROWS))]
     found = best_outline(2 * np.eye(4)[faces], np.zeros((ROWS, COLUMNS, 2)), 1.6)
-    assert (
-        len(found.corners) == 6
-        and len(found.hidden) == 1
-        and found.rise == pytest.approx(0.75, rel=0.05)
-    )
+    assert (len(found.corners), len(found.hidden)) == (6, 1)
+    assert found.rise == pytest.approx(0.75, rel=0.05)
     assert np.sort(abs(found.corners[:, None] - true.corners).min(0))[:4].max() < 0.15

@@ -54,12 +54,8 @@ def test_a_large_photo_that_was_turned_and_knows_its_focal_length(pfcad, tmp_pat
     assert (found["camera"]["focal_from"], found["size"]) == ("exif", [4000, 3000])
     assert [note["code"] for note in found["notes"]] == ["units", "estimated"]
     assert found["camera"]["focal_px"] == pytest.approx(2311, rel=0.015)
-    assert (
-        pixel_error(
-            np.asarray(Image.open(tmp_path / "out" / "a.png"))[5::10, 5::10], truth.faces + 2
-        )
-        < 0.1
-    )
+    labels = np.asarray(Image.open(tmp_path / "out" / "a.png"))
+    assert pixel_error(labels[5::10, 5::10], truth.faces + 2) < 0.1
 
 
 def test_a_photo_asks_for_its_depth_and_is_then_a_room(tmp_path):

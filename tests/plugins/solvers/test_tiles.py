@@ -40,9 +40,8 @@ def solved(pfcad, tmp_path, image, tile, *words):
     image.save(tmp_path / "a.png")
     result = pfcad("tiles", tmp_path / "a.png", "--tile", tile, "-o", tmp_path / "out", *words)
     assert result.exit_code in (0, 3), result.output
-    return Image.open(tmp_path / "out" / "a.png"), json.loads(
-        (tmp_path / "out" / "a.json").read_text()
-    )
+    record = json.loads((tmp_path / "out" / "a.json").read_text())
+    return Image.open(tmp_path / "out" / "a.png"), record
 
 
 @pytest.mark.parametrize("method", ["auto", "policy"])
@@ -81,10 +80,8 @@ def test_the_game_stops_at_once_if_nothing_is_to_do_and_cannot_see_the_order():
 def test_a_picture_of_many_tiles_is_solved_by_its_edges(pfcad, tmp_path):
     whole = painting(np.random.default_rng(0), 336).crop((0, 0, 336, 224))
     image, record = solved(pfcad, tmp_path, shuffled(whole, 28), 28)
-    assert np.array_equal(image, whole) and (record["method"], record["status"]) == (
-        "edges",
-        "sure",
-    )
+    assert np.array_equal(image, whole)
+    assert (record["method"], record["status"]) == ("edges", "sure")
     assert solved(pfcad, tmp_path, whole, 28)[1]["swaps"] == []
 
 

@@ -1,4 +1,4 @@
-"""Puzzles with known answers: true plans, surveyed with noise and scattered."""
+"""Cases to solve, with known answers: true plans that were surveyed with noise, and scattered."""
 
 from dataclasses import dataclass, replace
 
@@ -11,36 +11,47 @@ from pf_cad.model import ROOM_TYPES, Opening, Piece, Survey
 from pf_cad_training.data.corpus import Corpus, Plan
 from pf_cad_training.data.noise import Conditions, survey
 
+ROOM_SPACING = 100.0  # metres between scattered rooms
+
 
 @dataclass(frozen=True)
 class Case:
+    """A survey to solve, with its answer."""
+
     survey: Survey  # shuffled, and each room at any angle
     truth: Plan  # the same rooms, in the same order, in their true places
 
 
 def make_case(plan: Corpus, conditions: Conditions, rng: np.random.Generator) -> Case:
-    return _loose(_pieces(survey(plan, conditions, rng).shapes, rng), rng, 100.0)
+    """A corpus of one plan, surveyed under these conditions and scattered."""
+    return _shuffled_case(
+        _unpack_rooms(survey(plan, conditions, rng).shapes, rng), rng, ROOM_SPACING
+    )
 
 
 def scattered(fragments: Plan, rng: np.random.Generator) -> Case:
-    """Where an outline starts would give its turn away, so that is drawn afresh too."""
+    """Fragments shuffled, turned and laid apart.
+
+    The corner at which an outline starts would give its turn away, so that is drawn afresh too.
+    """
     starts = [rng.integers(len(piece.outline)) for piece in fragments]
     rolled = [
         replace(piece, outline=piece.outline[start:] + piece.outline[:start])
         for piece, start in zip(fragments, starts, strict=True)
     ]
     reach = max(abs(as_complex(piece.outline)).max() for piece in fragments)
-    return _loose(rolled, rng, 3 * reach)
+    return _shuffled_case(rolled, rng, 3 * reach)
 
 
-def _loose(pieces: list[Piece], rng: np.random.Generator, pitch: float) -> Case:
+def _shuffled_case(pieces: list[Piece], rng: np.random.Generator, spacing: float) -> Case:
     truth = tuple(pieces[number] for number in rng.permutation(len(pieces)))
     turns = np.exp(2j * np.pi * rng.random(len(truth)))
-    loose = (p.moved(as_pose(turns[n], pitch * n + 0j)) for n, p in enumerate(truth))
+    loose = (p.moved(as_pose(turns[n], spacing * n + 0j)) for n, p in enumerate(truth))
     return Case(Survey(tuple(loose)), truth)
 
 
-def _pieces(shapes: Shapes, rng: np.random.Generator) -> list[Piece]:
+def _unpack_rooms(shapes: Shapes, rng: np.random.Generator) -> list[Piece]:
+    """Packed rooms as pieces, each with a random first corner and order of openings."""
     halves = shapes.opening_directions * shapes.opening_widths / 2
     openings = [
         Opening(OPENING_KINDS[kind], as_point(centre - half), as_point(centre + half))

@@ -22,15 +22,18 @@ PLANS_A_TASK = 250
 
 
 def starts_of(counts: np.ndarray) -> np.ndarray:
+    """The index at which each of consecutive runs of these lengths starts."""
     return np.cumsum(counts) - counts
 
 
-def _runs(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _concatenated_ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.arange(counts.sum()) + np.repeat(starts - starts_of(counts), counts)
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """Assembled plans in flat arrays, with the pairs of openings or edges that meet."""
+
     shapes: Shapes
     piece_counts: np.ndarray  # (plans,)
     mates: np.ndarray  # (openings,) how many places further on its mate is; 0 if it has none
@@ -40,22 +43,32 @@ class Corpus:
 
     @cached_property
     def piece_plans(self) -> np.ndarray:
+        """The plan that each piece belongs to."""
         return np.repeat(np.arange(len(self)), self.piece_counts)
+
+    @property
+    def corner_plans(self) -> np.ndarray:
+        """The plan that each corner belongs to."""
+        return self.piece_plans[self.shapes.corner_pieces]
 
     @cached_property
     def opening_plans(self) -> np.ndarray:
+        """The plan that each opening belongs to."""
         return self.piece_plans[self.shapes.opening_pieces]
 
     @cached_property
     def opening_counts(self) -> np.ndarray:
+        """How many openings each plan has."""
         return np.bincount(self.opening_plans, minlength=len(self))
 
     @cached_property
     def corner_counts(self) -> np.ndarray:
+        """How many corners each plan has."""
         return np.add.reduceat(self.shapes.corner_counts, starts_of(self.piece_counts))
 
     @cached_property
     def token_counts(self) -> np.ndarray:
+        """How many tokens each plan takes in the denoiser: one for each corner and opening."""
         return self.corner_counts + self.opening_counts
 
     @cached_property
@@ -64,10 +77,11 @@ class Corpus:
         return np.stack([starts_of(count) for count in counts])
 
     def select(self, plans: np.ndarray) -> "Corpus":
+        """The plans with these indices, which may repeat."""
         first_pieces, first_corners, first_openings = self._starts[:, plans]
-        pieces = _runs(first_pieces, self.piece_counts[plans])
-        corners = _runs(first_corners, self.corner_counts[plans])
-        openings = _runs(first_openings, self.opening_counts[plans])
+        pieces = _concatenated_ranges(first_pieces, self.piece_counts[plans])
+        corners = _concatenated_ranges(first_corners, self.corner_counts[plans])
+        openings = _concatenated_ranges(first_openings, self.opening_counts[plans])
         moved = starts_of(self.corner_counts[plans]) - first_corners
         old = self.shapes
         shapes = Shapes(
@@ -82,6 +96,7 @@ class Corpus:
         return Corpus(shapes, self.piece_counts[plans], self.mates[openings])
 
     def save(self, path: Path) -> None:
+        """Write the arrays as an .npz file."""
         buffer = io.BytesIO()
         arrays = {field.name: getattr(self.shapes, field.name) for field in fields(Shapes)}
         np.savez(buffer, piece_counts=self.piece_counts, mates=self.mates, **arrays)
@@ -89,12 +104,14 @@ class Corpus:
 
     @classmethod
     def load(cls, path: Path) -> "Corpus":
+        """The corpus that `save` wrote."""
         with np.load(path) as arrays:
             shapes = Shapes(*(arrays[field.name] for field in fields(Shapes)))
             return cls(shapes, arrays["piece_counts"], arrays["mates"])
 
 
 def concatenate(parts: Sequence[Corpus]) -> Corpus:
+    """One corpus with all the plans of these, in order."""
     arrays = {
         field.name: np.concatenate([getattr(part.shapes, field.name) for part in parts])
         for field in fields(Shapes)
@@ -106,6 +123,7 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
 
 
 def pack(plans: Sequence[Plan]) -> Corpus:
+    """Assembled plans as a corpus. Openings or edges that face each other become mates."""
     parts = []
     for plan in plans:
         if plan[0].kind == "room":
@@ -129,7 +147,7 @@ def _pack_generated(family: str, seeds: list[str]) -> Corpus:
 
 
 def generate_corpus(seed: str, count: int, family: str = "rooms") -> Corpus:
-    """The same plans for the same seed, on any number of cores."""
+    """So many generated plans or puzzles, which are the same for a seed on any number of cores."""
     seeds = [f"{seed}/{number}" for number in range(count)]
     tasks = [seeds[first : first + PLANS_A_TASK] for first in range(0, count, PLANS_A_TASK)]
     if len(tasks) == 1:

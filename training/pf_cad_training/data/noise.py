@@ -1,4 +1,7 @@
-"""What a survey does to a true plan: errors, lost doors, missing names. All plans at once."""
+"""Survey noise and augmentation, for all the plans of a corpus at once.
+
+A simulated survey has errors in its lengths, and loses some doors, windows and names.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -12,24 +15,35 @@ from pf_cad_training.tasks.denoiser.config import NAMED_CONDITIONS
 
 @dataclass(frozen=True)
 class Conditions:
-    """One value for each plan."""
+    """How badly each plan is surveyed. Every field has one value for each plan."""
 
     wall_error: np.ndarray  # metres, across each wall
     corner_error: np.ndarray  # metres; unlike wall error, it bends angles
     door_error: np.ndarray  # metres, on position and on width
     doors_lost: np.ndarray  # chance for each side of a door
-    windows_lost: np.ndarray
-    names_lost: np.ndarray
+    windows_lost: np.ndarray  # chance for each window
+    names_lost: np.ndarray  # chance for each room's type
     boundaries_as_doors: np.ndarray  # whether open-plan boundaries were drawn as doors
 
     @classmethod
     def named(cls, name: str, count: int) -> "Conditions":
+        """One of the fixed conditions that solvers are measured under, for so many plans."""
         walls, doors, doors_lost, names_lost = np.outer(NAMED_CONDITIONS[name], np.ones(count))
         none = np.zeros(count)
-        return cls(walls, none, doors, doors_lost, none, names_lost, none > 0)
+        return cls(
+            wall_error=walls,
+            corner_error=none,
+            door_error=doors,
+            doors_lost=doors_lost,
+            windows_lost=none,
+            names_lost=names_lost,
+            boundaries_as_doors=np.zeros(count, bool),
+        )
 
     @classmethod
     def varied(cls, count: int, rng: np.random.Generator) -> "Conditions":
+        """Random conditions for training: a mix of careful, hurried and doorless surveys."""
+
         def sometimes(chance: float, low: float, high: float) -> np.ndarray:
             return (rng.random(count) < chance) * rng.uniform(low, high, count)
 
@@ -49,12 +63,13 @@ class Conditions:
 
 
 def vary(corpus: Corpus, rng: np.random.Generator) -> Corpus:
-    """Other plans that are just as true: mirrored, resized a little, or with thicker walls."""
-    return _thicken(mirrored_and_resized(corpus, rng), rng)
+    """Augmented plans that are just as true: mirrored, resized a little, or with thicker walls."""
+    return _with_wall_thickness(mirrored_and_resized(corpus, rng), rng)
 
 
 def mirrored_and_resized(corpus: Corpus, rng: np.random.Generator) -> Corpus:
-    shapes, plans = corpus.shapes, corpus.piece_plans[corpus.shapes.corner_pieces]
+    """The plans with half of them mirrored, and each scaled by a few per cent."""
+    shapes, plans = corpus.shapes, corpus.corner_plans
     mirrored = rng.random(len(corpus)) < 0.5
     size = rng.lognormal(0, 0.06, len(corpus))
     numbers = np.arange(len(plans))
@@ -73,29 +88,29 @@ def mirrored_and_resized(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     return replace(corpus, shapes=varied)
 
 
-def _thicken(corpus: Corpus, rng: np.random.Generator) -> Corpus:
-    """Most real plans to hand are on centre lines. Give some of them walls."""
-    shapes, plans = corpus.shapes, corpus.piece_plans[corpus.shapes.corner_pieces]
+def _with_wall_thickness(corpus: Corpus, rng: np.random.Generator) -> Corpus:
+    """The plans, with walls given to some that are on centre lines, as most real ones are."""
+    shapes, plans = corpus.shapes, corpus.corner_plans
     centres, met = shapes.opening_centres, corpus.mates != 0
     gaps = abs(centres[np.arange(len(centres)) + corpus.mates] - centres)
     unfit = met & ((gaps > 0.03) | (shapes.opening_kinds == OPEN_PLAN))
     chosen = np.bincount(corpus.opening_plans, unfit, len(corpus)) == 0
     chosen &= rng.random(len(corpus)) < 0.65
     insets = (chosen * rng.uniform(0.035, 0.12, len(corpus)))[plans]
-    moves = np.minimum(insets * rng.uniform(0.8, 1.2, len(plans)), 2 * _leeway(shapes))
+    moves = np.minimum(insets * rng.uniform(0.8, 1.2, len(plans)), 2 * _move_limits(shapes))
     moved = centres + 1j * shapes.opening_directions * moves[shapes.opening_edges]
     corners = shapes.corners + _corner_shifts(shapes, moves)
     return replace(corpus, shapes=replace(shapes, corners=corners, opening_centres=moved))
 
 
-def _leeway(shapes: Shapes) -> np.ndarray:
-    """A wall moves less beside a short one, which would otherwise turn inside out."""
+def _move_limits(shapes: Shapes) -> np.ndarray:
+    """How far each wall may move, without turning a short wall beside it inside out."""
     lengths = abs(shapes.edges)
     return np.minimum(lengths[shapes.preceding], lengths[shapes.following]) / 6
 
 
 def _corner_shifts(shapes: Shapes, moves: np.ndarray) -> np.ndarray:
-    """What moves each wall so far inwards, and keeps its direction."""
+    """The shifts of the corners that move each wall so far inwards, and keep its direction."""
     walls = unit(shapes.edges)
     earlier, earlier_moves = walls[shapes.preceding], moves[shapes.preceding]
     sine = (walls * earlier.conj()).imag
@@ -106,15 +121,15 @@ def _corner_shifts(shapes: Shapes, moves: np.ndarray) -> np.ndarray:
 
 def survey(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
     """The plans as they would be measured room by room, each room still in its true place."""
-    return _forget(_remeasure(corpus, conditions, rng), conditions, rng)
+    return _drop_details(_add_errors(corpus, conditions, rng), conditions, rng)
 
 
-def _remeasure(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
-    true, plans = corpus.shapes, corpus.piece_plans[corpus.shapes.corner_pieces]
-    lengths, leeway = abs(true.edges), _leeway(true)
-    shifts = _corner_shifts(true, rng.normal(0, np.minimum(conditions.wall_error[plans], leeway)))
-    wobble = np.minimum(conditions.corner_error[plans], np.minimum(leeway, lengths / 6))
-    shifts += rng.normal(0, wobble) + 1j * rng.normal(0, wobble)
+def _add_errors(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
+    true, plans = corpus.shapes, corpus.corner_plans
+    lengths, limits = abs(true.edges), _move_limits(true)
+    shifts = _corner_shifts(true, rng.normal(0, np.minimum(conditions.wall_error[plans], limits)))
+    corner_errors = np.minimum(conditions.corner_error[plans], np.minimum(limits, lengths / 6))
+    shifts += rng.normal(0, corner_errors) + 1j * rng.normal(0, corner_errors)
     shapes = replace(true, corners=true.corners + shifts)
 
     error = conditions.door_error[corpus.opening_plans]
@@ -127,7 +142,7 @@ def _remeasure(corpus: Corpus, conditions: Conditions, rng: np.random.Generator)
     return replace(corpus, shapes=replace(shapes, opening_centres=centres, opening_widths=widths))
 
 
-def _forget(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
+def _drop_details(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
     shapes, plans = corpus.shapes, corpus.opening_plans
     kinds = shapes.opening_kinds
     loss = np.where(kinds == WINDOW, conditions.windows_lost[plans], conditions.doors_lost[plans])
@@ -136,7 +151,7 @@ def _forget(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) ->
     renumbered = np.cumsum(kept)
     unnamed = rng.random(len(corpus.piece_plans)) < conditions.names_lost[corpus.piece_plans]
     as_door = (kinds == OPEN_PLAN) & conditions.boundaries_as_doors[plans]
-    remembered = replace(
+    remaining = replace(
         shapes,
         room_types=np.where(unnamed, 0, shapes.room_types),
         opening_edges=shapes.opening_edges[kept],
@@ -145,4 +160,4 @@ def _forget(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) ->
         opening_kinds=np.where(as_door, DOOR, kinds)[kept],
     )
     steps = np.where(kept[mates], renumbered[mates] - renumbered, 0)
-    return Corpus(remembered, corpus.piece_counts, steps[kept])
+    return Corpus(remaining, corpus.piece_counts, steps[kept])

@@ -25,7 +25,10 @@ HELD_OUT_EVERY = 8
 
 
 def load_plans(paths: Iterable[Path], kind: PieceKind | None = "room") -> list[Plan]:
-    """A folder stands for the JSON Lines files and drawings in it. All must be of one kind."""
+    """The plans in these files, which must all be of this kind or, for None, of any one kind.
+
+    A folder stands for the JSON Lines files and drawings in it.
+    """
     plans: list[Plan] = []
     for path in paths:
         if path.is_dir():
@@ -57,12 +60,14 @@ def _read_lines(path: Path) -> Iterator[Plan]:
             continue
         try:
             if (record := json.loads(line)).get("pieces"):
-                yield tuple(_fragment(str(n), each) for n, each in enumerate(record["pieces"], 1))
+                yield tuple(
+                    _parse_fragment(str(n), each) for n, each in enumerate(record["pieces"], 1)
+                )
                 continue
             if not (rooms := record["rooms"]):
                 raise ValueError("no rooms")
-            plan = tuple(_room(str(index + 1), room) for index, room in enumerate(rooms))
-            if len(plan) > 1 and not _doors_between(plan).nnz:
+            plan = tuple(_parse_room(str(index + 1), room) for index, room in enumerate(rooms))
+            if len(plan) > 1 and not _door_graph(plan).nnz:
                 raise ValueError("its rooms do not meet at their doors")
             yield plan
         except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -72,14 +77,14 @@ def _read_lines(path: Path) -> Iterator[Plan]:
             ) from error
 
 
-def _fragment(name: str, record: dict[str, Any]) -> Piece:
+def _parse_fragment(name: str, record: dict[str, Any]) -> Piece:
     outline = np.array(record["outline"], float)
     if not (np.isfinite(outline).all() and (shape := shapely.Polygon(outline).buffer(0)).area):
         raise ValueError(f"piece {name} has no area")
     return Piece(name, ring_of(largest_part(shape).exterior), kind="fragment")
 
 
-def _room(name: str, record: dict[str, Any]) -> Piece:
+def _parse_room(name: str, record: dict[str, Any]) -> Piece:
     outline = np.array(record["outline"], float)
     spans = [np.array([o["a"], o["b"]], float) for o in record.get("openings", [])]
     if not all(
@@ -106,12 +111,13 @@ def _read_drawing(path: Path) -> Plan:
     if plan[0].kind == "fragment":
         if len(find_seams(plan)) < len(plan) / 2:
             raise InputError(f"{path}: its fragments do not touch; give them put together")
-    elif 2 * len(breadth_first_order(_doors_between(plan), 0)[0]) <= len(plan):
+    elif 2 * len(breadth_first_order(_door_graph(plan), 0)[0]) <= len(plan):
         raise InputError(f"{path}: its rooms do not meet at their doors; give a finished plan")
     return plan
 
 
-def _doors_between(plan: Plan) -> csr_array:
+def _door_graph(plan: Plan) -> csr_array:
+    """The adjacency matrix of rooms whose openings face each other."""
     shapes = shapes_of(plan)
     facing = facing_openings(shapes)
     meets = np.zeros((len(plan), len(plan)))
@@ -120,28 +126,28 @@ def _doors_between(plan: Plan) -> csr_array:
 
 
 def split(plans: list[Plan]) -> tuple[list[Plan], list[Plan]]:
-    """Plans to learn from, and plans held out for validation."""
-    parts: tuple[list[Plan], list[Plan]] = [], []
-    for number, plan in enumerate(plans, 1):
-        parts[number % HELD_OUT_EVERY == 0].append(plan)
-    return parts
+    """The plans to learn from, and those that are held out for validation."""
+    learned = [plan for number, plan in enumerate(plans, 1) if number % HELD_OUT_EVERY]
+    return learned, plans[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY]
 
 
 def in_parts(plans: list[Plan]) -> list[Plan]:
     """The plans, with each large floor as several that the network can take."""
-    parts = [
-        part_of(plan, start, MOST_ROOMS) if len(plan) > MOST_ROOMS else plan
-        for plan in plans
-        for start in (range(0, len(plan), MOST_ROOMS // 2) if len(plan) > MOST_ROOMS else [0])
-    ]
+    parts = []
+    for plan in plans:
+        if len(plan) > MOST_ROOMS:
+            starts = range(0, len(plan), MOST_ROOMS // 2)
+            parts += [part_of(plan, start, MOST_ROOMS) for start in starts]
+        else:
+            parts.append(plan)
     return [part for part in parts if len(part) > 1]
 
 
 def part_of(plan: Plan, start: int, size: int) -> Plan:
-    """The rooms that are fewest doors away from one, or the nearest fragments."""
+    """Up to `size` pieces about the one at `start`: those fewest doors away, or the nearest."""
     if plan[0].kind == "fragment":
         centres = np.array([np.mean(piece.outline, 0) for piece in plan])
         return tuple(
             plan[n] for n in np.linalg.norm(centres - centres[start], axis=1).argsort()[:size]
         )
-    return tuple(plan[room] for room in breadth_first_order(_doors_between(plan), start)[0][:size])
+    return tuple(plan[room] for room in breadth_first_order(_door_graph(plan), start)[0][:size])

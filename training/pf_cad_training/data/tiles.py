@@ -1,4 +1,4 @@
-"""Pictures to learn from, and puzzles cut from them."""
+"""Pictures to train the tile networks on, and the puzzles that are cut from them."""
 
 from pathlib import Path
 
@@ -19,7 +19,10 @@ FEWEST = 10
 
 
 def load_pictures(path: Path, key: str) -> list[np.ndarray]:
-    """As (rows, columns, channels) bytes, from a folder, or from the array of this key."""
+    """The (rows, columns, channels) bytes of a folder's pictures, or of a NumPy file's.
+
+    `key` names the array in an .npz file that holds several.
+    """
     if path.is_dir():
         files = [
             each
@@ -43,7 +46,7 @@ def load_pictures(path: Path, key: str) -> list[np.ndarray]:
 
 
 def stacked(pictures: list[np.ndarray], path: Path) -> Tensor:
-    """Of one size, and grey if they all are."""
+    """The pictures as one tensor: resized to one size, and with one channel if all are grey."""
     if len(pictures) < FEWEST:
         raise InputError(f"{path}: has only {len(pictures)} pictures; give at least {FEWEST}")
     if len({each.shape for each in pictures}) > 1 or max(pictures[0].shape) > KEPT_SIDE:
@@ -54,7 +57,10 @@ def stacked(pictures: list[np.ndarray], path: Path) -> Tensor:
 
 
 def draw_puzzles(pictures: Tensor, count: int, side: int, pixels: int) -> Tensor:
-    """(puzzles, tiles, rows, columns, channels) bytes, in their true order."""
+    """Random puzzles as (puzzles, tiles, rows, columns, channels) bytes, in their true order.
+
+    A digit is bent a little. A larger picture gives a random crop, which may be mirrored.
+    """
     chosen = pictures[torch.randint(len(pictures), (count,))].permute(0, 3, 1, 2).float()
     size = side * pixels
     if max(pictures.shape[1:3]) <= LARGEST_DIGIT:
@@ -70,10 +76,9 @@ def draw_puzzles(pictures: Tensor, count: int, side: int, pixels: int) -> Tensor
         shape = [count, chosen.shape[1], size, size]
     grid = functional.affine_grid(frames, shape, align_corners=False)
     whole = functional.grid_sample(chosen, grid, align_corners=False)
-    whole = (
-        whole[..., :size, :size]
-        if 0 <= whole.shape[2] - size < 2
-        else functional.interpolate(whole, (size, size), mode="area")
-    )
+    if 0 <= whole.shape[2] - size < 2:  # as MNIST's 28 pixels are to three tiles of 9
+        whole = whole[..., :size, :size]
+    else:
+        whole = functional.interpolate(whole, (size, size), mode="area")
     tiles = whole.round().byte().unflatten(3, (side, pixels)).unflatten(2, (side, pixels))
     return tiles.permute(0, 2, 4, 3, 5, 1).flatten(1, 2)

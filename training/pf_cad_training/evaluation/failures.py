@@ -18,6 +18,7 @@ MOST_SHOWN, COLUMNS = 9, 3
 
 
 def failure_picture(results: Sequence[Result | FragmentResult]) -> bytes:
+    """A PNG of the first few plans or puzzles that were not solved."""
     failed = [result for result in results if result.figures[0] < 1][:MOST_SHOWN]
     rows = max(-(-len(failed) // COLUMNS), 1)
     figure = Figure(figsize=(4.4 * COLUMNS, 2.7 * rows), layout="constrained")

@@ -1,4 +1,4 @@
-"""Measuring a solver on fragments whose answer is known."""
+"""Measuring a solver on fragments whose answer is known, by PuzzleFusion's measures and ours."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +14,8 @@ from pf_cad_training.evaluation.fragment_metrics import FragmentFigures, measure
 
 
 class FragmentResult(NamedTuple):
+    """How a solver did on one puzzle."""
+
     figures: FragmentFigures
     sure: bool
     found: Fragments
@@ -23,6 +25,10 @@ class FragmentResult(NamedTuple):
 def evaluate_puzzle(
     puzzle: Fragments, number: int, seed: int, reach: float, pictures: bool, options: dict[str, Any]
 ) -> FragmentResult:
+    """Scatter a puzzle, solve it with these options of `pf_cad.arrange`, and measure the result.
+
+    With `pictures`, its pieces carry their parts of a painting.
+    """
     rng = np.random.default_rng([seed, number])
     case = scattered(puzzle, rng)
     survey = replace(case.survey, pieces=painted(case, rng)) if pictures else case.survey
@@ -33,6 +39,7 @@ def evaluate_puzzle(
 
 
 def summarise_puzzles(results: Sequence[FragmentResult]) -> dict[str, float]:
+    """The number of puzzles, and the mean of each measure."""
     columns = dict(
         zip(FragmentFigures._fields, np.array([each.figures for each in results]).T, strict=True)
     )

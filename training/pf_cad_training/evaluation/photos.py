@@ -27,6 +27,7 @@ Row = dict[str, Any]
 
 
 def load_rows(folder: Path, count: int) -> list[Row]:
+    """The first `count` records of each list of labelled pictures in a folder."""
     rows = []
     for path in (
         folder / f"{name}.jsonl{end}" for name in ("views", "panos") for end in ("", ".gz")
@@ -42,7 +43,7 @@ def load_rows(folder: Path, count: int) -> list[Row]:
 
 
 def evaluate_row(row: Row, folder: Path, weights: Path | None) -> dict[str, float]:
-    """A picture that is refused counts as wholly wrong."""
+    """The measures of one labelled picture. One that is refused counts as wholly wrong."""
     kind = "box" if row.get("kind", "cuboid") == "cuboid" else "other"
     with expecting(folder / row.get("image", ""), "labelled as docs/photos.md says"):
         read_bytes(path := folder / row["image"], 1)
@@ -60,12 +61,13 @@ def evaluate_row(row: Row, folder: Path, weights: Path | None) -> dict[str, floa
                 (f"pixel_error_{kind}{end}" for end in ("", "_lines", "_orientations")), 1.0
             )
             return errors | {"vanishing_degrees": 90.0, "refused": 1.0}
-        return _of_view(found.layout, row, open_picture(folder / row["label"]), kind, weights)
+        return _measure_view(found.layout, row, open_picture(folder / row["label"]), kind, weights)
 
 
-def _of_view(
+def _measure_view(
     layout: PhotoLayout, row: Row, label: Image.Image, kind: str, weights: Path | None
 ) -> dict[str, float]:
+    """A photo's errors with each set of cues, and branch and bound's time beside a full sweep's."""
     view = layout.scored.view
     rays = layout.scored.view.camera.grid(*label.size)
     cosines = abs(np.array(row["vanishing_directions_camera"]) @ view.camera.axes.T).max(1)
@@ -84,33 +86,33 @@ def _of_view(
     tables = Evidence(view, "lines" if context is None else "all", context, SWEPT_RAYS).tables(
         layout.scored.weights
     )
-    (bounded, quick), (swept, slow) = (
+    (bounded, bound_seconds), (swept, sweep_seconds) = (
         _timed(lambda search=search: search(tables)) for search in (best_box, best_box_exhaustively)
     )
     is_same = abs(tables.score(bounded) - tables.score(swept)) < 1e-12
     return figures | {
         "same_optimum": float(is_same),
-        "bound_ms": 1000 * quick,
-        "sweep_ms": 1000 * slow,
+        "bound_ms": 1000 * bound_seconds,
+        "sweep_ms": 1000 * sweep_seconds,
     }
 
 
 def _timed(search: Callable[..., tuple[int, ...]]) -> tuple[tuple[int, ...], float]:
-    """On its second run, with the tables in the cache."""
+    """A search's result and its seconds on a second run, when the tables are in the cache."""
     search()
     started = time.perf_counter()
     return search(), time.perf_counter() - started
 
 
 def pixel_error(found: np.ndarray, true: np.ndarray) -> float:
-    """The share that differs under the best one-to-one matching of faces."""
-    counts = np.bincount(found.ravel().astype(int) * 256 + true.ravel(), minlength=256**2).reshape(
-        256, 256
-    )
+    """The share of pixels whose labels differ, under the best one-to-one matching of faces."""
+    pairs = found.ravel().astype(int) * 256 + true.ravel()
+    counts = np.bincount(pairs, minlength=256**2).reshape(256, 256)
     return float(1 - counts[linear_sum_assignment(-counts)].sum() / true.size)
 
 
 def summarise_rows(results: list[dict[str, float]]) -> dict[str, float]:
+    """The number of pictures, the mean of each share, and the median of every other measure."""
     figures: dict[str, float] = {"pictures": len(results)}
     for name in sorted({name for each in results for name in each}):
         average = np.mean if name.startswith(("pixel", "refused", "same")) else np.median

@@ -15,12 +15,15 @@ DOOR_PIXELS = 5  # two rooms are connected if they have doors this close, beside
 
 
 class Figures(NamedTuple):
+    """The measures of one arranged plan. The last two are PuzzleFusion's."""
+
     rooms_right: float
     mpe_px: float  # mean position error
     ged: int  # graph edit distance: connections missing, plus connections made up
 
 
 def measure(arranged: Plan, truth: Plan) -> Figures:
+    """The measures of an arranged plan, against the same rooms in their true places."""
     placed, true = ([as_complex(room.outline) for room in plan] for plan in (arranged, truth))
     corners = np.concatenate(true)
     pixel = max(np.ptp(corners.real), np.ptp(corners.imag)) / PIXELS
@@ -52,12 +55,15 @@ def measure(arranged: Plan, truth: Plan) -> Figures:
 def align(
     placed: list[np.ndarray], true: list[np.ndarray], tolerance: float = TOLERANCE
 ) -> tuple[complex, complex]:
-    """A least-squares fit on the largest set of rooms that agree with the truth."""
+    """The rotation and shift that best fit the largest set of rooms that agree with the truth.
+
+    As in RANSAC, each room proposes a motion, and the one with most inliers is refitted on them.
+    """
     members: list[int] = []
     for source, target in zip(placed, true, strict=True):
         turn, shift = fit_rigid(source, target)
-        misses = [abs(a * turn + shift - b).max() for a, b in zip(placed, true, strict=True)]
-        members = max(members, np.flatnonzero(np.array(misses) < 2 * tolerance).tolist(), key=len)
+        errors = [abs(a * turn + shift - b).max() for a, b in zip(placed, true, strict=True)]
+        members = max(members, np.flatnonzero(np.array(errors) < 2 * tolerance).tolist(), key=len)
     return fit_rigid(*(np.concatenate([plan[room] for room in members]) for plan in (placed, true)))
 
 
@@ -75,6 +81,7 @@ def _hausdorff(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def _connections(shapes: Shapes, reach: float) -> set[tuple[int, int]]:
+    """The pairs of rooms that have doors within `reach` of each other, besides the wall."""
     doors = shapes.opening_kinds != WINDOW
     centres, rooms = shapes.opening_centres[doors], shapes.opening_pieces[doors]
     seen = (centres - centres[:, None]) / shapes.opening_directions[doors][:, None]

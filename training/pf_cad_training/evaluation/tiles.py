@@ -19,6 +19,8 @@ ORDERS_A_PASS = 20_000
 
 
 class TileResult(NamedTuple):
+    """How the solver did on one picture."""
+
     perfect: bool  # by pixels
     tiles_right: float  # by pixels
     neighbours_right: float  # by the tiles' own numbers, so that even two blank ones can be wrong
@@ -35,7 +37,10 @@ def evaluate_picture(
     effort: float,
     weights: Path | None,
 ) -> TileResult:
-    """What the tiles do not fill, at the right and the bottom, is left out."""
+    """Cut a picture into tiles, shuffle and solve them, and measure the result.
+
+    What the tiles do not fill, at the right and the bottom, is left out.
+    """
     rng = np.random.default_rng([seed, number])
     shape = (len(picture) // tile, picture.shape[1] // tile)
     whole = picture[: shape[0] * tile, : shape[1] * tile].repeat(3 // picture.shape[2], 2)
@@ -55,6 +60,7 @@ def evaluate_picture(
 
 
 def summarise_pictures(results: list[TileResult]) -> dict[str, float]:
+    """The number of pictures, and the mean of each measure."""
     perfect, tiles, neighbours, swaps, sure = np.array(results, float).T
     figures = {
         "perfect": perfect.mean(),

@@ -39,6 +39,7 @@ BATCH_PLANS = 100
 
 
 def seconds(work: Callable[[], object]) -> float:
+    """How long a call takes, by the wall clock."""
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
@@ -49,10 +50,10 @@ def surveys(rooms: int, count: int) -> Iterator[Survey]:
     rng = np.random.default_rng(0)
     seeds = (f"timing/{number}" for number in itertools.count())
     if 4 < rooms <= LARGEST_HOME:
-        plans, leeway = (generate_plan(seed) for seed in seeds), 0.0
+        plans, tolerance = (generate_plan(seed) for seed in seeds), 0.0
     else:
-        plans, leeway = (generate_floor(seed, rooms) for seed in seeds), 2 + 0.05 * rooms
-    fitting = (plan for plan in plans if abs(len(plan) - rooms) <= leeway)
+        plans, tolerance = (generate_floor(seed, rooms) for seed in seeds), 2 + 0.05 * rooms
+    fitting = (plan for plan in plans if abs(len(plan) - rooms) <= tolerance)
     return (
         make_case(pack([plan]), Conditions.named("survey", 1), rng).survey
         for plan in itertools.islice(fitting, count)
@@ -60,7 +61,7 @@ def surveys(rooms: int, count: int) -> Iterator[Survey]:
 
 
 def time_solvers(rooms: int, count: int, device: str) -> dict[str, float]:
-    """Mean seconds for a plan, once everything is loaded."""
+    """The mean seconds for a plan of so many rooms, by solver and by stage, once all is loaded."""
     network = load_weights(SHIPPED["room"]).to(choose_device(device))
     with tempfile.TemporaryDirectory() as folder:
         plan, out = Path(folder, "plan.dxf"), Path(folder, "out.dxf")
@@ -99,7 +100,10 @@ def _corner_count(survey: Survey) -> int:
 
 
 def _paper_seconds(survey: Survey, device: str) -> float:
-    """Its time depends only on the number of corners, so neither they nor its weights are real."""
+    """The seconds that PuzzleFusion's sampler takes for a plan of this size.
+
+    That depends only on the number of corners, so neither they nor the weights are real.
+    """
     count, place = _corner_count(survey), choose_device(device)
     nodes = torch.arange(count)[None]
     pieces = nodes * len(survey.pieces) // count % MOST_INDICES
@@ -107,16 +111,16 @@ def _paper_seconds(survey: Survey, device: str) -> float:
     corners = Corners(*(each.to(place) for each in corners))
     network = PaperNetwork(PaperConfig()).to(place).eval()
 
-    def drawn(steps: int) -> None:
+    def sample_with(steps: int) -> None:
         paper.sample(network, corners, None, steps, torch.Generator()).cpu()
 
-    drawn(2)
+    sample_with(2)
     steps = STEPS if len(survey.pieces) <= LARGEST_HOME else STEPS // 20
-    return seconds(lambda: drawn(steps)) * STEPS / steps
+    return seconds(lambda: sample_with(steps)) * STEPS / steps
 
 
 def plans_a_second(device: str) -> float:
-    """Of 7 rooms, many in one batch, each with the usual number of samples and steps."""
+    """How many plans of 7 rooms are sampled a second in one large batch, at the usual settings."""
     place = choose_device(device)
     plans = pack([each.pieces for each in surveys(7, BATCH_PLANS)])
     network = load_weights(SHIPPED["room"]).to(place)
@@ -126,16 +130,16 @@ def plans_a_second(device: str) -> float:
     known = torch.eye(4, device=place)[2].expand_as(noise)
     held = (torch.arange(7, device=place) == 0).expand(len(noise), -1)
 
-    def drawn(steps: int) -> None:
+    def sample_with(steps: int) -> None:
         with mixed_precision(place):
             sample(network, inputs, known, held, noise, steps).poses.cpu()
 
-    drawn(1)
-    return BATCH_PLANS / seconds(lambda: drawn(DENOISING_STEPS))
+    sample_with(1)
+    return BATCH_PLANS / seconds(lambda: sample_with(DENOISING_STEPS))
 
 
 def time_commands(jobs: int, repeats: int) -> dict[str, float]:
-    """Seconds from the start of each process to its end."""
+    """The seconds that whole commands take, from the start of each process to its end."""
     with tempfile.TemporaryDirectory() as folder:
 
         def timed(*words: str) -> float:

@@ -1,1 +1,1 @@
-"""Broken things with known answers, and what is learned from them and measured on them."""
+"""Generated puzzles of fragments: how a whole is cut, how its pieces wear, and their pictures."""

@@ -15,7 +15,7 @@ SIDE = 512  # pixels, along a puzzle's longer side
 
 
 def painting(rng: np.random.Generator, side: int) -> Image.Image:
-    """Washes of colour under discs and strokes of every size."""
+    """A random square picture: washes of colour under discs and strokes of every size."""
     wash = Image.fromarray(rng.integers(30, 230, (5, 5, 3), np.uint8))
     picture = wash.resize((side, side), Image.Resampling.BICUBIC)
     brush = ImageDraw.Draw(picture, "RGBA")

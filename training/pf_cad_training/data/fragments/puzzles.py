@@ -1,8 +1,7 @@
-"""Generated puzzles: the paper's own kinds for measuring, and a wider mix for learning."""
+"""Generated puzzles: PuzzleFusion's own kinds for measuring, and a wider mix for training."""
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -21,13 +20,18 @@ CRACK_EROSION = (0.0, 0.01, 0.03)  # of a piece's size
 
 
 def generator_for(seed: str) -> np.random.Generator:
+    """A random generator that is seeded by a string."""
     return np.random.default_rng([zlib.crc32(seed.encode()), zlib.adler32(seed.encode())])
 
 
 def named_puzzle(
     seed: str, family: str, noise: int = 0, missing: float = 0.0, duplicated: float = 0.0
 ) -> Fragments:
-    """The same seed gives the same cuts at every level of damage."""
+    """A puzzle of the family "crosscut", "voronoi" or "cracks", at a level of noise from 0 to 2.
+
+    `missing` and `duplicated` are chances for each piece. The same seed gives the same cuts at
+    every level of damage.
+    """
     rng = generator_for(f"{family}/{seed}")
     if family == "crosscut":
         cells = cuts.crosscut(rng)
@@ -44,41 +48,43 @@ def named_puzzle(
 
 
 def varied_puzzle(seed: str, curved: float = 0.25) -> Fragments:
-    """Any kind of break, in any state. `curved` is the chance that its edges are."""
+    """A puzzle with any kind of break and damage. `curved` is the chance of curved edges."""
     rng = generator_for(seed)
-    cells = _curved(rng) if rng.random() < curved else _straight(rng)
-    return _pieces(_without_some(cells, rng, 0.12 * (rng.random() < 0.25)))
+    cells = _curved_cells(rng) if rng.random() < curved else _straight_cells(rng)
+    missing = 0.12 if rng.random() < 0.25 else 0.0
+    return _pieces(_without_some(cells, rng, missing))
 
 
 def longer_side(cells: Sequence[shapely.Polygon]) -> float:
+    """The longer side of the box that bounds all the cells."""
     bounds = shapely.total_bounds(cells)
     return float(max(bounds[2:] - bounds[:2]))
 
 
-def _straight(rng: np.random.Generator) -> Cells:
-    family = rng.choice(3, p=[0.45, 0.43, 0.12])
-    if family == 0:
+def _straight_cells(rng: np.random.Generator) -> Cells:
+    family = rng.choice(["crosscut", "voronoi", "shatter"], p=[0.45, 0.43, 0.12])
+    if family == "crosscut":
         cells, chances = cuts.crosscut(rng), [0.12, 0.73, 0.1, 0.05]
-    elif family == 1:
+    elif family == "voronoi":
         cells = cuts.voronoi(rng, int(rng.integers(3, 19)), rng.choice([0.05, 0.35]))
         chances = [0.12, 0.1, 0.38, 0.4]
     else:
         cells, chances = cuts.shatter(rng, int(rng.integers(2, 15))), [0.25] * 4
     side = longer_side(cells)
-    damage = rng.choice(4, p=chances)
+    damage = rng.choice(["none", "shrunk", "jittered", "traced"], p=chances)
     degree = rng.random()
-    if damage == 1:
+    if damage == "shrunk":
         return [wear.shrunk(cell, rng, 0.046 * degree * side) for cell in cells]
-    if damage == 2:
+    if damage == "jittered":
         return [wear.jittered(cell, rng, 0.01 * degree * side) for cell in cells]
-    if damage == 3:
+    if damage == "traced":
         pixel, tolerance = side * 0.0006 * 12**degree, rng.uniform(0.002, 0.014)
         return [wear.traced(cell, rng, pixel, tolerance) for cell in cells]
     return cells
 
 
-def _curved(rng: np.random.Generator) -> Cells:
-    """Either freshly torn and whole, or a worn cluster out of something larger."""
+def _curved_cells(rng: np.random.Generator) -> Cells:
+    """Cells with curved edges: a whole that is freshly torn, or a worn cluster out of one."""
     is_worn = rng.random() < 0.75
     count = int(rng.integers(16, 40)) if is_worn else int(rng.integers(3, 20))
     cut = cuts.strips if rng.random() < (0.08 if is_worn else 0.4) else cuts.shatter
@@ -90,12 +96,12 @@ def _curved(rng: np.random.Generator) -> Cells:
         cells = _cluster(cells, rng, int(rng.integers(2, 11)))
     size = shapely.area(cells).mean() ** 0.5
     depth = size * (rng.uniform(0.006, 0.036) if is_worn else 0.008 * rng.random() ** 2)
-    grit = size * rng.uniform(0.0003, 0.003)
-    return [wear.eroded(cell, rng, depth * rng.lognormal(0, 0.3), grit) for cell in cells]
+    tracing_error = size * rng.uniform(0.0003, 0.003)
+    return [wear.eroded(cell, rng, depth * rng.lognormal(0, 0.3), tracing_error) for cell in cells]
 
 
 def _cluster(cells: Cells, rng: np.random.Generator, count: int) -> Cells:
-    """Neighbours with a long edge in common are the likeliest to be found together."""
+    """Up to so many cells that hang together, most likely by long common edges."""
     chosen = [int(rng.integers(len(cells)))]
     shared, rings = np.zeros(len(cells)), shapely.get_exterior_ring(cells)
     while len(chosen) < count:
@@ -117,8 +123,7 @@ def _with_copies(cells: Cells, rng: np.random.Generator, chance: float) -> Cells
 
 
 def _pieces(cells: Cells) -> Fragments:
-    blank = Piece("", (), kind="fragment")
     return tuple(
-        replace(blank, id=str(number), outline=ring_of(cell.exterior))
+        Piece(str(number), ring_of(cell.exterior), kind="fragment")
         for number, cell in enumerate(cells, 1)
     )

@@ -1,4 +1,4 @@
-"""What time and tracing do to a cell."""
+"""Damage to a cell's outline: shrinking, jitter, tracing from pixels, and erosion."""
 
 import numpy as np
 import shapely
@@ -12,7 +12,7 @@ WEAR_STEP = 0.02
 
 
 def shrunk(cell: shapely.Polygon, rng: np.random.Generator, most: float) -> shapely.Polygon:
-    """Each corner moves inwards by up to `most`, in any direction between its two edges."""
+    """The cell with each corner moved inwards by up to `most`, between its two edges."""
     corners = _corners(cell)
     ahead, behind = np.roll(corners, -1) - corners, np.roll(corners, 1) - corners
     ways = unit(ahead) * np.exp(1j * abs(np.angle(behind / ahead)) * rng.random(len(corners)))
@@ -20,13 +20,14 @@ def shrunk(cell: shapely.Polygon, rng: np.random.Generator, most: float) -> shap
 
 
 def jittered(cell: shapely.Polygon, rng: np.random.Generator, sigma: float) -> shapely.Polygon:
+    """The cell with Gaussian noise on each corner."""
     return _moved(cell, as_complex(rng.normal(0, sigma, (len(_corners(cell)), 2))))
 
 
 def traced(
     cell: shapely.Polygon, rng: np.random.Generator, pixel: float, tolerance: float
 ) -> shapely.Polygon:
-    """As from a picture: a little smaller, and without the corners that matter least."""
+    """The cell as if traced from pixels: a little smaller, and simplified by Douglas-Peucker."""
     inner = cell.buffer(-pixel * rng.uniform(0.2, 0.8), join_style="mitre")
     inner = jittered(cell if inner.is_empty else largest_part(inner), rng, 0.4 * pixel)
     corners = _corners(inner)
@@ -37,11 +38,11 @@ def traced(
 
 
 def eroded(
-    cell: shapely.Polygon, rng: np.random.Generator, depth: float, grit: float
+    cell: shapely.Polygon, rng: np.random.Generator, depth: float, tracing_error: float
 ) -> shapely.Polygon:
-    """Tips break off, and the edge wears by about `depth`, unevenly and with a few deep chips.
+    """The cell with its tips broken off, and its edge worn unevenly by about `depth`.
 
-    `grit` is the error of each traced point.
+    The edge also gets a few deep chips, and each of its points an error of `tracing_error`.
     """
     blunt = cell.buffer(-(radius := depth * rng.uniform(1, 5)), 2).buffer(radius, 2)
     points = resampled(_corners(cell if blunt.is_empty else largest_part(blunt)), WEAR_STEP)
@@ -55,7 +56,7 @@ def eroded(
         loss += depth * most * rng.random() * np.maximum(ripple(length) - 1.2, 0)
     smooth = gaussian_filter1d(points, max(1, 1.5 * depth / WEAR_STEP), mode="wrap")
     inwards = 1j * unit(np.roll(smooth, -1) - np.roll(smooth, 1))
-    points = points + inwards * (loss + grit * ripple(0.008))
+    points = points + inwards * (loss + tracing_error * ripple(0.008))
     worn = shapely.make_valid(shapely.Polygon(as_pairs(points)), method="structure")
     return largest_part(worn) if worn.area > 0.2 * cell.area else cell
 
@@ -65,14 +66,14 @@ def _corners(cell: shapely.Polygon) -> np.ndarray:
 
 
 def _moved(cell: shapely.Polygon, moves: np.ndarray, must_shrink: bool = False) -> shapely.Polygon:
-    """A corner moves less where it would tangle the outline, or leave little of a small cell."""
+    """The cell with its corners moved, but less far if it would tangle or nearly vanish."""
     corners = _corners(cell)
     lengths = abs(np.roll(corners, -1) - corners)
-    leeway = np.minimum(lengths, np.roll(lengths, 1)) / 2
+    reach = np.minimum(lengths, np.roll(lengths, 1)) / 2
     for limit in (np.inf, 2, 1, 0.5, 0.2):
-        allowed = moves * np.minimum(1, limit * leeway / (abs(moves) + 1e-12))
+        allowed = moves * np.minimum(1, limit * reach / (abs(moves) + 1e-12))
         moved = shapely.Polygon(as_pairs(corners + allowed))
-        sound = moved.is_valid and moved.exterior.is_ccw and moved.area > 0.3 * cell.area
-        if sound and (not must_shrink or cell.contains(moved)):
+        is_valid = moved.is_valid and moved.exterior.is_ccw and moved.area > 0.3 * cell.area
+        if is_valid and (not must_shrink or cell.contains(moved)):
             return moved
     return cell

@@ -13,7 +13,7 @@ from pf_cad_training.data.generator.walls import build_walls, finish_rooms
 
 
 def generate_plan(seed: str) -> tuple[Piece, ...]:
-    """An assembled plan in which every room can be reached through doors."""
+    """A random assembled plan, in which every room can be reached through doors."""
     rng = random.Random(seed)
     return _generate(draw_style(rng), rng)
 
@@ -27,7 +27,8 @@ def generate_floor(seed: str, rooms: int) -> tuple[Piece, ...]:
 
 def _generate(style: Style, rng: random.Random) -> tuple[Piece, ...]:
     while True:
-        rooms = reshape((grow if style.plan == "grown" else lay_out)(style, rng), style, rng)
+        rooms = grow(style, rng) if style.plan == "grown" else lay_out(style, rng)
+        rooms = reshape(rooms, style, rng)
         faces = build_walls(rooms, style, rng)
         if add_openings(rooms, faces, style, rng) and (pieces := finish_rooms(rooms, faces, rng)):
             return pieces

@@ -9,7 +9,7 @@ from pf_cad_training.data.generator.layout import Box, Room, area, contact
 from pf_cad_training.data.generator.style import Style
 
 FURTHER_ROOMS = {"bedroom": 10, "bathroom": 2.5, "office": 1.5, "storage": 0.7, "other": 0.7}
-SIDES = {
+SIDES = {  # the usual width and length, in metres
     "bedroom": (3.05, 3.8),
     "kitchen": (1.85, 2.9),
     "bathroom": (1.65, 2.1),
@@ -22,31 +22,34 @@ DOORWAY = 1.05  # metres of wall, on centre lines
 
 
 def grow(style: Style, rng: Random) -> list[Room]:
-    """The first room is the hub, which every other adjoins."""
+    """The rooms of a flat. The first is the hub, a living room that every other adjoins."""
     kinds = ["bedroom", "bathroom", "kitchen"]
     kinds += rng.choices(list(FURTHER_ROOMS), list(FURTHER_ROOMS.values()), k=style.room_count)
     kinds = kinds[: min(max(style.room_count - 1, 3), 7)]
     while True:
         hub = _hub(style, rng)
         living = shapely.union_all([shapely.box(*box) for box in hub]).simplify(1e-5)
-        for _ in range(0 if living.interiors else 3):
+        if living.interiors:
+            continue
+        for _ in range(3):
             order = sorted(kinds, key=lambda kind: rng.gauss(-SIDES[kind][0], 1.5))
             cells = _surround(hub, order, style, rng)
             boxes = hub + [box for _, box in cells]
             # A passage is there to lead somewhere, though one may lead to the front door.
             idle = sum(_covered(part, boxes) < 0.7 for part in hub[1:])
-            if len(cells) > 1 and idle <= (rng.random() < 0.8):
+            if len(cells) > 1 and idle <= (1 if rng.random() < 0.8 else 0):
                 return [Room("living", living), *(Room(k, shapely.box(*box)) for k, box in cells)]
 
 
 def _surround(hub: list[Box], kinds: list[str], style: Style, rng: Random) -> list[tuple[str, Box]]:
+    """Rooms of these types round the hub, each at the best of many random places."""
     cells: list[tuple[str, Box]] = []
     tidiness = rng.uniform(1.2, 4)
     for kind in kinds:
         boxes = hub + [box for _, box in cells]
-        trials = (_trial(kind, boxes, style, rng) for _ in range(TRIALS))
+        trials = (_random_box(kind, boxes, style, rng) for _ in range(TRIALS))
         rated = [
-            (tidiness * _merit(kind, box, hub, boxes) + rng.gauss(0, 1), box)
+            (tidiness * _placement_score(kind, box, hub, boxes) + rng.gauss(0, 1), box)
             for box in trials
             if any(contact(box, part) >= DOORWAY for part in hub) and _is_clear(box, boxes)
         ]
@@ -55,12 +58,12 @@ def _surround(hub: list[Box], kinds: list[str], style: Style, rng: Random) -> li
     for number in rng.sample(range(len(cells)), len(cells)):
         kind, box = cells[number]
         others = hub + [other for _, other in cells if other != box]
-        cells[number] = kind, _spread(box, others, rng)
+        cells[number] = kind, _widened(box, others, rng)
     return cells
 
 
-def _spread(box: Box, others: list[Box], rng: Random) -> Box:
-    """Builders leave no narrow gap between two rooms, and like an outer wall to run on."""
+def _widened(box: Box, others: list[Box], rng: Random) -> Box:
+    """The box, widened at random to close narrow gaps and to line up with other walls."""
     for side in rng.sample(range(4), 4):
         outwards = 1 if side > 1 else -1
         lines = {other[end] for other in others for end in (side % 2, side % 2 + 2)}
@@ -88,18 +91,18 @@ def _hub(style: Style, rng: Random) -> list[Box]:
         if high - low < across + 0.3:
             continue
         middle = low + (high - low - across) * rng.betavariate(3, 3)
-        begin = rng.choice([low, high - across, middle, *[middle] * 2 * passage])
+        begin = rng.choice([low, high - across, *[middle] * (3 if passage else 1)])
         start = rng.choice([host[axis] - depth, host[axis + 2]])
         if axis and host == boxes[0]:
             start = host[3]
-        spans = [(start, start + depth), (begin, begin + across)][:: -1 if axis else 1]
-        box = _box(*spans)
+        outwards, sideways = (start, start + depth), (begin, begin + across)
+        box = _box(sideways, outwards) if axis else _box(outwards, sideways)
         if _is_clear(box, boxes):
             boxes.append(box)
     return boxes
 
 
-def _trial(kind: str, boxes: list[Box], style: Style, rng: Random) -> Box:
+def _random_box(kind: str, boxes: list[Box], style: Style, rng: Random) -> Box:
     """A room with one corner on a corner that is there, and far walls that tend to line up."""
     sizes = [
         side * rng.lognormvariate(0, 0.14) * style.roominess**0.5 + style.partition
@@ -112,8 +115,8 @@ def _trial(kind: str, boxes: list[Box], style: Style, rng: Random) -> Box:
         start = host[axis + rng.choice([0, 2])]
         end = start + rng.choice([size, -size])
         lines = (box[side] for box in boxes for side in (axis, axis + 2))
-        miss, line = min((abs(line - end), line) for line in lines)
-        if miss < 0.3 or (miss < 0.18 * size and rng.random() < 0.7):
+        gap, line = min((abs(line - end), line) for line in lines)
+        if gap < 0.3 or (gap < 0.18 * size and rng.random() < 0.7):
             end = line
         spans.append((min(start, end), max(start, end)))
     return _box(*spans)
@@ -139,8 +142,8 @@ def _covered(box: Box, boxes: list[Box]) -> float:
     return shared / (box[2] - box[0] + box[3] - box[1]) / 2
 
 
-def _merit(kind: str, box: Box, hub: list[Box], boxes: list[Box]) -> float:
-    """Rooms huddle round the passages, and leave the sitting room its light from the south."""
+def _placement_score(kind: str, box: Box, hub: list[Box], boxes: list[Box]) -> float:
+    """How well a room lies: close to the passages, and out of the sitting room's south light."""
     served = sum(min(contact(box, part), 2) for part in hub[1:])
     shading = box[3] <= hub[0][1] and contact(box, hub[0]) > 0
     left, bottom, right, top = (
@@ -150,5 +153,5 @@ def _merit(kind: str, box: Box, hub: list[Box], boxes: list[Box]) -> float:
     jutting = (wider * (top - bottom) + taller * (right - left + wider)) / area(box)
     buried = kind == "bedroom" and box[1] > bottom + 1.5 and box[3] < top - 1.5
     neighbours = sum(contact(box, other) > 0.8 for other in boxes[len(hub) :])
-    snug = (7 if kind == "bathroom" else 4) * _covered(box, boxes) + 0.9 * neighbours
-    return snug + 0.6 * served - 2.5 * shading - 0.6 * jutting - 0.5 * buried
+    snugness = (7 if kind == "bathroom" else 4) * _covered(box, boxes) + 0.9 * neighbours
+    return snugness + 0.6 * served - 2.5 * shading - 0.6 * jutting - 0.5 * buried

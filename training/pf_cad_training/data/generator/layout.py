@@ -1,4 +1,4 @@
-"""Rectangular rooms that tile a footprint, on wall centre lines."""
+"""Rectangular rooms on wall centre lines: a home as a slicing floor plan, or an office floor."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from pf_cad_training.data.generator.style import Style, log_uniform
 Box = tuple[float, float, float, float]  # left, bottom, right, top
 Programme = list[tuple[str, float]]  # room types and areas
 
-AREAS = {
+AREAS = {  # the least and the most, in square metres
     "living": (13, 34),
     "bedroom": (7.5, 17),
     "kitchen": (5, 17),
@@ -27,7 +27,7 @@ AREAS = {
     "garage": (14, 32),
     "other": (2, 14),
 }
-FURTHER_ROOMS = {
+FURTHER_ROOMS = {  # relative frequencies, after the rooms that nearly every home has
     "bedroom": 9,
     "bathroom": 3,
     "toilet": 1.5,
@@ -43,16 +43,19 @@ FURTHER_ROOMS = {
 }
 NEEDS_DAYLIGHT = {"living", "bedroom", "kitchen", "office", "dining", "garage"}
 CIRCULATION = {"hall", "corridor"}
+NARROW_COST, DARK_COST, REMOTE_COST = 30, 2, 0.7  # for each such room, in choosing a slicing
 
 
 @dataclass
 class Room:
+    """A room on wall centre lines, whose shape changes as the plan is generated."""
+
     type: str
     shape: shapely.Polygon
 
 
 def lay_out(style: Style, rng: Random) -> list[Room]:
-    """The first room is the hub, from which most others are entered."""
+    """Rooms that tile a footprint. The first is the hub, from which most others are entered."""
     cells = _office(style, rng) if style.plan == "office" else _home(style, rng)
     return [Room(kind, shapely.box(*(round(side, 3) for side in box))) for kind, box in cells]
 
@@ -69,7 +72,7 @@ def _home(style: Style, rng: Random) -> list[tuple[str, Box]]:
     width = math.sqrt(total * log_uniform(rng, 1, 2.4))
     footprint = (0, 0, _snap(width, style.module), _snap(total / width, style.module))
     trials = [_slice(programme, footprint, style.module, ([], []), rng) for _ in range(20)]
-    best = min(trials, key=lambda cells: _awkwardness(cells, footprint))
+    best = min(trials, key=lambda cells: _layout_cost(cells, footprint))
     return sorted(best, key=lambda cell: (cell[0] != kinds[0], -area(cell[1])))
 
 
@@ -80,7 +83,10 @@ def _slice(
     lines: tuple[list[float], list[float]],
     rng: Random,
 ) -> list[tuple[str, Box]]:
-    """Cut the box in two, again and again. A cut near an earlier one tends to continue it."""
+    """The programme's rooms in a box, by recursive bisection.
+
+    `lines` holds the earlier cuts along each axis, which a cut near one of them tends to continue.
+    """
     if len(programme) == 1:
         return [(programme[0][0], box)]
     # Small rooms gather, as wet rooms do, and so avoid becoming slivers beside large ones.
@@ -101,31 +107,34 @@ def _slice(
         cut = near[0]
     lines[axis].append(cut)
     left, bottom, right, top = box
-    halves = (
-        [(left, bottom, right, cut), (left, cut, right, top)]
-        if axis
-        else [(left, bottom, cut, top), (cut, bottom, right, top)]
-    )
-    return _slice(parts[0], halves[0], module, lines, rng) + _slice(
-        parts[1], halves[1], module, lines, rng
-    )
+    if axis:
+        halves = (left, bottom, right, cut), (left, cut, right, top)
+    else:
+        halves = (left, bottom, cut, top), (cut, bottom, right, top)
+    first = _slice(parts[0], halves[0], module, lines, rng)
+    return first + _slice(parts[1], halves[1], module, lines, rng)
 
 
-def _awkwardness(cells: list[tuple[str, Box]], footprint: Box) -> float:
+def _layout_cost(cells: list[tuple[str, Box]], footprint: Box) -> float:
+    """A penalty for rooms that are narrow, long, without daylight or away from every hub."""
     cost = 0.0
     halls = [box for kind, box in cells if kind in CIRCULATION]
     hubs = halls or [box for kind, box in cells if kind == "living"]
     for kind, box in cells:
         narrow, long = sorted((box[2] - box[0], box[3] - box[1]))
-        cost += 30 * (narrow < 0.9)
+        if narrow < 0.9:
+            cost += NARROW_COST
         cost += max(0, long / max(narrow, 0.1) - (4 if kind in CIRCULATION else 1.7)) * 1.5
         dark = all(side != outer for side, outer in zip(box, footprint, strict=True))
-        cost += 2 * (dark and kind in NEEDS_DAYLIGHT)
-        cost += 0.7 * all(contact(box, hub) < 0.9 for hub in hubs)
+        if dark and kind in NEEDS_DAYLIGHT:
+            cost += DARK_COST
+        if all(contact(box, hub) < 0.9 for hub in hubs):
+            cost += REMOTE_COST
     return cost
 
 
 def contact(first: Box, second: Box) -> float:
+    """The length of wall that two boxes share, if they do not overlap."""
     across = min(first[2], second[2]) - max(first[0], second[0])
     up = min(first[3], second[3]) - max(first[1], second[1])
     return max(across, up) if min(across, up) >= 0 else 0
@@ -159,4 +168,5 @@ def _snap(value: float, module: float) -> float:
 
 
 def area(box: Box) -> float:
+    """A box's area."""
     return (box[2] - box[0]) * (box[3] - box[1])

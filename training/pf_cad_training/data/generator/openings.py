@@ -32,7 +32,7 @@ AFFINITIES = {
 
 
 def add_openings(rooms: list[Room], faces: list[list[Face]], style: Style, rng: Random) -> bool:
-    """Returns whether every room could be reached."""
+    """Add doors and windows to the faces, and return whether every room could be reached."""
     every_face = [face for ring in faces for face in ring]
     if not _connect(rooms, every_face, style, rng):
         return False
@@ -49,12 +49,18 @@ def _affinity(first: str, second: str) -> float:
         return AFFINITIES[pair]
     if pair & CIRCULATION:
         return 10
-    return 2.5 if "living" in pair else 1 if pair & (DAY_ROOMS | {"other"}) else 0.2
+    if "living" in pair:
+        return 2.5
+    return 1 if pair & (DAY_ROOMS | {"other"}) else 0.2
 
 
 def _connect(rooms: list[Room], faces: list[Face], style: Style, rng: Random) -> bool:
+    """Add doors along a random spanning tree, as Kruskal's algorithm does, and a few more.
+
+    Return whether they join all the rooms.
+    """
     shared = [(face, face.twin.room) for face in faces if face.twin and face.room < face.twin.room]
-    cluster = list(range(len(rooms)))
+    components = list(range(len(rooms)))
     joined = set()
 
     def affinity(face: Face, other: int) -> float:
@@ -64,7 +70,8 @@ def _connect(rooms: list[Room], faces: list[Face], style: Style, rng: Random) ->
         hub = 3.0 if wall[0].room == 0 else 1
         if style.plan == "grown":  # doors open off passages, whose walls are short
             low, high = _free_stretch(wall[0])
-            hub *= 1 + 4 * math.exp(1 - max(high - low, 1)) * (high - low > 0.75)
+            if high - low > 0.75:
+                hub *= 1 + 4 * math.exp(1 - max(high - low, 1))
         return wall[0].is_open, hub * affinity(*wall) * rng.lognormvariate(0, 0.8)
 
     for face, other in sorted(shared, key=priority, reverse=True):
@@ -73,15 +80,17 @@ def _connect(rooms: list[Room], faces: list[Face], style: Style, rng: Random) ->
             made = _add_boundary(face, rng)
         else:
             chance = style.loops * min(1.5, affinity(face, other) / 2)
-            chance += 0.15 * ("balcony" in kinds and affinity(face, other) > 1)
-            chance *= 0.15 if (face.room, other) in joined else 1
-            wanted = cluster[face.room] != cluster[other] or rng.random() < chance
-            made = wanted and _add(face, "door", _door_width(kinds, style, rng), rng)
+            if "balcony" in kinds and affinity(face, other) > 1:
+                chance += 0.15
+            if (face.room, other) in joined:
+                chance *= 0.15
+            wanted = components[face.room] != components[other] or rng.random() < chance
+            made = wanted and _add_opening(face, "door", _door_width(kinds, style, rng), rng)
         if made:
             joined.add((face.room, other))
-            old, new = cluster[other], cluster[face.room]
-            cluster = [new if member == old else member for member in cluster]
-    return len(set(cluster)) == 1
+            old, new = components[other], components[face.room]
+            components = [new if member == old else member for member in components]
+    return len(set(components)) == 1
 
 
 def _door_width(kinds: set[str], style: Style, rng: Random) -> float:
@@ -89,10 +98,12 @@ def _door_width(kinds: set[str], style: Style, rng: Random) -> float:
     if style.plan == "grown" and kinds & {"balcony", "kitchen"}:
         if "kitchen" not in kinds and rng.random() < 0.75:
             return rng.uniform(1.4, 3.1)
-        wide = 0.25 * ("living" in kinds)
+        wide = 0.25 if "living" in kinds else 0
     elif style.plan == "grown":
         wide /= 4
-    if not kinds & {"bathroom", "toilet"} and rng.random() < wide + 0.1 * (kinds <= DAY_ROOMS):
+    if kinds <= DAY_ROOMS:
+        wide += 0.1
+    if not kinds & {"bathroom", "toilet"} and rng.random() < wide:
         return log_uniform(rng, 1.1, 3 if "balcony" in kinds else 2.2)
     widths = [rng.choice(style.door_widths) for _ in range(2)]
     small = kinds & {"bathroom", "toilet", "closet", "storage"}
@@ -101,7 +112,7 @@ def _door_width(kinds: set[str], style: Style, rng: Random) -> float:
 
 def _free_stretch(face: Face) -> tuple[float, float]:
     """The longest part of a face that is clear of openings and that its twin also covers."""
-    low, high = 0.0, face.position(face.end)
+    low, high = 0.0, face.length
     if face.twin:
         low = max(low, face.position(face.twin.end))
         high = min(high, face.position(face.twin.start))
@@ -110,7 +121,9 @@ def _free_stretch(face: Face) -> tuple[float, float]:
     return max(zip(stops[::2], stops[1::2], strict=True), key=lambda span: span[1] - span[0])
 
 
-def _cut(face: Face, kind: OpeningKind, low: float, high: float, both_sides: bool = True) -> None:
+def _record_opening(
+    face: Face, kind: OpeningKind, low: float, high: float, both_sides: bool = True
+) -> None:
     start, end = face.start + face.along * low, face.start + face.along * high
     face.openings.append((kind, start, end))
     if face.twin and both_sides:
@@ -124,20 +137,23 @@ def _add_boundary(face: Face, rng: Random) -> bool:
     if high - low > 2 and rng.random() < 0.25:
         walled = rng.uniform(0.1, 0.6) * (high - low)
         low, high = rng.choice([(low + walled, high), (low, high - walled)])
-    _cut(face, "opening", low, high)
+    _record_opening(face, "opening", low, high)
     return True
 
 
-def _add(face: Face, kind: OpeningKind, width: float, rng: Random, both_sides: bool = True) -> bool:
+def _add_opening(
+    face: Face, kind: OpeningKind, width: float, rng: Random, both_sides: bool = True
+) -> bool:
+    """Add an opening near a corner, in the middle or anywhere, and return whether it fitted."""
     low, high = _free_stretch(face)
     if high - low < 0.55 or (high - low < 0.75 * min(width, 1) and rng.random() < 0.7):
         return False
     width = min(width, high - low - rng.uniform(0, 0.12))
-    play = high - low - width
-    jamb = min(play / 2, rng.choice([0.01, *[log_uniform(rng, 0.03, 0.3)] * 3]))
-    habits = [2, 2, 1.2, 3] if kind == "door" and width < 1.2 else [0.5, 0.5, 3, 2.5]
-    low += rng.choices([jamb, play - jamb, play / 2, rng.uniform(0, play)], habits)[0]
-    _cut(face, kind, low, low + width, both_sides)
+    slack = high - low - width
+    jamb = min(slack / 2, rng.choice([0.01, *[log_uniform(rng, 0.03, 0.3)] * 3]))
+    weights = [2, 2, 1.2, 3] if kind == "door" and width < 1.2 else [0.5, 0.5, 3, 2.5]
+    low += rng.choices([jamb, slack - jamb, slack / 2, rng.uniform(0, slack)], weights)[0]
+    _record_opening(face, kind, low, low + width, both_sides)
     return True
 
 
@@ -146,19 +162,23 @@ def _add_entrances(rooms: list[Room], faces: list[Face], style: Style, rng: Rand
     outer = [
         face
         for face in faces
-        if not face.twin and rooms[face.room].type != "balcony" and face.position(face.end) > 0.9
+        if not face.twin and rooms[face.room].type != "balcony" and face.length > 0.9
     ]
     weights = [likely.get(rooms[f.room].type, 0.2) * (5 if f.room == 0 else 1) for f in outer]
     if style.plan == "grown":  # the front door is the hub's, often at the end of a nook
-        weights = [(0.01, 1)[f.room == 0] * (1 + 5 * (f.position(f.end) < 2.4)) for f in outer]
+        weights = [(1 if f.room == 0 else 0.01) * (6 if f.length < 2.4 else 1) for f in outer]
     porch = any(
         face.twin and face.openings and rooms[face.twin.room].type == "balcony"
         for face in faces
         if rooms[face.room].type in CIRCULATION
     )
     count = rng.choices(range(4), [7, 2.5, 0.5, 0.1] if porch else [0.4, 9, 0.7, 0.2])[0]
-    for face in rng.choices(outer, weights, k=count) if outer else []:
-        _add(face, "door", max(style.door_widths) + rng.choice([0, rng.uniform(0, 0.2)]), rng)
+    if not outer:
+        return
+    for face in rng.choices(outer, weights, k=count):
+        _add_opening(
+            face, "door", max(style.door_widths) + rng.choice([0, rng.uniform(0, 0.2)]), rng
+        )
 
 
 def _add_windows(
@@ -175,5 +195,5 @@ def _add_windows(
         width = rng.uniform(0.8, 2.6) if lit else log_uniform(rng, 0.4, 1.3)
         low, high = _free_stretch(face)
         if high - low > 0.6 * width:
-            _add(face, "window", width, rng, both_sides)
+            _add_opening(face, "window", width, rng, both_sides)
         chance *= 0.45

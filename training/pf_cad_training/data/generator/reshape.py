@@ -11,32 +11,37 @@ from pf_cad.geometry import as_complex, as_pairs
 from pf_cad_training.data.generator.layout import Room
 from pf_cad_training.data.generator.style import Style, log_uniform
 
+BALCONY_COUNT_WEIGHTS = (22, 45, 26, 7)  # of a home with none, one, two and three
+
 
 def reshape(rooms: list[Room], style: Style, rng: Random) -> list[Room]:
+    """The rooms after random changes that make them less regular. The list is changed in place."""
     if style.raggedness:
         _step_facade(rooms, style, rng)
     if style.plan == "sliced" and style.living_is_hub:
         _merge_into_hub(rooms, rng)
     for room in rooms[1:]:
         if rng.random() < 0.75 and not _borders(room, rooms[0]):
-            _reach(rooms, room, rng)
+            _add_passage(rooms, room, rng)
     for room in rooms[:]:
         if room.shape.area > 7 and rng.random() < style.closets:
             _carve_closet(rooms, room, rng)
-    for _ in range(rng.choice([0, 0, 1, 2]) if style.plan != "grown" else rng.random() < 0.4):
+    corners_taken = int(rng.random() < 0.4) if style.plan == "grown" else rng.choice([0, 0, 1, 2])
+    for _ in range(corners_taken):
         _take_corner(rooms, rng)
     if len(rooms) > 4 and rng.random() < (0.05 if style.plan == "grown" else 0.15):
         # A shaft, a stairwell, or a room that nobody entered.
         rooms.remove(min(rng.sample(rooms[1:], 2), key=lambda room: room.shape.area))
     if style.plan != "grown" and rng.random() < 0.15:
         _cut_facade(rooms, rng)
-    for _ in range(0 if style.plan == "office" else rng.choices(range(4), [22, 45, 26, 7])[0]):
-        _add_balcony(rooms, style, rng)
+    if style.plan != "office":
+        for _ in range(rng.choices(range(4), BALCONY_COUNT_WEIGHTS)[0]):
+            _add_balcony(rooms, style, rng)
     return rooms
 
 
 def corners_of(shape: shapely.Polygon) -> list[complex]:
-    """Counter-clockwise."""
+    """A polygon's corners, counter-clockwise."""
     ring = shape.exterior
     corners = as_complex(shapely.get_coordinates(ring)[:-1]).tolist()
     return corners if ring.is_ccw else corners[::-1]
@@ -61,7 +66,7 @@ def _usable(shape: shapely.Geometry) -> shapely.Polygon | None:
     return shape if core.area > shape.area - 0.05 else None
 
 
-def _give(rooms: list[Room], taker: Room, patch: shapely.Polygon) -> bool:
+def _transfer_patch(rooms: list[Room], taker: Room, patch: shapely.Polygon) -> bool:
     """Add the patch to one room at its neighbours' cost, unless that would ruin any of them."""
     changes = [(taker, _usable(taker.shape.union(patch)))]
     for room in rooms:
@@ -82,6 +87,7 @@ def _borders(room: Room, other: Room) -> bool:
 
 
 def _step_facade(rooms: list[Room], style: Style, rng: Random) -> None:
+    """Move some of the rooms' outer walls in or out."""
     outer = shapely.total_bounds([room.shape for room in rooms])
     for room in rooms:
         box = list(room.shape.bounds)
@@ -95,7 +101,7 @@ def _step_facade(rooms: list[Room], style: Style, rng: Random) -> None:
 
 
 def _merge_into_hub(rooms: list[Room], rng: Random) -> None:
-    """Where the living room does a hall's work, it takes in the hall and the dining room."""
+    """Merge halls and dining rooms into a living room that does a hall's work."""
     for room in rooms[1:]:
         wanted = room.type in ("hall", "dining") or rng.random() < 0.1
         if wanted and len(rooms) > 3 and _borders(room, rooms[0]):
@@ -105,7 +111,7 @@ def _merge_into_hub(rooms: list[Room], rng: Random) -> None:
                 rooms.remove(room)
 
 
-def _reach(rooms: list[Room], room: Room, rng: Random) -> None:
+def _add_passage(rooms: list[Room], room: Room, rng: Random) -> None:
     """Run a passage from the hub to a room that it does not touch."""
     hub = rooms[0]
     start, end = as_complex(shapely.get_coordinates(shapely.shortest_line(hub.shape, room.shape)))
@@ -126,7 +132,7 @@ def _reach(rooms: list[Room], room: Room, rng: Random) -> None:
         patch = _polygon(*corners_of(shapely.box(*low, *high)))
         if patch.area < 0.1 or not footprint.covers(patch):
             continue
-        if _give(rooms, hub, patch) and _borders(room, hub):
+        if _transfer_patch(rooms, hub, patch) and _borders(room, hub):
             return
 
 
@@ -142,7 +148,7 @@ def _square_corner(room: Room, rng: Random) -> tuple[complex, complex, complex] 
     return corner, walls[0], walls[1]
 
 
-def _part(wall: complex, length: float) -> complex:
+def _wall_part(wall: complex, length: float) -> complex:
     """So much of a wall, or all of it if little would be left."""
     return wall if abs(wall) < length + 0.6 else wall / abs(wall) * round(length, 2)
 
@@ -153,9 +159,9 @@ def _carve_closet(rooms: list[Room], room: Room, rng: Random) -> None:
     corner, along, across = found
     kind = rng.choice(["closet", "closet", "storage", "bathroom", "toilet", "other"])
     depth = rng.uniform(0.6, 1.3) if kind == "closet" else rng.uniform(1.0, 2.0)
-    patch = _rectangle(corner, _part(along, rng.uniform(1, 2.6)), _part(across, depth))
+    patch = _rectangle(corner, _wall_part(along, rng.uniform(1, 2.6)), _wall_part(across, depth))
     closet = Room(kind, patch)
-    if room.shape.covers(patch) and _give(rooms, closet, patch):
+    if room.shape.covers(patch) and _transfer_patch(rooms, closet, patch):
         rooms.append(closet)
 
 
@@ -171,11 +177,13 @@ def _take_corner(rooms: list[Room], rng: Random) -> None:
         patch = _polygon(corner, corner + legs[0], corner + legs[1])
     else:
         patch = _rectangle(
-            corner, _part(along, rng.uniform(0.8, 2.2)), _part(across, rng.uniform(0.4, 1.3))
+            corner,
+            _wall_part(along, rng.uniform(0.8, 2.2)),
+            _wall_part(across, rng.uniform(0.4, 1.3)),
         )
     for taker in rooms:
         if taker is not room and taker.shape.intersection(patch).length > 0.5:
-            _give(rooms, taker, patch)
+            _transfer_patch(rooms, taker, patch)
             return
 
 
@@ -198,7 +206,7 @@ def _cut_facade(rooms: list[Room], rng: Random) -> None:
 
 
 def _add_balcony(rooms: list[Room], style: Style, rng: Random) -> None:
-    """A balcony, terrace or porch: on one room's wall, part of it, or running on past it."""
+    """Add a balcony, terrace or porch: on one room's wall, part of it, or running on past it."""
     indoors = [room for room in rooms if room.type != "balcony"]
     likely = {"living": 8, "hall": 7, "bedroom": 2, "kitchen": 3, "dining": 3, "bathroom": 0.2}
     if style.plan == "grown" and len(indoors) == len(rooms):

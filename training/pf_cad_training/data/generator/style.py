@@ -8,6 +8,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Style:
+    """The random parameters that all of one plan shares."""
+
     plan: Literal["sliced", "grown", "office"]
     room_count: int  # before closets and balconies
     roominess: float  # scales every room's area
@@ -28,22 +30,24 @@ class Style:
 
 
 def log_uniform(rng: Random, low: float, high: float) -> float:
+    """A random number whose logarithm is uniform."""
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
 def draw_style(rng: Random) -> Style:
+    """A random style: mostly a sliced home, often a grown flat, and rarely an office floor."""
     draw = rng.random()
     office, grown = draw < 0.04, draw > 0.67
     partitions = [0.0, rng.uniform(0.07, 0.16), rng.uniform(0.16, 0.38)]
     partition = rng.choices(partitions, [0.04, 0.24, 0.72] if grown else [0.12, 0.68, 0.2])[0]
-    often = 0.3 if grown else 1  # a ragged outline leaves little to vary
+    variety = 0.3 if grown else 1  # a ragged outline leaves little to vary
     door = rng.uniform(0.7, 0.95)
     steps = rng.choice([(0,), (0, 0, -0.1), (0, 0, -0.1, -0.2, 0.1)])
+    most_rooms = 9 if grown else 14
+    room_count = rng.randint(7, 22) if office else round(rng.triangular(2, most_rooms, 5.5))
     return Style(
         plan="office" if office else "grown" if grown else "sliced",
-        room_count=rng.randint(7, 22)
-        if office
-        else round(rng.triangular(2, 9 if grown else 14, 5.5)),
+        room_count=room_count,
         roominess=log_uniform(rng, 0.75, 1.4),
         module=rng.choices([0.01, 0.1, 0.3, 0.455], [0.65, 0.15, 0.1, 0.1])[0],
         partition=partition,
@@ -52,11 +56,11 @@ def draw_style(rng: Random) -> Style:
         bearing_share=rng.choice([0, 0.1, 0.2, 0.4]) * (0.5 if grown else 1),
         living_is_hub=grown or rng.random() < 0.25,
         raggedness=0 if grown else rng.choice([0, 0, 0.08, 0.2, 0.55]),
-        open_plan=rng.choice([0, 0, 0.6, 0.9, 1]) * (rng.random() < often),
-        closets=rng.choice([0, 0, 0.1, 0.2, 0.45]) * often,
-        loops=rng.choice([0, 0, 0.05, 0.12, 0.3]) * often,
+        open_plan=rng.choice([0, 0, 0.6, 0.9, 1]) * (rng.random() < variety),
+        closets=rng.choice([0, 0, 0.1, 0.2, 0.45]) * variety,
+        loops=rng.choice([0, 0, 0.05, 0.12, 0.3]) * variety,
         sliding=rng.choice([0, 0, 0.06, 0.35]),
         door_widths=tuple(door + step for step in steps),
         door_spread=rng.choice([0, 0.02, 0.05, 0.08]),
-        windows=rng.uniform(0.55, 0.95) * (rng.random() < 0.15 + often),
+        windows=rng.uniform(0.55, 0.95) * (rng.random() < 0.15 + variety),
     )

@@ -22,16 +22,23 @@ class Face:
     room: int
     start: complex
     end: complex
-    along: complex
-    twin: "Face | None" = None  # None on an outer wall
+    along: complex  # the unit direction
+    twin: "Face | None" = None  # the other side of the wall; None on an outer wall
     inset: float = 0.0  # from the centre line
     is_open: bool = False  # there is no wall here at all
     openings: list[tuple[OpeningKind, complex, complex]] = field(default_factory=list)
 
+    @property
+    def length(self) -> float:
+        """How long it is, in metres."""
+        return self.position(self.end)
+
     def position(self, point: complex) -> float:
+        """How far along the face a point lies, from its start."""
         return ((point - self.start) / self.along).real
 
     def project(self, point: complex) -> complex:
+        """The nearest point on the face's line."""
         return self.start + self.along * self.position(point)
 
 
@@ -47,6 +54,7 @@ def build_walls(rooms: list[Room], style: Style, rng: Random) -> list[list[Face]
 
 
 def _split_at_neighbours(rooms: list[Room]) -> list[list[Face]]:
+    """Each room's faces on the centre lines, split wherever the room behind the wall changes."""
     rings = [corners_of(room.shape) for room in rooms]
     starts = np.array([corner for ring in rings for corner in ring])
     ends = np.array([corner for ring in rings for corner in ring[1:] + ring[:1]])
@@ -81,10 +89,13 @@ def _split_at_neighbours(rooms: list[Room]) -> list[list[Face]]:
 
 
 def _choose_insets(rooms: list[Room], faces: list[list[Face]], style: Style, rng: Random) -> None:
-    """A wall keeps its thickness along its line, and mostly has one face on that line."""
+    """Set each face's distance from its centre line, and whether it is an open-plan boundary.
+
+    A wall keeps its thickness along its line, and mostly has one face on that line.
+    """
     lines: dict[tuple[complex, float], tuple[float, float]] = {}
     open_pairs: dict[frozenset[int], bool] = {}
-    strays: dict[tuple[int, tuple[complex, float]], float] = {}
+    deviations: dict[tuple[int, tuple[complex, float]], float] = {}
     for face in (face for ring in faces for face in ring):
         forward = (round(face.along.real, 4), round(face.along.imag, 4)) > (0, 0)
         along = face.along if forward else -face.along
@@ -97,8 +108,8 @@ def _choose_insets(rooms: list[Room], faces: list[list[Face]], style: Style, rng
             share = rng.choice([0, 1, 0.5]) if thickness < 0.2 else 0.5
             lines[line] = thickness * share, thickness * (1 - share)
         face.inset, behind = lines[line] if forward else lines[line][::-1]
-        stray = strays.setdefault((face.room, line), rng.gauss(0, style.unevenness))
-        face.inset += max(stray, -style.partition / 3)
+        deviation = deviations.setdefault((face.room, line), rng.gauss(0, style.unevenness))
+        face.inset += max(deviation, -style.partition / 3)
         if face.twin is None:
             if rooms[face.room].type == "balcony" and style.partition and style.plan != "grown":
                 face.inset = rng.choice([face.inset, face.inset, -style.outer_wall + face.inset])
@@ -122,6 +133,7 @@ def _choose_insets(rooms: list[Room], faces: list[list[Face]], style: Style, rng
 
 
 def _move_in(ring: list[Face]) -> None:
+    """Move a room's faces in by their insets, and make them meet again at its corners."""
     for face in ring:
         face.start += 1j * face.along * face.inset
         face.end += 1j * face.along * face.inset
@@ -147,7 +159,7 @@ def _align_steps(ring: list[Face]) -> None:
 
 
 def finish_rooms(rooms: list[Room], faces: list[list[Face]], rng: Random) -> tuple[Piece, ...]:
-    """The rooms as pieces, with ducts and stub walls; nothing if the walls spoilt a room."""
+    """The rooms as pieces, with ducts and stub walls, or nothing if the walls spoilt a room."""
     clutter = rng.choice([0, 0, 0.1, 0.3])
     pieces, shapes = [], []
     for number, (room, ring) in enumerate(zip(rooms, faces, strict=True)):

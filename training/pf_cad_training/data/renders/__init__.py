@@ -1,1 +1,1 @@
-"""Rendered rooms, and learning and measuring the layout of photos."""
+"""Rendered photos of generated rooms, with the true label of every pixel."""

@@ -5,38 +5,43 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad_training.data.renders.textures import albedo, compiled, noise
+from pf_cad_training.data.renders.materials import BUMP, GLOSS, GLOW, albedo, compiled, value_noise
 
-BOX, BALL, DRUM = range(3)
+BOX, ELLIPSOID, CYLINDER = range(3)
 # Columns of a solid. It is turned about z, and `ROUNDING` only bends its normals.
 SHAPE, CENTRE, HALF, COSINE, SINE, ROUNDING, MATERIAL, LABEL = 0, 1, 4, 7, 8, 9, 10, 11
-GLOSS, GLOW, BUMP = 8, 9, 10  # of a material, after the columns of its texture
 FLOOR, CEILING, WALL, CLUTTER, DOOR = range(5)
+# The channels that `cast` gives. From LAMPS on, each lamp has its light and whether it is unshaded.
+COLOUR, REFLECTION, EMISSION, OPENNESS, DISTANCE, LAMPS = 0, 3, 6, 7, 8, 9
+FLOOR_FACE, CEILING_FACE = -1, -2  # faces from 0 are the walls
+FLOOR_MATERIAL, CEILING_MATERIAL, NEXT_ROOM_MATERIAL = range(3)
 FAR = 1e9
 
 
 class Scene(NamedTuple):
+    """A furnished room, as arrays that compiled code can read."""
+
     walls: np.ndarray  # x, y, far x, far y, material; counter-clockwise
     doorways: np.ndarray  # wall, from, to, height, and how far the next room's wall lies behind
     height: float
     solids: np.ndarray
     groups: np.ndarray  # first solid, end, and their bounds: three least and three most
     materials: np.ndarray  # those of the floor, the ceiling and the next room come first
-    lamps: np.ndarray
+    lamps: np.ndarray  # x, y, z
 
 
 @compiled
-def _shell(scene: Scene, o: tuple, d: tuple) -> tuple[float, int, float]:
-    """The distance; the wall, or -1 for the floor and -2 for the ceiling; and how far along it."""
-    best = -o[2] / d[2] if d[2] < 0 else (scene.height - o[2]) / (d[2] + 1e-12)
-    face, along = -1 if d[2] < 0 else -2, 0.0
+def _hit_room(scene: Scene, origin: tuple, ray: tuple) -> tuple[float, int, float]:
+    """Where a ray meets the empty room: the distance, the face, and how far along that wall."""
+    best = -origin[2] / ray[2] if ray[2] < 0 else (scene.height - origin[2]) / (ray[2] + 1e-12)
+    face, along = FLOOR_FACE if ray[2] < 0 else CEILING_FACE, 0.0
     for number in range(len(scene.walls)):
-        x, y = scene.walls[number, 0] - o[0], scene.walls[number, 1] - o[1]
+        x, y = scene.walls[number, 0] - origin[0], scene.walls[number, 1] - origin[1]
         u = scene.walls[number, 2] - scene.walls[number, 0]
         v = scene.walls[number, 3] - scene.walls[number, 1]
-        facing = d[0] * v - d[1] * u
+        facing = ray[0] * v - ray[1] * u
         if facing > 1e-9:
-            distance, share = (x * v - y * u) / facing, (x * d[1] - y * d[0]) / facing
+            distance, share = (x * v - y * u) / facing, (x * ray[1] - y * ray[0]) / facing
             if 0 < distance < best and -1e-6 <= share <= 1 + 1e-6:
                 best, face, along = distance, number, share * math.hypot(u, v)
     return best, face, along
@@ -44,28 +49,39 @@ def _shell(scene: Scene, o: tuple, d: tuple) -> tuple[float, int, float]:
 
 @compiled
 def _slab(origin: float, step: float, low: float, high: float) -> tuple[float, float]:
+    """The distances at which a ray enters and leaves the space between two parallel planes."""
     inverse = 1 / (step if abs(step) > 1e-9 else 1e-9)
     one, other = (low - origin) * inverse, (high - origin) * inverse
     return min(one, other), max(one, other)
 
 
 @compiled
-def _own(solids: np.ndarray, n: int, x: float, y: float, z: float) -> tuple[float, float, float]:
+def _to_local(
+    solids: np.ndarray, n: int, x: float, y: float, z: float
+) -> tuple[float, float, float]:
+    """A vector in the axes of solid `n`."""
     cosine, sine = solids[n, COSINE], solids[n, SINE]
     return x * cosine + y * sine, y * cosine - x * sine, z
 
 
 @compiled
-def _solid(s: np.ndarray, n: int, o: tuple, d: tuple) -> float:
-    x, y, z = _own(s, n, o[0] - s[n, CENTRE], o[1] - s[n, CENTRE + 1], o[2] - s[n, CENTRE + 2])
-    u, v, w = _own(s, n, d[0], d[1], d[2])
-    a, b, c = s[n, HALF], s[n, HALF + 1], s[n, HALF + 2]
+def _hit_solid(solids: np.ndarray, n: int, origin: tuple, ray: tuple) -> float:
+    """The distance at which a ray enters solid `n`, or FAR."""
+    x, y, z = _to_local(
+        solids,
+        n,
+        origin[0] - solids[n, CENTRE],
+        origin[1] - solids[n, CENTRE + 1],
+        origin[2] - solids[n, CENTRE + 2],
+    )
+    u, v, w = _to_local(solids, n, ray[0], ray[1], ray[2])
+    a, b, c = solids[n, HALF], solids[n, HALF + 1], solids[n, HALF + 2]
     enter, leave = _slab(z, w, -c, c)
-    if s[n, SHAPE] == BOX:
+    if solids[n, SHAPE] == BOX:
         (x_in, x_out), (y_in, y_out) = _slab(x, u, -a, a), _slab(y, v, -b, b)
         enter, leave = max(enter, x_in, y_in), min(leave, x_out, y_out)
     else:
-        c = c if s[n, SHAPE] == BALL else FAR
+        c = c if solids[n, SHAPE] == ELLIPSOID else FAR
         x, y, z, u, v, w = x / a, y / b, z / c, u / a, v / b, w / c
         square, half = u * u + v * v + w * w, x * u + y * v + z * w
         gap = half * half - square * (x * x + y * y + z * z - 1)
@@ -77,38 +93,49 @@ def _solid(s: np.ndarray, n: int, o: tuple, d: tuple) -> float:
 
 
 @compiled
-def _nearest(
-    solids: np.ndarray, groups: np.ndarray, o: tuple, d: tuple, best: float
+def _hit_nearest(
+    solids: np.ndarray, groups: np.ndarray, origin: tuple, ray: tuple, best: float
 ) -> tuple[float, int]:
+    """The distance and index of the nearest solid within `best`, or that distance and -1."""
     found = -1
     for group in range(len(groups)):
-        x_in, x_out = _slab(o[0], d[0], groups[group, 2], groups[group, 5])
-        y_in, y_out = _slab(o[1], d[1], groups[group, 3], groups[group, 6])
-        z_in, z_out = _slab(o[2], d[2], groups[group, 4], groups[group, 7])
+        x_in, x_out = _slab(origin[0], ray[0], groups[group, 2], groups[group, 5])
+        y_in, y_out = _slab(origin[1], ray[1], groups[group, 3], groups[group, 6])
+        z_in, z_out = _slab(origin[2], ray[2], groups[group, 4], groups[group, 7])
         if max(x_in, y_in, z_in, 0.0) < min(x_out, y_out, z_out, best):
             for number in range(int(groups[group, 0]), int(groups[group, 1])):
-                distance = _solid(solids, number, o, d)
+                distance = _hit_solid(solids, number, origin, ray)
                 if distance < best:
                     best, found = distance, number
     return best, found
 
 
 @compiled
-def _surface(s: np.ndarray, n: int, p: tuple) -> tuple[tuple, float, float]:
+def _surface(solids: np.ndarray, n: int, point: tuple) -> tuple[tuple, float, float]:
     """A solid's normal and texture coordinates."""
-    x, y, z = _own(s, n, p[0] - s[n, CENTRE], p[1] - s[n, CENTRE + 1], p[2] - s[n, CENTRE + 2])
-    a, b, c = s[n, HALF], s[n, HALF + 1], s[n, HALF + 2]
-    if s[n, SHAPE] == BOX:
-        edge = min(s[n, ROUNDING], a, b, c) + 1e-4
+    x, y, z = _to_local(
+        solids,
+        n,
+        point[0] - solids[n, CENTRE],
+        point[1] - solids[n, CENTRE + 1],
+        point[2] - solids[n, CENTRE + 2],
+    )
+    a, b, c = solids[n, HALF], solids[n, HALF + 1], solids[n, HALF + 2]
+    if solids[n, SHAPE] == BOX:
+        edge = min(solids[n, ROUNDING], a, b, c) + 1e-4
         i = max(abs(x) - a + edge, 0.0)
         j = max(abs(y) - b + edge, 0.0)
         k = max(abs(z) - c + edge, 0.0)
-    elif s[n, SHAPE] == DRUM and abs(z) > c - 1e-5:
+    elif solids[n, SHAPE] == CYLINDER and abs(z) > c - 1e-5:
         i, j, k = 0.0, 0.0, 1.0
     else:
-        i, j, k = abs(x) / a**2, abs(y) / b**2, abs(z) / c**2 * (s[n, SHAPE] == BALL)
+        i, j, k = abs(x) / a**2, abs(y) / b**2, abs(z) / c**2 * (solids[n, SHAPE] == ELLIPSOID)
     u, v = (x + a, y + b) if k > max(i, j) else (y + b if i > j else x + a, z + c)
-    length, cosine, sine = (i * i + j * j + k * k) ** 0.5 + 1e-12, s[n, COSINE], s[n, SINE]
+    length, cosine, sine = (
+        (i * i + j * j + k * k) ** 0.5 + 1e-12,
+        solids[n, COSINE],
+        solids[n, SINE],
+    )
     i = math.copysign(i, x) / length
     j = math.copysign(j, y) / length
     k = math.copysign(k, z) / length
@@ -116,79 +143,95 @@ def _surface(s: np.ndarray, n: int, p: tuple) -> tuple[tuple, float, float]:
 
 
 @compiled
-def _trace(scene: Scene, o: tuple, d: tuple) -> tuple[tuple, tuple, tuple, int, int, int, float]:
-    """The point, its normal, colour, material and label; the empty room's face; the distance."""
-    limit, face, along = _shell(scene, o, d)
-    distance, solid = _nearest(scene.solids, scene.groups, o, d, limit)
-    p = o[0] + d[0] * distance, o[1] + d[1] * distance, o[2] + d[2] * distance
+def _trace(
+    scene: Scene, origin: tuple, ray: tuple
+) -> tuple[tuple, tuple, tuple, int, int, int, float]:
+    """What a ray sees: the point, its normal, colour, material and label; face; and distance.
+
+    The face is that of the empty room, behind any furniture.
+    """
+    limit, face, along = _hit_room(scene, origin, ray)
+    distance, solid = _hit_nearest(scene.solids, scene.groups, origin, ray, limit)
+    point = (
+        origin[0] + ray[0] * distance,
+        origin[1] + ray[1] * distance,
+        origin[2] + ray[2] * distance,
+    )
     if solid >= 0:
-        normal, u, v = _surface(scene.solids, solid, p)
+        normal, u, v = _surface(scene.solids, solid, point)
         material, label = int(scene.solids[solid, MATERIAL]), int(scene.solids[solid, LABEL])
-    elif face < 0:
-        normal, u, v, material, label = (0.0, 0.0, 2.0 * face + 3), p[0], p[1], -1 - face, -1 - face
+    elif face == FLOOR_FACE:
+        normal, u, v = (0.0, 0.0, 1.0), point[0], point[1]
+        material, label = FLOOR_MATERIAL, FLOOR
+    elif face == CEILING_FACE:
+        normal, u, v = (0.0, 0.0, -1.0), point[0], point[1]
+        material, label = CEILING_MATERIAL, CEILING
     else:
         x = scene.walls[face, 2] - scene.walls[face, 0]
         y = scene.walls[face, 3] - scene.walls[face, 1]
         normal = -y / math.hypot(x, y), x / math.hypot(x, y), 0.0
-        u, v, material, label = along, p[2], int(scene.walls[face, 4]), WALL
+        u, v, material, label = along, point[2], int(scene.walls[face, 4]), WALL
         for n in range(len(scene.doorways)):
             if (
                 scene.doorways[n, 0] == face
                 and scene.doorways[n, 1] < u < scene.doorways[n, 2]
                 and v < scene.doorways[n, 3]
             ):
-                beyond = -scene.doorways[n, 4] / (d[0] * normal[0] + d[1] * normal[1])
-                u = u + beyond * (d[0] * normal[1] - d[1] * normal[0])
-                v = v + beyond * d[2]
-                material = 2
+                beyond = -scene.doorways[n, 4] / (ray[0] * normal[0] + ray[1] * normal[1])
+                u = u + beyond * (ray[0] * normal[1] - ray[1] * normal[0])
+                v = v + beyond * ray[2]
+                material = NEXT_ROOM_MATERIAL
                 label = DOOR
                 if v < 0:
-                    u, v, material = p[0] - d[0] * p[2] / d[2], p[1] - d[1] * p[2] / d[2], 0
+                    u = point[0] - ray[0] * point[2] / ray[2]
+                    v = point[1] - ray[1] * point[2] / ray[2]
+                    material = FLOOR_MATERIAL
                 break
-    return p, normal, albedo(scene.materials, material, u, v), material, label, face, distance
+    return point, normal, albedo(scene.materials, material, u, v), material, label, face, distance
 
 
 @compiled
 def cast(scene: Scene, eye: tuple, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each ray: colour, mirrored colour, glow, openness, distance, then each lamp's light and
-    whether it is unshaded. Also the label of what it sees, and the empty room's face.
+    """For each ray, the channels from which it is shaded, and its label and face.
+
+    The label is of what the ray sees, and the face is that of the empty room.
     """
     lamps, materials = scene.lamps, scene.materials
-    seen = np.zeros((len(rays), 9 + 2 * len(lamps)), np.float32)
+    channels = np.zeros((len(rays), LAMPS + 2 * len(lamps)), np.float32)
     labels = np.zeros((len(rays), 2), np.int8)
-    for ray in range(len(rays)):
-        d = rays[ray, 0], rays[ray, 1], rays[ray, 2]
-        p, (i, j, k), colour, material, labels[ray, 0], labels[ray, 1], distance = _trace(
-            scene, eye, d
-        )
+    for n in range(len(rays)):
+        ray = rays[n, 0], rays[n, 1], rays[n, 2]
+        point, (i, j, k), colour, material, label, face, distance = _trace(scene, eye, ray)
+        labels[n, 0], labels[n, 1] = label, face
         bump = materials[material, BUMP]
         if bump > 0:
-            i += bump * (noise(5 * p[0] + 3 * p[2], 9 * p[1]) - 0.5)
-            j += bump * (noise(9 * p[0], 5 * p[1] + 3 * p[2]) - 0.5)
-        p = p[0] + 2e-3 * i, p[1] + 2e-3 * j, p[2] + 2e-3 * k
-        seen[ray, 0], seen[ray, 1], seen[ray, 2] = colour
-        facing = d[0] * i + d[1] * j + d[2] * k
+            i += bump * (value_noise(5 * point[0] + 3 * point[2], 9 * point[1]) - 0.5)
+            j += bump * (value_noise(9 * point[0], 5 * point[1] + 3 * point[2]) - 0.5)
+        point = point[0] + 2e-3 * i, point[1] + 2e-3 * j, point[2] + 2e-3 * k
+        channels[n, COLOUR], channels[n, COLOUR + 1], channels[n, COLOUR + 2] = colour
+        facing = ray[0] * i + ray[1] * j + ray[2] * k
         gloss = materials[material, GLOSS]
         if gloss > 0 and facing < 0:
-            mirrored = _trace(
-                scene, p, (d[0] - 2 * facing * i, d[1] - 2 * facing * j, d[2] - 2 * facing * k)
-            )
-            share = gloss * (0.3 + (1 + facing) ** 3) * (1 + 2 * materials[mirrored[3], GLOW])
+            mirrored = ray[0] - 2 * facing * i, ray[1] - 2 * facing * j, ray[2] - 2 * facing * k
+            _, _, reflection, reflected, _, _, _ = _trace(scene, point, mirrored)
+            share = gloss * (0.3 + (1 + facing) ** 3) * (1 + 2 * materials[reflected, GLOW])
             for channel in range(3):
-                seen[ray, 3 + channel] = mirrored[2][channel] * share
-        sky = _nearest(
-            scene.solids, scene.groups, p, (0.5 * i + 0.01, 0.5 * j + 0.01, 0.6 + 0.4 * k), 0.9
-        )[0]
-        seen[ray, 6] = materials[material, GLOW]
-        seen[ray, 7] = min(0.3 + sky * 0.78, 1.0)
-        seen[ray, 8] = distance
+                channels[n, REFLECTION + channel] = reflection[channel] * share
+        upwards = 0.5 * i + 0.01, 0.5 * j + 0.01, 0.6 + 0.4 * k  # one ray for ambient occlusion
+        headroom = _hit_nearest(scene.solids, scene.groups, point, upwards, 0.9)[0]
+        channels[n, EMISSION] = materials[material, GLOW]
+        channels[n, OPENNESS] = min(0.3 + headroom * 0.78, 1.0)
+        channels[n, DISTANCE] = distance
         for lamp in range(len(lamps)):
-            x, y, z = lamps[lamp, 0] - p[0], lamps[lamp, 1] - p[1], lamps[lamp, 2] - p[2]
+            x = lamps[lamp, 0] - point[0]
+            y = lamps[lamp, 1] - point[1]
+            z = lamps[lamp, 2] - point[2]
             reach = (x * x + y * y + z * z) ** 0.5
             towards = x / reach, y / reach, z / reach
             slant = towards[0] * i + towards[1] * j + towards[2] * k
-            seen[ray, 9 + 2 * lamp] = max(0.8 * slant + 0.2, 0.0) / (0.5 + 0.25 * reach**1.4)
-            seen[ray, 10 + 2 * lamp] = (
-                slant < 0 or _nearest(scene.solids, scene.groups, p, towards, reach - 0.3)[1] < 0
+            channels[n, LAMPS + 2 * lamp] = max(0.8 * slant + 0.2, 0.0) / (0.5 + 0.25 * reach**1.4)
+            channels[n, LAMPS + 2 * lamp + 1] = (
+                slant < 0
+                or _hit_nearest(scene.solids, scene.groups, point, towards, reach - 0.3)[1] < 0
             )
-    return seen, labels
+    return channels, labels
