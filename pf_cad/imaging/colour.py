@@ -15,7 +15,7 @@ __all__ = ["bled", "pixels_of"]
 FRINGE = 1.5  # pixels at a piece's edge, which have taken colour from the background
 USUAL_STEP = 5.0  # in CIELAB, across a true joint
 OUTLIER_SHARE = 0.15  # of a true joint, along which the picture changes anyway
-MOST_SAMPLES = 400
+MAX_SAMPLES = 400
 
 
 def pixels_of(piece: Piece) -> np.ndarray:
@@ -54,7 +54,7 @@ def colours_at(piece: Piece, points: np.ndarray) -> np.ndarray:
 
 def commonness(colours: np.ndarray, population: np.ndarray) -> np.ndarray:
     """Each colour's mean similarity to a colour drawn at random from the population."""
-    samples = population[:: len(population) // MOST_SAMPLES + 1]
+    samples = population[:: len(population) // MAX_SAMPLES + 1]
     return _similarity(colours[:, None], samples).mean(1) + 1 / len(samples)
 
 

@@ -17,7 +17,7 @@ from pf_cad.geometry.packed import OPEN_PLAN, WINDOW, facing_openings
 from pf_cad_training.data.corpus import generate_corpus, pack
 from pf_cad_training.data.generator import generate_plan
 from pf_cad_training.data.noise import Conditions, survey, vary
-from pf_cad_training.data.plans import MOST_ROOMS, in_parts, load_plans, split
+from pf_cad_training.data.plans import MAX_ROOMS, in_parts, load_plans, split
 from pf_cad_training.evaluation.plan_metrics import measure
 
 
@@ -120,10 +120,10 @@ def test_a_loose_drawing_is_no_training_plan(plan):
 
 
 def test_large_floors_are_learned_in_parts_and_some_plans_are_held_out():
-    large = next(plan for n in range(2000) if len(plan := generate_plan(f"large/{n}")) > MOST_ROOMS)
+    large = next(plan for n in range(2000) if len(plan := generate_plan(f"large/{n}")) > MAX_ROOMS)
     learned, held_out = map(in_parts, split([large, *[flat()] * 7]))
     assert held_out == [flat()] and len(learned) > 7
-    assert max(map(len, learned)) == MOST_ROOMS
+    assert max(map(len, learned)) == MAX_ROOMS
 
 
 def test_measures_forgive_the_frame_and_count_a_misplaced_room():

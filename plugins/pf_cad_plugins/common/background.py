@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-LEAST_CONTRAST = 14  # in any of red, green and blue, from the background
+MIN_CONTRAST = 14  # in any of red, green and blue, from the background
 NOISE_TO_CONTRAST = 4  # a pixel stands out at this many times the median residual
 NOISIEST = 8.0  # the largest median residual of a plain background
 PLAIN_SHARE = 0.7  # of a scan's border, which must be background
@@ -41,11 +41,11 @@ def fit_background(colours: np.ndarray, least_share: float = PLAIN_SHARE) -> Bac
     border[1:-1, 1:-1] = False
     residuals = abs(samples - np.median(samples[border], 0)).max(-1)
     for _ in range(REFITS):
-        inliers = residuals <= max(LEAST_CONTRAST, NOISE_TO_CONTRAST * np.median(residuals[border]))
+        inliers = residuals <= max(MIN_CONTRAST, NOISE_TO_CONTRAST * np.median(residuals[border]))
         coefficients = np.linalg.lstsq(terms[inliers], samples[inliers], rcond=1e-4)[0]
         residuals = abs(samples - terms @ coefficients).max(-1)
     noise = float(np.median(residuals[border]))
-    contrast = max(LEAST_CONTRAST, NOISE_TO_CONTRAST * noise)
+    contrast = max(MIN_CONTRAST, NOISE_TO_CONTRAST * noise)
     sides = residuals[0], residuals[-1], residuals[:, 0], residuals[:, -1]
     shares = [(side <= contrast).mean() for side in sides]
     is_plain = noise <= NOISIEST and np.mean(shares) >= least_share and min(shares) > 0.5

@@ -17,8 +17,8 @@ from pf_cad_plugins.photos.views import View
 from pf_cad_plugins.photos.weights import SHIPPED, Model, load_model
 
 FEWEST_LINES = 12
-LEAST_ALIGNED, DOUBTFULLY_ALIGNED = 0.33, 0.45  # of the lines' length, along the room's axes
-LEAST_SIMILARITY = 0.3  # to rendered rooms, as a cosine; real rooms have about 0.65
+MIN_ALIGNED, DOUBTFULLY_ALIGNED = 0.33, 0.45  # of the lines' length, along the room's axes
+MIN_SIMILARITY = 0.3  # to rendered rooms, as a cosine; real rooms have about 0.65
 NO_ROOM = "give a photo from inside one, with a corner in view"
 
 
@@ -73,7 +73,7 @@ def _alignment_notes(views: Sequence[View]) -> list[Note]:
     """A doubt if few lines run along the room's axes. Fewer still raise `InputError`."""
     lengths = np.concatenate([lengths_of(view.lines) for view in views])
     aligned = lengths[np.concatenate([view.line_axes for view in views]) >= 0].sum() / lengths.sum()
-    if aligned < LEAST_ALIGNED:
+    if aligned < MIN_ALIGNED:
         raise InputError(
             f"shows no room, as its lines do not run in three square directions; {NO_ROOM}"
         )
@@ -87,7 +87,7 @@ def _geometric_context(views: Sequence[View], model: Model) -> np.ndarray:
     """The labeller's probabilities for each view. A picture unlike any room raises `InputError`."""
     features = load_backbone()(np.stack([view.for_backbone() for view in views]))
     gist = gist_of(features)
-    if gist @ model.usual < LEAST_SIMILARITY * gist.norm() * model.usual.norm():
+    if gist @ model.usual < MIN_SIMILARITY * gist.norm() * model.usual.norm():
         raise InputError(f"shows no room; {NO_ROOM}")
     maps = np.stack([np.concatenate([view.orientations, view.line_map], 2) for view in views])
     return model.labeller.chances(features, maps, np.stack([view.rays for view in views]))

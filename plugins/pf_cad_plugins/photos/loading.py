@@ -15,8 +15,8 @@ from pf_cad_plugins.common.background import fit_background
 
 SHOWN_SIDE, PANORAMA_SIDE = 1000, 1600
 FILM_DIAGONAL = math.hypot(36, 24)  # millimetres
-MOST_ASPECT = 2.4  # to 1; a longer picture is a strip
-LEAST_BELOW = 40  # degrees; from 1.6 m, that shows the foot of a wall 1.9 m away
+MAX_ASPECT = 2.4  # to 1; a longer picture is a strip
+MIN_BELOW = 40  # degrees; from 1.6 m, that shows the foot of a wall 1.9 m away
 
 NAMESPACE = "http://ns.google.com/photos/1.0/panorama/"
 COVERAGE_TOLERANCE = 0.01  # of a side, for rounding when the picture was resized
@@ -69,10 +69,10 @@ def load_picture(path: Path) -> Picture:
     if coverage and not coverage.goes_round:
         cure = "give a plain photo, or a panorama that goes all round"
         raise InputError(f"is a panorama of only {360 * coverage.width:.0f} degrees; {cure}")
-    if coverage and (below := 180 * (coverage.top + coverage.height - 0.5)) < LEAST_BELOW:
+    if coverage and (below := 180 * (coverage.top + coverage.height - 0.5)) < MIN_BELOW:
         cause = f"looks only {max(below, 0):.0f} degrees down, which hides the foot of the walls"
         raise InputError(f"{cause}; give a panorama that shows more of the floor")
-    if not coverage and max(size) > MOST_ASPECT * min(size):
+    if not coverage and max(size) > MAX_ASPECT * min(size):
         raise InputError(
             "is a strip; give a plain photo, or a whole panorama twice as wide as high"
         )

@@ -18,7 +18,7 @@ from pf_cad_plugins.photos.views import View
 VIEW_SIZE, VIEW_FOCAL = (400, 300), 225.0
 YAWS, PITCHES = 6, (-0.38, 0.3)
 # Radians of tilt: less is taken as level, more needs review, and more still is not believed.
-LEVEL, TILTED, MOST_TILT = 0.015, 0.09, 0.35
+LEVEL, TILTED, MAX_TILT = 0.015, 0.09, 0.35
 HEADING_BINS = 450  # in a quarter turn
 
 
@@ -96,7 +96,7 @@ def _room_axes(views: list[View]) -> np.ndarray:
         weights = lengths / (1 + (planes @ up / tolerance) ** 2) ** 2
         scatter = planes.T * weights @ planes + 1e-3 * (np.eye(3) - np.outer(up, up))
         up = np.linalg.eigh(scatter).eigenvectors[:, 0]
-    is_tilted = np.cos(MOST_TILT) < abs(up[UP]) < np.cos(LEVEL)
+    is_tilted = np.cos(MAX_TILT) < abs(up[UP]) < np.cos(LEVEL)
     up = up * np.sign(up[UP]) if is_tilted else np.eye(3)[UP]
     right = np.cross(up, np.eye(3)[FRONT])
     right /= np.linalg.norm(right)

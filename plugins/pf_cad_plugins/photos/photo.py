@@ -24,7 +24,7 @@ IN_SIGHT = 0.008  # the least share of the picture, for a face to count as shown
 # The search for furniture.
 TRIALS, ELITES, GENERATIONS = 240, 24, 9
 SMALLEST, LOWEST, NEAREST = 0.2, 0.2, 0.15  # in camera heights
-LEAST_GAIN = 0.01  # of the picture
+MIN_GAIN = 0.01  # of the picture
 EVEN_CLUTTER = 0.55  # the probability of clutter at which covering a cell neither gains nor loses
 AGREEMENT = 0.15  # for a face that the orientation map confirms
 FOOTPRINT_COST = 0.003  # of boxes that hide the same, the smaller is likelier
@@ -146,7 +146,7 @@ def _best_furniture(scored: ScoredView, box: Box, rng: np.random.Generator) -> F
     low = np.array([-left, -left, NEAREST, NEAREST, LOWEST])
     high = np.array([right, right, front, front, min(top + 1, 1.5)])
     below = np.flatnonzero((rays[:, 1] < -0.05) & (clutter > 0.5))
-    if len(below) < LEAST_GAIN * len(rays):
+    if len(below) < MIN_GAIN * len(rays):
         return None
     # First guesses stand where clutter would, if it were half the camera's height.
     x, y, z = rays[rng.choice(below, 3 * TRIALS)].T
@@ -163,7 +163,7 @@ def _best_furniture(scored: ScoredView, box: Box, rng: np.random.Generator) -> F
         elites = trials[np.argsort(-totals)[:ELITES]]
         parents = elites[rng.integers(ELITES, size=TRIALS) ** 2 // ELITES]
         trials = np.r_[elites, parents + rng.normal(0, elites.std(0) / 2 + 0.01, (TRIALS, 5))]
-    return Furniture(*elites[0].tolist()) if totals.max() > LEAST_GAIN else None
+    return Furniture(*elites[0].tolist()) if totals.max() > MIN_GAIN else None
 
 
 def _entry_faces(boxes: np.ndarray, rays: np.ndarray) -> np.ndarray:

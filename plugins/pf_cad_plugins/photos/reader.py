@@ -24,7 +24,7 @@ GUESSED_HEIGHT = Note(
     "units", f"the camera was taken to be {USUAL_CAMERA_HEIGHT} m high; set --camera-height", True
 )
 ESTIMATED = "it was estimated from a picture, and not measured"
-ERROR_SHARE, LEAST_ERROR = 0.06, 0.1  # in a wall's place: of the room's size, and in metres
+ERROR_SHARE, MIN_ERROR = 0.06, 0.1  # in a wall's place: of the room's size, and in metres
 
 
 class RoomEstimate(NamedTuple):
@@ -105,7 +105,7 @@ def _survey_of(found: RoomEstimate, path: Path) -> Survey:
         openings=tuple(room.doors),
     )
     piece = replace(
-        piece, error=max(ERROR_SHARE * shape.area**0.5, LEAST_ERROR), unmeasured_edges=room.unseen
+        piece, error=max(ERROR_SHARE * shape.area**0.5, MIN_ERROR), unmeasured_edges=room.unseen
     )
     doors = Ledger("doors")
     doors.use((f"number {n}" for n in range(1, len(room.doors) + 1)), piece.id)

@@ -20,7 +20,7 @@ from pf_cad.model import ROOM_TYPES, Opening, Piece, PieceKind
 from pf_cad_training.data.corpus import Plan
 from pf_cad_training.data.fragments.cuts import largest_part
 
-MOST_ROOMS = 22  # in a training plan, since attention costs the square of its length
+MAX_ROOMS = 22  # in a training plan, since attention costs the square of its length
 HELD_OUT_EVERY = 8
 
 
@@ -135,9 +135,9 @@ def in_parts(plans: list[Plan]) -> list[Plan]:
     """The plans, with each large floor as several that the network can take."""
     parts = []
     for plan in plans:
-        if len(plan) > MOST_ROOMS:
-            starts = range(0, len(plan), MOST_ROOMS // 2)
-            parts += [part_of(plan, start, MOST_ROOMS) for start in starts]
+        if len(plan) > MAX_ROOMS:
+            starts = range(0, len(plan), MAX_ROOMS // 2)
+            parts += [part_of(plan, start, MAX_ROOMS) for start in starts]
         else:
             parts.append(plan)
     return [part for part in parts if len(part) > 1]

@@ -14,12 +14,12 @@ from pf_cad_training.evaluation.fragments import FragmentResult
 from pf_cad_training.evaluation.plan_metrics import TOLERANCE, align
 from pf_cad_training.evaluation.plans import Result
 
-MOST_SHOWN, COLUMNS = 9, 3
+MAX_SHOWN, COLUMNS = 9, 3
 
 
 def failure_picture(results: Sequence[Result | FragmentResult]) -> bytes:
     """A PNG of the first few plans or puzzles that were not solved."""
-    failed = [result for result in results if result.figures[0] < 1][:MOST_SHOWN]
+    failed = [result for result in results if result.figures[0] < 1][:MAX_SHOWN]
     rows = max(-(-len(failed) // COLUMNS), 1)
     figure = Figure(figsize=(4.4 * COLUMNS, 2.7 * rows), layout="constrained")
     panels = figure.subfigures(rows, COLUMNS, squeeze=False).ravel()

@@ -15,10 +15,10 @@ from skimage.color import rgb2lab
 from pf_cad.assemble.common.jit import cached
 from pf_cad.hooks import Budget
 
-STARTS, ROUNDS_A_TILE, MOST_ROUNDS = 12, 3, 2500
+STARTS, ROUNDS_A_TILE, MAX_ROUNDS = 12, 3, 2500
 NOISE_FLOOR = 0.02  # of a seam's cost; differences below it are noise
-MOST_SAMPLES = 64  # along an edge
-LEAST_STEP = 0.6  # in CIELAB, that noise alone makes between two pixels
+MAX_SAMPLES = 64  # along an edge
+MIN_STEP = 0.6  # in CIELAB, that noise alone makes between two pixels
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 START_NOISE, REGROWTH_NOISES = 0.1, (0.02, 0.1, 0.4)
 CLEAR_AFFINITY = 0.1  # above it, a seam counts in choosing between colour and brightness
@@ -26,7 +26,7 @@ CLEAR_AFFINITY = 0.1  # above it, a seam counts in choosing between colour and b
 EMPTY = -1  # a place with no tile
 STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))  # right, down, left and up, as rows and columns
 FIT_WEIGHT = 0.5  # how much a tile's own fit counts, beside its lead over the next
-MOST_LEAD = 5.0
+MAX_LEAD = 5.0
 
 
 class Seams:
@@ -104,7 +104,7 @@ def assemble(
         return seams.cost(grid) / seam_count * (1 + sum(grid.shape) / grid.size)
 
     grid = min((started(shape) for shape in shapes for _ in range(STARTS)), key=mean_cost)
-    rounds = round(budget.effort * min(ROUNDS_A_TILE * count + 100, MOST_ROUNDS))
+    rounds = round(budget.effort * min(ROUNDS_A_TILE * count + 100, MAX_ROUNDS))
     cost = seams.cost(grid)
     for done in range(rounds):
         if budget.is_over():
@@ -166,7 +166,7 @@ def _shifted(grid: np.ndarray, is_moved: np.ndarray, rng: np.random.Generator) -
 
 def _seam_costs(tiles: np.ndarray) -> np.ndarray:
     """(tiles, tiles): the cost of the second lying to the right of the first, as both see it."""
-    samples = tiles[:, :: -(-tiles.shape[1] // MOST_SAMPLES), [0, 1, -2, -1]]
+    samples = tiles[:, :: -(-tiles.shape[1] // MAX_SAMPLES), [0, 1, -2, -1]]
     first, second, inner, last = np.moveaxis(rgb2lab(samples).astype(np.float32), 2, 0)
     costs = _gradient_costs(last, inner, first) + _gradient_costs(first, second, last).T
     np.fill_diagonal(costs, 1e3)
@@ -181,7 +181,7 @@ def _gradient_costs(edges: np.ndarray, inner: np.ndarray, others: np.ndarray) ->
     """
     steps = edges - inner
     covariances = np.einsum("npi,npj->nij", steps, steps) / steps.shape[1]
-    covariances = covariances + LEAST_STEP**2 * np.eye(3)
+    covariances = covariances + MIN_STEP**2 * np.eye(3)
     whiten = np.linalg.cholesky(np.linalg.inv(covariances)).astype(np.float32)
     expected, flat = (edges + steps / 2) @ whiten, others.reshape(-1, 3).T
     costs = np.empty((len(edges), len(others)), np.float32)
@@ -277,4 +277,4 @@ def _best_tile(
                 first, second, choice = sums[tile], first, tile
             else:
                 second = sums[tile]
-    return choice, min(first - second, MOST_LEAD) + FIT_WEIGHT * first
+    return choice, min(first - second, MAX_LEAD) + FIT_WEIGHT * first

@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from pf_cad_plugins.solvers.tiles.game import board, identical_tiles, look_up
 
-LEAST_CHANCE = 1e-6
+MIN_CHANCE = 1e-6
 PLACE_WEIGHT, SEAM_WEIGHT = 0.5, 0.3  # in an order's fit
 
 
@@ -112,7 +112,7 @@ class Trunk(nn.Module):
         with torch.autocast(tiles.device.type, enabled=False):
             beside = (seams - 1e4 * torch.eye(same.shape[1])).softmax(3) @ same[:, None].float()
             chances = same.float() @ places.softmax(1), *beside.unbind(1)
-        place, right, below = ((each + LEAST_CHANCE).log() for each in chances)
+        place, right, below = ((each + MIN_CHANCE).log() for each in chances)
         return Insight(place, right, below, same)
 
 

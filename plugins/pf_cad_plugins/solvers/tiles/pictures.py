@@ -20,7 +20,7 @@ from pf_cad_plugins.common.picture_commands import Result
 from pf_cad_plugins.solvers.tiles.methods import Solution, solve_tiles
 
 RECORD_VERSION = 1
-FRAME_SIDE, MOST_FRAMES = 540, 60
+FRAME_SIDE, MAX_FRAMES = 540, 60
 PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA")
 
 
@@ -112,7 +112,7 @@ def _animation(image: Image.Image, found: Solution, tile: int) -> bytes:
     shown = max(FRAME_SIDE // max(rows, columns), 2)
     filter_ = Image.Resampling.NEAREST if shown > tile else Image.Resampling.BOX
     image = image.convert("RGB").resize((columns * shown, rows * shown), filter_)
-    stride = len(found.swaps) // MOST_FRAMES + 1
+    stride = len(found.swaps) // MAX_FRAMES + 1
 
     def frames() -> Iterator[Image.Image]:
         order = np.arange(found.grid.size)

@@ -11,7 +11,7 @@ from pf_cad.imaging.colour import pixels_of
 from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Placement, Survey, note_on
 from pf_cad_plugins.solvers.tiles.methods import solve_tiles
 
-MOST_ASPECT = 8  # to 1; a longer picture needs --columns
+MAX_ASPECT = 8  # to 1; a longer picture needs --columns
 
 
 def solve(
@@ -49,7 +49,7 @@ def _shapes(count: int, columns: int | None) -> list[tuple[int, int]]:
     if columns:
         fitting = [shape for shape in shapes if shape[1] == columns]
     else:
-        fitting = [shape for shape in shapes if max(shape) <= MOST_ASPECT * min(shape)]
+        fitting = [shape for shape in shapes if max(shape) <= MAX_ASPECT * min(shape)]
     if not fitting:
         cause = f"{count} tiles fill no {f'{columns} columns' if columns else 'usual picture'}"
         raise InputError(f"{cause}; look for missing ones, or set --columns")

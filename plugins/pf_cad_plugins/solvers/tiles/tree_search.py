@@ -11,7 +11,7 @@ from pf_cad_plugins.solvers.tiles.network import Player
 
 EXPLORATION, SWAP_COST = 0.6, 0.005
 GOOD_ENOUGH = 0.97  # a score past which nothing better is looked for
-MOST_SWAPS_A_TILE = 3
+MAX_SWAPS_A_TILE = 3
 
 
 class Evaluation(NamedTuple):
@@ -50,7 +50,7 @@ class Game:
         """The swaps that are played, and the last node. With no simulations, the policy chooses."""
         node, stop = self._node(self.moves[-1]), len(self.moves) - 1
         swaps, seen = list[tuple[int, int]](), {self._key(node.order)}
-        while len(swaps) < MOST_SWAPS_A_TILE * len(node.order):
+        while len(swaps) < MAX_SWAPS_A_TILE * len(node.order):
             for _ in range(simulations):
                 if node.values[node.visits > 0].max() < GOOD_ENOUGH - SWAP_COST * len(node.order):
                     self._simulate(node, seen)

@@ -24,7 +24,7 @@ from pf_cad_training.data.renders.raycast import (
 )
 
 SMALLEST_ROOM = 7.0  # square metres
-MOST_CORNERS, MOST_FURNITURE = 13, 36
+MAX_CORNERS, MAX_FURNITURE = 13, 36
 
 
 def draw_room(rng: np.random.Generator, is_box: bool) -> Piece:
@@ -35,7 +35,7 @@ def draw_room(rng: np.random.Generator, is_box: bool) -> Piece:
         rooms = [
             room
             for room in plan
-            if polygon(room).area > SMALLEST_ROOM and len(room.outline) <= MOST_CORNERS
+            if polygon(room).area > SMALLEST_ROOM and len(room.outline) <= MAX_CORNERS
         ]
     room = rooms[rng.integers(len(rooms))]
     corners = as_complex(room.outline)
@@ -102,7 +102,7 @@ class SceneBuilder:
         rng, makers = self.rng, list(furniture.STANDING)
         weights, at_walls = np.transpose(list(furniture.STANDING.values()))
         weights = weights * rng.gamma(1.2, 1, len(weights))
-        count = min(round(self.shape.area * rng.uniform(0.3, 1.3)), MOST_FURNITURE)
+        count = min(round(self.shape.area * rng.uniform(0.3, 1.3)), MAX_FURNITURE)
         for kind in rng.choice(len(makers), count, p=weights / weights.sum()):
             makers[kind](item := self.item())
             self._stand(item, rng.random() < at_walls[kind])
