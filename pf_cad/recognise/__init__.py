@@ -1,16 +1,29 @@
-"""From strokes and labels to rooms or fragments, and who owns which entity."""
+"""Recognition: from the strokes and labels of a drawing to rooms or fragments.
 
-from pf_cad.recognise.completion import completed
-from pf_cad.recognise.fragments import recognise_fragments
-from pf_cad.recognise.kinds import choose_kind
+Start at `survey`, which runs the steps in order:
+
+    sheet            the drawing as arrays, with the role of each layer (see `vocabulary`)
+    scale            its units, from the sizes of doors, rooms and walls (see `units`)
+    doors/           doors and windows: swings, symbols, and their seats on walls
+    rooms/           rooms, from closed outlines or between wall lines (see `polygonise`)
+    fragments        fragments, and whether a job holds those or rooms
+    buildings        which rooms are joined already
+    names, storeys   what each room is called, and which storey it is on
+    ownership        which room each entity moves with
+    drawn_hints      pins and joins that the user drew
+    entity_account   what became of every entity
+
+Readers may import `known`, `polygonise`, `units` and `vocabulary`. The other modules are private.
+"""
+
+from pf_cad.recognise.fragments import choose_kind
+from pf_cad.recognise.known import completed
 from pf_cad.recognise.names import titles_of
+from pf_cad.recognise.scale import evidence_of
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.storeys import with_job_storeys
-from pf_cad.recognise.survey import recognise_rooms
-from pf_cad.recognise.units import Setting, evidence_of
+from pf_cad.recognise.survey import RECOGNISERS, Setting
 from pf_cad.recognise.vocabulary import Vocabulary
-
-RECOGNISERS = {"room": recognise_rooms, "fragment": recognise_fragments}
 
 __all__ = [
     "RECOGNISERS",

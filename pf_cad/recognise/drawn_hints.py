@@ -14,11 +14,16 @@ from pf_cad.recognise.sheet import Sheet
 
 DOOR_REACH = 1.0  # metres from a door to the end of a line that means it; a swing is about as deep
 OTHER_ROOM = 0.3  # metres added to the distance of a door whose room the end is not in
+ON_OUTLINE = 0.01  # metres; an end this near to a room is in it
 
 
 def drawn_hints(
     sheet: Sheet, pieces: Sequence[Piece], owners: Mapping[str, int], file: str
 ) -> Iterator[Constraint]:
+    """The pins and joins drawn on a sheet, and a pin for each room that was moved by hand.
+
+    `owners` gives each entity's room, and `file` names the drawing in messages.
+    """
     layers = sheet.drawing.layers
     pins = {room: e for e, room in owners.items() if hint_layer(layers[e]) == PIN_LAYER}
     for number, piece in enumerate(pieces):
@@ -40,6 +45,7 @@ def drawn_hints(
 def _joined_doors(
     sheet: Sheet, pieces: Sequence[Piece], stroke: int, name: str
 ) -> tuple[Span, ...]:
+    """The doors, of two rooms, at the ends of a join's line. `name` is the line's, for errors."""
     ends, near = sheet.points_of(stroke)[[0, -1]], []
     cure = "draw a line from a door in one room to the same door in another"
     if sheet.closed[stroke] or ends[0] == ends[1]:
@@ -48,16 +54,24 @@ def _joined_doors(
         near.append(list(_doors_near(shapely.Point(as_point(end)), pieces)))
         if not near[-1]:
             raise InputError(f"{name} ends at {sheet.locate(end)}, where there is no door; {cure}")
-    pairs = [pair for pair in product(*near) if pair[0][1].piece != pair[1][1].piece]
-    if not pairs:
+    costs = [
+        (one_cost + other_cost, (one, other))
+        for (one_cost, one), (other_cost, other) in product(*near)
+        if one.piece != other.piece
+    ]
+    if not costs:
         raise InputError(f"{name} has both ends in one room; {cure}")
-    return tuple(door for _, door in min(pairs, key=lambda pair: pair[0][0] + pair[1][0]))
+    return min(costs, key=lambda each: each[0])[1]
 
 
 def _doors_near(point: shapely.Point, pieces: Sequence[Piece]) -> Iterator[tuple[float, Span]]:
+    """The doors that a point may mean, each after its distance."""
     for piece in pieces:
         outside = polygon(piece).distance(point)
-        for door in doors_of(piece).values() if outside <= DOOR_REACH else ():
+        if outside > DOOR_REACH:
+            continue
+        penalty = OTHER_ROOM if outside > ON_OUTLINE else 0.0
+        for door in doors_of(piece).values():
             distance = point.distance(shapely.LineString([door.start, door.end]))
             if distance <= DOOR_REACH:
-                yield distance + OTHER_ROOM * (outside > 0.01), door
+                yield distance + penalty, door

@@ -1,6 +1,10 @@
-"""For readers whose format says what the rooms are, but not all that a survey needs of them."""
+"""Building a survey, for a reader whose format says what the rooms are.
 
-from collections.abc import Mapping, Sequence
+Make each room with `piece_of`, put doors and windows in with `with_openings`, and return
+`survey_of` them. All lengths are in metres.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +18,7 @@ from pf_cad.files import digest
 from pf_cad.geometry import (
     OVERLAP_DEPTH,
     as_complex,
+    as_point,
     as_shapes,
     main_directions,
     polygon,
@@ -21,25 +26,62 @@ from pf_cad.geometry import (
     unit,
 )
 from pf_cad.limits import MOST_ROOMS
-from pf_cad.model import METRES_PER_UNIT, Entry, Note, Opening, Piece, Source, Survey, note_on
-from pf_cad.recognise.groups import join_known
-from pf_cad.recognise.openings import REACH, Seat, find_seats, merged
+from pf_cad.model import (
+    METRES_PER_UNIT,
+    Entry,
+    Note,
+    Opening,
+    OpeningKind,
+    Piece,
+    Source,
+    Survey,
+    note_on,
+)
+from pf_cad.recognise.buildings import join_known_rooms
+from pf_cad.recognise.doors.seats import (
+    WALL_REACH,
+    Seat,
+    find_seats,
+    merge_openings,
+    with_openings_in_order,
+)
+from pf_cad.recognise.doors.symbols import Symbol, axes_of
 from pf_cad.recognise.sheet import LARGEST_COORDINATE
-from pf_cad.recognise.symbols import Symbol
+from pf_cad.recognise.units import Units
+from pf_cad.recognise.vocabulary import Vocabulary
 from pf_cad.strokes import Stroke
 
+__all__ = [
+    "OWNING_REACH",
+    "finite",
+    "is_sound",
+    "lie_in_place",
+    "opening_along",
+    "piece_of",
+    "question_opening",
+    "question_outline",
+    "seat_openings",
+    "stray_notes",
+    "survey_of",
+    "unique_ids",
+    "with_more_openings",
+    "with_openings",
+    "with_openings_accounted",
+]
+
 OWNING_REACH = 0.8  # metres from a room to the middle of something that moves with it
-REPEATED = 1e-6
+REPEATED = 1e-6  # metres; corners this near each other are one
 DOT = 0.02 * 1j ** np.arange(5)  # added to a point, it gives a line that shows it
-METRES = "m", Note("units", "the format's own")
+METRES = Units("m", Note("units", "the format's own"))
 SAME_HEADING = np.radians(3)
-# Reasons, for a reader's account.
-CROSSED = "give an outline that crosses itself or has no area"
-STRAY = "give a door or window at no room's wall"
+LONGEST_ID = 24  # characters
+MAX_LISTED = 4  # stray doors in a note
+MAX_SPACES = 3  # in a capture of one room, which may take in a cupboard or two
+UNSOUND = "give an outline that crosses itself or has no area"  # a reason in an account
 
 
 def finite(values: Any) -> np.ndarray:
-    """Coordinates as an array."""
+    """The values as an array of floats. Raises InputError if one is NaN or absurdly large."""
     array = np.array(values, float)
     if not (abs(array) < LARGEST_COORDINATE).all():
         raise InputError("has a coordinate that is NaN or absurdly large; correct it")
@@ -47,14 +89,18 @@ def finite(values: Any) -> np.ndarray:
 
 
 def is_sound(shape: shapely.Geometry) -> bool:
-    """Whether it can be the outline of a room."""
+    """Whether a shape can be the outline of a room: a valid polygon with some area."""
     return isinstance(shape, shapely.Polygon) and shape.is_valid and _has_area(shape)
 
 
 def piece_of(name_id: str, shape: shapely.Polygon, **fields: Any) -> Piece:
+    """A piece with this id and shape, and any other `fields` of Piece.
+
+    Its rings are turned the right way round, and repeated corners are dropped. Raises InputError
+    unless the shape `is_sound`.
+    """
     if not is_sound(shape):
-        label = fields.get("name") or name_id
-        raise InputError(f"the outline of {label} crosses itself or has no area; correct it")
+        raise _unsound_error(fields.get("name") or name_id)
     if shape.interiors:  # lines that all but meet leave specks, which GEOS cannot tidy
         courts = [ring for ring in shape.interiors if _has_area(shapely.Polygon(ring))]
         shape = shapely.Polygon(shape.exterior, courts)
@@ -63,63 +109,99 @@ def piece_of(name_id: str, shape: shapely.Polygon, **fields: Any) -> Piece:
     return Piece(name_id, ring_of(shape.exterior), holes=holes, **fields)
 
 
-def unique_ids(wishes: Sequence[str]) -> list[str]:
-    """The ids that a file gives its rooms if they are fit to use, and else their numbers."""
-    wishes = list(map(one_line, wishes))
-    fit = len(set(wishes)) == len(wishes) and all(0 < len(each) <= 24 for each in wishes)
-    return list(wishes) if fit else [str(number + 1) for number in range(len(wishes))]
+def unique_ids(wanted: Sequence[str]) -> list[str]:
+    """The ids that a file gives its rooms if all are short and distinct; or else "1", "2", ..."""
+    wanted = list(map(one_line, wanted))
+    fit = len(set(wanted)) == len(wanted) and all(0 < len(each) <= LONGEST_ID for each in wanted)
+    return list(wanted) if fit else [str(number + 1) for number in range(len(wanted))]
 
 
 def with_openings(
     pieces: Sequence[Piece], openings: Sequence[Opening]
 ) -> tuple[list[Piece], list[Opening]]:
-    """Put each opening in the rooms on its two sides. Also gives those that are at no wall."""
-    seated, hosts = with_hosts(pieces, openings)
+    """The pieces with each opening in the rooms on its two sides, and the openings at no wall."""
+    seated, hosts = seat_openings(pieces, openings)
     return seated, [each for each, host in zip(openings, hosts, strict=True) if not host]
 
 
-def with_openings_settled(
+def with_openings_accounted(
     pieces: Sequence[Piece], openings: Mapping[str, Opening], ledger: Ledger
 ) -> tuple[list[Piece], list[np.ndarray]]:
-    """The same for items of a ledger. Those at no wall are questioned, and given as lines."""
-    seated, hosts = with_hosts(pieces, list(openings.values()))
+    """The pieces with these openings in their walls, and the lines of those at no wall.
+
+    The keys of `openings` are items of the ledger, which is told what became of each. The lines are
+    for the `contents` of `survey_of`.
+    """
+    seated, hosts = seat_openings(pieces, list(openings.values()))
     strays = []
     for (item, opening), host in zip(openings.items(), hosts, strict=True):
         if host:
             ledger.use([item], host)
         else:
-            ledger.question([item], STRAY, code="stray-door")
+            question_opening(ledger, [item])
             strays.append(as_complex([opening.start, opening.end]))
     return seated, strays
 
 
-def with_hosts(
+def seat_openings(
     pieces: Sequence[Piece], openings: Sequence[Opening]
 ) -> tuple[list[Piece], list[str]]:
-    """The pieces with the openings in them, and each opening's nearest piece, or "" for none."""
+    """The pieces with the openings in their walls, and the id of each opening's nearest piece.
+
+    An opening goes into the room on each of its two sides, projected on the wall. One that is at
+    no wall has "" for an id. Give the rooms of one storey at a time.
+    """
     spans = [as_complex([each.start, each.end]) for each in openings]
     symbols = [Symbol(o.kind, (tuple(span),)) for o, span in zip(openings, spans, strict=True)]
     shapes, hosts = np.array([polygon(piece) for piece in pieces]), []
-    own = [list(piece.openings) for piece in pieces]
+    added = [list[Opening]() for _ in pieces]
     for seats in find_seats(symbols, shapes, {}):
-        nearest = {_is_on_left(seat, shapes[seat.room]): seat for seat in reversed(seats)}
-        for seat in nearest.values():
-            own[seat.room].append(seat.opening)
+        best_by_side = {_is_on_left(seat, shapes[seat.room]): seat for seat in reversed(seats)}
+        for seat in best_by_side.values():
+            added[seat.room].append(seat.opening)
         hosts.append(pieces[seats[0].room].id if seats else "")
-    return [replace(p, openings=merged(o)) for p, o in zip(pieces, own, strict=True)], hosts
+    return list(map(with_more_openings, pieces, added)), hosts
+
+
+def with_more_openings(piece: Piece, openings: Iterable[Opening]) -> Piece:
+    """The piece with more openings, which lie on its outline already.
+
+    Openings that cover much the same stretch of wall become one.
+    """
+    return replace(piece, openings=merge_openings((*piece.openings, *openings)))
+
+
+def opening_along(kind: OpeningKind, points: np.ndarray) -> Opening:
+    """The opening along the long axis of a symbol, given as two or more complex points."""
+    return Opening(kind, *map(as_point, axes_of(points)[0]))
+
+
+def question_opening(ledger: Ledger, items: Iterable[str], piece: str = "") -> None:
+    """Ask for review of items that give a door or window at no wall, perhaps of this piece."""
+    ledger.question(items, "give a door or window at no room's wall", piece, "stray-door")
+
+
+def question_outline(ledger: Ledger, items: Iterable[str]) -> None:
+    """Ask for review of items that give an outline for which `is_sound` is false.
+
+    If no room is left, `survey_of` names the first of them in its error.
+    """
+    ledger.question(items, UNSOUND, code="not-a-room")
 
 
 def stray_notes(strays: Sequence[Opening]) -> list[Note]:
-    """For a reader that keeps no account."""
+    """A note on the doors that `with_openings` found at no wall, for a reader with no account."""
     doors = [each.start for each in strays if each.kind != "window"]
-    places = ", ".join(f"({x:.2f}, {y:.2f})" for x, y in doors[:4])
-    cause = (
-        f"doors at no room's wall: {len(doors)}, at {places}{' and elsewhere' * (len(doors) > 4)}"
-    )
-    return [Note("stray-door", cause, review=True)] if doors else []
+    if not doors:
+        return []
+    places = ", ".join(f"({x:.2f}, {y:.2f})" for x, y in doors[:MAX_LISTED])
+    if len(doors) > MAX_LISTED:
+        places += " and elsewhere"
+    return [Note("stray-door", f"doors at no room's wall: {len(doors)}, at {places}", review=True)]
 
 
 def unmeasured_notes(pieces: Sequence[Piece]) -> list[Note]:
+    """A note on each piece that has unmeasured edges. `survey_of` adds these itself."""
     notes = []
     for piece in (piece for piece in pieces if piece.unmeasured_edges):
         corners = as_complex(piece.outline)
@@ -130,17 +212,17 @@ def unmeasured_notes(pieces: Sequence[Piece]) -> list[Note]:
 
 
 def lie_in_place(pieces: Sequence[Piece]) -> bool:
-    """Whether rooms bear out their format's claim to one frame.
+    """Whether rooms bear out their format's claim that they share one frame.
 
-    They do unless they lie in a heap, or both apart and turned every way.
+    They do unless they lie in a pile, or both apart and turned every way.
     """
     shapes = np.array([polygon(piece) for piece in pieces])
     storeys = np.array([piece.storey or "" for piece in pieces])
-    pairs = shapely.STRtree(shapes).query(shapes, "dwithin", REACH)
+    pairs = shapely.STRtree(shapes).query(shapes, "dwithin", WALL_REACH)
     one, other = pairs[:, (pairs[0] != pairs[1]) & (storeys[pairs[0]] == storeys[pairs[1]])]
     cores = shapely.buffer(shapes, -2 * OVERLAP_DEPTH, join_style="mitre")
-    heaped = one[shapely.intersects(cores[one], cores[other])]
-    if len(set(heaped)) > len(pieces) / 2:
+    piled = one[shapely.intersects(cores[one], cores[other])]
+    if len(set(piled)) > len(pieces) / 2:
         return False
     if len(set(one)) > len(pieces) / 2:
         return True
@@ -161,23 +243,30 @@ def survey_of(
     crs: str = "",
     account: Sequence[Entry] = (),
 ) -> Survey:
-    """Rooms that lie as in a plan become rigid groups, and take the `contents` near them along.
+    """The survey of pieces, in metres, that were read from `paths`.
 
-    Contents are lines through complex points, in metres. In `one_frame`, as of a single scan, all
-    rooms of a storey are in their places, even those that touch no other.
+    Rooms that lie as in a plan become rigid groups. In `one_frame`, as of a single scan, all rooms
+    of a storey are in their places, even those that touch no other.
+
+    `contents` are lines through complex points, in metres, such as furniture. They are drawn, and
+    move with a room within `OWNING_REACH`. A single point is drawn as a dot. `units` are the
+    file's, as `pf_cad.recognise.units.likeliest_units` gives them. `crs` names the coordinate
+    reference system of pieces that are on the earth. `account` is a ledger's entries.
+
+    Raises InputError if there is no piece, or there are too many.
     """
     if not pieces:
-        for entry in (entry for entry in account if entry.reason == CROSSED):
-            cause = f"the outline of {entry.items[0]} crosses itself or has no area"
-            raise InputError(f"{cause}; correct it")
+        if unsound := [entry.items[0] for entry in account if entry.reason == UNSOUND]:
+            raise _unsound_error(unsound[0])
         raise InputError("holds no rooms; give a file with at least one")
     if len(pieces) > MOST_ROOMS:
         raise InputError(f"has over {MOST_ROOMS} rooms; split it")
     (name, why), notes = units, [*notes, *unmeasured_notes(pieces)]
     if pieces[0].kind == "room":
-        pieces, group_notes = join_known(pieces, one_frame)
+        pieces, group_notes = join_known_rooms(pieces, one_frame)
         notes += group_notes
     scale, owned = METRES_PER_UNIT[name], [list[str]() for _ in pieces]
+    contents = [line + DOT if len(line) == 1 else line for line in contents]
     strokes = tuple(
         Stroke(f"line-{number}", tuple((z.real, z.imag) for z in (line / scale).tolist()))
         for number, line in enumerate(contents)
@@ -199,11 +288,37 @@ def survey_of(
     )
 
 
+def _unsound_error(name: str) -> InputError:
+    return InputError(f"the outline of {name} crosses itself or has no area; correct it")
+
+
 def _has_area(shape: shapely.Polygon) -> bool:
     return bool(shape.area > REPEATED * shape.length)
 
 
 def _is_on_left(seat: Seat, shape: shapely.Polygon) -> bool:
+    """Whether the room lies on the left of the seat's opening, seen from its start."""
     start, end = as_complex([seat.opening.start, seat.opening.end])
     left, right = as_shapes((start + end) / 2 + np.array([0.1j, -0.1j]) * unit(end - start))
     return bool(shape.distance(left) < shape.distance(right))
+
+
+def completed(survey: Survey, vocabulary: Vocabulary, file_name: str) -> Survey:
+    """A reader's survey with the names and types that its rooms' and its file's names imply.
+
+    pfcad does this to every survey of rooms that a reader returns.
+    """
+    is_of_one_room = len(survey.pieces) == 1 or (
+        len(survey.pieces) <= MAX_SPACES
+        and vocabulary.room_type(file_name)
+        and not any(piece.name for piece in survey.pieces)
+    )
+    main = max(survey.pieces, key=lambda piece: polygon(piece).area) if is_of_one_room else None
+
+    def complete(piece: Piece) -> Piece:
+        name = piece.name or (file_name if piece is main and not piece.memo else "")
+        kind = vocabulary.room_type(name) if piece.type == "other" else piece.type
+        piece = replace(piece, name=name, type=kind or "other")
+        return piece if survey.constraints else with_openings_in_order(piece)  # hints index them
+
+    return replace(survey, pieces=tuple(map(complete, survey.pieces)))

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-# Metres. Floors nearer than this are split levels of one storey, which steps may join.
-LEAST_RISE = 1.9
+__all__ = ["storeys_by_height"]
+
+MIN_RISE = 1.9  # metres; nearer floors are split levels of one storey, which steps may join
 
 
 def storeys_by_height(elevations: Sequence[float | None]) -> list[str | None]:
-    """A storey for each floor, counted from "0" upwards; or none, if all are on one."""
+    """The storey of each floor, counted from "0" upwards, given its elevation in metres.
+
+    An unknown elevation gives None, and so does every floor if all are on one storey.
+    """
     measured = np.unique([each for each in elevations if each is not None]).tolist()
     lowest = list[float]()  # the floor at which each storey begins
     for elevation in measured:
-        if not lowest or elevation - lowest[-1] >= LEAST_RISE:
+        if not lowest or elevation - lowest[-1] >= MIN_RISE:
             lowest.append(elevation)
     return [
         None

@@ -1,4 +1,4 @@
-"""What labels say: a room's name and type, and its area."""
+"""What rooms are called: their ids, which last from run to run, and their names and types."""
 
 import re
 import unicodedata
@@ -6,27 +6,72 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 import shapely
 
+from pf_cad.drawing import Record
 from pf_cad.folders import alone_in_their_folders
-from pf_cad.geometry import as_shapes
-from pf_cad.model import Memo, Piece
-from pf_cad.recognise.findings import Room
+from pf_cad.geometry import as_complex, as_shapes, ring_of
+from pf_cad.model import Earlier, Memo, Piece, Ring
+from pf_cad.recognise.rooms.findings import Room
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import Vocabulary, storey_in
 from pf_cad.strokes import NESTING
 
-LONGEST_NAME = 40  # longer text is a remark
+UNMOVED = 1e-3  # metres; a corner this near to where an output left it has not been moved
+LONGEST_NAME = 40  # characters; longer text is a remark
 # "m" also covers "mm" and "m2". Listing them too would make a row of m's backtrack for ever.
 _MEASUREMENT = re.compile(r"=|^[\W\d]*((m|cm|m²|mq|qm|sf|sq ?ft|sq ?m|x)[\W\d]*)*$", re.IGNORECASE)
-_NUMBER, _SQUARE_METRES = r"(\d{1,5}(?:[.,]\d\d?)?)", r"(?:m2|m²|m\^?2\^?|mq|qm|sq\.? ?m)"
-_AREA = re.compile(rf"{_SQUARE_METRES} ?[=:] ?{_NUMBER}|{_NUMBER} ?{_SQUARE_METRES}", re.IGNORECASE)
 
 
-def stated_area(text: str) -> float | None:
-    found = _AREA.search(text)
-    return float((found[1] or found[2]).replace(",", ".")) or None if found else None
+def pieces_with_ids(rooms: Sequence[Room], sheet: Sheet) -> list[Piece]:
+    """Each room as a piece, with the id that an earlier output gave it or else its entity's.
+
+    A piece owns one entity so far, its anchor, which carries its record.
+    """
+    strokes, records = sheet.drawing.strokes, {r.entity: r for r in sheet.drawing.records}
+    memos, pieces, anchors, ids = dict(sheet.drawing.memos), [], set(), set()
+    for number, room in enumerate(rooms, 1):
+        own = [e for stroke in room.strokes if (e := strokes[stroke].entity) not in anchors]
+        anchor = next((e for e in own if e in records or e in memos), own[0] if own else "")
+        piece_id, memo = anchor or f"room-{number}", memos.get(anchor)
+        outline, earlier = ring_of(room.shape.exterior), None
+        if record := records.get(anchor):
+            if record.piece not in ids:  # a copied room carries its original's record
+                piece_id = record.piece
+            outline, earlier = _as_recorded(outline, record, sheet.scale)
+        if piece_id in ids:
+            piece_id = f"{piece_id}-{number}"
+        anchors.add(anchor)
+        ids.add(piece_id)
+        elevations = [strokes[stroke].elevation for stroke in room.strokes]
+        pieces.append(
+            Piece(
+                piece_id,
+                outline,
+                holes=tuple(ring_of(h, counter_clockwise=False) for h in room.shape.interiors),
+                storey=sheet.storeys.get(anchor) or (memo.storey if memo else None),
+                entities=(anchor,) if anchor else (),
+                earlier=earlier,
+                elevation=median(elevations or [0.0]) * sheet.scale,
+                memo=memo,
+            )
+        )
+    return pieces
+
+
+def _as_recorded(outline: Ring, record: Record, scale: float) -> tuple[Ring, Earlier | None]:
+    """The outline from its recorded first corner on, and what the record says of its placing."""
+    misses = abs(as_complex(record.corners)[:, None] * scale - as_complex(outline))
+    # Corners and doors are numbered from the first corner, which must stay the first.
+    first = int(misses[0].argmin()) if misses[0].min() < UNMOVED else 0
+    outline = outline[first:] + outline[:first]
+    if record.state == "kept":
+        return outline, None
+    # Two corners fix a pose, so a room whose other corners were edited has not moved.
+    moved = (misses.min(1) < UNMOVED).sum() < 2 or record.state == "pinned"
+    return outline, Earlier(record.source, record.confidence, bool(moved))
 
 
 def with_names(
@@ -36,11 +81,15 @@ def with_names(
     owners: Mapping[str, int],
     file_name: str,
 ) -> list[Piece]:
+    """The pieces with names and types: from their labels, layers or memos.
+
+    `owners` gives each entity's room. A lone room with no other name takes `file_name`.
+    """
     labels, result = _labels_of(pieces, rooms, sheet, owners), []
     for number, (piece, room) in enumerate(zip(pieces, rooms, strict=True)):
         layer = sheet.drawing.strokes[room.strokes[0]].layer if room.is_outline else ""
         name, kind = _name_and_type(labels[number], layer, sheet.vocabulary)
-        if piece.memo and (not name or not _is_retyped(piece.memo, labels[number])):
+        if piece.memo and (not name or not _was_renamed(piece.memo, labels[number])):
             name, kind = piece.memo.name, piece.memo.type
         elif len(pieces) == 1 and not name:
             name, kind = file_name, sheet.vocabulary.room_type(file_name) or kind
@@ -48,9 +97,9 @@ def with_names(
     return result
 
 
-def _is_retyped(memo: Memo, labels: Sequence[str]) -> bool:
+def _was_renamed(memo: Memo, labels: Sequence[str]) -> bool:
     """Whether the labels in a room of an output no longer give the name that it had."""
-    lines = [" ".join(line.split()) for label in labels for line in label.splitlines()]
+    lines = _lines_of(labels)
     return bool(lines) and (memo.name or memo.type.title()) not in lines
 
 
@@ -85,16 +134,18 @@ def _labels_of(
             continue  # it came here with another room
         # In a building one entity may hold every name, and a name outside is not a room's.
         inside = [room for room in holders[number] if bodies[room] == bodies[owner]]
-        for room in inside[:1] or ([] if pieces[owner].group or pieces[owner].memo else [owner]):
-            ranked[room].append(
-                (not inside, shapes[room].centroid.distance(points[number]), label.text)
-            )
+        if not inside and (pieces[owner].group or pieces[owner].memo):
+            continue
+        room = inside[0] if inside else owner
+        ranked[room].append(
+            (not inside, shapes[room].centroid.distance(points[number]), label.text)
+        )
     return [[text for *_, text in sorted(own)] for own in ranked]
 
 
 def _name_and_type(labels: Sequence[str], layer: str, vocabulary: Vocabulary) -> tuple[str, str]:
-    lines = [" ".join(line.split()) for label in labels for line in label.splitlines()]
-    lines = [line for line in lines if 0 < len(line) <= LONGEST_NAME]
+    """A room's name and type. A label that names a type is best, then the layer, then any words."""
+    lines = [line for line in _lines_of(labels) if 0 < len(line) <= LONGEST_NAME]
     layer = layer.split(NESTING)[-1]
     layer_type = vocabulary.room_type(layer)
     typed = [(line, kind) for line in lines if (kind := vocabulary.room_type(line))]
@@ -104,3 +155,7 @@ def _name_and_type(labels: Sequence[str], layer: str, vocabulary: Vocabulary) ->
     if layer_type:
         return next(iter(words), layer), layer_type
     return next(iter(words + [line for line in lines if line.isdigit()]), ""), "other"
+
+
+def _lines_of(labels: Sequence[str]) -> list[str]:
+    return [" ".join(line.split()) for label in labels for line in label.splitlines()]

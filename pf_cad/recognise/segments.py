@@ -1,4 +1,4 @@
-"""Straight pieces of line in bulk, and questions about where they end and what they hit."""
+"""Straight line segments in bulk, and queries about where they end and what they hit."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,26 +12,34 @@ from scipy.spatial import KDTree
 from pf_cad.geometry import as_pairs, as_shapes, unit
 
 TOUCH = 0.025  # metres; lines that miss each other by less were meant to meet
+PARALLEL = 0.15  # the sine of the angle within which lines are parallel
+GLANCING = 0.1  # the sine of the angle within which a ray runs along a segment
+
+Span = tuple[complex, complex]  # the two ends of a straight stretch
 
 
 def lines_between(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """An array of shapely lines, one from each complex start to its end."""
     return shapely.linestrings(np.stack([as_pairs(starts), as_pairs(ends)], 1))
 
 
-def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A number for each of `count` things, the same for those that these pairs link."""
+def connected_labels(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The connected component of each of `count` nodes, where edges link `first` to `second`."""
     links = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
     return connected_components(links)[1]
 
 
 @dataclass(frozen=True)
 class Segments:
+    """Straight segments, as parallel arrays. Points and directions are complex numbers."""
+
     starts: np.ndarray
     ends: np.ndarray
     strokes: np.ndarray  # which stroke each is part of; -1 if it was not drawn
 
     @classmethod
-    def undrawn(cls, spans: list[tuple[complex, complex]]) -> "Segments":
+    def from_spans(cls, spans: list[Span]) -> "Segments":
+        """Segments that are part of no stroke."""
         starts, ends = np.array(spans, complex).reshape(-1, 2).T
         return cls(starts, ends, np.full(len(spans), -1))
 
@@ -46,22 +54,32 @@ class Segments:
         )
 
     def where(self, chosen: np.ndarray) -> "Segments":
+        """The segments that a mask or an array of indices picks."""
         return Segments(self.starts[chosen], self.ends[chosen], self.strokes[chosen])
 
     @cached_property
     def lengths(self) -> np.ndarray:
+        """The length of each."""
         return abs(self.ends - self.starts)
 
     @cached_property
+    def middles(self) -> np.ndarray:
+        """The midpoint of each."""
+        return (self.starts + self.ends) / 2
+
+    @cached_property
     def directions(self) -> np.ndarray:
+        """The unit vector from each start to its end."""
         return unit(self.ends - self.starts)
 
     @cached_property
     def lines(self) -> np.ndarray:
+        """The segments as shapely lines."""
         return lines_between(self.starts, self.ends)
 
     @cached_property
     def tree(self) -> shapely.STRtree:
+        """A spatial index of the lines."""
         return shapely.STRtree(self.lines)
 
     @cached_property
@@ -71,15 +89,16 @@ class Segments:
 
     @cached_property
     def tip_directions(self) -> np.ndarray:
-        """The way in which each tip points, out of its segment."""
+        """The direction in which each tip points, out of its segment."""
         return np.r_[-self.directions, self.directions]
 
     @cached_property
     def tip_tree(self) -> KDTree:
+        """A spatial index of the tips."""
         return KDTree(as_pairs(self.tips))
 
     def near(self, points: np.ndarray, distance: float | np.ndarray) -> np.ndarray:
-        """Two rows: points, and the segments within that distance of them."""
+        """Pairs of a point and a segment within that distance of it, as two rows of indices."""
         return self.tree.query(as_shapes(points), "dwithin", distance)
 
     def loose_tips(self) -> np.ndarray:
@@ -93,7 +112,7 @@ class Segments:
         middles = (starts + ends) / 2
         span, segment = self.near(middles, distance)
         share = ((middles[span] - self.starts[segment]) / (self.ends - self.starts)[segment]).real
-        parallel = abs((unit(ends - starts)[span] / self.directions[segment]).imag) < 0.15
+        parallel = abs((unit(ends - starts)[span] / self.directions[segment]).imag) < PARALLEL
         return np.isin(np.arange(len(middles)), span[parallel & (share > -0.01) & (share < 1.01)])
 
     def partners(self, tolerance: float) -> np.ndarray:
@@ -107,11 +126,12 @@ class Segments:
         """How far each ray goes before it comes within TOUCH of a segment; inf if past `reach`."""
         rays = lines_between(origins, origins + directions * reach)
         ray, segment = self.tree.query(rays, "dwithin", TOUCH)
+        # In each ray's own frame, where it runs along the real axis.
         first, last = (
             (tip[segment] - origins[ray]) / directions[ray] for tip in (self.starts, self.ends)
         )
         rise = (last - first).imag
-        glancing = abs(rise) < 0.1 * self.lengths[segment]
+        glancing = abs(rise) < GLANCING * self.lengths[segment]
         share = np.clip(-first.imag / np.where(glancing, 1, rise), 0, 1)
         crossing = (first + share * (last - first)).real
         nearest = np.where(glancing, np.minimum(first.real, last.real), crossing)

@@ -14,13 +14,16 @@ from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import storey_in, storey_in_title, storey_mark_in
 
 LONGEST_TITLE = 40  # longer text only mentions a storey
-CLEARLY_NEARER = 1.5
+CLEARLY_NEARER = 1.5  # the ratio between the distances to two titles
 HIGHEST_STOREY = 12.0  # metres; floors further apart were measured from different datums
-GUESSED = "guessed-storey"
+GUESSED = "guessed-storey"  # the code of the notes
 
 
 def with_storeys(pieces: Sequence[Piece], sheet: Sheet) -> tuple[list[Piece], list[Note]]:
-    """A room that its layer gave no storey takes that of the nearest title, with its group."""
+    """The pieces of a sheet with storeys from its titles, and a note on those that are guessed.
+
+    A room that its layer gave no storey takes that of the nearest title, with its group.
+    """
     titles = [
         (storey, point)
         for label, point in zip(sheet.drawing.labels, sheet.label_points, strict=True)
@@ -49,6 +52,7 @@ def with_storeys(pieces: Sequence[Piece], sheet: Sheet) -> tuple[list[Piece], li
 
 
 def _storey_of_label(text: str, sheet: Sheet) -> str | None:
+    """The storey that a label gives: as a title, or as a short form in a room's name."""
     kind = sheet.vocabulary.room_type(text)
     if kind == "stair":  # "first floor stairs" may be those that lead there
         return None
@@ -56,6 +60,7 @@ def _storey_of_label(text: str, sheet: Sheet) -> str | None:
 
 
 def _bodies(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    """The pieces by rigid body: each group, and each loose piece by itself."""
     bodies = defaultdict(list)
     for piece in pieces:
         bodies[piece.group or piece.id].append(piece)
@@ -63,13 +68,18 @@ def _bodies(pieces: Sequence[Piece]) -> list[list[Piece]]:
 
 
 def with_job_storeys(survey: Survey) -> Survey:
-    """With a storey for every room if any has one. Those that are guessed ask for review."""
+    """A job's survey with storeys from the names of its files and folders, or from heights.
+
+    If any room has a storey, the rest get a guess, which asks for review.
+    """
     if survey.kind != "room":
         return survey
-    told = {piece.source for piece in survey.pieces if piece.storey}
-    by_name = {n: _storey_of_file(s) for n, s in enumerate(survey.sources) if n not in told}
+    sources_with_storeys = {piece.source for piece in survey.pieces if piece.storey}
+    by_name = {
+        n: _storey_of_file(s) for n, s in enumerate(survey.sources) if n not in sources_with_storeys
+    }
     pieces = tuple(replace(p, storey=p.storey or by_name.get(p.source)) for p in survey.pieces)
-    return _with_the_rest_guessed(_by_height(replace(survey, pieces=pieces)))
+    return _with_guessed_storeys(_with_storeys_by_height(replace(survey, pieces=pieces)))
 
 
 def _storey_of_file(source: Source) -> str | None:
@@ -80,8 +90,12 @@ def _storey_in_names(names: Sequence[str]) -> str | None:
     return next(filter(None, (storey_in(name) or storey_mark_in(name) for name in names)), None)
 
 
-def _by_height(survey: Survey) -> Survey:
-    """Only if nothing names a storey. A flat drawing's heights are often an accident."""
+def _with_storeys_by_height(survey: Survey) -> Survey:
+    """The survey with storeys guessed from the floors' heights, if nothing names a storey.
+
+    Formats are judged apart, and names come first, since a flat drawing's heights are often an
+    accident.
+    """
     if any(piece.storey for piece in survey.pieces):
         return survey
     formats = defaultdict(list)
@@ -100,8 +114,8 @@ def _by_height(survey: Survey) -> Survey:
     return survey
 
 
-def _with_the_rest_guessed(survey: Survey) -> Survey:
-    """Rooms of no known storey join the only one that is named, or else stay apart.
+def _with_guessed_storeys(survey: Survey) -> Survey:
+    """The survey with its rooms of no known storey on the only named one, or else apart.
 
     A storey that has a folder to itself takes no room from outside it.
     """

@@ -1,102 +1,181 @@
-"""The order in which recognition goes, for rooms."""
+"""From a sheet to a survey: the steps of recognition in order, for rooms and for fragments."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
+import shapely
 
+from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
+from pf_cad.geometry import ROOM_SIZE
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import Piece, Source, Survey
-from pf_cad.recognise.buildings import find_buildings
+from pf_cad.recognise.buildings import Buildings, find_buildings, join_groups, with_repeats_joined
+from pf_cad.recognise.doors.seats import Seat, merge_openings, seat_symbols, with_openings_in_order
+from pf_cad.recognise.doors.swings import Swing, find_swings
+from pf_cad.recognise.doors.symbols import find_symbols
 from pf_cad.recognise.drawn_hints import drawn_hints
-from pf_cad.recognise.groups import join_groups, with_repeats_joined
-from pf_cad.recognise.leftovers import entity_account, missed_openings, missed_rooms
-from pf_cad.recognise.names import with_names
-from pf_cad.recognise.notes import earlier_review_notes, gap_notes, mixed_layer_notes, no_rooms
-from pf_cad.recognise.openings import Seat, merged, seat_symbols
-from pf_cad.recognise.ownership import assign_owners, with_entities, with_the_rest
-from pf_cad.recognise.records import identified, with_openings_in_order
-from pf_cad.recognise.rooms import find_rooms
-from pf_cad.recognise.sheet import Sheet
+from pf_cad.recognise.entity_account import (
+    entity_account,
+    missed_openings,
+    missed_rooms,
+    stray_doors,
+)
+from pf_cad.recognise.fragments import check_fragments, find_fragments, unclosed_notes
+from pf_cad.recognise.names import pieces_with_ids, with_names
+from pf_cad.recognise.ownership import assign_owners, with_all_owned, with_entities
+from pf_cad.recognise.rooms.detect import find_rooms
+from pf_cad.recognise.rooms.findings import (
+    Room,
+    earlier_review_notes,
+    gap_notes,
+    mixed_layer_notes,
+    no_rooms_message,
+)
+from pf_cad.recognise.scale import (
+    Evidence,
+    choose_scale,
+    fragment_scale,
+    given_scale,
+    source_with_scale,
+)
+from pf_cad.recognise.sheet import Sheet, with_wall_faces
 from pf_cad.recognise.storeys import with_storeys
-from pf_cad.recognise.swings import find_swings
-from pf_cad.recognise.symbols import find_symbols
-from pf_cad.recognise.units import Evidence, Setting, choose_scale, described, given_scale
-from pf_cad.recognise.wide_walls import with_wall_faces
 
 SWING_RADII = 0.15, 1.6  # metres
 
 
+class Setting(NamedTuple):
+    """What the job tells recognition about one of its drawings."""
+
+    title: str  # the name of a room that is alone in it and has no other
+    units: str | None = None  # as the user gave them
+    evidence: Evidence | None = None  # unless its scale is known
+    has_siblings: bool = False  # whether the job has other files
+
+
 def recognise_rooms(sheet: Sheet, source: Source, setting: Setting) -> Survey:
+    """The rooms of a sheet, in metres. Raises InputError if it has none, or too many."""
     drawing, evidence = sheet.drawing, setting.evidence
-    swings = evidence.swings if evidence else find_swings(sheet)
     given = given_scale(drawing, setting.units)
     scale, scale_note = given or choose_scale(drawing, cast(Evidence, evidence))
-    if (faced := with_wall_faces(sheet, scale.metres)) is not sheet:
-        sheet, swings = faced, find_swings(faced)
-    sheet = sheet.scaled(scale.metres)
-    swings = [swing.scaled(scale.metres) for swing in swings]
-    swings = [swing for swing in swings if SWING_RADII[0] < swing.radius < SWING_RADII[1]]
+    sheet, swings = _in_metres(sheet, scale.metres, evidence)
     found = find_rooms(sheet, find_symbols(sheet, swings))
     if not found.rooms:
-        raise InputError(no_rooms(sheet, found, scale.words))
+        raise InputError(no_rooms_message(sheet, found, scale.name))
     if len(found.rooms) > MOST_ROOMS:
         raise InputError(f"has over {MOST_ROOMS} rooms; split the drawing")
 
-    pieces = identified(found.rooms, sheet)
-    numbers = {piece.id: number for number, piece in enumerate(pieces)}
-    recorded = {entity: numbers[owner] for entity, owner in drawing.owners if owner in numbers}
+    # Doors and windows, groups, and storeys.
+    pieces = pieces_with_ids(found.rooms, sheet)
+    recorded = _recorded_owners(drawing, pieces)
     symbols, seats = seat_symbols(found.symbols, pieces, recorded, sheet.storeys)
-    pieces = _with_openings(pieces, seats)
-    eligible = np.array([piece.earlier is None for piece in pieces])
-    buildings = find_buildings(sheet, found, eligible, [piece.storey for piece in pieces])
-    pieces, group_notes = join_groups(pieces, seats, eligible, buildings.of_rooms)
+    pieces = _with_seated_openings(pieces, seats)
+    unplaced = np.array([piece.earlier is None for piece in pieces])
+    buildings = find_buildings(sheet, found, unplaced, [piece.storey for piece in pieces])
+    pieces, group_notes = join_groups(pieces, seats, unplaced, buildings.of_rooms)
     pieces = [with_openings_in_order(piece) for piece in pieces]
     pieces, storey_notes = with_storeys(pieces, sheet)
     if not any(room.is_outline for room in found.rooms):
         pieces, repeat_notes = with_repeats_joined(pieces)
         group_notes += repeat_notes
 
-    seated = list(zip(symbols, seats, strict=True))
-    settled = {entity: own[0].room for symbol, own in seated if own for entity in symbol.entities}
+    # What moves with each room, and what it is called.
+    seated = [(s, own[0].room) for s, own in zip(symbols, seats, strict=True) if own]
+    settled = {entity: room for symbol, room in seated for entity in symbol.entities}
     ownership = assign_owners(sheet, pieces, buildings, recorded, settled)
     pieces = with_names(pieces, found.rooms, sheet, ownership.owners, setting.title)
 
+    # What is left over.
     is_one_body = len({piece.group or piece.id for piece in pieces}) == 1
     may_move = setting.has_siblings or not is_one_body
-    queries = list(missed_rooms(sheet, pieces, ownership, are_loose=not is_one_body))
-    for symbol in (s for s, own in seated if not own and s.is_door and s.strokes):
-        if not sheet.hidden[symbol.strokes[0]] and symbol.entity not in ownership.owners:
-            queries.append((symbol.entity, "stray-door", "are doors at no room's wall"))
-    queries += [(sheet.drawing.strokes[n].entity, *why) for n, why in found.unread.items()]
+    unseated = [symbol for symbol, own in zip(symbols, seats, strict=True) if not own]
+    doubts = list(missed_rooms(sheet, pieces, ownership, are_loose=not is_one_body))
+    doubts += stray_doors(sheet, unseated, ownership)
+    doubts += [(sheet.drawing.strokes[n].entity, doubt) for n, doubt in found.unread.items()]
     if may_move:
         outlined = [p for p, room in zip(pieces, found.rooms, strict=True) if room.is_outline]
-        queries += missed_openings(sheet, outlined)
+        doubts += missed_openings(sheet, outlined)
     if may_move and is_one_body:
-        ownership = with_the_rest(ownership, sheet)
+        ownership = with_all_owned(ownership, sheet)
     pieces = with_entities(pieces, ownership)
 
-    notes = [scale_note] if scale_note.review or not (given or scale.words == drawing.units) else []
+    notes = [scale_note] if scale_note.review or not (given or scale.name == drawing.units) else []
     notes += [*drawing.notes, *found.notes, *group_notes, *storey_notes]
     notes += [*gap_notes(sheet, found.rooms, pieces), *earlier_review_notes(drawing)]
     if may_move:
-        notes += mixed_layer_notes(sheet, (symbol for symbol, own in seated if own))
+        notes += mixed_layer_notes(sheet, (symbol for symbol, _ in seated))
     return Survey(
         tuple(pieces),
-        (described(source, drawing, scale, scale_note),),
+        (source_with_scale(source, drawing, scale, scale_note),),
         tuple(drawn_hints(sheet, pieces, ownership.owners, source.path.name)),
         tuple(notes),
-        account=entity_account(sheet, pieces, ownership, queries, may_move),
+        account=entity_account(sheet, pieces, ownership, doubts, may_move),
     )
 
 
-def _with_openings(pieces: list[Piece], seats: Sequence[Sequence[Seat]]) -> list[Piece]:
+def recognise_fragments(sheet: Sheet, source: Source, setting: Setting) -> Survey:
+    """The fragments of a sheet, in metres. Raises InputError if they cannot be arranged."""
+    drawing, fragments = sheet.drawing, find_fragments(sheet)
+    check_fragments(sheet, fragments)
+    scale, scale_note = given_scale(drawing, setting.units) or fragment_scale(drawing)
+    # What belongs to a room is judged in metres, so the sheet is brought to the size of rooms.
+    factor = ROOM_SIZE / np.mean([each.shape.area for each in fragments]) ** 0.5
+    sheet = sheet.scaled(factor)
+    shapes = shapely.transform([each.shape for each in fragments], lambda points: points * factor)
+    rooms = [
+        Room(shape, fragment.strokes, is_outline=False)
+        for shape, fragment in zip(shapes, fragments, strict=True)
+    ]
+
+    pieces = pieces_with_ids(rooms, sheet)
+    outlines = {drawing.strokes[s].entity: n for n, room in enumerate(rooms) for s in room.strokes}
+    apart = Buildings(np.arange(len(pieces)), {})
+    ownership = assign_owners(sheet, pieces, apart, _recorded_owners(drawing, pieces), outlines)
+    pieces = with_names(pieces, rooms, sheet, ownership.owners, setting.title)
+    hints = tuple(drawn_hints(sheet, pieces, ownership.owners, source.path.name))
+    notes = [*drawing.notes, *earlier_review_notes(drawing)]
+    notes += unclosed_notes(sheet, shapes, ownership.owners)
+    if setting.has_siblings and len(pieces) == 1:
+        ownership = with_all_owned(ownership, sheet)
+    pieces = with_entities(pieces, ownership)
+
+    may_move = setting.has_siblings or len(pieces) > 1
+    scaled = (piece.scaled(scale.metres / factor) for piece in pieces)
+    return Survey(
+        tuple(
+            replace(p, kind="fragment", type="other", storey=None, elevation=None) for p in scaled
+        ),
+        (source_with_scale(source, drawing, scale, scale_note),),
+        hints,
+        tuple(notes),
+        account=entity_account(sheet, pieces, ownership, (), may_move, "fragment"),
+    )
+
+
+RECOGNISERS = {"room": recognise_rooms, "fragment": recognise_fragments}
+
+
+def _in_metres(sheet: Sheet, scale: float, evidence: Evidence | None) -> tuple[Sheet, list[Swing]]:
+    """The sheet in metres, with wide lines as walls' faces; and its swings of a door's size."""
+    faced = with_wall_faces(sheet, scale)
+    swings = evidence.swings if evidence and faced is sheet else find_swings(faced)
+    swings = [swing.scaled(scale) for swing in swings]
+    return faced.scaled(scale), [s for s in swings if SWING_RADII[0] < s.radius < SWING_RADII[1]]
+
+
+def _recorded_owners(drawing: Drawing, pieces: Sequence[Piece]) -> dict[str, int]:
+    """The entities that an earlier output gave to these pieces, each with its piece's index."""
+    numbers = {piece.id: number for number, piece in enumerate(pieces)}
+    return {entity: numbers[owner] for entity, owner in drawing.owners if owner in numbers}
+
+
+def _with_seated_openings(pieces: list[Piece], seats: Sequence[Sequence[Seat]]) -> list[Piece]:
+    """The pieces with each symbol's opening in its best seat."""
     openings = defaultdict(list)
     for best, *_ in filter(None, seats):
         openings[best.room].append(best.opening)
-    return [
-        replace(piece, openings=merged(openings[number])) for number, piece in enumerate(pieces)
-    ]
+    return [replace(p, openings=merge_openings(openings[n])) for n, p in enumerate(pieces)]

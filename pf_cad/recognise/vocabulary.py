@@ -1,4 +1,7 @@
-"""What the names of layers, rooms and storeys mean, by built-in words and an office's profile."""
+"""What the names of layers, rooms and storeys mean, by built-in words and an office's profile.
+
+The built-in words, in six languages, are in vocabulary.toml.
+"""
 
 import re
 import tomllib
@@ -12,48 +15,66 @@ from pf_cad.overlay.items import COLOURS
 from pf_cad.profile import Profile
 from pf_cad.strokes import NESTING
 
-OWN_LAYERS = dict.fromkeys(HINT_LAYERS, "hint")
+__all__ = ["OPENING_ROLES", "Vocabulary", "storey_in"]
+
+OPENING_ROLES = ("door", "window", "opening")  # the roles that are also kinds of Opening
+OWN_LAYERS = dict.fromkeys(HINT_LAYERS, "hint")  # the roles of the layers that pfcad writes
 OWN_LAYERS |= dict.fromkeys(("PFCAD-CONTENTS", *COLOURS.keys() - set(HINT_LAYERS)), "contents")
+LONGEST_WHOLE_WORD = 4  # letters; a longer word also matches inside a compound
+
 _OWN_STOREY = re.compile(r"PFCAD-[A-Z]+-STOREY-([\w.-]+)$")
+_NUMBER, _SQUARE_METRES = r"(\d{1,5}(?:[.,]\d\d?)?)", r"(?:m2|m²|m\^?2\^?|mq|qm|sq\.? ?m)"
+_AREA = re.compile(rf"{_SQUARE_METRES} ?[=:] ?{_NUMBER}|{_NUMBER} ?{_SQUARE_METRES}", re.IGNORECASE)
 
 
 class Vocabulary:
+    """The meanings of names: by the profile first, and then by the built-in words.
+
+    A reader makes one with `Vocabulary(options["profile"])`.
+    """
+
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        self.role = cache(self._role)
+        self._roles: dict[str, str | None] = {}
 
-    def _role(self, layer: str) -> str | None:
-        """A key of [layers], or "hint". Of nested layers, the innermost that means anything;
-        but no part of a door, a note or a piece of furniture is a room or a wall."""
-        role = None
-        for name in layer.split(NESTING):
-            inner = self._own_role(name)
-            if inner and (role in (None, "room", "wall") or inner not in ("room", "wall")):
-                role = inner
-        return role
+    def role(self, layer: str) -> str | None:
+        """What a layer of this name holds: one of `pf_cad.profile.ROLES`, "hint", or None.
 
-    def _own_role(self, name: str) -> str | None:
+        Of nested layers, the innermost that means anything decides; but no part of a door, a note
+        or a piece of furniture is a room or a wall.
+        """
+        if layer not in self._roles:
+            role = None
+            for name in layer.split(NESTING):
+                inner = self._unnested_role(name)
+                if inner and (role in (None, "room", "wall") or inner not in ("room", "wall")):
+                    role = inner
+            self._roles[layer] = role
+        return self._roles[layer]
+
+    def _unnested_role(self, name: str) -> str | None:
         for role, patterns in self.profile.layers.items():
             if any(fnmatchcase(name.casefold(), pattern.casefold()) for pattern in patterns):
                 return role
         name = re.split(r"\$\d+\$|\|", name)[-1]  # less the prefix of an external reference
         name = name.partition("-STOREY-")[0] if _OWN_STOREY.search(name) else name
-        if found := OWN_LAYERS.get(name.upper()) or _meaning("layers", name):
+        if found := OWN_LAYERS.get(name.upper()) or _first_match("layers", name):
             return found
         if kind := self.room_type(name):  # a layer named for a use holds rooms, or else steps
             return "contents" if kind == "stair" else "room"
         return None
 
     def room_type(self, name: str) -> str | None:
+        """The one of `pf_cad.model.ROOM_TYPES` that a name speaks of, or None."""
         for kind, names in self.profile.rooms.items():
-            if any(f" {_plain(own)} " in f" {_plain(name)} " for own in names):
+            if any(f" {_normalised(own)} " in f" {_normalised(name)} " for own in names):
                 return kind
-        return _meaning("rooms", name)
+        return _first_match("rooms", name)
 
 
 @lru_cache(maxsize=4096)
 def storey_in(name: str) -> str | None:
-    """The storey that a label, layer or file name speaks of."""
+    """The storey that a label, layer or file name speaks of, such as "1" for "First floor"."""
     if own := _OWN_STOREY.search(name):
         return own[1]
     return _storey("storeys", name)
@@ -61,7 +82,7 @@ def storey_in(name: str) -> str | None:
 
 def storey_in_title(text: str) -> str | None:
     """The storey that a text is the title of, and does not merely mention."""
-    return None if _meaning("remarks", text) else storey_in(text)
+    return None if _first_match("remarks", text) else storey_in(text)
 
 
 def storey_mark_in(name: str) -> str | None:
@@ -71,40 +92,51 @@ def storey_mark_in(name: str) -> str | None:
 
 def _storey(table: str, name: str) -> str | None:
     for storey, pattern in _patterns(table).items():
-        if found := pattern.search(_plain(name)):
+        if found := pattern.search(_normalised(name)):
             return str(int(found[found.lastindex or 0])) if storey == "numbered" else storey
     return None
 
 
 def holds_doors_and_windows(layer: str) -> bool:
-    """Whether a layer's name speaks of both."""
-    return all(_patterns("layers")[role].search(_plain(layer)) for role in ("door", "window"))
+    """Whether a layer's name speaks of both doors and windows."""
+    return all(_patterns("layers")[role].search(_normalised(layer)) for role in ("door", "window"))
 
 
 def kind_in(name: str) -> str | None:
-    """A key of [kinds], if a layer's or file's name has one of its words."""
-    return _meaning("kinds", name)
+    """The key of the table [kinds] whose word is in a layer's or file's name, if any."""
+    return _first_match("kinds", name)
+
+
+def stated_area(text: str) -> float | None:
+    """The square metres that a label such as "12.5 m2" states, unless they are zero."""
+    if not (found := _AREA.search(text)):
+        return None
+    return float((found[1] or found[2]).replace(",", ".")) or None
 
 
 @cache
 def _patterns(table: str) -> dict[str, re.Pattern[str]]:
+    """A regular expression for each key of a table in vocabulary.toml."""
+
     def expression(word: str) -> str:
         if table in ("storeys", "storey_marks", "remarks"):
             return rf"\b{word}\b"
-        return word if len(word) > 4 else rf"(?<![a-z]){word}e?[sn]?(?![a-z])"
+        return word if len(word) > LONGEST_WHOLE_WORD else rf"(?<![a-z]){word}e?[sn]?(?![a-z])"
 
     text = Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8")
     entries = tomllib.loads(text)[table].items()
     return {key: re.compile("|".join(map(expression, words))) for key, words in entries}
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
+    """The words of a name, in lower case, without accents, and a space apart."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
     bare = "".join(c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
     return re.sub(r"[\W_]+", " ", bare).strip()
 
 
 @lru_cache(maxsize=16384)
-def _meaning(table: str, name: str) -> str | None:
-    words = _plain(name)
+def _first_match(table: str, name: str) -> str | None:
+    """The first key of a table that has a word in this name."""
+    words = _normalised(name)
     return next((key for key, pattern in _patterns(table).items() if pattern.search(words)), None)

@@ -16,9 +16,9 @@ def _claims(path: Path, head: bytes) -> bool:
 
 
 def _group(paths: Sequence[Path]) -> list[list[Path]]:
-    from pf_cad_plugins.formats.geojson.features import with_their_openings
+    from pf_cad_plugins.formats.geojson.loading import files_read_together
 
-    return with_their_openings(paths)
+    return files_read_together(paths)
 
 
 def _read(paths: Sequence[Path], options: Options) -> Survey:
@@ -29,6 +29,7 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
+    """The reader of GeoJSON, which also takes a folder of IMDF."""
     return [
         Reader(
             name="geojson",

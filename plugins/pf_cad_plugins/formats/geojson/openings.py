@@ -10,29 +10,32 @@ import numpy as np
 import shapely
 
 from pf_cad.account import Ledger
-from pf_cad.geometry import as_complex, as_point, polygon
+from pf_cad.geometry import as_complex, polygon
 from pf_cad.model import METRES_PER_UNIT, Opening, OpeningKind, Piece
-from pf_cad.recognise.known import STRAY, with_hosts
-from pf_cad.recognise.symbols import axes_of
-from pf_cad_plugins.formats.geojson.feature import Feature
+from pf_cad.recognise.known import opening_along, question_opening, seat_openings
+from pf_cad_plugins.formats.geojson.features import Feature
 
 # In metres:
 USUAL_DOOR = 0.9  # for one that is only a point
-NARROWEST, WIDEST = 0.3, 6
+NARROWEST, WIDEST = 0.3, 6  # that a `width` may mean
+DOOR_WIDTHS = 0.55, 2.5  # of a line that may be a door
 ON_OUTLINE = 0.1
+TANGENT_STEP = 0.01  # along a wall, to find its direction
+
 WIDTH = re.compile(r"(\d+(?:[.,]\d+)?) ?(mm|cm|m|in|ft)?")
 
 
-def seated(
+def with_seated_openings(
     pieces: Sequence[Piece],
     features: Sequence[Feature],
-    named: Mapping[str, list[str]],
+    ids_by_name: Mapping[str, list[str]],
     scale: float,
     ledger: Ledger,
 ) -> tuple[list[Piece], list[Feature]]:
-    """The pieces with their openings, and the features that are at no wall.
+    """The pieces with these features as their openings, and the features at no wall.
 
-    An opening that names its storey, or a key of `named` as its room, goes nowhere else.
+    An opening that names its storey or its room goes nowhere else. `ids_by_name` gives the pieces
+    for each of the file's own ids, and `scale` the metres in its unit.
     """
     by_id, on_storey = {piece.id: piece for piece in pieces}, defaultdict(list)
     for piece in pieces:
@@ -42,19 +45,20 @@ def seated(
         room = feature.text("room", "room_id")
         for storey in on_storey:
             if storey is None or not feature.storeys or storey in feature.storeys:
-                batches[room if room in named else "", storey].append(feature)
+                batches[room if room in ids_by_name else "", storey].append(feature)
     hosts = defaultdict[str, list[str]](list)
     for (room, storey), batch in batches.items():
-        own = [by_id[n] for n in (named[room] if room else on_storey[storey])]
+        own = [by_id[n] for n in (ids_by_name[room] if room else on_storey[storey])]
         if own := [piece for piece in own if piece.storey == storey]:
-            own, found = with_hosts(own, _openings(batch, own, scale))
+            own, found = seat_openings(own, _openings(batch, own, scale))
             by_id |= {piece.id: piece for piece in own}
             for feature, host in zip(batch, found, strict=True):
-                hosts[feature.item] += [host] if host else []
+                if host:
+                    hosts[feature.item].append(host)
     for feature in features:
         item, found = [feature.item], hosts[feature.item]
         if not found:
-            ledger.question(item, STRAY, code="stray-door")
+            question_opening(ledger, item)
         elif len(found) > 1 and not feature.storeys and not feature.text("room", "room_id"):
             reason = "name no storey, and were put in a wall of each that has one there"
             ledger.question(item, reason, code="guessed-storey")
@@ -66,10 +70,10 @@ def seated(
     return list(by_id.values()), [feature for feature in features if not hosts[feature.item]]
 
 
-def restored(
+def with_own_openings(
     pieces: Sequence[Piece], features: Sequence[Feature], ledger: Ledger
 ) -> tuple[list[Piece], list[Feature]]:
-    """The openings that pfcad wrote, exactly as they are; and those that have left their rooms."""
+    """The pieces with the openings that pfcad wrote, as they are; and those off their rooms."""
     by_id, rest = {piece.id: piece for piece in pieces}, []
     for feature in features:
         piece = by_id.get(feature.text("room"))
@@ -88,38 +92,42 @@ def restored(
     return list(by_id.values()), rest
 
 
-def like_doors(pieces: Sequence[Piece], features: Sequence[Feature]) -> list[Feature]:
+def door_like_lines(pieces: Sequence[Piece], features: Sequence[Feature]) -> list[Feature]:
     """The straight lines of a door's length that lie along a wall."""
     lines = [
         each
         for each in features
-        if shapely.get_num_coordinates(each.shape) == 2 and 0.55 < each.shape.length < 2.5
+        if shapely.get_num_coordinates(each.shape) == 2
+        if DOOR_WIDTHS[0] < each.shape.length < DOOR_WIDTHS[1]
     ]
     spans = [Opening("door", *each.shape.coords) for each in lines]
-    return [line for line, host in zip(lines, with_hosts(pieces, spans)[1], strict=True) if host]
+    _, hosts = seat_openings(pieces, spans)
+    return [line for line, host in zip(lines, hosts, strict=True) if host]
 
 
 def _openings(features: list[Feature], pieces: list[Piece], scale: float) -> list[Opening]:
+    """Each feature as an opening. A point is laid along the nearest wall."""
     has_points = any(isinstance(each.shape, shapely.Point) for each in features)
     walls = shapely.STRtree([polygon(piece).boundary for piece in pieces] if has_points else [])
     found = []
     for feature in features:
         points = as_complex(shapely.get_coordinates(feature.shape))
-        if len(points) > 1:
-            ends = np.array(axes_of(points)[0])
-        else:
+        if len(points) == 1:
             wall = walls.geometries[walls.nearest(feature.shape)]
             along = wall.project(feature.shape)
-            near = shapely.line_interpolate_point(wall, [max(along - 0.01, 0), along + 0.01])
-            heading = np.angle(np.diff(as_complex(shapely.get_coordinates(near))))
+            steps = [max(along - TANGENT_STEP, 0), along + TANGENT_STEP]
+            near = as_complex(shapely.get_coordinates(shapely.line_interpolate_point(wall, steps)))
             width = _width(feature, scale) or USUAL_DOOR
-            ends = points + np.exp(1j * heading) * [-width / 2, width / 2]
-        found.append(Opening(cast(OpeningKind, feature.role), *map(as_point, ends)))
+            points = points + np.exp(1j * np.angle(np.diff(near))) * [-width / 2, width / 2]
+        found.append(opening_along(cast(OpeningKind, feature.role), points))
     return found
 
 
 def _width(feature: Feature, scale: float) -> float | None:
-    """In the unit that it names; or else in the file's, in metres, or as joiners give it."""
+    """The property `width` in metres, if it is plausible.
+
+    It is in the unit that it names; or else in the file's, in metres, or as joiners give it.
+    """
     if not (found := WIDTH.fullmatch(feature.text("width").lower())):
         return None
     scales = [METRES_PER_UNIT[found[2]]] if found[2] else [scale, 1, 0.01, 0.001]

@@ -1,4 +1,9 @@
-"""What each feature is: by its words, and then by where it lies among the rooms."""
+"""The role of each feature: by its words, and then by where it lies among the rooms.
+
+There are more roles than a layer has. An "extent" is the outline of a site, a building or a storey.
+"data" describes other features, and a "label" is a point that names a room. What is "unknown" has
+no word, and what is "doubtful" may be a room.
+"""
 
 import re
 from collections.abc import Sequence
@@ -6,15 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from pf_cad.recognise import Vocabulary
-from pf_cad.recognise.openings import REACH
-from pf_cad.recognise.sheet import OPENING_ROLES
-from pf_cad_plugins.formats.geojson.feature import NAME_KEYS, Feature
+from pf_cad.recognise.vocabulary import OPENING_ROLES, Vocabulary
+from pf_cad_plugins.formats.geojson.features import NAME_KEYS, Feature
 
-PIECES = ("room", "fragment")
-WORDED = (*OPENING_ROLES, "room", "wall", "contents", "annotation")
-# Further roles. An "extent" is the outline of a site, a building or a storey. "data" describes
-# other features. What is "unknown" has no word, and what is "doubtful" may be a room.
+PIECE_ROLES = ("room", "fragment")
+WORD_ROLES = (*OPENING_ROLES, "room", "wall", "contents", "annotation")
 IMDF_ROLES = {"unit": "room", "opening": "door"}
 IMDF_ROLES |= dict.fromkeys(("fixture", "kiosk", "detail", "amenity", "anchor"), "contents")
 IMDF_ROLES |= dict.fromkeys(("venue", "footprint", "level", "section", "geofence"), "extent")
@@ -41,10 +42,13 @@ USES = re.compile(
 WIDEST_THING = {"wall": 1.2, "contents": 0.6, "annotation": 0.6, "unknown": 0.6}  # metres
 WIDEST_THING |= dict.fromkeys(OPENING_ROLES, 1.5)
 SLIM = 29  # the perimeter squared over the area, of a rectangle of 5 to 1
+ADJOINING = 0.55  # metres; shapes this near are a wall apart
+SMALLEST_ROOM = 1.0  # square metres
+IN_ROOMS = 0.3  # the share of a thing that lies in rooms, if it is their contents
 
 
-def role_of(feature: Feature, file_name: str, vocabulary: Vocabulary) -> Feature:
-    """With its role: by its properties, then by its file's name, and last by its geometry."""
+def with_role(feature: Feature, file_name: str, vocabulary: Vocabulary) -> Feature:
+    """The feature with its role: by its properties, then its file's name, and last its geometry."""
     if imdf := IMDF_ROLES.get(feature.text("imdf")):
         role: str | None = imdf
         if imdf == "room" and feature.text("category") in IMDF_NO_ROOMS:
@@ -52,7 +56,9 @@ def role_of(feature: Feature, file_name: str, vocabulary: Vocabulary) -> Feature
     elif feature.text("kind") == "fragment" and feature.is_area:
         role = "fragment"
     else:
-        role = _by_properties(feature, vocabulary) or _by_file(feature, file_name, vocabulary)
+        role = _role_by_properties(feature, vocabulary) or _role_by_file(
+            feature, file_name, vocabulary
+        )
     if role == "room" and _is_ring(feature.shape):
         return feature._replace(role=role, shape=shapely.Polygon(feature.shape))
     if feature.is_area:
@@ -62,26 +68,27 @@ def role_of(feature: Feature, file_name: str, vocabulary: Vocabulary) -> Feature
     return feature._replace(role=role or "unknown")
 
 
-def _by_properties(feature: Feature, vocabulary: Vocabulary) -> str | None:
+def _role_by_properties(feature: Feature, vocabulary: Vocabulary) -> str | None:
     if not feature.is_area and feature.text("door") not in ("", "no"):  # as OpenStreetMap has it
         return "door"
     for kind in feature.kinds:
-        if (role := vocabulary.role(kind)) not in WORDED:
+        if (role := vocabulary.role(kind)) not in WORD_ROLES:
             continue
         if role == "contents" and any(map(vocabulary.room_type, feature.kinds)):
             return "room" if feature.is_area else role  # a stair
         # The last word says what a thing is: an "equipment room", but a "room door".
         last = re.split(r"[\W_]+", kind.strip())[-1]
-        is_plain_room = vocabulary.role(last) == "room" and last.casefold() not in (
-            "outline",
-            "surface",
-        )
+        is_vague = last.casefold() in ("outline", "surface")
+        is_plain_room = vocabulary.role(last) == "room" and not is_vague
         return "room" if is_plain_room and " " in kind and feature.is_area else role
     return None
 
 
-def _by_file(feature: Feature, file_name: str, vocabulary: Vocabulary) -> str | None:
-    """The name of a file of doors says so, but "12 Wall Street" is an address."""
+def _role_by_file(feature: Feature, file_name: str, vocabulary: Vocabulary) -> str | None:
+    """The role that a file's name gives a feature, if the name is about doors, windows or walls.
+
+    The name of a file of doors says so, but "12 Wall Street" is an address.
+    """
     role = vocabulary.role(file_name)
     if role not in (*OPENING_ROLES, "wall"):
         return None
@@ -100,7 +107,7 @@ def _by_file(feature: Feature, file_name: str, vocabulary: Vocabulary) -> str | 
     return role if is_subject or (is_slim and roles[-1] == role) else None
 
 
-def in_context(features: Sequence[Feature]) -> list[Feature]:
+def with_roles_by_place(features: Sequence[Feature]) -> list[Feature]:
     """The features, in metres, with the roles that their places among the rooms bear out.
 
     Whatever its word, a shape that is as wide as a room and lies in none may be one. It is one
@@ -111,11 +118,10 @@ def in_context(features: Sequence[Feature]) -> list[Feature]:
     shapes = shapely.make_valid(np.array([room.shape for room in rooms], object))
     tree = shapely.STRtree(shapes)
     found = list(features)
-    wide = _wide(features) if rooms else []
+    wide = _room_sized(features) if rooms else []
     # Most are furniture, which one query settles.
-    inner, holder = tree.query(
-        np.array([features[n].shape for n in wide], object), "within"
-    ).tolist()
+    wide_shapes = np.array([features[n].shape for n in wide], object)
+    inner, holder = tree.query(wide_shapes, "within").tolist()
     held = {
         wide[n]
         for n, room in zip(inner, holder, strict=True)
@@ -126,8 +132,9 @@ def in_context(features: Sequence[Feature]) -> list[Feature]:
         shape = shapely.make_valid(
             feature.shape if feature.is_area else shapely.Polygon(feature.shape)
         )
-        near = [n for n in tree.query(shape, "dwithin", REACH) if _on_one_storey(feature, rooms[n])]
-        if shapely.area(shapely.intersection(shapes[near], shape)).sum() > 0.3 * shape.area:
+        adjoining = tree.query(shape, "dwithin", ADJOINING)
+        near = [n for n in adjoining if _on_one_storey(feature, rooms[n])]
+        if shapely.area(shapely.intersection(shapes[near], shape)).sum() > IN_ROOMS * shape.area:
             continue
         is_use = feature.is_area and any(map(USES.search, feature.kinds))
         found[number] = feature._replace(role="room" if near and is_use else "doubtful")
@@ -135,7 +142,7 @@ def in_context(features: Sequence[Feature]) -> list[Feature]:
 
 
 def _without_extents(features: Sequence[Feature]) -> list[Feature]:
-    """A "floor" or a "building" is an extent only if there are rooms in it."""
+    """The features, where a "floor" or a "building" with rooms in it is an extent and no room."""
     rooms = {n: each for n, each in enumerate(features) if each.role == "room"}
     named = {
         number
@@ -151,8 +158,8 @@ def _without_extents(features: Sequence[Feature]) -> list[Feature]:
     ]
 
 
-def _wide(features: Sequence[Feature]) -> list[int]:
-    """The closed shapes that are no rooms by their words, but as wide as one."""
+def _room_sized(features: Sequence[Feature]) -> list[int]:
+    """The indices of the closed shapes that are no rooms by their words, but as wide as one."""
     numbers = [
         number
         for number, each in enumerate(features)
@@ -162,7 +169,7 @@ def _wide(features: Sequence[Feature]) -> list[int]:
     shapes = np.array([shapely.Polygon(features[n].shape) for n in numbers], object)
     limits = np.array([WIDEST_THING[features[n].role] for n in numbers])
     # A square of side w has an area of w / 4 for each metre of outline, and any wider shape more.
-    is_wide = shapely.area(shapes) > np.maximum(shapely.length(shapes) * limits / 4, 1)
+    is_wide = shapely.area(shapes) > np.maximum(shapely.length(shapes) * limits / 4, SMALLEST_ROOM)
     is_wide[is_wide] = ~shapely.is_empty(shapely.buffer(shapes[is_wide], -limits[is_wide] / 2))
     return [number for number, wide in zip(numbers, is_wide, strict=True) if wide]
 

@@ -20,4 +20,5 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
+    """The reader of IFC."""
     return [Reader(name="ifc", api_version=1, suffixes=(".ifc",), read=_read)]

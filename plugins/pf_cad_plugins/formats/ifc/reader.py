@@ -17,12 +17,13 @@ from pf_cad.recognise.levels import storeys_by_height
 from pf_cad.recognise.polygonise import widths_of
 from pf_cad.recognise.vocabulary import storey_in
 from pf_cad_plugins.formats.ifc.bodies import Entity, Space, item_of, spaces_of
-from pf_cad_plugins.formats.ifc.holes import holes_of, with_holes
+from pf_cad_plugins.formats.ifc.openings import apertures_of, with_apertures
 
 THICKEST_WALL = 0.9  # metres
 
 
 def read_model(path: Path) -> Survey:
+    """The survey of an IFC file: a room for each space that is not a zone over others."""
     with expecting(path, "an IFC model"):
         model = _opened(path)
         entities = model.by_type("IfcSpace")
@@ -30,18 +31,21 @@ def read_model(path: Path) -> Survey:
             raise InputError(f"has over {MOST_ROOMS} spaces; export one storey at a time")
         ledger = Ledger("spaces, doors and windows")
         ledger.question(map(item_of, entities), "have no shape to read", code="not-a-room")
-        shaped = {entity: list(spaces_of(entity)) for entity in entities}
+        spaces_by_entity = {entity: list(spaces_of(entity)) for entity in entities}
         spaces = [
-            s for each in entities if not _is_zone(each, shaped, ledger) for s in shaped[each]
+            s
+            for each in entities
+            if not _is_zone(each, spaces_by_entity, ledger)
+            for s in spaces_by_entity[each]
         ]
         if not spaces:
             raise InputError("has no IfcSpace with a shape; export it with its rooms or spaces")
         ids = unique_ids([s.entity.Name or "" for s in spaces])
         rooms = []
-        for name_id, space, storey in zip(ids, spaces, _storey_names(spaces), strict=True):
+        for piece_id, space, storey in zip(ids, spaces, _storey_names(spaces), strict=True):
             rooms.append(
                 piece_of(
-                    name_id,
+                    piece_id,
                     space.shape,
                     name=one_line(space.entity.LongName or space.entity.Name or ""),
                     storey=storey,
@@ -49,8 +53,8 @@ def read_model(path: Path) -> Survey:
                     elevation=space.floor,
                 )
             )
-            ledger.use([item_of(space.entity)], name_id)
-        rooms = with_holes(rooms, list(holes_of(model, ledger)), ledger)
+            ledger.use([item_of(space.entity)], piece_id)
+        rooms = with_apertures(rooms, list(apertures_of(model, ledger)), ledger)
         return survey_of([path], rooms, one_frame=True, account=ledger.entries())
 
 
@@ -64,23 +68,29 @@ def _opened(path: Path) -> Entity:
         raise ValueError(error) from error
 
 
-def _is_zone(entity: Entity, shaped: dict[Entity, list[Space]], ledger: Ledger) -> bool:
-    """Whether it lies over other spaces, as a whole flat or a gross floor area does."""
+def _is_zone(entity: Entity, spaces_by_entity: dict[Entity, list[Space]], ledger: Ledger) -> bool:
+    """Whether a space lies over others, as a whole flat or a gross floor area does.
+
+    The ledger is told of each zone, and questions one that its spaces do not fill.
+    """
     related = (part for each in entity.IsDecomposedBy for part in each.RelatedObjects)
     parts = [part for part in related if part.is_a("IfcSpace")]
     if not parts and getattr(entity, "PredefinedType", None) != "GFA":
         return False
     ledger.ignore([item_of(entity)], "are zones over other spaces")
-    covered = shapely.union_all([space.shape for part in parts for space in shaped[part]])
-    left = shapely.get_parts([space.shape.difference(covered) for space in shaped[entity]])
-    if parts and (widths_of(left[shapely.area(left) > THICKEST_WALL**2]) > THICKEST_WALL).any():
+    covered = shapely.union_all([space.shape for part in parts for space in spaces_by_entity[part]])
+    left = shapely.get_parts(
+        [space.shape.difference(covered) for space in spaces_by_entity[entity]]
+    )
+    left = left[shapely.area(left) > THICKEST_WALL**2]
+    if parts and (widths_of(left) > THICKEST_WALL).any():
         reason = "hold other spaces, which leave room for one more"
         ledger.question([item_of(entity)], reason, code="not-a-room")
     return True
 
 
 def _storey_names(spaces: list[Space]) -> list[str | None]:
-    """The model's own. Where one of those holds floors at several heights, it is parted."""
+    """The storey of each space: the model's own, split if it holds floors at several heights."""
 
     def storey_of(entity: Entity) -> Entity:
         while entity is not None and not entity.is_a("IfcBuildingStorey"):

@@ -19,6 +19,7 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
+    """The reader of magicplan's exports."""
     suffixes = ".xml", ".json"
     return [
         Reader(

@@ -1,32 +1,59 @@
-"""A plan's rooms, on their inner faces."""
+"""Reading a magicplan export as a survey, with its rooms on their inner faces.
 
+In the XML, y points down, and a room's points are turned already. Whatever hangs on a wall is
+written as a <door>, whether it is one or not.
+"""
+
+import json
+import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import shapely
+from lxml import etree
 from scipy.cluster.hierarchy import DisjointSet
 
 from pf_cad.account import Ledger
-from pf_cad.errors import expecting, one_line
-from pf_cad.geometry import as_pairs
+from pf_cad.errors import InputError, expecting, one_line
+from pf_cad.files import read_bytes
+from pf_cad.geometry import as_complex, as_pairs, as_point, unit
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.meetings import find_joints
-from pf_cad.model import Piece, Survey
+from pf_cad.model import Opening, OpeningKind, Piece, Survey
 from pf_cad.profile import Profile
-from pf_cad.recognise import Vocabulary
-from pf_cad.recognise.known import CROSSED, is_sound, piece_of, survey_of
-from pf_cad_plugins.formats.magicplan.document import Element, corners_of, item_of, number, root_of
-from pf_cad_plugins.formats.magicplan.wall_items import with_wall_items
+from pf_cad.recognise.known import (
+    finite,
+    is_sound,
+    piece_of,
+    question_outline,
+    survey_of,
+    with_openings_accounted,
+)
+from pf_cad.recognise.vocabulary import Vocabulary
+
+Element = Any  # lxml's, whose class is private
 
 # Elements that only say more of another. `exploded` lists the rooms' own walls once more.
 DETAILS = ("values", "label", "name", "symbolInstance", "point", "mainDimension", "exploded")
+FITTINGS = re.compile(
+    "radiat|heat|convect|fire|outlet|socket|switch|light|shel[fv]|mirror|vent|thermostat|boiler"
+    "|cabinet|plumbing|electric|furniture|hvac|bell"
+)
+DOOR = re.compile("(?<!out)(?<!in)door(?!bell)")
 AREA_SLACK = 0.02  # the share by which a room may differ from the area that the file states
+# In metres:
+LOWEST_PASSAGE, HIGHEST_STEP = 1.3, 0.6
+SNAPPED = 0.01  # by which a wall may differ from the width that magicplan snaps to
 
 
 def read_plan(path: Path, profile: Profile) -> Survey:
+    """The survey of a Plan Exchange file, or of a reply of magicplan's API that holds one."""
     with expecting(path, "a magicplan export"):
-        plan, vocabulary = root_of(path), Vocabulary(profile)
-        ledger, wall = _ledger(plan), number(plan, "interiorWallWidth", 0)
+        plan, vocabulary = _parse(path), Vocabulary(profile)
+        ledger, wall = _ledger(plan), _number(plan, "interiorWallWidth", 0)
         inner = {room.get("uid"): room for room in plan.iterfind("interiorRoomPoints//floorRoom")}
         inner.pop(None, None)
         pieces, floors = list[Piece](), Counter[str]()
@@ -35,60 +62,159 @@ def read_plan(path: Path, profile: Profile) -> Survey:
             storey = level if floors[level] == 1 else f"{level}.{floors[level]}"
             for room in floor.iterfind("floorRoom"):
                 faces = inner.get(room.get("uid"))
-                both = [room] if faces is None else [room, faces]
-                items = list(map(item_of, both))
-                wall_items = [
-                    item_of(e) for each in both for e in each.iterchildren("door", "window")
-                ]
-                shape = _shape(both[-1])
-                if faces is None and is_sound(shape):  # then there are only centre lines
-                    shape = shape.buffer(-wall / 2, join_style="mitre")
-                if not is_sound(shape):
-                    ledger.question([*items, *wall_items], CROSSED, code="not-a-room")
-                    continue
-                kind = one_line(room.get("type", ""))
-                piece = piece_of(
-                    str(len(pieces) + 1),
-                    shape,
-                    name=one_line(room.findtext("label", "")) or kind,
-                    type=vocabulary.room_type(kind) or "other",
-                    storey=storey,
-                    height=max(number(p, "height", 0) for p in room.iterfind("point")) or None,
-                    measured_on="inner face" if wall or faces is not None else "centre line",
-                )
-                ledger.use([*items, *wall_items], piece.id)  # the inner faces may repeat the doors
-                stated = number(room, "area", 0)
-                if stated and abs(shape.area / stated - 1) > AREA_SLACK:
-                    reason = f"state {stated:.2f} m², but enclose {shape.area:.2f} m²"
-                    ledger.question(items[:1], reason, piece.id, "unclosed")
-                holder = next((each for each in both if each.xpath("door|window")), room)
-                pieces.append(with_wall_items(piece, holder, ledger))
+                if piece := _room(str(len(pieces) + 1), room, faces, wall, vocabulary, ledger):
+                    pieces.append(replace(piece, storey=storey))
         is_whole = 1 < len(pieces) <= MOST_ROOMS and _are_snapped(pieces, wall)
         return survey_of([path], pieces, one_frame=is_whole, account=ledger.entries())
 
 
+def _parse(path: Path) -> Element:
+    """The <plan> element, with no namespaces in its tags."""
+    content, encoding = read_bytes(path), None
+    if path.suffix.lower() == ".json":
+        content = json.loads(content)["data"]["plan_detail"]["magicplan_format_xml"].encode()
+        encoding = "utf-8"
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding=encoding)
+    try:
+        root = etree.fromstring(content.lstrip(b" \t\r\n"), parser)
+    except etree.XMLSyntaxError as error:
+        raise ValueError(one_line(error.msg)) from error
+    for element in root.iter("{*}*"):
+        element.tag = etree.QName(element).localname
+    return root
+
+
 def _ledger(plan: Element) -> Ledger:
-    """With all that a floor or a room holds. Furniture and the like are settled already."""
+    """A ledger of all that a floor or a room holds, in which furniture and the like are ignored."""
     elements = plan.xpath("floor/* | floor/floorRoom/* | interiorRoomPoints//floorRoom")
     elements = [each for each in elements if each.tag not in DETAILS]
-    ledger = Ledger("elements", map(item_of, elements))
+    ledger = Ledger("elements", map(_item, elements))
     for each in elements:
         if each.tag == "furniture":
-            ledger.ignore([item_of(each)], "are furniture, which is not drawn")
+            ledger.ignore([_item(each)], "are furniture, which is not drawn")
         elif each.tag not in ("floorRoom", "door", "window", "wall") and not each.xpath("point"):
-            ledger.ignore([item_of(each)], "have no outline")
+            ledger.ignore([_item(each)], "have no outline")
     return ledger
+
+
+def _room(
+    piece_id: str,
+    room: Element,
+    faces: Element | None,
+    wall: float,
+    vocabulary: Vocabulary,
+    ledger: Ledger,
+) -> Piece | None:
+    """A <floorRoom> as a piece, or None if its outline is unsound.
+
+    `room` is on centre lines. `faces` is the same room on its inner faces, if the file has that;
+    otherwise half the width of a `wall` is taken off.
+    """
+    both = [room] if faces is None else [room, faces]
+    # The inner faces may repeat the doors.
+    wall_items = [element for each in both for element in each.iterchildren("door", "window")]
+    items = [_item(element) for element in (*both, *wall_items)]
+    corners = _corners(both[-1])
+    shape = shapely.Polygon(as_pairs(corners) if len(corners) > 2 else None)
+    if faces is None and is_sound(shape):
+        shape = shape.buffer(-wall / 2, join_style="mitre")
+    if not is_sound(shape):
+        question_outline(ledger, items)
+        return None
+    use = one_line(room.get("type", ""))
+    piece = piece_of(
+        piece_id,
+        shape,
+        name=one_line(room.findtext("label", "")) or use,
+        type=vocabulary.room_type(use) or "other",
+        height=max(_number(point, "height", 0) for point in room.iterfind("point")) or None,
+        measured_on="inner face" if wall or faces is not None else "centre line",
+    )
+    ledger.use(items, piece.id)
+    stated = _number(room, "area", 0)
+    if stated and abs(shape.area / stated - 1) > AREA_SLACK:
+        reason = f"state {stated:.2f} m², but enclose {shape.area:.2f} m²"
+        ledger.question([_item(room)], reason, piece.id, "unclosed")
+    holder = next((each for each in both if each.xpath("door|window")), room)
+    return _with_wall_items(piece, holder, ledger)
+
+
+def _with_wall_items(piece: Piece, room: Element, ledger: Ledger) -> Piece:
+    """The piece with the doors and windows among what hangs on the room's walls."""
+    corners = _corners(room)
+    symbols = {
+        each.get("id"): each
+        for holder in (room.getparent(), room)
+        for each in holder.iterfind("symbolInstance")
+    }
+    openings, unknown = {}, []
+    for element in room.iterchildren("door", "window"):
+        item, symbol = _item(element), symbols.get(element.get("symbolInstance"))
+        name = "" if symbol is None else symbol.get("symbol", "").lower()
+        kind = _opening_kind(element, name, _is_passable(element, symbol))
+        if kind is None:
+            ledger.ignore([item], "are wall fittings")
+            continue
+        wall = int(element.attrib["point"])
+        edge = corners[(wall + 1) % len(corners)] - corners[wall]
+        middle = corners[wall] + edge * _number(element, "snappedPosition")
+        half = unit(edge) * _number(element, "snappedWidth") / 2
+        openings[item] = Opening(kind, as_point(middle - half), as_point(middle + half))
+        if kind == "door" and not DOOR.search(name) and not element.get("twinWallItemUid"):
+            unknown.append(item)
+    (piece,), _ = with_openings_accounted([piece], openings, ledger)
+    reason = "were taken for doors, but have symbols that may be fittings"
+    ledger.question(unknown, reason, piece.id, "stray-door")
+    return piece
+
+
+def _opening_kind(element: Element, symbol: str, is_passable: bool) -> OpeningKind | None:
+    """What a wall item is, or None for a fitting. A hatch is no way through, so it is a window."""
+    if "window" in symbol:
+        return "window"
+    if DOOR.search(symbol) or "opening" in symbol:
+        if not is_passable:
+            return "window"
+        return "opening" if "opening" in symbol else "door"
+    if FITTINGS.search(symbol):
+        return None
+    if element.tag == "window":
+        return "window"
+    return "door" if is_passable else None
+
+
+def _is_passable(element: Element, symbol: Element | None) -> bool:
+    """Whether one can walk through a wall item, as one can unless its sizes say otherwise."""
+    values = {} if symbol is None else {v.get("key"): v.text for v in symbol.iter("value")}
+    stated = values.get("wallItemHeight") or element.get("snappedHeight") or element.get("height")
+    sill, height = finite([values.get("wallItemDistanceToFloor") or 0, stated or LOWEST_PASSAGE])
+    return bool(sill <= HIGHEST_STEP and height >= LOWEST_PASSAGE)
 
 
 def _are_snapped(pieces: list[Piece], wall: float) -> bool:
     """Whether each storey hangs together by walls of just the width that magicplan snaps to."""
     parts = DisjointSet([piece.id for piece in pieces])
     for joint in find_joints(tuple(pieces)):
-        if abs(joint.thickness - wall) < 0.01:
+        if abs(joint.thickness - wall) < SNAPPED:
             parts.merge(joint.first.piece, joint.second.piece)
     return parts.n_subsets == len({piece.storey for piece in pieces})
 
 
-def _shape(room: Element) -> shapely.Polygon:
-    corners = corners_of(room)
-    return shapely.Polygon(as_pairs(corners) if len(corners) > 2 else None)
+def _item(element: Element) -> str:
+    """How the account names an element: by its path, since an export is all on one line."""
+    return element.getroottree().getpath(element).removeprefix("/plan/")
+
+
+def _number(element: Element, name: str, default: float | None = None) -> float:
+    """The value of an attribute, which must be there unless it has a default."""
+    text = element.get(name, default)
+    if text is None:
+        cause = f"<{element.tag}> on line {element.sourceline} has no {name}"
+        raise InputError(f"{cause}; export it again")
+    return float(finite(text))
+
+
+def _corners(room: Element) -> np.ndarray:
+    """A room's corners in the plan, as complex points with y up."""
+    points = [(_number(p, "snappedX"), _number(p, "snappedY")) for p in room.iterfind("point")]
+    return (as_complex(points) + complex(_number(room, "x"), _number(room, "y"))).conj()

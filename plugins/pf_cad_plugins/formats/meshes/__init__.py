@@ -1,4 +1,8 @@
-"""Meshes of scanned or modelled rooms."""
+"""Meshes of scanned or modelled rooms.
+
+`orientation` finds which way is up, and `storey` slices the mesh. `regions` segments the slices
+into rooms, `outline` fits straight walls to those, and `openings` finds the holes in the walls.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,5 +26,6 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
+    """The reader of meshes."""
     suffixes = ".glb", ".gltf", ".obj", ".ply", ".stl"
     return [Reader(name="mesh", api_version=1, suffixes=suffixes, read=_read, options=(UP,))]

@@ -1,4 +1,4 @@
-"""A mesh as a survey. A door reaches the floor and has a lintel, which shows the way up."""
+"""Reading a mesh as a survey. A door reaches the floor and has a lintel, which shows the way up."""
 
 import logging
 from dataclasses import replace
@@ -19,80 +19,103 @@ from pf_cad.memos import marked_notes
 from pf_cad.model import Note, Opening, Piece, Survey
 from pf_cad.recognise.known import finite, piece_of, survey_of
 from pf_cad.recognise.polygonise import widths_of
-from pf_cad_plugins.formats.meshes.elevation import Hole, holes_in
+from pf_cad_plugins.formats.meshes.openings import WallHole, wall_holes
+from pf_cad_plugins.formats.meshes.orientation import Orientation, likely_orientations
 from pf_cad_plugins.formats.meshes.outline import is_ragged, straightened
 from pf_cad_plugins.formats.meshes.regions import ABOVE_DOORS, WIDEST_DOOR, find_regions
 from pf_cad_plugins.formats.meshes.storey import STEP, Storey
-from pf_cad_plugins.formats.meshes.upright import Stance, stances
 
-THICKEST_WALL = 0.9  # metres; anything narrower with no opening is not a room
-TALLEST_STOREY = 15.0
+# In metres:
+THICKEST_WALL = 0.9  # anything narrower with no opening is not a room
+STOREY_HEIGHTS = 1.0, 15.0
 WIDEST_PROOF = 1.9  # of a door that shows the way up
-ERROR = 0.02
+SCAN_ERROR = 0.02
 EYE_LEVEL = 1.5  # above most furniture
-MOST_SPARE_WALL = 4.0  # that may stand outside the rooms; a further room would have more
-DOOR_WORTH, WINDOW_WORTH, CLEAR = 4.5, 2.0, 1.0  # log-odds
+MAX_SPARE_WALL = 4.0  # that may stand outside the rooms; a further room would have more
+BEHIND_GAP = 0.3  # where a room on a gap's other side is looked for
+# In log-odds:
+DOOR_BONUS, WINDOW_BONUS, CLEAR_MARGIN = 4.5, 2.0, 1.0
+
+SAME_UP = 0.9  # the cosine between two directions that are not rivals
 
 logging.getLogger("trimesh").addHandler(logging.NullHandler())  # its remarks are not for our users
 
 
 class Room(NamedTuple):
+    """A region of a storey with straight walls, before its holes become openings."""
+
     piece: Piece
-    holes: list[Hole]
+    holes: list[WallHole]
 
     @property
-    def is_hollow(self) -> bool:
+    def is_cavity(self) -> bool:
         """Whether it is only the inside of a wall, or a shaft."""
         return not self.holes and widths_of(np.array([polygon(self.piece)]))[0] <= THICKEST_WALL
 
 
 class Trial(NamedTuple):
-    cost: float
-    stance: Stance
+    """The rooms that a mesh has in one orientation, by storey."""
+
+    cost: float  # the orientation's, less what its doors and windows earn
+    orientation: Orientation
     storeys: list[list[Room]]
     has_door: bool
 
 
 def read_mesh(path: Path, up: str, given_units: str | None) -> Survey:
+    """The survey of a mesh. `up` is an axis such as "-y", or "auto"."""
     with naming(path):
-        mesh, is_gltf = _loaded(path), path.suffix.lower() in (".glb", ".gltf")
+        mesh, is_gltf = _load_mesh(path), path.suffix.lower() in (".glb", ".gltf")
         usual = "y" if is_gltf or path.suffix.lower() == ".obj" else "z"
-        possible = stances(mesh, up, usual, given_units, "m" if is_gltf else None)
-        possible = [each for each in possible if 1 < each.storeys[0].top < TALLEST_STOREY]
+        possible = [
+            each
+            for each in likely_orientations(mesh, up, usual, given_units, "m" if is_gltf else None)
+            if STOREY_HEIGHTS[0] < each.storeys[0].top < STOREY_HEIGHTS[1]
+        ]
         if possible and possible[0].storeys[0].width > WIDEST_MESH:
             raise InputError(f"is over {WIDEST_MESH} m across; crop it, or set --units")
-        stance, storeys, is_proven = _standing(
-            [s for s in possible if s.storeys[0].width <= WIDEST_MESH]
+        orientation, rooms, is_proven = _best_orientation(
+            [each for each in possible if each.storeys[0].width <= WIDEST_MESH]
         )
-        pieces, ledger = list[Piece](), Ledger("parts of the mesh")
-        found = list(zip(stance.storeys, storeys, strict=True))
-        found += [(storey, _rooms(storey, at_necks=False)) for storey in stance.low_storeys]
-        are_several = sum(_has_rooms(regions) for _, regions in found) > 1
-        for number, (storey, regions) in enumerate(sorted(found, key=lambda pair: pair[0].floor)):
-            name = str(number) if are_several else None
-            rooms = [room for room in regions if not room.is_hollow]
-            own = [
-                replace(piece, id=str(n), storey=name, elevation=storey.elevation)
-                for n, piece in enumerate(_with_openings(rooms, storey), len(pieces) + 1)
-            ]
-            _settle(storey, own, [room.piece for room in regions if room.is_hollow], ledger)
-            pieces += own
-        is_plain = stance.name == usual and stance.misfit <= min(each.misfit for each in possible)
-        doubt = "; no door proves it, and a wrong guess may mirror the plan; set --up"
-        is_doubted = up == "auto" and not (is_proven or is_plain)
-        notes = [Note("up", f"{stance.name} was taken to be up{doubt * is_doubted}", is_doubted)]
+        ledger = Ledger("parts of the mesh")
+        pieces = _pieces(orientation, rooms, ledger)
+        fits_best = orientation.misfit <= min(each.misfit for each in possible)
+        is_doubted = up == "auto" and not (is_proven or (orientation.name == usual and fits_best))
+        message = f"{orientation.name} was taken to be up"
+        if is_doubted:
+            message += "; no door proves it, and a wrong guess may mirror the plan; set --up"
         return survey_of(
             [path],
             pieces,
-            notes=[*notes, *marked_notes(read_bytes(path))],
-            units=stance.units,
+            notes=[Note("up", message, review=is_doubted), *marked_notes(read_bytes(path))],
+            units=orientation.units,
             one_frame=True,
             account=ledger.entries(),
         )
 
 
-def _settle(storey: Storey, rooms: list[Piece], hollows: list[Piece], ledger: Ledger) -> None:
-    """Accounts for a storey, its regions, and the walls that stand outside them."""
+def _pieces(orientation: Orientation, by_storey: list[list[Room]], ledger: Ledger) -> list[Piece]:
+    """The rooms of the storeys, and of the low ones too, numbered from the bottom up."""
+    found = list(zip(orientation.storeys, by_storey, strict=True))
+    found += [(storey, _rooms(storey, split_at_necks=False)) for storey in orientation.low_storeys]
+    are_several = sum(_has_rooms(regions) for _, regions in found) > 1
+    pieces = list[Piece]()
+    for number, (storey, regions) in enumerate(sorted(found, key=lambda pair: pair[0].floor)):
+        name = str(number) if are_several else None
+        rooms = [room for room in regions if not room.is_cavity]
+        own = [
+            replace(piece, id=str(n), storey=name, elevation=storey.elevation)
+            for n, piece in enumerate(_with_openings(rooms, storey), len(pieces) + 1)
+        ]
+        _account_for_storey(storey, own, [room.piece for room in regions if room.is_cavity], ledger)
+        pieces += own
+    return pieces
+
+
+def _account_for_storey(
+    storey: Storey, rooms: list[Piece], cavities: list[Piece], ledger: Ledger
+) -> None:
+    """Account for a storey, its regions, and the walls that stand outside them."""
 
     def item(what: str, place: shapely.Geometry) -> str:
         return f"the {what} at ({place.x:.2f}, {place.y:.2f}, {storey.elevation:.2f})"
@@ -104,7 +127,7 @@ def _settle(storey: Storey, rooms: list[Piece], hollows: list[Piece], ledger: Le
             ledger.question(region, reason, room.id, "unclosed")
         else:
             ledger.use(region, room.id)
-    places = (polygon(hollow).point_on_surface() for hollow in hollows)
+    places = (polygon(cavity).point_on_surface() for cavity in cavities)
     ledger.ignore([item("region", each) for each in places], "are narrow and have no opening")
     level = [f"the storey at a height of {storey.elevation:.2f} m"]
     if not rooms:
@@ -118,17 +141,18 @@ def _settle(storey: Storey, rooms: list[Piece], hollows: list[Piece], ledger: Le
     walls = as_pairs(storey.slice(min(EYE_LEVEL, storey.top - 0.1)))
     indoors = shapely.union_all([polygon(each) for each in rooms]).buffer(THICKEST_WALL)
     spare = walls[~shapely.intersects_xy(indoors, walls)]
-    if len(spare) * STEP > MOST_SPARE_WALL:
+    if len(spare) * STEP > MAX_SPARE_WALL:
         reason = "stand outside every room, so one may be missing"
         place = shapely.Point(np.median(spare, 0))
         ledger.question([item("walls", place)], reason, code="not-a-room")
 
 
 def _has_rooms(regions: list[Room]) -> bool:
-    return not all(room.is_hollow for room in regions)
+    return not all(room.is_cavity for room in regions)
 
 
-def _loaded(path: Path) -> trimesh.Trimesh:
+def _load_mesh(path: Path) -> trimesh.Trimesh:
+    """All the triangles of a file's scene, as one mesh."""
     try:
         scene = trimesh.load_scene(path, skip_materials=True, process=False)
         placed = [(*scene.graph[node],) for node in scene.graph.nodes_geometry]
@@ -153,77 +177,89 @@ def _loaded(path: Path) -> trimesh.Trimesh:
     return mesh
 
 
-def _standing(possible: list[Stance]) -> tuple[Stance, list[list[Room]], bool]:
-    """The stance that explains most, and whether a door proves it.
+def _best_orientation(possible: list[Orientation]) -> tuple[Orientation, list[list[Room]], bool]:
+    """The orientation that explains most, its rooms by storey, and whether a door proves it.
 
     A window near a corner is a door to a room that lies on its side, so one door is not enough.
     """
     trials = list[Trial]()
-    for stance in possible:
-        if trials and stance.cost - DOOR_WORTH - WINDOW_WORTH >= trials[0].cost + CLEAR:
+    for orientation in possible:
+        least_cost = orientation.cost - DOOR_BONUS - WINDOW_BONUS
+        if trials and least_cost >= trials[0].cost + CLEAR_MARGIN:
             break
-        storeys = [_rooms(storey, at_necks=False) for storey in stance.storeys]
+        storeys = [_rooms(storey, split_at_necks=False) for storey in orientation.storeys]
         holes = [hole for rooms in storeys for room in rooms for hole in room.holes]
         has_door = any(h.kind == "door" and abs(h.end - h.start) < WIDEST_PROOF for h in holes)
         has_window = any(hole.kind == "window" for hole in holes)
         if any(map(_has_rooms, storeys)):
-            cost = stance.cost - DOOR_WORTH * has_door - WINDOW_WORTH * has_window
-            trials.append(Trial(cost, stance, storeys, has_door))
+            cost = orientation.cost
+            if has_door:
+                cost -= DOOR_BONUS
+            if has_window:
+                cost -= WINDOW_BONUS
+            trials.append(Trial(cost, orientation, storeys, has_door))
             trials.sort(key=lambda trial: trial.cost)
     if not trials:
         raise InputError("its walls enclose no room; scan them all, or set --up or --units")
-    cost, stance, storeys, has_door = trials[0]
+    cost, orientation, storeys, has_door = trials[0]
     if not has_door:
-        return stance, [_rooms(storey, at_necks=True) for storey in stance.storeys], False
-    up = stance.storeys[0].axes[2]
-    rivals = (each for each in trials if each.stance.storeys[0].axes[2] @ up < 0.9)
-    return stance, storeys, all(each.cost >= cost + CLEAR for each in rivals)
+        return (
+            orientation,
+            [_rooms(storey, split_at_necks=True) for storey in orientation.storeys],
+            False,
+        )
+    up = orientation.storeys[0].axes[2]
+    rivals = (each for each in trials if each.orientation.storeys[0].axes[2] @ up < SAME_UP)
+    return orientation, storeys, all(each.cost >= cost + CLEAR_MARGIN for each in rivals)
 
 
-def _rooms(storey: Storey, at_necks: bool) -> list[Room]:
+def _rooms(storey: Storey, split_at_necks: bool) -> list[Room]:
+    """The regions of a storey, each with straight walls and the holes in them."""
     rooms, trees = [], {}
-    for region in find_regions(storey, at_necks):
+    for region in find_regions(storey, split_at_necks):
         if region.is_outdoors not in trees:
             trees[region.is_outdoors] = KDTree(as_pairs(region.walls))
         outer, *inner = (straightened(ring, trees[region.is_outdoors]) for ring in region.rings)
         shape = shapely.Polygon(outer, inner)
+        has_ceiling = storey.top > ABOVE_DOORS and not region.is_outdoors
         piece = piece_of(
             "",
             shape if shape.is_valid else shapely.Polygon(outer),
             type="balcony" if region.is_outdoors else "other",
-            height=round(storey.top, 3)
-            if storey.top > ABOVE_DOORS and not region.is_outdoors
-            else None,
+            height=round(storey.top, 3) if has_ceiling else None,
             measured_on="inner face",
-            error=ERROR,
+            error=SCAN_ERROR,
         )
-        holes = [
-            h
-            for h in holes_in(piece.outline, storey)
-            if not (region.is_outdoors and h.kind == "gap")
-        ]
+        holes = list(wall_holes(piece.outline, storey))
+        if region.is_outdoors:
+            holes = [hole for hole in holes if hole.kind != "gap"]
         rooms.append(Room(piece, holes))
     return rooms
 
 
 def _with_openings(rooms: list[Room], storey: Storey) -> list[Piece]:
-    """A wide gap is an open-plan boundary if a room lies behind it, and else a wall not scanned."""
+    """The rooms' pieces, with their holes as openings or as edges that were not measured.
+
+    A gap with a room behind it is a door or, if it is wide, an open-plan boundary. With nothing
+    behind it, it may be a wall that was not scanned, unless the mesh is too low to show lintels.
+    """
     indoors = shapely.GeometryCollection([polygon(room.piece) for room in rooms])
     pieces = []
     for piece, holes in rooms:
         openings, unmeasured = [], set()
         for kind, edge, start, end in holes:
-            behind = as_shapes((start + end) / 2 - 0.3j * unit(end - start))
-            if kind != "gap" or abs(end - start) <= WIDEST_DOOR:
-                if kind == "gap" and storey.top >= ABOVE_DOORS and not indoors.intersects(behind):
-                    unmeasured.add(edge)  # without a lintel, it may be no door
-                openings.append(
-                    Opening("door" if kind == "gap" else kind, as_point(start), as_point(end))
-                )
-            elif indoors.intersects(behind) or storey.top < ABOVE_DOORS:
-                openings.append(Opening("opening", as_point(start), as_point(end)))
-            else:
+            ends = as_point(start), as_point(end)
+            if kind != "gap":
+                openings.append(Opening(kind, *ends))
+                continue
+            behind = as_shapes((start + end) / 2 - 1j * BEHIND_GAP * unit(end - start))
+            is_doubted = storey.top >= ABOVE_DOORS and not indoors.intersects(behind)
+            if is_doubted:
                 unmeasured.add(edge)
+            if abs(end - start) <= WIDEST_DOOR:
+                openings.append(Opening("door", *ends))
+            elif not is_doubted:
+                openings.append(Opening("opening", *ends))
         pieces.append(
             replace(piece, openings=tuple(openings), unmeasured_edges=tuple(sorted(unmeasured)))
         )

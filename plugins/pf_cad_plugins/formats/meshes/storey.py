@@ -13,20 +13,25 @@ from pf_cad.geometry import evenly_spaced
 FLAT = 0.9  # the cosine of the steepest floor
 STEP = 0.015  # between the points of a slice
 FLOOR_DENSITY = 500  # points on a square metre
-MOST_SAMPLES = 2_000_000
+MAX_SAMPLES = 2_000_000
+FLOOR_BAND = -0.15, 0.12  # the heights between which a level face is floor
+SLICE_OFFSET = 0.0013  # models have faces at round heights, which a slice should miss
 
 
 @dataclass
 class Storey:
+    """A mesh between one floor and its ceiling. Points in plan are complex."""
+
     mesh: Trimesh
     axes: np.ndarray  # rows: the plan's x and y, and up
-    scale: float
+    scale: float  # metres in one of the file's units
     floor: float  # along up, in the file's units
-    top: float
+    top: float  # its height
     _slices: dict[float, np.ndarray] = field(default_factory=dict)
 
     @property
     def elevation(self) -> float:
+        """The height of its floor above the mesh's origin."""
         return self.floor * self.scale
 
     @cached_property
@@ -34,21 +39,23 @@ class Storey:
         return (self.mesh.vertices @ self.axes[2] - self.floor) * self.scale
 
     @cached_property
-    def _reach(self) -> tuple[np.ndarray, np.ndarray]:
+    def _face_extents(self) -> tuple[np.ndarray, np.ndarray]:
         """The bottom and top of each face."""
         heights = self._heights[self.mesh.faces]
         return heights.min(1), heights.max(1)
 
     @cached_property
     def width(self) -> float:
+        """The longer side of the box round the whole mesh, in plan."""
         places = self._in_plan(self.mesh.vertices)
         return float(max(np.ptp(places.real), np.ptp(places.imag)))
 
     def slice(self, height: float) -> np.ndarray:
-        """Close points along every cut."""
+        """Points a STEP apart along every line where the mesh cuts this height."""
         if (height := round(height, 3)) not in self._slices:
-            up, level = self.axes[2], height + 0.0013  # models have faces at round heights
-            faces = np.flatnonzero((self._reach[0] < level) & (self._reach[1] > level))
+            up, level = self.axes[2], height + SLICE_OFFSET
+            bottoms, tops = self._face_extents
+            faces = np.flatnonzero((bottoms < level) & (tops > level))
             origin = up * (self.floor + level / self.scale)
             lines = (
                 mesh_plane(self.mesh, up, origin, local_faces=faces)
@@ -61,18 +68,21 @@ class Storey:
         return self._slices[height]
 
     def flat_area(self, low: float, high: float) -> float:
+        """The area of the level faces between two heights."""
         return float(self._flat_areas(low, high).sum())
 
     @cached_property
     def floor_points(self) -> np.ndarray:
-        areas = self._flat_areas(-0.15, 0.12)
-        if not (count := min(round(areas.sum() * FLOOR_DENSITY), MOST_SAMPLES)):
+        """Random points on its floor, at FLOOR_DENSITY."""
+        areas = self._flat_areas(*FLOOR_BAND)
+        if not (count := min(round(areas.sum() * FLOOR_DENSITY), MAX_SAMPLES)):
             return np.zeros(0, complex)
         return self._in_plan(sample_surface(self.mesh, count, areas, seed=0)[0])
 
     def _flat_areas(self, low: float, high: float) -> np.ndarray:
+        """The area of each face, or 0 unless it is level and between two heights."""
         is_flat = abs(self.mesh.face_normals @ self.axes[2]) > FLAT
-        middles = sum(self._reach) / 2
+        middles = sum(self._face_extents) / 2
         return self.mesh.area_faces * self.scale**2 * (is_flat & (middles > low) & (middles < high))
 
     def _in_plan(self, points: np.ndarray) -> np.ndarray:

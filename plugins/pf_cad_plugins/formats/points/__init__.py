@@ -1,4 +1,8 @@
-"""Lists of points from laser instruments, in the order in which they were shot."""
+"""Lists of points from laser instruments, in the order in which they were shot.
+
+`table` and `cells` parse the text, and `labels` sorts the shots into rooms. `room` finds each
+room's corners and openings, which `checks` tests against the other shots.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +21,7 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
+    """The reader of point lists."""
     return [
         Reader(
             name="points",

@@ -16,15 +16,23 @@ HEADERS = {
     "room": "room raum piece local habitacion estancia stanza vano ruimte kamer oda",
 }
 STOREY_HEADERS = "storey story floor level geschoss etage ebene niveau planta piano verdieping"
-UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "in", "ft": "ft", "inch": "in", "inches": "in"}
-UNITS |= {"feet": "ft", "metres": "m", "meters": "m", "meter": "m", "metre": "m"}
-UNITS |= {"foot": "ft", "yd": "yd", "yards": "yd", "dm": "dm"}
-UNITS |= {
+UNIT_WORDS = {
+    "mm": "mm",
+    "cm": "cm",
+    "m": "m",
+    "in": "in",
+    "ft": "ft",
+    "inch": "in",
+    "inches": "in",
+}
+UNIT_WORDS |= {"feet": "ft", "metres": "m", "meters": "m", "meter": "m", "metre": "m"}
+UNIT_WORDS |= {"foot": "ft", "yd": "yd", "yards": "yd", "dm": "dm"}
+UNIT_WORDS |= {
     f"{prefix}{word}": units
     for prefix, units in (("milli", "mm"), ("centi", "cm"))
     for word in ("metres", "meters", "meter")
 }
-SIZES = METRES_PER_UNIT | {"yd": 0.9144, "dm": 0.1}
+SIZES = METRES_PER_UNIT | {"yd": 0.9144, "dm": 0.1}  # in metres
 _NUMBER = re.compile(
     r"(?P<digits>[-+]?(?:\d{1,3}(?:[.,' ]\d{3})+|\d{0,15})(?:[.,]\d{0,20})?)"
     r"(?P<power>e[-+]?\d{1,3})? ?(?P<units>mm|cm|m|in|ft)?"
@@ -34,13 +42,15 @@ _FEET_AND_INCHES = re.compile(
     r"(?P<inches>\d{1,9}(?:[.,]\d{1,9})?(?![\d/]))?[ -]*"
     r"(?:(?P<over>\d{1,3})/(?P<under>[1-9]\d{0,2}))? ?(?P<mark>\"|''|in|inch|inches)?"
 )
-_TYPED = str.maketrans("\u2212\u2019\u2032\u201d\u2044", "-''\"/")
+_PLAIN_SIGNS = str.maketrans("\u2212\u2019\u2032\u201d\u2044", "-''\"/")
 _FRACTION = re.compile("(?=[\u00bc-\u00be\u215b-\u215e])")
 _PLAIN = re.compile(r"-?[0-9]{1,15}(?:[.,][0-9]{1,20})?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class Number(NamedTuple):
+    """A number as it is written in a cell, before its decimal mark is known."""
+
     digits: str  # with its points and commas, whose meaning only the whole file shows
     power: str
     units: str | None
@@ -50,30 +60,35 @@ class Number(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def words_in(cell: str) -> tuple[str, ...]:
+    """The words of a cell, in lower case, and without accents or digits."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell[:80]).casefold().replace("\u0131", "i")
     bare = "".join(c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
     return tuple(re.findall(r"[^\W\d_]+", bare))
 
 
-def heading(cell: str) -> tuple[int, str] | None:
-    """How many words stand beside it, and its key of HEADERS."""
-    words = [word for word in words_in(cell) if word not in UNITS]
+def header_match(cell: str) -> tuple[int, str] | None:
+    """How loosely a cell matches a key of HEADERS, with 0 for exactly, and that key."""
+    words = [word for word in words_in(cell) if word not in UNIT_WORDS]
+    # A letter such as N means a number too, so it counts only alone, and for less than X or Y.
+    usable = {word for word in words if word in "xyz" or len(word) > 1 or len(words) == 1}
     for key, names in HEADERS.items():
-        # A letter such as N means a number too, so it counts only alone.
-        if any(w in names.split() and (w in "xyz" or len(w) > 1 or len(words) == 1) for w in words):
-            return len(words) - 1 + (len(words[0]) == 1 and words[0] in "enh"), key
+        if not usable.isdisjoint(names.split()):
+            looseness = len(words) if words[0] in ("e", "n", "h") else len(words) - 1
+            return looseness, key
     return None
 
 
 def units_in(cell: str) -> str | None:
-    return next((UNITS[word] for word in reversed(words_in(cell)) if word in UNITS), None)
+    """The last unit that a cell names, as a key of SIZES."""
+    return next((UNIT_WORDS[word] for word in reversed(words_in(cell)) if word in UNIT_WORDS), None)
 
 
 def number_in(cell: str, line: int = 0) -> Number | None:
+    """The number that a cell on this line holds, perhaps with a unit or in feet and inches."""
     if _PLAIN.fullmatch(cell):
         return Number(cell, "", None, line)
     plain = unicodedata.normalize("NFKC", _FRACTION.sub(" ", cell[:60]))
-    plain = plain.lower().translate(_TYPED).strip()
+    plain = plain.lower().translate(_PLAIN_SIGNS).strip()
     if plain.startswith("'"):  # a spreadsheet's mark of text, or a pair of quotes
         plain = plain.strip(" '")
     if not any(map(str.isdigit, plain)):
@@ -90,15 +105,18 @@ def number_in(cell: str, line: int = 0) -> Number | None:
 
 
 def values_of(numbers: list[Number], axes: int) -> list[float]:
-    """Of the coordinates of points, so many to each. A point or a comma is the decimal mark."""
+    """The values of a file's coordinates, of which each point has `axes`.
+
+    The decimal mark is a point or a comma. Raises InputError if it could be a thousands mark.
+    """
     marked = [each for each in numbers if "." in each.digits or "," in each.digits]
-    telling = [each for each in marked if not _GROUPED.fullmatch(each.digits)]
-    if marked and not telling and any(_may_be_grouped(numbers[n::axes]) for n in range(axes)):
+    unambiguous = [each for each in marked if not _GROUPED.fullmatch(each.digits)]
+    if marked and not unambiguous and any(_may_be_grouped(numbers[n::axes]) for n in range(axes)):
         cause = (
             f"{marked[0].digits} on line {marked[0].line} may have a decimal or a thousands mark"
         )
         raise InputError(f"{cause}; save the numbers without thousands marks")
-    marks = {_decimal_mark(each.digits) for each in telling}
+    marks = {_decimal_mark(each.digits) for each in unambiguous}
 
     def value(number: Number) -> float:
         if number.feet is not None:
@@ -111,7 +129,10 @@ def values_of(numbers: list[Number], axes: int) -> list[float]:
 
 
 def _may_be_grouped(axis: list[Number]) -> bool:
-    """3,950 beside 950 may be thousands. 104.125 beside 100 is not: as decimals they are close."""
+    """Whether the marks in one axis's numbers may be thousands marks.
+
+    3,950 beside 950 may be thousands. 104.125 beside 100 is not: as decimals they are close.
+    """
     values = [float(each.digits.replace(",", ".")) for each in axis]
     is_whole = [each.digits.lstrip("+-").isdigit() for each in axis]
     whole, marked = (
@@ -122,5 +143,6 @@ def _may_be_grouped(axis: list[Number]) -> bool:
 
 
 def _decimal_mark(digits: str) -> str:
+    """The last mark in a number; or the other one, if that is repeated and so groups thousands."""
     last = "," if digits.rfind(",") > digits.rfind(".") else "."
     return last if digits.count(last) < 2 else {".": ",", ",": "."}[last]

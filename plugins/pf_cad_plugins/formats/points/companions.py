@@ -15,6 +15,7 @@ ROUNDING = 0.001  # metres, by which a report's points may differ
 
 
 def is_companion(claimed: Path, other: Path) -> bool:
+    """Whether `other` only repeats the `claimed` list: as a drawing, a report or a copy."""
     ending = other.name[len(claimed.stem) :]
     if VIEWS.fullmatch(ending):
         return True
@@ -34,6 +35,8 @@ def is_companion(claimed: Path, other: Path) -> bool:
 
 
 def _same_places(original: Table, copy: Table, tolerance: float) -> bool:
+    """Whether two tables list the same points in the same order, to so many metres."""
+
     def places(table: Table) -> list[tuple[float, float, float]]:
         scale = METRES_PER_UNIT[table.units or original.units or copy.units or "m"]
         return [(s.place.real * scale, s.place.imag * scale, s.z * scale) for s in table.shots]

@@ -15,7 +15,7 @@ from pf_cad_plugins.formats.points.cells import (
     SIZES,
     STOREY_HEADERS,
     Number,
-    heading,
+    header_match,
     number_in,
     units_in,
     values_of,
@@ -24,7 +24,9 @@ from pf_cad_plugins.formats.points.cells import (
 
 SEPARATORS = ";\t|, "
 COMMENTS = "# ", "//"
-JUDGED_LINES = 200
+JUDGED_LINES = 200  # from which the separator and the columns are found
+LONGEST_LINE = 2000  # characters
+ROWS_UNDER_HEADER = 5  # among which the first point must be
 UNITS_TITLE = re.compile(
     r"\b(units?|einheit(en)?|unit[ée]s?|unidad(es)?|unità|eenheid)\b", re.IGNORECASE
 )
@@ -35,6 +37,8 @@ Row = tuple[int, list[str]]  # its line, and its cells
 
 
 class Shot(NamedTuple):
+    """One measured point, in the table's units."""
+
     line: int
     place: complex
     z: float
@@ -44,12 +48,16 @@ class Shot(NamedTuple):
 
 
 class Columns(NamedTuple):
+    """Which column of a table holds what."""
+
     places: dict[str, int]  # by the keys of HEADERS, and "storey"
-    header: list[str]
-    first_line: int
+    header: list[str]  # its cells; none if the table has no header
+    first_line: int  # on which a point may stand
 
 
 class Table(NamedTuple):
+    """A parsed list of points."""
+
     shots: list[Shot]
     remarks: list[Row]  # every other row that is not blank
     columns: Columns
@@ -58,6 +66,7 @@ class Table(NamedTuple):
 
 
 def holds_points(path: Path, head: bytes) -> bool:
+    """Whether a file that begins with `head` is a list of points."""
     # The head may end inside a letter, and its encoding may be one that only --encoding names.
     whole_lines = head[: head.rfind(b"\n")] if len(head) < path.stat().st_size else head
     try:
@@ -68,6 +77,7 @@ def holds_points(path: Path, head: bytes) -> bool:
 
 
 def load(path: Path, encoding: str | None = None) -> Table:
+    """The table in a file. Raises InputError if it has no points, too many, or a faulty one."""
     text = decoded(read_bytes(path), encoding)
     rows = list(islice(_rows(text), MOST_POINTS + JUDGED_LINES))
     if not (columns := _columns(rows[:JUDGED_LINES])):
@@ -83,46 +93,57 @@ def load(path: Path, encoding: str | None = None) -> Table:
     if len(found) > MOST_POINTS or len(rows) == MOST_POINTS + JUDGED_LINES:
         cure = "give the corners of a room, or a mesh of the cloud"
         raise InputError(f"has over {MOST_POINTS} points; {cure}")
-    numbers = [number for *_, own in found for number in own]
     headed = [units_in(columns.header[axis]) if columns.header else None for axis in axes]
-    own_units = [each.units or headed[n % len(axes)] for n, each in enumerate(numbers)]
-    if not any(own_units):
-        own_units = [_titled_units(remarks)] * len(numbers)
-    units = next((own if own in METRES_PER_UNIT else "m" for own in own_units if own), None)
-    values = [
-        value * (SIZES[own] / SIZES[units] if own and units else 1)
-        for value, own in zip(values_of(numbers, len(axes)), own_units, strict=True)
-    ]
+    values, units = _in_one_unit([number for *_, own in found for number in own], headed, remarks)
     shots, known = [], set(columns.places.values())
     for number, (line, cells, _) in enumerate(found):
         x, y, z = [*values[number * len(axes) : (number + 1) * len(axes)], 0.0][:3]
         room, storey = cell_under("room", columns, cells), cell_under("storey", columns, cells)
         labels = tuple(cell for n, cell in enumerate(cells) if n not in known)
         shots.append(Shot(line, complex(x, y), z, room, storey, labels))
-    doubt = _doubt(columns) or _overflow(columns, max(axes), [row[:2] for row in found])
+    doubt = _axis_doubt(columns) or _overflow_doubt(columns, max(axes), [row[:2] for row in found])
     return Table(shots, remarks, columns, units, doubt)
 
 
 def cell_under(key: str, columns: Columns, cells: list[str]) -> str:
+    """The text of a row's cell in the column with this key, or ""."""
     place = columns.places.get(key, len(cells))
     return " ".join(cells[place].split()) if place < len(cells) else ""
 
 
-def _titled_units(remarks: list[Row]) -> str | None:
-    """As in "Units: feet"."""
+def _in_one_unit(
+    numbers: list[Number], headed: list[str | None], remarks: list[Row]
+) -> tuple[list[float], str | None]:
+    """The values of the coordinates in the first unit that the file states, and that unit.
+
+    A number's unit is in its cell, or else in its axis's header (`headed`), or else in a title.
+    """
+    own_units = [each.units or headed[n % len(headed)] for n, each in enumerate(numbers)]
+    if not any(own_units):
+        own_units = [_units_in_title(remarks)] * len(numbers)
+    units = next((own if own in METRES_PER_UNIT else "m" for own in own_units if own), None)
+    values = [
+        value * (SIZES[own] / SIZES[units] if own and units else 1)
+        for value, own in zip(values_of(numbers, len(headed)), own_units, strict=True)
+    ]
+    return values, units
+
+
+def _units_in_title(remarks: list[Row]) -> str | None:
+    """The units that a row such as "Units: feet" states."""
     texts = (" ".join(cells) for _, cells in remarks)
     return next((units_in(text) for text in texts if UNITS_TITLE.search(text)), None)
 
 
 def _rows(text: str) -> Iterator[Row]:
-    """By the separator that leaves most numbers whole."""
+    """The rows that are not blank, split by the separator that leaves most numbers whole."""
     text = re.sub(r"\r\n?", "\n", text.replace("\0", ""))
     lines = QUOTED.sub(lambda cell: cell[0].replace("\n", "\v"), text).split("\n")
 
     def split(separator: str) -> Iterator[Row]:
         numbers = accumulate((1 + line.count("\v") for line in lines), initial=1)
         for number, line in zip(numbers, lines, strict=False):
-            line = line[:2000].strip(" \ufeff")
+            line = line[:LONGEST_LINE].strip(" \ufeff")
             if separator == " ":  # a header's "(cm)" is no cell of its own, nor are inches
                 line = re.sub(r" +(?=[(\[])|(?<=\d') +(?=[\d.]+\")", "", line)
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
@@ -138,33 +159,37 @@ def _rows(text: str) -> Iterator[Row]:
 
 
 def _columns(rows: list[Row]) -> Columns | None:
+    """The columns under the first row that heads X and Y and has a point soon after it."""
     for index, (line, cells) in enumerate(rows):
-        headings = [(found, n) for n, cell in enumerate(cells) if (found := heading(cell))]
-        places = {key: n for (_, key), n in sorted(headings, reverse=True)}
-        for _, below in rows[index + 1 : index + 6] if {"x", "y"} <= places.keys() else ():
-            numbers = {n: number for n, cell in enumerate(below) if (number := number_in(cell))}
-            if {places["x"], places["y"]} <= numbers.keys():
-                # A length that follows them is the height, under whatever word.
-                third = max(places["x"], places["y"]) + 1
-                is_free = third in numbers and third < len(cells) and third not in places.values()
-                if is_free and (units_in(cells[third]) or _has_lengths(rows[index + 1 :], third)):
-                    places.setdefault("z", third)
-                for n, cell in enumerate(cells):
-                    is_storey = " ".join(words_in(cell)) in STOREY_HEADERS.split()
-                    if is_storey and n not in places.values():
-                        places.setdefault("storey", n)
-                return Columns(places, cells, line + 1)
-    return _unheaded(rows)
+        matches = [(found, n) for n, cell in enumerate(cells) if (found := header_match(cell))]
+        places = {key: n for (_, key), n in sorted(matches, reverse=True)}  # the best come last
+        if "x" not in places or "y" not in places:
+            continue
+        for _, below in rows[index + 1 : index + 1 + ROWS_UNDER_HEADER]:
+            numeric = {n for n, cell in enumerate(below) if number_in(cell)}
+            if not {places["x"], places["y"]} <= numeric:
+                continue
+            # A length that follows them is the height, under whatever word.
+            third = max(places["x"], places["y"]) + 1
+            is_free = third in numeric and third < len(cells) and third not in places.values()
+            if is_free and (units_in(cells[third]) or _has_lengths(rows[index + 1 :], third)):
+                places.setdefault("z", third)
+            for n, cell in enumerate(cells):
+                is_storey = " ".join(words_in(cell)) in STOREY_HEADERS.split()
+                if is_storey and n not in places.values():
+                    places.setdefault("storey", n)
+            return Columns(places, cells, line + 1)
+    return _columns_without_header(rows)
 
 
 def _has_lengths(rows: list[Row], column: int) -> bool:
-    """And not just whole numbers, which may be codes."""
+    """Whether a column holds lengths, and not just whole numbers, which may be codes."""
     numbers = (number_in(cells[column]) for _, cells in rows if column < len(cells))
     return any(each.units or not each.digits.isdigit() for each in numbers if each)
 
 
-def _unheaded(rows: list[Row]) -> Columns | None:
-    """Nothing but points, each perhaps with a name and a code: any other table is not ours."""
+def _columns_without_header(rows: list[Row]) -> Columns | None:
+    """The columns of a table of nothing but points, each perhaps with a name and a code."""
     kinds = {tuple(n for n, cell in enumerate(cells) if number_in(cell)) for _, cells in rows[:-1]}
     if len(rows) < 3 or len(kinds) != 1:
         return None
@@ -178,7 +203,7 @@ def _unheaded(rows: list[Row]) -> Columns | None:
 
 
 def _coordinates(line: int, cells: list[str], axes: list[int]) -> list[Number]:
-    """None for a row of words. A point that cannot be read is never passed over."""
+    """A row's coordinates, or none for a row of words. An unreadable point is an InputError."""
     texts = [cells[axis] if axis < len(cells) else "" for axis in axes]
     numbers = [number_in(text, line) for text in texts]
     if not any(numbers) and not any(text[:1].isdigit() for text in texts):
@@ -190,7 +215,8 @@ def _coordinates(line: int, cells: list[str], axes: list[int]) -> list[Number]:
     return list(filter(None, numbers))
 
 
-def _doubt(columns: Columns) -> str:
+def _axis_doubt(columns: Columns) -> str:
+    """Why the columns may not be the axes that they were taken for, or ""."""
     cure = "if the first is north, head them N and E, or else E and N"
     if not columns.header:
         return f"has no headers, so its columns were taken for X, Y and Z; {cure}"
@@ -205,8 +231,11 @@ def _doubt(columns: Columns) -> str:
     return ""
 
 
-def _overflow(columns: Columns, last_axis: int, rows: list[Row]) -> str:
-    """A separator inside a name or a number pushes the coordinates under the wrong headers."""
+def _overflow_doubt(columns: Columns, last_axis: int, rows: list[Row]) -> str:
+    """Why a row's coordinates may be under the wrong headers, or "".
+
+    A separator inside a name or a number pushes them there.
+    """
     width = max(n for n, cell in enumerate(columns.header) if cell) + 1
     for line, cells in rows:
         if any(cells[width:]) and number_in(cells[last_axis + 1]):

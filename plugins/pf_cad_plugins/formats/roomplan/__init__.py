@@ -8,7 +8,7 @@ from pf_cad.model import Survey
 
 
 def _claims(path: Path, head: bytes) -> bool:
-    """The keys come in any order, and the opaque `coreModel` alone can fill the head."""
+    """Whether a file is a capture. Keys come in any order, and `coreModel` can fill the head."""
     return mentions(head, '"coreModel"') or mentions(head, '"transform"', '"dimensions"')
 
 
@@ -20,6 +20,7 @@ def _read(paths: Sequence[Path], options: Options) -> Survey:
 
 @hookimpl
 def pfcad_readers() -> list[Reader]:
+    """The reader of RoomPlan's JSON."""
     return [
         Reader(
             name="roomplan",

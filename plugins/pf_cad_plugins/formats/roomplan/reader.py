@@ -1,4 +1,4 @@
-"""A capture's surfaces as rooms."""
+"""Reading a RoomPlan capture as a survey."""
 
 import json
 import re
@@ -20,23 +20,29 @@ from pf_cad.recognise.known import (
     lie_in_place,
     piece_of,
     survey_of,
-    with_openings_settled,
+    with_openings_accounted,
 )
 from pf_cad.recognise.polygonise import widths_of
-from pf_cad_plugins.formats.roomplan.floors import rooms_within, with_guesses_marked
-from pf_cad_plugins.formats.roomplan.storeys import LISTS, Part, listed, parts_of, storey_names
-from pf_cad_plugins.formats.roomplan.surfaces import (
+from pf_cad_plugins.formats.roomplan.capture import (
     IN_PLAN,
+    ITEM_LISTS,
     Fields,
+    Level,
+    bottom_of,
     ends_of,
-    foot_of,
     footprint,
-    placed,
+    items_of,
+    levels_of,
+    storey_names,
+    to_plan,
     wall_line,
 )
+from pf_cad_plugins.formats.roomplan.floors import rooms_within, with_unmeasured_edges
 
 OPENINGS: dict[str, OpeningKind] = {"doors": "door", "openings": "opening", "windows": "window"}
-CURVED = Note("curved-wall", "a curved wall was drawn from its radius and angles; check it", True)
+CURVED = Note(
+    "curved-wall", "a curved wall was drawn from its radius and angles; check it", review=True
+)
 # In metres:
 HIGHEST_STEP, LOWEST_PASSAGE = 0.6, 1.3  # past either, a gap in a wall is a hatch
 ON_OUTLINE = 0.05
@@ -44,29 +50,33 @@ WIDEST_LEFTOVER = 1.0  # of a floor outside its rooms
 
 
 def read_capture(path: Path) -> Survey:
+    """The survey of a CapturedRoom, or of a CapturedStructure of several."""
     with expecting(path, "a RoomPlan capture"):
         document = json.loads(read_bytes(path))
         captures = {f" of room {n}": each for n, each in enumerate(document.get("rooms") or (), 1)}
         captures = captures or {"": document}
-        count = sum(len(each.get(key) or ()) for each in captures.values() for key in LISTS)
+        count = sum(len(each.get(key) or ()) for each in captures.values() for key in ITEM_LISTS)
         if count > MOST_SURFACES:
             raise InputError(f"has over {MOST_SURFACES} surfaces; export its rooms one by one")
-        lists = (own for whose, each in captures.items() for own in listed(each, whose).values())
+        lists = (
+            own for suffix, each in captures.items() for own in items_of(each, suffix).values()
+        )
         ledger = Ledger("parts of the capture")
         ledger.question((item for own in lists for item in own), "lie on a story without walls")
-        parts = [part for whose, each in captures.items() for part in parts_of(each, whose)]
+        levels = [level for suffix, each in captures.items() for level in levels_of(each, suffix)]
         pieces, contents = list[Piece](), list[np.ndarray]()
-        for part, storey in zip(parts, storey_names(parts), strict=True):
-            rooms, lines = _rooms(part, len(pieces), ledger)
-            rooms, strays = with_openings_settled(rooms, _openings(part), ledger)
+        for level, storey in zip(levels, storey_names(levels), strict=True):
+            rooms, lines = _rooms(level, len(pieces), ledger)
+            rooms, strays = with_openings_accounted(rooms, _openings(level), ledger)
             pieces += [replace(room, storey=storey) for room in rooms]
             contents += lines + strays
         if not pieces:
             raise InputError("its walls enclose no room; scan the room again")
         is_merged = "" not in captures and bool(document.get("walls"))
         if is_merged:
-            _settle_merged(document, pieces, ledger)
-        is_curved = any(wall.get("curve") for p in parts for wall in p.lists["walls"].values())
+            _account_for_structure(document, pieces, ledger)
+        walls = (wall for level in levels for wall in level.lists["walls"].values())
+        is_curved = any(wall.get("curve") for wall in walls)
         return survey_of(
             [path],
             pieces,
@@ -77,67 +87,64 @@ def read_capture(path: Path) -> Survey:
         )
 
 
-def _rooms(part: Part, first: int, ledger: Ledger) -> tuple[list[Piece], list[np.ndarray]]:
-    """Also the furniture, and the walls that bound no room."""
-    surfaces, sections = (list(part.lists[key].values()) for key in ("walls", "sections"))
+def _rooms(level: Level, first: int, ledger: Ledger) -> tuple[list[Piece], list[np.ndarray]]:
+    """A level's rooms, with ids after `first`; and the lines of its furniture and spare walls."""
+    surfaces, sections = (list(level.lists[key].values()) for key in ("walls", "sections"))
     walls = list(map(wall_line, surfaces))
     lines = np.array([shapely.LineString(as_pairs(wall)) for wall in walls])
     floors = {
-        item: shapely.Polygon(as_pairs(placed(floor, floor["polygonCorners"]))).buffer(0)
-        for item, floor in part.lists["floors"].items()
+        item: shapely.Polygon(as_pairs(to_plan(floor, floor["polygonCorners"]))).buffer(0)
+        for item, floor in level.lists["floors"].items()
         if len(floor.get("polygonCorners") or ()) > 2
     }
     marks = as_shapes(finite([each["center"] for each in sections]).reshape(-1, 3) @ IN_PLAN)
     shapes, rooms = rooms_within(lines, list(floors.values()), marks), []
-    feet = np.array(list(map(foot_of, surfaces)))
+    bottoms = np.array(list(map(bottom_of, surfaces)))
     for number, shape in enumerate(shapes, first + 1):
         inside = zip(sections, shapely.contains(shape, marks), strict=True)
         labels = [one_line(section["label"]) for section, is_inside in inside if is_inside]
         names = (re.sub("(?<=[a-z])(?=[A-Z])", " ", each).capitalize() for each in labels)
-        own = feet[shapely.dwithin(shape, shapely.centroid(lines), ON_OUTLINE)]
+        own = bottoms[shapely.dwithin(shape, shapely.centroid(lines), ON_OUTLINE)]
         room = piece_of(
             str(number),
             shape,
             name=", ".join(dict.fromkeys(name for name in names if name != "Unidentified")),
             height=float(np.median([wall["dimensions"][1] for wall in surfaces])),
-            elevation=float(np.median(own)) if len(own) else part.floor,
+            elevation=float(np.median(own)) if len(own) else level.floor,
             # Two rooms of one capture share a wall that has no thickness.
             measured_on="centre line" if len(shapes) > 1 else "inner face",
         )
-        rooms.append(with_guesses_marked(room, lines))
-    objects = [footprint(each) for each in part.lists["objects"].values()]
+        rooms.append(with_unmeasured_edges(room, lines))
+    objects = [footprint(each) for each in level.lists["objects"].values()]
     middles = as_shapes(np.array([each.mean() for each in objects], complex))
-    _settle(part, rooms, {"walls": lines, "sections": marks, "objects": middles}, floors, ledger)
+    places = {"walls": lines, "sections": marks, "objects": middles}
+    _account_for_level(level, rooms, places, floors, ledger)
     outlines = shapely.union_all(shapely.boundary(shapes)).buffer(ON_OUTLINE) if shapes else None
     stubs = [wall for wall, line in zip(walls, lines, strict=True) if not line.within(outlines)]
     return rooms, stubs + objects
 
 
-def _settle(
-    part: Part,
+def _account_for_level(
+    level: Level,
     rooms: list[Piece],
     places: dict[str, np.ndarray],
     floors: dict[str, shapely.Geometry],
     ledger: Ledger,
 ) -> None:
-    """Accounts for all of a part but its openings."""
+    """Account for all of a level but its openings. `places` has its items' shapes, by list."""
     shapes = [polygon(room) for room in rooms]
     tree, indoors = shapely.STRtree(shapes), shapely.union_all(shapes)
     missed = "lie outside every room, so one may be missing"
-    for key, reach in (
-        ("walls", OWNING_REACH),
-        ("sections", ON_OUTLINE),
-        ("objects", OWNING_REACH),
-    ):
-        items = list(part.lists[key])
+    for key, geometries in places.items():
+        items, reach = list(level.lists[key]), ON_OUTLINE if key == "sections" else OWNING_REACH
         if key == "objects":
             ledger.ignore(items, "are furniture outside the rooms")
         else:
             ledger.question(items, missed, code="not-a-room")
-        found = tree.query_nearest(shapely.centroid(places[key]), reach, all_matches=False)
+        found = tree.query_nearest(shapely.centroid(geometries), reach, all_matches=False)
         for number, room in found.T:
             ledger.use([items[number]], rooms[room].id)
-    ledger.use(part.lists["floors"])
+    ledger.use(level.lists["floors"])
     for item, floor in floors.items():
         # A floor squares off the plan, so what is left of it counts only between walls of its own.
         left = shapely.get_parts(floor.difference(indoors))
@@ -145,15 +152,14 @@ def _settle(
         spare = shapely.union_all(places["walls"]).difference(indoors.buffer(OWNING_REACH / 2))
         for each in left[widths_of(left) > WIDEST_LEFTOVER]:
             if spare.intersection(each.buffer(OWNING_REACH / 2)).length > each.area**0.5:
-                ledger.question(
-                    [item], "reach beyond the rooms, so one may be missing", code="not-a-room"
-                )
+                reason = "reach beyond the rooms, so one may be missing"
+                ledger.question([item], reason, code="not-a-room")
 
 
-def _settle_merged(structure: Fields, pieces: list[Piece], ledger: Ledger) -> None:
-    """Beside its rooms, a structure lists all their surfaces again, merged."""
+def _account_for_structure(structure: Fields, pieces: list[Piece], ledger: Ledger) -> None:
+    """Account for a structure's own lists, which repeat its rooms' surfaces, merged."""
     indoors = shapely.GeometryCollection([polygon(piece) for piece in pieces])
-    for key, own in listed(structure, " of the structure").items():
+    for key, own in items_of(structure, " of the structure").items():
         for item, each in own.items():
             is_upright = key == "walls" or key in OPENINGS
             if is_upright and indoors.distance(as_shapes(ends_of(each).mean())) > OWNING_REACH:
@@ -162,12 +168,12 @@ def _settle_merged(structure: Fields, pieces: list[Piece], ledger: Ledger) -> No
                 ledger.ignore([item], "repeat those of its rooms")
 
 
-def _openings(part: Part) -> dict[str, Opening]:
-    """A hatch is no way through, so it counts as a window."""
+def _openings(level: Level) -> dict[str, Opening]:
+    """A level's openings, by item. A hatch is no way through, so it counts as a window."""
     found = {}
     for key, kind in OPENINGS.items():
-        for item, surface in part.lists[key].items():
-            is_raised = foot_of(surface) > part.floor + HIGHEST_STEP and key == "openings"
+        for item, surface in level.lists[key].items():
+            is_raised = bottom_of(surface) > level.floor + HIGHEST_STEP and key == "openings"
             is_hatch = is_raised or surface["dimensions"][1] < LOWEST_PASSAGE
             found[item] = Opening("window" if is_hatch else kind, *map(as_point, ends_of(surface)))
     return found

@@ -1,0 +1,166 @@
+"""Seating door and window symbols: projecting each on the wall of the room that it opens."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from pf_cad.geometry import as_complex, as_point, as_shapes, polygon
+from pf_cad.model import Opening, Piece
+from pf_cad.recognise.doors.symbols import Symbol
+from pf_cad.recognise.segments import Segments
+
+# In metres:
+WALL_REACH = 0.55  # from a wall's face to a symbol in, or on the far side of, that wall
+NARROWEST_SEAT = 0.04
+LEAF_CLEARANCE = 0.04  # from the wall, beyond which a swing's radius may be the open leaf
+OWNER_BONUS = 0.1  # taken off the distance to the room that a symbol was given to before
+GAP_REACH, GAP_OVERHANG = 0.35, 0.2  # by which a symbol may lie beside its gap, and run past it
+SAME_WALL = 0.05
+# As shares of an opening's width:
+SEAT_MISMATCH = 0.3  # by which its projection on a wall may differ from it
+MIN_OVERLAP = 0.55  # with another, for the two to be one
+
+
+class Seat(NamedTuple):
+    """A room's wall that a symbol lies along."""
+
+    room: int
+    distance: float  # from the symbol to the wall; more for what looks like an open leaf
+    opening: Opening  # the symbol, projected on the wall
+
+
+def seat_symbols(
+    symbols: Sequence[Symbol],
+    pieces: Sequence[Piece],
+    owners: Mapping[str, int],
+    storeys: Mapping[str, str],
+) -> tuple[list[Symbol], list[list[Seat]]]:
+    """The symbols, each made one with any gap that it stands in, and the seats of each.
+
+    `owners` and `storeys` give the rooms and the storeys of entities, as far as they are known.
+    """
+    symbols = _merged_into_gaps([symbol for symbol in symbols if symbol.is_wide_enough])
+    seats = find_seats(symbols, np.array([polygon(piece) for piece in pieces]), owners)
+    for symbol, own in zip(symbols, seats, strict=True):
+        if storey := storeys.get(symbol.entity):
+            own[:] = [seat for seat in own if pieces[seat.room].storey in (storey, None)]
+    return symbols, seats
+
+
+def _merged_into_gaps(symbols: Sequence[Symbol]) -> list[Symbol]:
+    """The symbols, with those that stand in a bare gap made part of it.
+
+    A gap gives an opening's width better than the leaves and panes that are drawn in it.
+    """
+    gaps = [symbol for symbol in symbols if not symbol.entities]
+    drawn = [symbol for symbol in symbols if symbol.entities]
+    if not gaps:
+        return drawn
+    spans = Segments.from_spans([gap.spans[0] for gap in gaps])
+    fillings, rest = defaultdict(list), []
+    for symbol in drawn:
+        if (number := _gap_holding(symbol, spans)) is None:
+            rest.append(symbol)
+        else:
+            fillings[number].append(symbol)
+    for number, own in fillings.items():
+        kind = "window" if all(symbol.kind == "window" for symbol in own) else gaps[number].kind
+        entities = tuple(entity for symbol in own for entity in symbol.entities)
+        gaps[number] = replace(gaps[number], kind=kind, entities=entities)
+    return rest + gaps
+
+
+def _gap_holding(symbol: Symbol, gaps: Segments) -> int | None:
+    """The nearest gap that one of a symbol's spans lies within."""
+    for start, end in symbol.spans:
+        near = gaps.near(np.array([(start + end) / 2]), GAP_REACH)[1]
+        local = (np.array([[start], [end]]) - gaps.starts[near]) / gaps.directions[near]
+        lengths = gaps.lengths[near]
+        within = ((local.real > -GAP_OVERHANG) & (local.real < lengths + GAP_OVERHANG)).all(0)
+        within &= abs(local.real.mean(0) / lengths - 0.5) < 0.5
+        if within.any():
+            return int(near[within][abs(local.imag[:, within]).sum(0).argmin()])
+    return None
+
+
+def find_seats(
+    symbols: Sequence[Symbol], shapes: np.ndarray, owners: Mapping[str, int]
+) -> list[list[Seat]]:
+    """The possible seats of each symbol among these polygons, best first.
+
+    `owners` gives entities' rooms from an earlier run, which settle near ties.
+    """
+    seats: list[list[Seat]] = [[] for _ in symbols]
+    if not symbols or not len(shapes):
+        return seats
+    numbers = np.array([number for number, symbol in enumerate(symbols) for _ in symbol.spans])
+    spans = np.array([span for symbol in symbols for span in symbol.spans])
+    rings = shapely.boundary(shapes)
+    span, room = shapely.STRtree(rings).query(as_shapes(spans.mean(1)), "dwithin", WALL_REACH)
+    # Feet are dropped from just inside the ends, so that one at a corner stays on its own wall.
+    along = (spans[:, 1] - spans[:, 0])[span]
+    probes = spans[span, :1] + along[:, None] * [0.25, 0.75]
+    drops = shapely.shortest_line(rings[room, None], as_shapes(probes))
+    feet = as_complex(shapely.get_coordinates(drops)[::2]).reshape(-1, 2)
+    chord = 2 * (feet[:, 1] - feet[:, 0])
+    distances = abs(feet - probes).max(1)
+    lies_along = (abs(chord - along) < SEAT_MISMATCH * abs(along)) & (abs(chord) > NARROWEST_SEAT)
+    # Of a swing's two radii, one that stands clear of the wall inside the room is the open leaf.
+    has_two_radii = np.array([symbol.swings and len(symbol.spans) > 1 for symbol in symbols])
+    is_leaf = has_two_radii[numbers[span]] & (distances > LEAF_CLEARANCE)
+    is_leaf[is_leaf] = shapely.contains(shapes[room[is_leaf]], as_shapes(probes[is_leaf, 1]))
+    costs = np.where(is_leaf, distances + WALL_REACH, distances)
+    for index in np.flatnonzero(lies_along & (distances <= WALL_REACH)):
+        number, middle = numbers[span[index]], feet[index].mean()
+        ends = as_point(middle - chord[index] / 2), as_point(middle + chord[index] / 2)
+        seats[number].append(
+            Seat(int(room[index]), costs[index], Opening(symbols[number].kind, *ends))
+        )
+    for symbol, own in zip(symbols, seats, strict=True):
+        owner = owners.get(symbol.entity or symbol.beside)
+        own.sort(key=lambda seat: seat.distance - (OWNER_BONUS if seat.room == owner else 0))
+    return seats
+
+
+def merge_openings(openings: Sequence[Opening]) -> tuple[Opening, ...]:
+    """The openings, with one for several that cover much the same stretch, as panes do."""
+    kept: dict[int, Opening] = {}
+    widths = [round(math.dist(opening.start, opening.end), 6) for opening in openings]
+    for number in sorted(range(len(openings)), key=lambda number: -widths[number]):
+        for index, wider in kept.items():
+            if union := _union(wider, openings[number], widths[number]):
+                kept[index] = union
+                break
+        else:
+            kept[number] = openings[number]
+    return tuple(kept[number] for number in sorted(kept))
+
+
+def _union(wider: Opening, other: Opening, other_width: float) -> Opening | None:
+    """One opening that covers both, if they are of a kind and mostly overlap."""
+    start, length = complex(*wider.start), math.dist(wider.start, wider.end)
+    along = (complex(*wider.end) - start) / length
+    one, two = ((complex(*end) - start) / along for end in (other.start, other.end))
+    low, high = sorted((one.real, two.real))
+    are_alike = (other.kind == "window") == (wider.kind == "window")
+    are_in_line = max(abs(one.imag), abs(two.imag)) < SAME_WALL
+    overlap = min(high, length) - max(low, 0)
+    if not (are_alike and are_in_line and overlap > MIN_OVERLAP * other_width):
+        return None
+    ends = start + along * min(low, 0), start + along * max(high, length)
+    return Opening("door" if other.kind == "door" else wider.kind, *map(as_point, ends))
+
+
+def with_openings_in_order(piece: Piece) -> Piece:
+    """The piece with its openings listed counter-clockwise from its first corner."""
+    ring = shapely.LinearRing(piece.outline)
+
+    def distance(opening: Opening) -> float:
+        return ring.project(shapely.LineString([opening.start, opening.end]).centroid)
+
+    return replace(piece, openings=tuple(sorted(piece.openings, key=distance)))

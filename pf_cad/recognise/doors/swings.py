@@ -1,0 +1,193 @@
+"""Door swings, known by their shape: an arc, however flattened, and mostly a leaf to its centre.
+
+Nothing here depends on the units, which the swings' radii help to choose.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from pf_cad.geometry import as_complex, as_pairs, unit
+from pf_cad.recognise.segments import Segments
+from pf_cad.recognise.sheet import BOUNDING_ROLES, Sheet
+
+MIN_SWEEP, MAX_SWEEP = np.radians([10, 125])
+MIN_ARC_POINTS = 5
+# From one chord of a flattened arc to the next: the turn in radians, and the logarithm of the ratio
+# of their lengths. Loose lines are held to stricter limits than the chords of one stroke.
+MIN_TURN, MIN_LOOSE_TURN, MAX_TURN = 1e-3, 0.005, 0.5
+MAX_GROWTH, MAX_LOOSE_GROWTH = 0.9, 0.5
+# As shares of the radius:
+ROUNDNESS = 0.04  # by which the distances of an arc's points from its centre may differ
+ON_CIRCLE, LONGEST_CHORD = 0.03, 0.55
+SEARCH_REACH = 1.05  # from the centre to the lines that may be part of a swing
+LEAF_MISS = 0.13  # by which a leaf may miss the arc's end
+SHORTEST_LEAF, LONGEST_LEAF = 0.6, 1.2
+OFF_CENTRE_COST = 0.06  # for each unit by which a hinge lies off the arc's centre
+
+DOOR_ROLES = ("door", "opening")
+
+
+@dataclass(frozen=True)
+class Swing:
+    """The symbol of one hinged door leaf."""
+
+    hinge: complex
+    ends: tuple[complex, ...]  # where the closed door's free edge is; two if that is not clear
+    strokes: tuple[int, ...]  # those that draw the arc, then the leaf
+
+    @property
+    def radius(self) -> float:
+        """The width of the leaf."""
+        return abs(self.ends[0] - self.hinge)
+
+    def scaled(self, scale: float) -> "Swing":
+        """The swing with every point multiplied by `scale`."""
+        return Swing(self.hinge * scale, tuple(end * scale for end in self.ends), self.strokes)
+
+
+def find_swings(sheet: Sheet) -> list[Swing]:
+    """The arcs that have a leaf or, failing that, lie on a layer for doors."""
+    drawn = np.isin(sheet.roles, (*BOUNDING_ROLES, *DOOR_ROLES)) & (sheet.styles != "fill")
+    drawn &= ~(sheet.closed & (sheet.roles == "room"))  # a fan-shaped room is no door
+    segments = sheet.segments_of(drawn)
+    arcs = np.array([arc for path in _paths(sheet, drawn) for arc in _arcs(path)]).reshape(-1, 3)
+    if not len(arcs):
+        return []
+    centres, radii = arcs[:, 0], abs(arcs[:, 1] - arcs[:, 0])
+    arc, near = segments.near(centres, SEARCH_REACH * radii)
+    near_each = np.split(near, np.searchsorted(arc, np.arange(1, len(arcs))))
+    swings = []
+    for (centre, *ends), own in zip(arcs, near_each, strict=True):
+        if swing := _swing(sheet, segments.where(own), centre, ends):
+            swings.append(swing)
+    return swings
+
+
+def _paths(sheet: Sheet, drawn: np.ndarray) -> Iterator[np.ndarray]:
+    """The runs of points that may hold an arc: long strokes, and chains of single lines."""
+    is_long = sheet.point_counts >= MIN_ARC_POINTS
+    for stroke in np.flatnonzero(drawn & is_long & (sheet.styles != "mark")):
+        yield sheet.points_of(int(stroke))
+    singles = sheet.segments_of(drawn & (sheet.point_counts == 2))
+    if len(singles) < MIN_ARC_POINTS - 1:
+        return
+    # Only lines that go on into a like one at a slight angle can be part of an arc.
+    partners = singles.partners(tolerance=np.median(singles.lengths) * 1e-4)
+    turns = abs(np.angle(-singles.tip_directions[partners] / singles.tip_directions))
+    lengths = np.tile(singles.lengths, 2)  # by tip
+    alike = abs(np.log(lengths[partners] / lengths)) < MAX_LOOSE_GROWTH
+    bends = (partners >= 0) & alike & (turns > MIN_LOOSE_TURN) & (turns < MAX_TURN)
+    shared_tips = singles.tips[np.minimum(np.arange(len(partners)), partners)]
+    starts, ends = np.where(bends, shared_tips, singles.tips).reshape(2, -1)
+    linked = Segments(starts, ends, singles.strokes).where(bends.reshape(2, -1).any(0))
+    if not len(linked):
+        return
+    for chain in shapely.get_parts(shapely.line_merge(shapely.multilinestrings(linked.lines))):
+        if len(points := as_complex(shapely.get_coordinates(chain))) >= MIN_ARC_POINTS:
+            yield points
+
+
+def _arcs(path: np.ndarray) -> Iterator[tuple[complex, complex, complex]]:
+    """The centre and ends of each evenly bending run of a path that is nearly a circle's arc.
+
+    The circle is fitted by algebraic least squares (Kåsa's method).
+    """
+    path = path[np.r_[True, np.diff(path) != 0]]
+    steps = np.diff(path)
+    ratios = steps[1:] / steps[:-1]
+    turns = abs(np.angle(ratios))
+    bends = (turns > MIN_TURN) & (turns < MAX_TURN) & (abs(np.log(abs(ratios))) < MAX_GROWTH)
+    for first, last in np.flatnonzero(np.diff(np.r_[0, bends, 0])).reshape(-1, 2):
+        points = path[first : last + 2] - path[first]
+        if len(points) < MIN_ARC_POINTS:
+            continue
+        design = np.c_[2 * as_pairs(points), np.ones(len(points))]
+        centre = complex(*np.linalg.lstsq(design, abs(points) ** 2)[0][:2])
+        radii = abs(points - centre)
+        sweep = abs(np.angle((points[1:] - centre) * (points[:-1] - centre).conj()).sum())
+        if MIN_SWEEP < sweep < MAX_SWEEP and np.ptp(radii) < ROUNDNESS * radii.mean():
+            yield centre + path[first], path[first], path[last + 1]
+
+
+def _swing(sheet: Sheet, near: Segments, centre: complex, ends: list[complex]) -> Swing | None:
+    """The swing of an arc, made of the segments `near` it; or None if it is no door's."""
+    radius = abs(ends[0] - centre)
+    if not (arc := _arc_strokes(sheet, near, centre, ends)):
+        return None
+    if sheet.in_block[arc[0]]:  # its leaf is in the block, whatever else crosses the swing
+        strokes = sheet.drawing.strokes
+        near = near.where(
+            np.array([strokes[n].entity == strokes[arc[0]].entity for n in near.strokes])
+        )
+    leaves = [_leaf(near, centre, end, other) for end, other in (ends, ends[::-1])]
+    best, worst = sorted(leaves, key=lambda leaf: leaf.miss)
+    if best.miss > LEAF_MISS * radius:
+        return Swing(centre, tuple(ends), tuple(arc)) if sheet.roles[arc[0]] in DOOR_ROLES else None
+    hinge = best.pivot
+    if worst.miss < min(2 * best.miss + 0.002 * radius, LEAF_MISS * radius):
+        # Both radii are drawn. On a door layer they are the door shut and the leaf open.
+        lines = [
+            leaf.stroke
+            for leaf in leaves
+            if sheet.roles[leaf.stroke] in DOOR_ROLES
+            and abs(sheet.points_of(leaf.stroke) - hinge).max() < LONGEST_LEAF * radius
+        ]
+        return Swing(hinge, tuple(ends), tuple(dict.fromkeys((*arc, *lines))))
+    # The leaf stands open, so the closed door is the radius that has no line.
+    free_edge, leaf_tip = ends[::-1] if leaves[0] is best else ends
+    local = (np.stack([near.starts, near.ends]) - hinge) / (leaf_tip - hinge)
+    beside = ((abs(local.imag) < 0.1) & (abs(local.real - 0.5) < 0.6)).all(0)
+    # The leaf's other edges are part of it, but only a door layer tells them from a wall.
+    edges = near.strokes[beside & np.isin(sheet.roles[near.strokes], DOOR_ROLES)]
+    leaf = [
+        stroke
+        for stroke in dict.fromkeys([best.stroke, *edges.tolist()])
+        if abs(sheet.points_of(stroke) - hinge).max() < LONGEST_LEAF * abs(leaf_tip - hinge)
+    ]
+    return Swing(hinge, (free_edge,), (*arc, *leaf))
+
+
+def _arc_strokes(sheet: Sheet, near: Segments, centre: complex, ends: list[complex]) -> list[int]:
+    """The strokes that draw an arc, beginning with the one nearest its first end."""
+    radius = abs(ends[0] - centre)
+    tips = np.stack([near.starts, near.ends]) - centre
+    bisector = unit(np.array(sum(ends) - 2 * centre))
+    half_sweep = abs(np.angle((ends[0] - centre) / bisector))
+    is_chord = (abs(abs(tips) - radius) < ON_CIRCLE * radius).all(0)
+    is_chord &= near.lengths < LONGEST_CHORD * radius
+    is_chord &= abs((near.directions / unit(tips.sum(0))).real) < 0.25  # square to the radius
+    on_arc = is_chord & (abs(np.angle(tips / bisector)) < half_sweep + 0.01).all(0)
+    strokes = []
+    for stroke in dict.fromkeys(near.strokes[on_arc].tolist()):
+        own = near.strokes == stroke
+        # Another door's arc may cross this one, but most of it then lies elsewhere.
+        if own[on_arc].sum() >= min(0.5 * own.sum(), 0.6 * on_arc.sum()):
+            strokes.append(stroke)
+    return sorted(strokes, key=lambda stroke: abs(sheet.points_of(stroke) - ends[0]).min())
+
+
+class Leaf(NamedTuple):
+    """A line that may be a door's open leaf."""
+
+    miss: float  # how far it is from running from the arc's end to a hinge
+    stroke: int
+    pivot: complex  # its other end
+
+
+def _leaf(near: Segments, centre: complex, end: complex, other: complex) -> Leaf:
+    """The line that best runs from this end of an arc to a hinge.
+
+    A freehand arc is not centred on its hinge, but the hinge is still equally far from both ends.
+    """
+    from_start = abs(near.starts - end) < abs(near.ends - end)
+    tips, pivots = np.where(from_start, [near.starts, near.ends], [near.ends, near.starts])
+    misses = np.maximum(abs(tips - end), abs(abs(pivots - end) - abs(pivots - other)))
+    behind = ((pivots - centre) / (end + other - 2 * centre)).real < 0.2
+    long = abs(pivots - end) > SHORTEST_LEAF * abs(end - centre)
+    misses += np.where(behind & long, OFF_CENTRE_COST * abs(pivots - centre), np.inf)
+    best = misses.argmin()
+    return Leaf(misses[best], int(near.strokes[best]), pivots[best])
