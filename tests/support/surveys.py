@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 import trimesh
 
-from flats import inside
+from flats import flat, inside
 from pf_cad import Opening, Piece
 from pf_cad.geometry import as_complex, as_pairs, as_pose, fit_rigid, polygon
 
@@ -17,14 +17,14 @@ Y_UP = trimesh.transformations.rotation_matrix(-np.pi / 2, (1, 0, 0))
 
 
 def ell():
-    """A room that no turn makes into its mirror image."""
+    """An L-shaped kitchen, which no turn makes into its mirror image."""
     outline = (0, 0), (5, 0), (5, 2.5), (3, 2.5), (3, 4), (0, 4)
     openings = Opening("door", (0.6, 0), (1.5, 0)), Opening("window", (0, 1.6), (0, 3.2))
     return Piece("1", outline, openings, name="Kitchen", type="kitchen")
 
 
 def assert_alike(found, wanted, tolerance=0.005, in_place=True):
-    """The same outline and openings, and so not mirrored."""
+    """Assert that two rooms have the same outline and openings, and so neither is mirrored."""
     if not in_place:
         corners, true = as_complex(found.outline), as_complex(wanted.outline)
         assert len(corners) == len(true)
@@ -47,22 +47,34 @@ def doubts(survey):
 
 
 def areas(survey):
+    """The area of each piece, to a hundredth of a square metre."""
     return [round(polygon(piece).area, 2) for piece in survey.pieces]
 
 
+def misfit_to_flat(pieces):
+    """The most by which the distance between two rooms' centres differs from that in `flat`."""
+    centres = {p.name: polygon(p).centroid for p in pieces}
+    true = {p.name: polygon(p).centroid for p in flat()}
+    return max(
+        abs(centres[a].distance(centres[b]) - true[a].distance(true[b])) for a in true for b in true
+    )
+
+
 def edges(piece):
+    """The edges of a piece's outline, as pairs of complex points."""
     return list(pairwise(as_complex([*piece.outline, piece.outline[0]])))
 
 
 def on_edge(piece, start, end):
-    """Each opening there, with where it begins and ends along the edge."""
+    """The kind of each opening on an edge, with the shares of it at which it begins and ends."""
     for each in piece.openings:
-        seen = (as_complex([each.start, each.end]) - start) / (end - start)
-        if abs(seen.imag).max() < 1e-6 and 0 <= seen.real.mean() <= 1:
-            yield each.kind, *sorted(seen.real)
+        local = (as_complex([each.start, each.end]) - start) / (end - start)
+        if abs(local.imag).max() < 1e-6 and 0 <= local.real.mean() <= 1:
+            yield each.kind, *sorted(local.real)
 
 
 def surface(start, end, height=HEIGHT, middle_height=-0.2):
+    """A RoomPlan wall, door or window between two complex points."""
     along, middle = (end - start) / abs(end - start), (start + end) / 2
     columns = [along.real, 0, -along.imag, 0, 0, 1, 0, 0, along.imag, 0, along.real, 0]
     transform = [*columns, middle.real, middle_height, -middle.imag, 1]
@@ -70,13 +82,14 @@ def surface(start, end, height=HEIGHT, middle_height=-0.2):
 
 
 def roomplan(*pieces, labels=("kitchen",)):
+    """A RoomPlan capture of these rooms, with a section for each label."""
     whole = shapely.union_all([polygon(piece) for piece in pieces])
-    flat = [1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, -1.5, 0, 1]
+    level = [1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, -1.5, 0, 1]
     capture = {
         "coreModel": "A" * 70_000,
         "walls": [surface(*edge) for piece in pieces for edge in edges(piece)],
         "floors": [
-            {"transform": flat, "polygonCorners": [[*p, 0] for p in whole.exterior.coords[:-1]]}
+            {"transform": level, "polygonCorners": [[*p, 0] for p in whole.exterior.coords[:-1]]}
         ],
         "sections": [
             {"label": label, "center": [inside(piece)[0], 0, -inside(piece)[1]]}
@@ -93,7 +106,7 @@ def roomplan(*pieces, labels=("kitchen",)):
 
 
 def magicplan(pieces, wall=0.12, inner=True):
-    """On centre lines and clockwise, with y down; `inner` adds the inner faces."""
+    """magicplan's XML: clockwise on centre lines, with y down. `inner` adds the inner faces."""
 
     def room(piece, grown):
         ring = (
@@ -107,15 +120,14 @@ def magicplan(pieces, wall=0.12, inner=True):
             parts.append(f'<point snappedX="{point.real}" snappedY="{point.imag}" height="2.6"/>')
         for number, (start, end) in enumerate(pairwise([*corners, corners[0]])):
             for each in piece.openings if grown else ():
-                seen = (as_complex([each.start, each.end]) - start) / (end - start)
-                if abs(seen.imag).max() * abs(end - start) < wall and 0 < seen.real.mean() < 1:
-                    width = np.ptp(seen.real) * abs(end - start)
-                    place = f'point="{number}" snappedPosition="{seen.real.mean()}"'
+                local = (as_complex([each.start, each.end]) - start) / (end - start)
+                if abs(local.imag).max() * abs(end - start) < wall and 0 < local.real.mean() < 1:
+                    width = np.ptp(local.real) * abs(end - start)
+                    place = f'point="{number}" snappedPosition="{local.real.mean()}"'
                     place += f' snappedWidth="{width}"'
                     parts.append(f'<{each.kind} {place} symbolInstance="{each.kind}"/>')
-        parts += [
-            '<door point="0" snappedPosition=".5" snappedWidth="1" symbolInstance="R"/>'
-        ] * bool(grown)
+        if grown:  # a radiator
+            parts += ['<door point="0" snappedPosition=".5" snappedWidth="1" symbolInstance="R"/>']
         place = f'x="{origin.real}" y="{-origin.imag}" rotation="1.57"'
         return (
             f'<floorRoom type="{piece.type}" uid="{piece.id}" {place}>{"".join(parts)}</floorRoom>'
@@ -125,14 +137,14 @@ def magicplan(pieces, wall=0.12, inner=True):
     listed = "".join(f'<symbolInstance id="{k}" symbol="{v}"/>' for k, v in symbols.items())
     floor = f'<floor floorType="0">{listed}{"".join(room(p, wall / 2) for p in pieces)}</floor>'
     faces = "".join(room(piece, 0) for piece in pieces)
-    faces = f"<interiorRoomPoints><floor>{faces}</floor></interiorRoomPoints>"
-    return f'<plan interiorWallWidth="{wall}">{floor}{faces * inner}</plan>'
+    faces = f"<interiorRoomPoints><floor>{faces}</floor></interiorRoomPoints>" if inner else ""
+    return f'<plan interiorWallWidth="{wall}">{floor}{faces}</plan>'
 
 
 def shots(piece, verticals=False, ceiling=True):
-    """(x, y, z) in metres: round the floor and the ceiling, or up each corner; then the jambs."""
+    """Points (x, y, z) in metres: round the floor and ceiling, or up each corner; then jambs."""
     floor, top = ([(x, y, z) for x, y in piece.outline] for z in (0, HEIGHT))
-    points = floor + top[::-1] * ceiling
+    points = floor + top[::-1] if ceiling else floor
     if verticals:
         points = [
             p for n, pair in enumerate(zip(floor, top, strict=True)) for p in pair[:: (-1) ** n]
@@ -144,6 +156,7 @@ def shots(piece, verticals=False, ceiling=True):
 
 
 def point_list(points, header="Point;X (cm);Y (cm);Z (cm)", per_metre=100, separator=";"):
+    """The text of a CSV file of these points."""
     rows = (
         separator.join([f"P_{n:03}", *(f"{v * per_metre:.4f}" for v in p)])
         for n, p in enumerate(points, 1)
@@ -152,6 +165,8 @@ def point_list(points, header="Point;X (cm);Y (cm);Z (cm)", per_metre=100, separ
 
 
 def features(pieces, kinds=("room", "door", "window"), place=lambda points: points, **members):
+    """The text of a GeoJSON file of rooms and openings, whose points go through `place`."""
+
     def feature(shape, **properties):
         geometry = shapely.geometry.mapping(shapely.transform(shape, place))
         return {"type": "Feature", "properties": properties, "geometry": geometry}
@@ -163,7 +178,7 @@ def features(pieces, kinds=("room", "door", "window"), place=lambda points: poin
 
 
 def shell(piece, ceiling=True):
-    """What a scanner sees of a room from inside, with z up."""
+    """A mesh of what a scanner sees of a room from inside, with z up."""
     triangles = []
     for start, end in edges(piece):
         holes = [
@@ -172,9 +187,9 @@ def shell(piece, ceiling=True):
         wall = shapely.box(0, 0, 1, HEIGHT).difference(shapely.GeometryCollection(holes).buffer(0))
         along, up = _triangles(wall).T
         triangles.append(np.c_[as_pairs(start + (end - start) * along), up])
-    for height in (0, HEIGHT)[: 1 + ceiling]:
-        flat = _triangles(polygon(piece))
-        triangles.append(np.c_[flat, np.full(len(flat), height)])
+    for height in (0, HEIGHT) if ceiling else (0,):
+        corners = _triangles(polygon(piece))
+        triangles.append(np.c_[corners, np.full(len(corners), height)])
     vertices = np.concatenate(triangles)
     return trimesh.Trimesh(vertices, np.arange(len(vertices)).reshape(-1, 3))
 
@@ -185,7 +200,7 @@ def _triangles(shape):
 
 
 def ifc_model(storeys, path):
-    """In millimetres, with each door and window in the middle of its wall."""
+    """Write an IFC model, in millimetres, of rooms by the names of their storeys."""
     from ifcopenshell.api import run
     from ifcopenshell.util.shape_builder import ShapeBuilder
 
@@ -233,5 +248,6 @@ def ifc_model(storeys, path):
 
 
 def written(path, content):
+    """The path, once text or JSON has been written to it."""
     path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
     return path

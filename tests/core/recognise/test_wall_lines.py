@@ -112,10 +112,9 @@ def test_a_finished_plan_of_double_walls_is_read_and_left_alone(
     for ring in wall_masses(true, 0.2):
         if form == "hatched":
             space.add_hatch(dxfattribs={"layer": layer}).paths.add_polyline_path(ring.coords[:-1])
-        for run in (
-            pairwise(ring.coords) if form == "exploded" else [ring.coords] * (form == "masses")
-        ):
-            space.add_lwpolyline(run, dxfattribs={"layer": layer})
+        else:
+            for run in pairwise(ring.coords) if form == "exploded" else [ring.coords]:
+                space.add_lwpolyline(run, dxfattribs={"layer": layer})
     for piece in true:
         space.add_text(piece.name).set_placement(inside(piece))
         for window in (o for o in piece.openings if o.kind == "window"):

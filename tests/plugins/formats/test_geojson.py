@@ -1,6 +1,7 @@
 """GeoJSON as GIS programs, OpenStreetMap and IMDF have it, and as pfcad writes it."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pyproj
@@ -8,10 +9,18 @@ import pytest
 import shapely
 
 import pf_cad
-from flats import flat, scatter
-from pf_cad import Pose
+from flats import flat, scatter, twins
+from pf_cad import InputError, Pose
 from pf_cad.geometry import polygon
-from surveys import areas, doubts, ell, features, written
+from pf_cad.model import as_drawn
+from surveys import (
+    areas,
+    assert_alike,
+    doubts,
+    ell,
+    features,
+    written,
+)
 
 HAMBURG = "+proj=tmerc +lon_0=10.003 +lat_0=53.504 +datum=WGS84"
 KITCHEN, NEXT_DOOR = shapely.box(0, 0, 4, 3), shapely.box(4.1, 0, 7.1, 3)
@@ -257,3 +266,80 @@ def test_degrees_need_a_place_on_the_earth(tmp_path, pfcad):
     source = written(tmp_path / "a.geojson", features([ell()]))
     result = pfcad("convert", source, "-o", tmp_path / "b.geojson", "--coordinates", "degrees")
     assert result.exit_code == 1 and "not georeferenced" in result.output
+
+
+def crs(name):
+    return {"type": "name", "properties": {"name": name}}
+
+
+@pytest.mark.parametrize("name", ["", "EPSG:3857", "EPSG:25832", "urn:ogc:def:crs:EPSG::2263"])
+def test_geojson_is_true_to_scale_in_any_crs(tmp_path, name):
+    place = "+lon_0=-73.9 +lat_0=40.7" if "2263" in name else "+lon_0=9.01 +lat_0=53.54"
+    earth = pyproj.Transformer.from_crs(
+        f"+proj=tmerc {place} +datum=WGS84", name or "OGC:CRS84", always_xy=True
+    )
+    content = features(
+        [ell()],
+        place=lambda p: np.column_stack(earth.transform(*p.T)),
+        **({"crs": crs(name)} if name else {}),
+    )
+    survey = pf_cad.read(written(tmp_path / "a.geojson", content))
+    assert_alike(*survey.pieces, ell(), in_place=False)
+    assert survey.pieces[0].name == "Kitchen" and not survey.notes
+
+
+def test_doors_in_a_second_file_lead_into_both_rooms(tmp_path, pfcad):
+    (job := tmp_path / "job").mkdir()
+    written(job / "site_rooms.geojson", features(flat(), ["room"], crs=crs("EPSG:25832")))
+    spans = {
+        shapely.LineString([o.start, o.end])
+        for p in flat(0)
+        for o in p.openings
+        if o.kind == "door"
+    }
+    slabs = [
+        {"geometry": shapely.geometry.mapping(s.buffer(0.05, cap_style="flat"))} for s in spans
+    ]
+    written(job / "site_doors.json", {"type": "FeatureCollection", "features": slabs})
+    survey = pf_cad.read(job)
+    assert [(len(p.openings), p.group) for p in survey.pieces] == [
+        (n, "1") for n in (4, 2, 1, 1, 1)
+    ]
+    result = pfcad(
+        "batch",
+        job,
+        "-o",
+        tmp_path / "out",
+        "--suffix",
+        "geojson",
+        "--jobs",
+        1,
+        "--solver",
+        "search",
+    )
+    output = json.loads((tmp_path / "out" / "site_rooms.geojson").read_text())
+    assert "1 sure, 0 to review, 0 failed" in result.output and output["crs"] == crs("EPSG:25832")
+    with pytest.raises(InputError, match="give the file of rooms with it"):
+        pf_cad.read(job / "site_doors.json")
+
+
+def test_loose_geojson_is_arranged_and_its_doubt_survives(tmp_path, pfcad):
+    written(tmp_path / "a.geojson", features(scatter(twins()), place=lambda points: points * 1000))
+    for source, target in ("ab", "bc"):
+        words = tmp_path / f"{source}.geojson", "-o", tmp_path / f"{target}.geojson"
+        assert pfcad("arrange", *words, "--solver", "search").exit_code == 3
+    areas = [polygon(piece).area for piece in pf_cad.read(tmp_path / "c.geojson").pieces]
+    assert areas == pytest.approx([polygon(piece).area for piece in twins()])
+
+
+def test_doors_that_are_points_and_storeys(tmp_path):
+    content = json.loads(features([ell(), ell()], ["room"]))
+    for level, feature in zip((-1, "Roof/A"), content["features"], strict=True):
+        feature["properties"]["level"] = level
+    door = {"type": "Point", "coordinates": [1.05, 0]}
+    content["features"].append({"geometry": door, "properties": {"indoor": "door", "level": -1}})
+    survey = pf_cad.read(written(tmp_path / "a.geojson", content))
+    assert_alike(survey.pieces[0], replace(ell(), openings=ell().openings[:1]))
+    pf_cad.write(survey, as_drawn(survey), tmp_path / "a.dxf")
+    again = pf_cad.read(tmp_path / "a.dxf").pieces
+    assert [(piece.storey, len(piece.openings)) for piece in again] == [("-1", 1), ("Roof/A", 0)]

@@ -1,11 +1,21 @@
 """IFC models as authoring programs leave them."""
 
+import sys
+
 import ifcopenshell
 import pytest
 
 import pf_cad
 from flats import flat, room
-from surveys import areas, assert_alike, doubts, ell, ifc_model
+from pf_cad import InputError
+from surveys import (
+    areas,
+    assert_alike,
+    doubts,
+    ell,
+    ifc_model,
+    written,
+)
 
 
 @pytest.fixture
@@ -70,3 +80,24 @@ def test_a_zone_is_ignored_if_its_spaces_fill_it(edited, width, review):
     rooms = [room("Flat", "other", (0, 0, width, 3)), room("Bath", "bathroom", (0, 0, 4, 3))]
     survey = edited({"Ground floor": rooms}, nest)
     assert (areas(survey), doubts(survey)) == ([12], review)
+
+
+def test_ifc_spaces_doors_storeys_and_open_plan(tmp_path):
+    door, edge = ((3, 1), (3, 1.9)), ((0, 3), (3, 3))
+    upper = [
+        room("Study", "office", (0, 0, 3, 3), ("door", *door), ("opening", *edge)),
+        room("Dining", "dining", (0, 3, 3, 7), ("opening", *edge)),
+        room("Store", "storage", (3.1, 0, 5, 3), ("door", (3.1, 1), (3.1, 1.9))),
+    ]
+    survey = pf_cad.read(ifc_model({"Erdgeschoss": flat(), "1. OG": upper}, tmp_path / "a.ifc"))
+    for found, wanted in zip(survey.pieces, [*flat(), *upper], strict=True):
+        assert_alike(found, wanted, 0.01)
+        assert (found.name, found.type) == (wanted.name, wanted.type)
+    assert [piece.storey for piece in survey.pieces] == ["0"] * 5 + ["1"] * 3
+    assert pf_cad.arrange(survey, solver="search").placed(survey) == survey.pieces
+
+
+def test_a_missing_extra_names_its_command(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ifcopenshell", None)
+    with pytest.raises(InputError, match=r'pip install "\.\[ifc\]"'):
+        pf_cad.read(written(tmp_path / "a.ifc", "ISO-10303-21;"))

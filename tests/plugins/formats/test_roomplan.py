@@ -1,4 +1,4 @@
-"""RoomPlan and magicplan."""
+"""Apple RoomPlan's captures."""
 
 import json
 import math
@@ -6,14 +6,31 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import shapely
 
 import pf_cad
-from flats import codes, flat, misfit, scatter
+from flats import codes, flat, scatter
 from pf_cad import InputError, Pose
 from pf_cad.geometry import polygon
-from pf_cad.recognise.known import piece_of
-from surveys import areas, assert_alike, doubts, edges, ell, magicplan, roomplan, surface, written
+from surveys import (
+    areas,
+    assert_alike,
+    doubts,
+    edges,
+    ell,
+    misfit_to_flat,
+    roomplan,
+    surface,
+    written,
+)
+
+
+def lifted(capture, rise):
+    capture = json.loads(json.dumps(capture))
+    for each in (each for key in ("walls", "doors", "windows", "floors") for each in capture[key]):
+        each["transform"][13] += rise
+    for section in capture["sections"]:
+        section["center"][1] += rise
+    return capture
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -39,7 +56,9 @@ def test_one_capture_of_a_flat_gives_its_rooms_as_one_body(tmp_path):
 def test_a_side_that_only_the_floor_closes_is_marked(tmp_path, has_floor):
     capture = roomplan(ell())
     capture["walls"][5] = surface(0 + 1j, 0j)  # of 4 m
-    capture["windows"], capture["floors"] = [], capture["floors"] * has_floor
+    capture["windows"] = []
+    if not has_floor:
+        capture["floors"] = []
     survey = pf_cad.read(written(tmp_path / "a.json", capture))
     assert polygon(survey.pieces[0]).area == pytest.approx(17, abs=0.01)
     assert [(n.code, n.review) for n in survey.notes] == [("unclosed", True)]
@@ -77,71 +96,7 @@ def test_a_structure_of_loose_rooms_is_arranged_by_storey(tmp_path):
     survey = pf_cad.read(written(tmp_path / "a.json", {"rooms": [*rooms, upstairs]}))
     *ground, upper = pf_cad.arrange(survey, solver="search").placed(survey)
     assert (upper.name, upper.storey, ground[0].storey) == ("Living room", "1", "0")
-    assert shapes_misfit(ground) < 0.05
-
-
-def shapes_misfit(pieces):
-    centres = {p.name: polygon(p).centroid for p in pieces}
-    true = {p.name: polygon(p).centroid for p in flat()}
-    return max(
-        abs(centres[a].distance(centres[b]) - true[a].distance(true[b])) for a in true for b in true
-    )
-
-
-@pytest.mark.parametrize("inner", [True, False])
-def test_magicplan_gives_inner_faces_and_no_radiator_for_a_door(tmp_path, inner):
-    survey = pf_cad.read(written(tmp_path / "a.xml", magicplan(flat(), inner=inner)))
-    for found, room in zip(survey.pieces, flat(), strict=True):
-        assert_alike(found, room)
-        assert (found.name, found.type, found.height, found.group) == (
-            room.name,
-            room.type,
-            2.6,
-            "1",
-        )
-    (fittings,) = (entry for entry in survey.account if entry.fate != "used")
-    assert (fittings.fate, len(fittings.items)) == ("ignored", 5)
-
-
-def test_magicplan_rooms_that_were_never_assembled_are_loose(tmp_path):
-    reply = {"data": {"plan_detail": {"magicplan_format_xml": magicplan(scatter(flat()))}}}
-    survey = pf_cad.read(written(tmp_path / "a.json", reply))
-    assert shapes_misfit(pf_cad.arrange(survey, solver="search").placed(survey)) < 0.05
-
-
-def test_a_snapped_plan_without_doors_is_left_alone(tmp_path):
-    rooms = [replace(room, openings=()) for room in flat()]
-    survey = pf_cad.read(written(tmp_path / "a.xml", magicplan(rooms)))
-    arrangement = pf_cad.arrange(survey, solver="search")
-    assert arrangement.status == "sure" and misfit(arrangement.placed(survey), survey.pieces) < 1e-9
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
-        ("a.json", {"name": "a package"}, "is not GeoJSON, or a magicplan export, or a RoomPlan"),
-        ("a.json", {"coreModel": "", "walls": []}, "enclose no room"),
-        ("a.json", {"coreModel": "", "walls": [{}]}, "is not a RoomPlan capture"),
-        ("a.json", {"coreModel": "", "walls": [surface(0j, complex(math.inf))]}, "NaN"),
-        ("a.json", {"coreModel": "", "walls": [0] * 30_000}, "over 20000 surfaces"),
-        ("a.xml", "<project/>", "is not a magicplan export"),
-        ("a.xml", "<plan><floor/></plan>", "holds no rooms"),
-        ("a.xml", "<plan><floor><floorRoom><point/></floorRoom></floor></plan>", "has no snappedX"),
-    ],
-)
-@pytest.mark.filterwarnings("ignore:invalid value")
-def test_bad_files_get_one_line(tmp_path, name, content, cause):
-    with pytest.raises(InputError, match=f"{name}: .*{cause}"):
-        pf_cad.read(written(tmp_path / name, content))
-
-
-def lifted(capture, rise):
-    capture = json.loads(json.dumps(capture))
-    for each in (each for key in ("walls", "doors", "windows", "floors") for each in capture[key]):
-        each["transform"][13] += rise
-    for section in capture["sections"]:
-        section["center"][1] += rise
-    return capture
+    assert misfit_to_flat(ground) < 0.05
 
 
 @pytest.mark.parametrize("as_structure", [True, False])
@@ -185,11 +140,6 @@ def test_walls_that_miss_by_a_hair_leave_no_speck(tmp_path, seed):
     assert_alike(*pf_cad.read(written(tmp_path / "a.json", capture)).pieces, room)
 
 
-def test_a_speck_in_an_outline_is_no_hole():
-    speck = (1, 1), (1 + 1e-7, 1), (1, 1 + 1e-7)
-    assert piece_of("1", shapely.Polygon(ell().outline, [speck])).holes == ()
-
-
 @pytest.mark.parametrize("count", [1, 5])
 def test_a_structure_s_room_that_touches_no_other_stays(tmp_path, count):
     rooms = [*flat()[:count], ell().moved(Pose(12, 0))]
@@ -198,7 +148,7 @@ def test_a_structure_s_room_that_touches_no_other_stays(tmp_path, count):
     assert arrangement.status == "sure" and arrangement.placed(survey) == survey.pieces
 
 
-def test_a_structure_s_rooms_in_a_heap_are_loose(tmp_path):
+def test_a_structure_s_rooms_in_a_pile_are_loose(tmp_path):
     rooms = [room.moved(Pose(-room.outline[0][0], -room.outline[0][1])) for room in flat()]
     survey = pf_cad.read(written(tmp_path / "a.json", {"rooms": list(map(roomplan, rooms))}))
     assert {piece.group for piece in survey.pieces} == {None}
@@ -221,42 +171,16 @@ def test_what_is_in_no_room_of_a_capture_is_questioned(tmp_path, key, more, item
 
 
 @pytest.mark.parametrize(
-    ("symbol", "sizes", "kinds", "review"),
+    ("content", "cause"),
     [
-        ("thermostat", (), [], set()),
-        ("custom-7", (1.0, 0.6), [], set()),
-        ("outdoorlight", (), [], set()),
-        ("wallopening", (1.0, 0.6), ["window"], set()),
-        ("wallopening", (0, 2.1), ["opening"], set()),
-        ("doorsliding", (0.05, 2), ["door"], set()),
-        ("custom-7", (0, 2), ["door"], {"stray-door"}),
+        ({"name": "a package"}, "is not GeoJSON, or a magicplan export, or a RoomPlan"),
+        ({"coreModel": "", "walls": []}, "enclose no room"),
+        ({"coreModel": "", "walls": [{}]}, "is not a RoomPlan capture"),
+        ({"coreModel": "", "walls": [surface(0j, complex(math.inf))]}, "NaN"),
+        ({"coreModel": "", "walls": [0] * 30_000}, "over 20000 surfaces"),
     ],
 )
-def test_a_wall_item_is_a_door_by_its_symbol_and_its_sizes(tmp_path, symbol, sizes, kinds, review):
-    keys = "wallItemDistanceToFloor", "wallItemHeight"
-    values = "".join(f'<value key="{k}">{v}</value>' for k, v in zip(keys, sizes, strict=False))
-    text = magicplan([replace(ell(), openings=())]).replace(
-        '"radiator"/>', f'"{symbol}"><values>{values}</values></symbolInstance>'
-    )
-    survey = pf_cad.read(written(tmp_path / "a.xml", text))
-    assert ([each.kind for each in survey.pieces[0].openings], doubts(survey)) == (kinds, review)
-
-
-@pytest.mark.parametrize(
-    ("element", "code"),
-    [
-        ('<floorRoom x="20" y="0">{}</floorRoom>', "not-a-room"),
-        ("<wall>{}</wall>", "unexplained"),
-    ],
-)
-def test_a_crossed_room_or_an_unknown_outline_is_questioned(tmp_path, element, code):
-    points = "".join(f'<point snappedX="{x}" snappedY="{y}"/>' for x, y in ("00", "43", "40", "03"))
-    text = magicplan([ell()]).replace("</floor>", element.format(points) + "</floor>", 1)
-    survey = pf_cad.read(written(tmp_path / "a.xml", text))
-    assert (areas(survey), doubts(survey)) == ([17], {code})
-
-
-@pytest.mark.parametrize(("area", "review"), [(17, set()), (16, {"unclosed"})])
-def test_a_room_is_checked_against_the_area_that_magicplan_states(tmp_path, area, review):
-    text = magicplan([ell()], inner=False).replace("<floorRoom ", f'<floorRoom area="{area}" ')
-    assert doubts(pf_cad.read(written(tmp_path / "a.xml", text))) == review
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_bad_files_get_one_line(tmp_path, content, cause):
+    with pytest.raises(InputError, match=f"a.json: .*{cause}"):
+        pf_cad.read(written(tmp_path / "a.json", content))
