@@ -218,7 +218,7 @@ def _door_widths(sheet: Sheet, symbols: Sequence[Symbol]) -> list[float]:
     layered = [
         s for s in symbols if s.kind == "door" and sheet.roles[s.strokes[0]] in OPENING_ROLES
     ]
-    chosen = [s for s in layered if s.swings] or layered or [s for s in symbols if s.swings]
+    chosen = [s for s in layered if s.has_swing] or layered or [s for s in symbols if s.has_swing]
     return [symbol.width for symbol in chosen]
 
 

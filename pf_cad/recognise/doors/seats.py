@@ -111,7 +111,7 @@ def find_seats(
     distances = abs(feet - probes).max(1)
     lies_along = (abs(chord - along) < SEAT_MISMATCH * abs(along)) & (abs(chord) > NARROWEST_SEAT)
     # Of a swing's two radii, one that stands clear of the wall inside the room is the open leaf.
-    has_two_radii = np.array([symbol.swings and len(symbol.spans) > 1 for symbol in symbols])
+    has_two_radii = np.array([symbol.has_swing and len(symbol.spans) > 1 for symbol in symbols])
     is_leaf = has_two_radii[numbers[span]] & (distances > LEAF_CLEARANCE)
     is_leaf[is_leaf] = shapely.contains(shapes[room[is_leaf]], as_shapes(probes[is_leaf, 1]))
     costs = np.where(is_leaf, distances + WALL_REACH, distances)

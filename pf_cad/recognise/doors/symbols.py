@@ -37,7 +37,7 @@ class Symbol:
     entities: tuple[str, ...] = ()  # none for a bare gap
     strokes: tuple[int, ...] = ()
     beside: str = ""  # for a bare gap, an entity of the wall that it is in
-    swings: bool = False
+    has_swing: bool = False
     is_line: bool = False  # one plain line, which might be anything on the wrong layer
 
     @property
@@ -48,7 +48,7 @@ class Symbol:
     @property
     def is_wide_enough(self) -> bool:
         """Whether it can be an opening at all. The sheet must be in metres."""
-        return self.swings or not self.entities or self.width >= NARROWEST_SYMBOL
+        return self.has_swing or not self.entities or self.width >= NARROWEST_SYMBOL
 
     @property
     def is_door(self) -> bool:
@@ -113,7 +113,7 @@ def _swinging_door(
         if abs(sheet.points[sheet.firsts[whole]] - first.hinge).max() < BLOCK_REACH * first.radius:
             own += whole
     spans = tuple((first.hinge, end) for end in ends)
-    return Symbol("door", spans, entities, tuple(own), swings=True)
+    return Symbol("door", spans, entities, tuple(own), has_swing=True)
 
 
 def _gap_round(middle: complex, walls: Segments) -> tuple[Span, ...]:

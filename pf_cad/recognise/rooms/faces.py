@@ -97,7 +97,7 @@ def _symbols_in_gaps(
     is_only_span = np.bincount(owners, minlength=len(symbols))[owners] == 1
     wanted &= tip_touches.reshape(2, -1).all(0) | is_only_span
     walls = []
-    if any(symbol.swings for symbol in symbols):
+    if any(symbol.has_swing for symbol in symbols):
         used = (symbols[number] for number in np.unique(owners[wanted]))
         walls = [s for s in used if s.is_line and s.kind == "door" and s.width > LONGEST_LEAF]
     return spans.where(wanted), walls
@@ -186,7 +186,7 @@ def _needed_bridges(
     from_notch = np.array([bridge.across != 0 for bridge in bridges])
     from_notch[tree.query(as_shapes(behind), "within")[0]] = False
     no_doors = not (symbols or len(names) or any(bridge.kind == "sure" for bridge in bridges))
-    doors_are_drawn = any(symbol.swings for symbol in symbols)
+    doors_are_drawn = any(symbol.has_swing for symbol in symbols)
 
     def is_needed(number: int, bridge: Bridge) -> bool:
         if bridge.kind in ("sure", "dashed") and bridge.length < NARROWEST_DOOR:
