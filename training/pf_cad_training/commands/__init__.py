@@ -1,4 +1,4 @@
-"""What training adds to pfcad. Torch is imported only when one of them runs."""
+"""The commands and the solver that training adds. Torch is imported only when one is run."""
 
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ def _solve(survey: Survey, options: Options, rng: "Generator", budget: Budget) -
 
 @hookimpl
 def pfcad_solvers() -> list[Solver]:
+    """The solver `paper`, which is the published network alone."""
     options = tuple(option for option in OPTIONS if option.name in ("weights", "device"))
     return [
         Solver(
@@ -32,6 +33,7 @@ def pfcad_solvers() -> list[Solver]:
 
 @hookimpl
 def pfcad_commands() -> list[Command]:
+    """The commands that train and measure."""
     commands = {
         "train": train,
         "evaluate": evaluate,

@@ -1,9 +1,12 @@
-"""`pfcad benchmark`"""
+"""The command `pfcad benchmark`."""
 
 import json
 from typing import Any
 
 import click
+
+HOMES, FLOORS = 20, 3  # plans of each size, by default
+COMMAND_REPEATS = 5
 
 
 @click.command()
@@ -39,24 +42,26 @@ def benchmark(
     from pf_cad_plugins.solvers.diffusion.device import run_on
     from pf_cad_training.evaluation import timing
 
-    counts = {size: count or (20 if size <= timing.LARGEST_HOME else 3) for size in rooms}
+    counts = {size: count or (HOMES if size <= timing.LARGEST_HOME else FLOORS) for size in rooms}
 
     def timed(name: str) -> tuple[list[dict[str, float]], dict[str, Any]]:
         rows = [timing.time_solvers(size, plans, name) for size, plans in counts.items()]
-        return rows, {"plans_sampled_a_second": timing.plans_a_second(name)} if sampling else {}
+        if sampling:
+            return rows, {"plans_sampled_a_second": timing.plans_a_second(name)}
+        return rows, {}
 
     rows, others = run_on(
         device,
         lambda place: timed("cpu" if place.type == "cpu" else device),
         lambda note: click.echo(f"note: {note.message}", err=True),
     )
-    others |= timing.time_commands(commands, 5) if commands else {}
+    if commands:
+        others |= timing.time_commands(commands, COMMAND_REPEATS)
     if as_json:
         click.echo(json.dumps({"plans": rows, **others}))
         return
     for name in rows[0]:
-        click.echo(
-            f"{name:24}" + "".join(f"{row[name]:10.{0 if name == 'rooms' else 3}f}" for row in rows)
-        )
+        decimals = 0 if name == "rooms" else 3
+        click.echo(f"{name:24}" + "".join(f"{row[name]:10.{decimals}f}" for row in rows))
     for name, value in others.items():
         click.echo(f"{name:24}{value:10.3f}")

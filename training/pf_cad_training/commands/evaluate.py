@@ -1,4 +1,4 @@
-"""`pfcad evaluate`"""
+"""The command `pfcad evaluate`."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -111,8 +111,12 @@ def evaluate(
             figures = measure_photos(plans, count, mapped, options["weights"])
         else:
             figures = _measure_plans(plans, count, mapped, family, **options)
-    lines = (f"{name:{max(map(len, figures))}} {value}" for name, value in figures.items())
-    click.echo(json.dumps(figures) if as_json else "\n".join(lines))
+    if as_json:
+        click.echo(json.dumps(figures))
+        return
+    width = max(map(len, figures))
+    for name, value in figures.items():
+        click.echo(f"{name:{width}} {value}")
 
 
 def _measure_plans(
@@ -127,6 +131,7 @@ def _measure_plans(
     picture: Path | None,
     **options: Any,
 ) -> dict[str, float]:
+    """The figures of a solver on rooms or fragments: those in `plans`, or else generated ones."""
     from pf_cad_training.data.fragments.puzzles import named_puzzle
     from pf_cad_training.data.generator import generate_plan
     from pf_cad_training.data.plans import load_plans

@@ -1,11 +1,14 @@
-"""`pfcad fit-score` and `pfcad fit-fragments`"""
+"""The commands `pfcad fit-score` and `pfcad fit-fragments`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
 
 from pf_cad.batch.workers import usable_cores
 from pf_cad.cli.options import PATH
+from pf_cad.model import PieceKind
 
 FOLDER = click.option(
     "-o",
@@ -49,17 +52,12 @@ def fit_score(
     jobs: int | None,
     seed: int,
 ) -> None:
-    """Learn the search's scores, the judge and confidence (for pfcad's developers)."""
-    from tqdm import tqdm
+    """Learn the search's scores, the reranker and confidence (for pfcad's developers)."""
+    from pf_cad_training.data.plans import load_plans
+    from pf_cad_training.tasks.ranking.rooms import learn_room_scores
 
-    from pf_cad_plugins.solvers.diffusion.weights import SHIPPED
-    from pf_cad_training.data.plans import load_plans, split
-    from pf_cad_training.tasks.ranking.rooms import Course, learn_scores
-
-    course = Course(folder, weights or SHIPPED["room"], *split(load_plans(plans)), seed)
-    with tqdm(total=count + trials, unit="puzzle", disable=None) as bar:
-        paths = learn_scores(course, count, trials, jobs or usable_cores(), bar.update)
-    click.echo("\n".join(map(str, paths)))
+    learn = partial(learn_room_scores, plans=load_plans(plans), count=count, trials=trials)
+    _run(learn, "room", folder, weights, jobs, seed)
 
 
 @click.command()
@@ -70,7 +68,7 @@ def fit_score(
     type=click.IntRange(1),
     default=3000,
     show_default=True,
-    help="Straight puzzles to search for the judge. The other steps are in proportion.",
+    help="Straight puzzles to search for the reranker. The other stages are in proportion.",
 )
 @JOBS
 @SEED
@@ -78,25 +76,31 @@ def fit_fragments(
     folder: Path, weights: Path | None, count: int, jobs: int | None, seed: int
 ) -> None:
     """Learn the score and confidence of fragments (for pfcad's developers)."""
+    from pf_cad_training.tasks.ranking.fragments import learn_fragment_scores
+
+    _run(partial(learn_fragment_scores, count=count), "fragment", folder, weights, jobs, seed)
+
+
+def _run(
+    learn: Callable[..., list[Path]],
+    kind: PieceKind,
+    folder: Path,
+    weights: Path | None,
+    jobs: int | None,
+    seed: int,
+) -> None:
+    """Learn under a progress bar, and print the paths of the files written."""
     from tqdm import tqdm
 
-    from pf_cad.assemble.fragments.weights import SETTINGS, SHIPPED_SCORE, score_model_bytes
-    from pf_cad.files import make_folder, write_atomically
-    from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, load_weights
-    from pf_cad_training.engine.pools import worker_pool
-    from pf_cad_training.tasks.ranking.fragments import STEPS, Course, learn_score_models
+    from pf_cad_plugins.solvers.diffusion.weights import SHIPPED
+    from pf_cad_training.tasks.ranking.pipeline import RankingRun
 
-    weights = weights or SHIPPED["fragment"]
-    load_weights(weights, "fragment")  # a bad file is reported here, not from a worker
-    make_folder(folder)
-    courses = [Course(folder, weights, setting, count, seed) for setting in SETTINGS]
-    total = sum(course.puzzles(step) for course in courses for step in STEPS)
-    with (
-        worker_pool(jobs or usable_cores()) as pool,
-        tqdm(total=total, unit="puzzle", disable=None) as bar,
-    ):
-        score_model = {
-            course.setting: learn_score_models(course, pool, bar.update) for course in courses
-        }
-    write_atomically(folder / SHIPPED_SCORE.name, score_model_bytes(score_model))
-    click.echo(folder / SHIPPED_SCORE.name)
+    run = RankingRun(folder, weights or SHIPPED[kind], kind, seed)
+    with tqdm(unit="puzzle", disable=None) as bar:
+
+        def show(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        paths = learn(run, jobs=jobs or usable_cores(), on_progress=show)
+    click.echo("\n".join(map(str, paths)))

@@ -1,6 +1,7 @@
 """The parts of `pfcad train` and `pfcad evaluate` that work on pictures, and not on plans."""
 
 import hashlib
+import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,11 +13,13 @@ from pf_cad.batch.workers import usable_cores
 from pf_cad_plugins.photos.options import require_libraries
 from pf_cad_plugins.solvers.tiles.command import METHODS
 
-STEPS = {"tiles": 4000, "layout": 3000}  # by preset
+PICTURE_PRESETS = {"tiles": 4000, "layout": 3000}  # and the steps of each
 RENDERED_PHOTOS = 5000
 TILE_METHODS = (*METHODS, "every-order")
 
 Mapper = Callable[..., list[Any]]  # like `map`, in worker processes
+# A function that trains in a given run, and the settings that its checkpoints must record.
+Preparation = tuple[Callable[..., None], dict[str, Any]]
 
 
 def train_on_pictures(
@@ -24,21 +27,21 @@ def train_on_pictures(
     folder: Path,
     pictures: Path | None,
     grid: int,
-    minutes: float | None,
+    seconds: float,
     save_every: float,
     changes: dict[str, Any],
 ) -> None:
+    """Train one of the `PICTURE_PRESETS` for at most `seconds`, under a progress bar."""
     from tqdm import tqdm
 
-    from pf_cad_training.engine.phases import WEIGHTS, OutOfTime, Run
+    from pf_cad_training.engine.trainer import WEIGHTS, OutOfTime, Run
 
-    steps = changes["steps"] or STEPS[preset]
-    settings = {"preset": preset, "seed": changes["seed"] or 0}
-    train = (
-        _layout(settings, changes["generated"], steps)
-        if preset == "layout"
-        else _tiles(settings, pictures, grid, steps)
-    )
+    steps = changes["steps"] or PICTURE_PRESETS[preset]
+    if preset == "layout":
+        train, own_settings = _prepare_layout(changes["generated"], steps)
+    else:
+        train, own_settings = _prepare_tiles(pictures, grid, steps)
+    settings = {"preset": preset, "seed": changes["seed"] or 0, **own_settings}
     with tqdm(unit="step", delay=1) as bar:
 
         def show(phase: str, done: int, total: int) -> None:
@@ -47,17 +50,18 @@ def train_on_pictures(
                 bar.set_description_str(phase)
             bar.update(done - bar.n)
 
+        deadline = time.monotonic() + seconds
         try:
-            train(Run(folder, settings, 60 * (minutes or float("inf")), save_every, show))
+            train(
+                Run(folder, settings, deadline=deadline, save_seconds=save_every, on_progress=show)
+            )
         except OutOfTime:
             click.echo(f"{folder}: not finished; run the same command again to go on")
             return
     click.echo(f"{folder / WEIGHTS}: done")
 
 
-def _tiles(
-    settings: dict[str, Any], path: Path | None, grid: int, steps: int
-) -> Callable[..., None]:
+def _prepare_tiles(path: Path | None, grid: int, steps: int) -> Preparation:
     from pf_cad_plugins.solvers.tiles.network import TileConfig
     from pf_cad_training.data.tiles import load_pictures, stacked
     from pf_cad_training.tasks.tiles import train_player
@@ -66,32 +70,29 @@ def _tiles(
         raise click.UsageError("--preset tiles needs --pictures: a folder, or an .npz file")
     pictures = stacked(load_pictures(path, "x_train"), path)
     fingerprint = hashlib.sha256(pictures.numpy().tobytes()).hexdigest()[:12]
-    settings |= {"grid": grid, "pictures": f"{len(pictures)} pictures ({fingerprint})"}
-    return partial(
-        train_player,
-        pictures=pictures,
-        config=TileConfig(grid, channels=pictures.shape[3]),
-        steps=steps,
-    )
+    settings = {"grid": grid, "pictures": f"{len(pictures)} pictures ({fingerprint})"}
+    config = TileConfig(grid, channels=pictures.shape[3])
+    return partial(train_player, pictures=pictures, config=config, steps=steps), settings
 
 
-def _layout(settings: dict[str, Any], count: int | None, steps: int) -> Callable[..., None]:
+def _prepare_layout(generated: int | None, steps: int) -> Preparation:
     require_libraries("--preset layout")
     from pf_cad_training.engine.pools import worker_pool
     from pf_cad_training.tasks.layout.training import train_layout
 
-    settings["generated"] = max(RENDERED_PHOTOS if count is None else count, 2)
+    count = max(RENDERED_PHOTOS if generated is None else generated, 2)  # one is held out
 
     def train(run: Any) -> None:
         with worker_pool(usable_cores()) as pool:
-            train_layout(run, settings["generated"], steps, pool)
+            train_layout(run, count, steps, pool)
 
-    return train
+    return train, {"generated": count}
 
 
 def measure_tiles(
     paths: Sequence[Path], count: int, mapped: Mapper, tile: int | None, **options: Any
 ) -> dict[str, float]:
+    """The figures of the tile solver on up to `count` pictures, which are cut up and shuffled."""
     from pf_cad_training.data.tiles import load_pictures
     from pf_cad_training.evaluation.tiles import evaluate_picture, summarise_pictures
 
@@ -100,20 +101,21 @@ def measure_tiles(
             "--family tiles needs --tile, and a folder of pictures or an .npz file"
         )
     pictures = [each for path in paths for each in load_pictures(path, "x_test")][:count]
-    return summarise_pictures(
-        mapped(partial(evaluate_picture, tile=tile, **options), pictures, range(len(pictures)))
-    )
+    measure = partial(evaluate_picture, tile=tile, **options)
+    return summarise_pictures(mapped(measure, pictures, range(len(pictures))))
 
 
 def measure_photos(
     folders: Iterable[Path], count: int, mapped: Mapper, weights: Path | None
 ) -> dict[str, float]:
+    """The figures of room layout on up to `count` labelled photos from each folder."""
     require_libraries("--family photos")
     from pf_cad_training.evaluation.photos import evaluate_row, load_rows, summarise_rows
 
     if not folders:
         raise click.UsageError("--family photos needs a folder of labelled pictures")
-    measures = (
-        (partial(evaluate_row, folder=f, weights=weights), load_rows(f, count)) for f in folders
-    )
-    return summarise_rows([each for measure, rows in measures for each in mapped(measure, rows)])
+    results = []
+    for folder in folders:
+        measure = partial(evaluate_row, folder=folder, weights=weights)
+        results += mapped(measure, load_rows(folder, count))
+    return summarise_rows(results)

@@ -1,19 +1,24 @@
-"""`pfcad train`"""
+"""The command `pfcad train`."""
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pf_cad.cli.options import PATH
 from pf_cad.errors import PfcadError, describe
-from pf_cad_training.commands.pictures import STEPS, train_on_pictures
+from pf_cad_training.commands.pictures import PICTURE_PRESETS, train_on_pictures
 from pf_cad_training.tasks.denoiser.config import FAMILIES, PRESETS, TrainConfig
 from pf_cad_training.tasks.paper.config import SWITCHES, PaperConfig
 
+if TYPE_CHECKING:
+    from pf_cad_training.engine.trainer import Run
+
+# How the figures of a validation are printed.
 FIGURES = {
     "mates_right": "{:.1%} of openings paired right",
     "error_m": "pieces {:.2f} m out",
@@ -30,7 +35,7 @@ FIGURES = {
     help="The run's folder. A run found there is resumed.  [default: runs/ and the --family]",
 )
 @click.option(
-    "--preset", type=click.Choice([*PRESETS, *STEPS]), default="laptop", show_default=True
+    "--preset", type=click.Choice([*PRESETS, *PICTURE_PRESETS]), default="laptop", show_default=True
 )
 @click.option(
     "--family",
@@ -110,68 +115,78 @@ def train(
     """Train the diffusion model on generated plans and your own; or that of tiles, or of photos."""
     if pictures and preset != "tiles":
         raise click.UsageError("--pictures are for --preset tiles")
-    if preset in STEPS:
+    seconds = 60 * (minutes or math.inf)
+    if preset in PICTURE_PRESETS:
         if plans or switches or start_from or changes["family"] or device not in ("auto", "cpu"):
             raise click.UsageError(
                 f"--preset {preset} runs on the CPU, from nothing, and not on plans"
             )
-        return train_on_pictures(
-            preset, folder or Path("runs", preset), pictures, grid, minutes, save_every, changes
-        )
+        folder = folder or Path("runs", preset)
+        train_on_pictures(preset, folder, pictures, grid, seconds, save_every, changes)
+        return
+
+    from pf_cad_training.data.plans import load_plans
+    from pf_cad_training.tasks.denoiser.training import train_denoiser
+
+    config = _configured(preset, switches, changes)
+    if not config.generated and not plans:
+        raise click.UsageError("--generated 0 leaves nothing to learn from; add --plans")
+    own_plans = load_plans(plans, config.network.kind)
+    _train_on_device(
+        lambda run: train_denoiser(config, own_plans, run, start_from),
+        device,
+        config.steps,
+        folder or Path("runs", config.family),
+        deadline=time.monotonic() + seconds,
+        save_seconds=save_every,
+        compiled=compiled,
+    )
+
+
+def _train_on_device(
+    start: Callable[["Run"], int], device: str, total: int, folder: Path, **run_options: Any
+) -> None:
+    """Start a run of `total` steps on the named device, and print its progress and outcome."""
     import torch
     from torch._dynamo.exc import TorchDynamoException
     from tqdm import tqdm
 
     from pf_cad_plugins.solvers.diffusion.device import choose_device, run_on
-    from pf_cad_training.data.plans import load_plans
-    from pf_cad_training.engine import trainer as loop
     from pf_cad_training.engine.distributed import is_distributed, join_process_group
+    from pf_cad_training.engine.trainer import WEIGHTS, OutOfTime, Run
 
-    config = _configured(preset, switches, changes)
-    folder = folder or Path("runs", config.family)
-    if not config.generated and not plans:
-        raise click.UsageError("--generated 0 leaves nothing to learn from; add --plans")
-    own_plans = load_plans(plans, config.network.kind)
-    end = time.monotonic() + 60 * (minutes or math.inf)
-
-    def run(place: torch.device) -> None:
+    def attempt(place: torch.device) -> None:
         with (
-            join_process_group(place) as team,
-            tqdm(total=config.steps, unit="step", delay=1, disable=not team.leads) as bar,
+            join_process_group(place) as group,
+            tqdm(total=total, unit="step", delay=1, disable=not group.is_leader) as bar,
         ):
-
-            def show(step: int, loss: float) -> None:
-                bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
-                bar.update(step - bar.n)
-
+            run = Run(
+                folder,
+                group=group,
+                on_progress=lambda name, done, total: bar.update(done - bar.n),
+                on_loss=lambda loss: bar.set_postfix(loss=f"{loss:.3f}", refresh=False),
+                on_validation=lambda record: bar.write(_in_words(record)),
+                **run_options,
+            )
             try:
-                steps = loop.train(
-                    config,
-                    own_plans,
-                    folder,
-                    team,
-                    start_from=start_from,
-                    budget_seconds=end - time.monotonic(),
-                    save_seconds=save_every,
-                    compiled=compiled,
-                    on_progress=show,
-                    on_figures=lambda figures: bar.write(_in_words(figures)),
-                )
+                steps, advice = start(run), ""
+            except OutOfTime as stop:
+                steps, advice = stop.step, "; run the same command again to go on"
             except TorchDynamoException as error:
                 cause = f"torch.compile does not work here ({describe(error)[:80]})"
                 raise PfcadError(f"{cause}; leave out --compile") from error
-            bar.update(steps - bar.n)
-        if team.leads:
-            rest = "" if steps >= config.steps else "; run the same command again to go on"
-            click.echo(f"{folder / loop.WEIGHTS}: {steps} of {config.steps} steps{rest}")
+        if group.is_leader:
+            click.echo(f"{folder / WEIGHTS}: {steps} of {total} steps{advice}")
 
     if is_distributed():  # one process cannot fall back to the CPU without the others
         device = choose_device(device).type
-    run_on(device, run, lambda note: click.echo(f"note: {note.message}", err=True))
+    run_on(device, attempt, lambda note: click.echo(f"note: {note.message}", err=True))
 
 
 def _configured(preset: str, switches: tuple[str, ...], changes: dict[str, Any]) -> TrainConfig:
-    config = replace(PRESETS[preset], **{k: v for k, v in changes.items() if v is not None})
+    """A preset, with the user's options in place of its own values."""
+    given = {name: value for name, value in changes.items() if value is not None}
+    config = replace(PRESETS[preset], **given)
     network = replace(config.network, kind="room" if config.family == "rooms" else "fragment")
     if "pictorial" in switches and network.kind == "room":
         raise click.UsageError("rooms have no pictures; add --family crosscut")
@@ -182,11 +197,12 @@ def _configured(preset: str, switches: tuple[str, ...], changes: dict[str, Any])
     return replace(config, network=network)
 
 
-def _in_words(figures: dict[str, Any]) -> str:
+def _in_words(record: dict[str, Any]) -> str:
+    """A line of the validation log, as it is printed."""
     parts = [
         f"{name} plans: "
         + ", ".join(FIGURES[key].format(value) for key, value in each.items() if key in FIGURES)
-        for name, each in figures.items()
+        for name, each in record.items()
         if isinstance(each, dict)
     ]
-    return f"step {figures['step']}: " + "; ".join(parts)
+    return f"step {record['step']}: " + "; ".join(parts)

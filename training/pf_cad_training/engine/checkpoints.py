@@ -1,58 +1,66 @@
-"""What a run has learned so far, and its checkpoint file."""
+"""The state of a task in training, and its checkpoint file."""
 
 import copy
 import json
+import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from pf_cad.errors import InputError
 from pf_cad_plugins.common.tensors import load_tensors, save_tensors
-from pf_cad_training.engine.optimisers import rate_factor
 
 CHECKPOINT_VERSION = 2
-Checkpoint = tuple[dict[str, Tensor], dict[str, Any]]
+# The moving average spans about the last tenth of the steps so far, and at most 500 of them.
+AVERAGE_SPAN_DIVISOR, LEAST_AVERAGE_WEIGHT = 10, 0.002
 
 
-@contextmanager
-def flushing_denormals() -> Iterator[None]:
-    """Sharp attention breeds them, and they stall a CPU. Left on, this can crash SciPy's KDTree."""
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
+class Checkpoint(NamedTuple):
+    """The content of a checkpoint file."""
+
+    tensors: dict[str, Tensor]  # under network/, averaged/, and the number of each optimiser
+    header: dict[str, Any]  # with the run's settings, the step and the seconds so far
 
 
 class TrainState:
-    def __init__(
-        self, network: nn.Module, optimisers: list[torch.optim.Optimizer], rate: float, steps: int
-    ) -> None:
-        self.network, self.optimisers, self.rate, self.steps = network, optimisers, rate, steps
-        self.averaged = copy.deepcopy(self.network).requires_grad_(False).eval()
-        self.step = 0
-        self.seconds = 0.0
+    """All that training changes: a network, its moving average, its optimisers and the step."""
 
-    def apply_gradients(self) -> None:
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-        for optimiser in self.optimisers:
-            optimiser.param_groups[0]["lr"] = self.rate * rate_factor(self.step, self.steps)
-            optimiser.step()
-            optimiser.zero_grad()
+    def __init__(
+        self, network: nn.Module, optimisers: list[torch.optim.Optimizer], averaged: bool
+    ) -> None:
+        self.optimisers = optimisers
+        self.parameters: list[Tensor] = list(network.parameters())
+        self.result = network  # the moving average, if one is kept
+        self.step = 0
+        self._networks = {"network": network}
+        self._averages: list[Tensor] = []
+        self._started = time.monotonic()
+        if averaged:
+            self.result = copy.deepcopy(network).requires_grad_(False).eval()
+            self._networks["averaged"] = self.result
+            self._averages = list(self.result.parameters())
+
+    @property
+    def seconds(self) -> float:
+        """The time spent on training, before any resumption too."""
+        return time.monotonic() - self._started
+
+    @torch.no_grad()
+    def count_step(self) -> None:
+        """Count a step of the optimisers, and add its weights to the exponential moving average."""
         self.step += 1
-        with torch.no_grad():
-            share = max(0.002, 10 / (self.step + 9))
-            current: list[Tensor] = list(self.network.parameters())
-            torch._foreach_lerp_(list(self.averaged.parameters()), current, share)
+        if self._averages:
+            weight = AVERAGE_SPAN_DIVISOR / (self.step + AVERAGE_SPAN_DIVISOR - 1)
+            torch._foreach_lerp_(self._averages, self.parameters, max(weight, LEAST_AVERAGE_WEIGHT))
 
     def save(self, path: Path, settings: dict[str, Any]) -> None:
-        tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
-        tensors |= {f"averaged/{name}": value for name, value in self.averaged.state_dict().items()}
+        """Write a checkpoint, which only a run with these settings can resume."""
+        tensors: dict[str, Tensor] = {}
+        for part, network in self._networks.items():
+            tensors |= {f"{part}/{name}": value for name, value in network.state_dict().items()}
         for number, optimiser in enumerate(self.optimisers):
             for index, slots in optimiser.state_dict()["state"].items():
                 tensors |= {f"{number}/{index}/{slot}": value for slot, value in slots.items()}
@@ -60,32 +68,33 @@ class TrainState:
         save_tensors(path, tensors, {**header, "step": self.step, "seconds": self.seconds})
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        tensors, header = checkpoint
+        """Go back to the state that a checkpoint holds."""
         parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
-        for key, value in tensors.items():
+        for key, value in checkpoint.tensors.items():
             part, name = key.split("/", 1)
             parts[part][name] = value
-        self.network.load_state_dict(parts["network"])
-        self.averaged.load_state_dict(parts["averaged"])
+        for part, network in self._networks.items():
+            network.load_state_dict(parts[part])
         for number, optimiser in enumerate(self.optimisers):
             state: dict[int, dict[str, Tensor]] = defaultdict(dict)
             for key, value in parts[str(number)].items():
                 index, slot = key.split("/")
                 state[int(index)][slot] = value
             optimiser.load_state_dict({**optimiser.state_dict(), "state": dict(state)})
-        self.step, self.seconds = header["step"], header["seconds"]
+        self.step = checkpoint.header["step"]
+        self._started = time.monotonic() - checkpoint.header["seconds"]
 
 
 def read_checkpoint(path: Path, settings: dict[str, Any]) -> Checkpoint | None:
-    """The checkpoint at `path`, if any. It must be of the same run, whose length may change."""
+    """The checkpoint at `path`, if any. Its settings must be these, except for `steps`."""
     if not path.exists():
         return None
-    tensors, header = load_tensors(path, "checkpoint", CHECKPOINT_VERSION)
+    checkpoint = Checkpoint(*load_tensors(path, "checkpoint", CHECKPOINT_VERSION))
     settings = json.loads(json.dumps(settings))  # as they were stored
-    for name, value in header["settings"].items():
+    for name, value in checkpoint.header["settings"].items():
         if name != "steps" and settings[name] != value:
             raise InputError(
                 f"{path}: was started with {name} = {value}, not {settings[name]}; "
                 "repeat the first command to resume, or train in a new folder"
             )
-    return tensors, header
+    return checkpoint

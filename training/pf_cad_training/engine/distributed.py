@@ -1,4 +1,4 @@
-"""The processes that train together: one, or as many as torchrun started."""
+"""Data-parallel training: one process, or as many as torchrun started."""
 
 import os
 from collections.abc import Iterator
@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import torch
-from torch import distributed, nn
+from torch import Tensor, distributed, nn
 
 Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
 class ProcessGroup:
+    """The processes that train together, as one of them sees it. By default it is alone."""
+
     device: torch.device
     rank: int = 0
     size: int = 1
@@ -21,38 +23,46 @@ class ProcessGroup:
     local_size: int = 1
 
     @property
-    def leads(self) -> bool:
+    def is_leader(self) -> bool:
+        """Whether this is the process that writes files and prints."""
         return self.rank == 0
 
-    def wait(self) -> None:
+    def barrier(self) -> None:
+        """Wait until every process has come this far."""
         if self.size > 1:
             distributed.barrier()
 
-    def from_leader(self, value: Value) -> Value:
-        box = [value]
+    def broadcast(self, value: Value) -> Value:
+        """The leader's value, in every process."""
+        values = [value]
         if self.size > 1:
-            distributed.broadcast_object_list(box)
-        return box[0]
+            distributed.broadcast_object_list(values)
+        return values[0]
 
-    def average_gradients(self, network: nn.Module) -> None:
-        """One message a step. Its fixed order, unlike DDP's buckets, makes resuming exact."""
-        parameters = list(network.parameters())
+    def average_gradients(self, parameters: list[Tensor]) -> None:
+        """Replace each gradient by its mean over the processes. A missing one counts as zero.
+
+        This is one all-reduce. Its fixed order, unlike DDP's buckets, makes resuming exact.
+        """
+        gradients = []
         for parameter in parameters:
             if parameter.grad is None:
                 parameter.grad = torch.zeros_like(parameter)
+            gradients.append(parameter.grad)
         if self.size > 1:
-            gradients = [p.grad for p in parameters if p.grad is not None]
             flat = nn.utils.parameters_to_vector(gradients)
             distributed.all_reduce(flat)
             nn.utils.vector_to_parameters(flat / self.size, gradients)
 
 
 def is_distributed() -> bool:
+    """Whether torchrun started this process."""
     return "WORLD_SIZE" in os.environ
 
 
 @contextmanager
 def join_process_group(device: torch.device) -> Iterator[ProcessGroup]:
+    """Join the processes that torchrun started, if any. On CUDA, each takes a card of its own."""
     if not is_distributed():
         yield ProcessGroup(device)
         return

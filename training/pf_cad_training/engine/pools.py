@@ -1,4 +1,4 @@
-"""Worker processes that solve puzzles, on one thread each."""
+"""Pools of worker processes, each of which computes on one thread."""
 
 import multiprocessing
 from collections.abc import Iterator
@@ -10,7 +10,10 @@ from pf_cad.batch.workers import use_one_thread
 
 @contextmanager
 def worker_pool(jobs: int) -> Iterator[Executor]:
-    """After an error or Ctrl-C, what has not begun is dropped."""
+    """A pool of `jobs` processes, or for one job a thread of this process.
+
+    After an error or Ctrl-C, work that has not begun is dropped.
+    """
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(jobs, context, _start_worker) if jobs > 1 else ThreadPoolExecutor(1)
     try:

@@ -1,1 +1,1 @@
-"""Training the diffusion model."""
+"""Training the diffusion model's denoiser. `training.py` is where to begin reading."""

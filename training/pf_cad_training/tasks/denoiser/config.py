@@ -1,4 +1,4 @@
-"""Everything that decides the result of a training run."""
+"""The settings of a run, its presets, and the kinds of puzzle. This imports no torch."""
 
 from dataclasses import dataclass, field
 
@@ -19,14 +19,16 @@ FAMILIES = ("rooms", "fragments", *PUZZLE_FAMILIES)  # "fragments" mixes every b
 
 @dataclass(frozen=True)
 class TrainConfig:
+    """Everything that decides the result of a run. Checkpoints store these fields by name."""
+
     seed: int = 0
     steps: int = 16_000
     batch_tokens: int = 1200  # for each process
     learning_rate: float = 3e-3
     family: str = "rooms"  # of the generated puzzles: one of FAMILIES
     generated: int = 48_000  # plans, made a shard at a time as training goes
-    shard_plans: int = 2000
-    shard_steps: int = 200
+    shard_plans: int = 2000  # in each shard
+    shard_steps: int = 200  # after which the next shard joins the others
     own_share: float = 0.1  # of the samples that come from the user's plans, if there are any
     network: NetworkConfig | PaperConfig = field(default_factory=NetworkConfig)
 

@@ -1,22 +1,19 @@
-"""What the one training loop needs to know of a network: ours, or the paper's."""
+"""What differs between training our denoiser and training the paper's network."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser
 from pf_cad_plugins.solvers.diffusion.weights import load_weights, save_weights
-from pf_cad_training.data.corpus import Corpus
-from pf_cad_training.engine.optimisers import make_optimisers
-from pf_cad_training.tasks.denoiser.batches import make_batch
+from pf_cad_training.engine.optimisers import muon_and_adamw
+from pf_cad_training.tasks.denoiser.batches import BatchMaker, make_batch
 from pf_cad_training.tasks.denoiser.config import TrainConfig
-from pf_cad_training.tasks.denoiser.loss import training_loss
-from pf_cad_training.tasks.denoiser.validation import validate
+from pf_cad_training.tasks.denoiser.loss import training_loss, validate
 from pf_cad_training.tasks.paper import training as paper
 from pf_cad_training.tasks.paper.config import PaperConfig
 from pf_cad_training.tasks.paper.diffusion import paper_loss
@@ -24,10 +21,13 @@ from pf_cad_training.tasks.paper.network import PaperNetwork
 
 
 class Recipe(NamedTuple):
-    """A network and a batch are of the recipe's own types."""
+    """How one kind of network is made, fed, optimised, measured and stored.
+
+    Each `Any` is the recipe's own type of network or of batch.
+    """
 
     network: Callable[[], Any]
-    batch: Callable[[Corpus, np.random.Generator], Any]
+    batch: BatchMaker
     loss: Callable[[Any, Any], Tensor]
     optimisers: Callable[[Any], list[torch.optim.Optimizer]]
     validate: Callable[[Any, list[Any], torch.device], dict[str, float]]
@@ -37,6 +37,7 @@ class Recipe(NamedTuple):
 
 
 def recipe_for(config: TrainConfig) -> Recipe:
+    """The recipe of the network that a run's settings name."""
     if isinstance(design := config.network, PaperConfig):
         return Recipe(
             partial(PaperNetwork, design),
@@ -52,7 +53,7 @@ def recipe_for(config: TrainConfig) -> Recipe:
         partial(Denoiser, design),
         partial(make_batch, kind=design.kind),
         training_loss,
-        make_optimisers,
+        muon_and_adamw,
         validate,
         save_weights,
         partial(load_weights, kind=design.kind),

@@ -1,1 +1,1 @@
-"""Training the layout of a room from one photo."""
+"""Training the model that finds the layout of a room in one photo."""

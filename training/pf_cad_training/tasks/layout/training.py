@@ -1,7 +1,7 @@
-"""Render photos, teach the labeller on most of them, and weigh a box's features on the rest."""
+"""Training for room layout: the labeller on most renders, then a box's weights on the rest."""
 
 from concurrent.futures import Executor
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 import torch
@@ -13,79 +13,111 @@ from pf_cad_plugins.photos.backbone import gist_of
 from pf_cad_plugins.photos.evidence import Cues, Evidence
 from pf_cad_plugins.photos.labeller import FACES, SEEN, Labeller
 from pf_cad_plugins.photos.weights import Model, save_model
-from pf_cad_training.engine.phases import WEIGHTS, Run, quick_precision
-from pf_cad_training.tasks.layout.samples import SHARD, Samples, load_shards, make_shard
+from pf_cad_training.engine.optimisers import muon_and_adamw, warmup_stable_decay
+from pf_cad_training.engine.trainer import WEIGHTS, OutOfTime, Run, Task, seeded_batches, train
+from pf_cad_training.tasks.layout.samples import Samples, load_shards, make_shard
 from pf_cad_training.tasks.layout.svm import fit_weights
 
-BATCH = 16
-HELD_OUT, MOST_HELD_OUT = 0.2, 500
+SHARD = 50  # photos
+BATCH, LEARNING_RATE = 16, 3e-3
+SEEN_WEIGHT = 0.6  # of the loss on what is seen, against 1 for the faces of the empty room
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 500
 # Real photos differ from renders, so the labeller must not lean on fine points of the features.
 FEATURE_NOISE, STYLE_NOISE, DROPOUT = 0.8, 0.6, 0.2
+HELD_OUT_NOISE_SCALE = 2  # nor may a box's weights trust the labeller as far as renders would allow
+
+
+class Batch(NamedTuple):
+    """The labeller's inputs for some photos, and the share of each class in each output cell."""
+
+    features: Tensor
+    maps: Tensor
+    rays: Tensor
+    seen: Tensor  # (photos, classes, rows, columns)
+    faces: Tensor
 
 
 def train_layout(run: Run, count: int, steps: int, pool: Executor) -> None:
-    samples = render_samples(run, count, pool)
-    held = max(min(round(HELD_OUT * count), MOST_HELD_OUT), 1)
-    labeller = teach_labeller(run, Samples(*(column[held:] for column in samples)), steps)
-    boxes = weigh_boxes(labeller, Samples(*(column[:held] for column in samples)))
+    """Render `count` photos, learn from them, and write the weights."""
+    samples = _render_samples(run, count, pool)
+    held_out = max(min(round(HELD_OUT_SHARE * count), MOST_HELD_OUT), 1)
+    labeller = _train_labeller(run, Samples(*(column[held_out:] for column in samples)), steps)
+    boxes = _fit_box_weights(labeller, Samples(*(column[:held_out] for column in samples)))
     model = Model(labeller, boxes, gist_of(torch.from_numpy(samples.features[:MOST_HELD_OUT])))
-    save_model(run.folder / WEIGHTS, model, {**run.settings, "steps": steps})
+    save_model(run.path(WEIGHTS), model, {**run.settings, "steps": steps})
 
 
-def render_samples(run: Run, count: int, pool: Executor) -> Samples:
-    make_folder(folder := run.folder / "photos")
-    seed = run.settings["seed"]
-    sizes = [min(SHARD, count - first) for first in range(0, count, SHARD)]
-    paths = [folder / f"{seed}-{number}-{size}.npz" for number, size in enumerate(sizes)]
-    tasks = [
-        pool.submit(make_shard, path, f"photos/{seed}/{n}", sizes[n])
-        for n, path in enumerate(paths)
-        if not path.exists()
-    ]
+def _render_samples(run: Run, count: int, pool: Executor) -> Samples:
+    """The run's photos. Those shards that its folder lacks are rendered first."""
+    make_folder(folder := run.path("photos"))
+    seed, paths, futures = run.settings["seed"], [], []
+    for number, first in enumerate(range(0, count, SHARD)):
+        size = min(SHARD, count - first)
+        paths.append(path := folder / f"{seed}-{number}-{size}.npz")
+        if not path.exists():
+            futures.append(pool.submit(make_shard, path, f"photos/{seed}/{number}", size))
     try:
-        for done, task in enumerate(tasks, 1):
-            task.result()
-            run.on_progress("rendering", done, len(tasks))
-            run.check_time()
+        for done, future in enumerate(futures, 1):
+            future.result()
+            run.on_progress("rendering", done, len(futures))
+            if run.is_out_of_time():
+                raise OutOfTime
     finally:
-        for task in tasks:
-            task.cancel()
+        for future in futures:
+            future.cancel()
     return load_shards(paths)
 
 
-def teach_labeller(run: Run, samples: Samples, steps: int) -> Labeller:
+def _train_labeller(run: Run, samples: Samples, steps: int) -> Labeller:
+    name, seed = "labeller", run.settings["seed"]
+    torch.manual_seed(seed)
     labeller = Labeller()
-
-    def loss() -> Tensor:
-        chosen = torch.randint(len(samples.focals), (BATCH,)).numpy()
-        features, maps, rays = _inputs(samples, chosen)
-        with quick_precision():
-            logits = labeller(
-                _spoiled(features), torch.tensor(maps).float(), torch.tensor(rays).float()
-            )
-        wanted = (
-            functional.avg_pool2d(
-                functional.one_hot(torch.tensor(labels[chosen]).long(), len(names))
-                .permute(0, 3, 1, 2)
-                .float(),
-                2,
-            )
-            for labels, names in ((samples.labels, SEEN), (samples.faces, FACES))
-        )
-        seen, faces = map(functional.cross_entropy, logits, wanted)
-        return 0.6 * seen + faces
-
-    run.phase("labeller", labeller, steps, 3e-3, loss)
+    task = Task(
+        name=name,
+        network=labeller,
+        steps=steps,
+        batches=seeded_batches(seed, name, lambda: _draw_batch(samples)),
+        loss=_labeller_loss,
+        optimisers=muon_and_adamw(labeller),
+        schedule=warmup_stable_decay(LEARNING_RATE),
+        bf16_on_cpu=True,
+    )
+    train(task, run)
     return labeller
 
 
-def weigh_boxes(labeller: Labeller, samples: Samples) -> dict[str, np.ndarray]:
+def _draw_batch(samples: Samples) -> Batch:
+    chosen = torch.randint(len(samples.focals), (BATCH,)).numpy()
+    features, maps, rays = _inputs(samples, chosen)
+    return Batch(
+        _with_noise(features),
+        torch.tensor(maps).float(),
+        torch.tensor(rays).float(),
+        _class_shares(samples.labels[chosen], len(SEEN)),
+        _class_shares(samples.faces[chosen], len(FACES)),
+    )
+
+
+def _class_shares(labels: np.ndarray, classes: int) -> Tensor:
+    """Soft labels at half the size: the share of each class in every two by two cells."""
+    one_hot = functional.one_hot(torch.tensor(labels).long(), classes)
+    return functional.avg_pool2d(one_hot.permute(0, 3, 1, 2).float(), 2)
+
+
+def _labeller_loss(labeller: Labeller, batch: Batch) -> Tensor:
+    seen, faces = labeller(batch.features, batch.maps, batch.rays)
+    seen_loss = functional.cross_entropy(seen, batch.seen)
+    return SEEN_WEIGHT * seen_loss + functional.cross_entropy(faces, batch.faces)
+
+
+def _fit_box_weights(labeller: Labeller, samples: Samples) -> dict[str, np.ndarray]:
+    """For each set of cues, the weights of a box's features."""
     torch.manual_seed(0)
     views = [samples.view(number) for number in range(len(samples.focals))]
     contexts = []
     for chosen in np.array_split(np.arange(len(views)), len(views) // BATCH + 1):
         features, maps, rays = _inputs(samples, chosen)
-        contexts += list(labeller.chances(_spoiled(features, 2), maps, rays))
+        contexts += list(labeller.chances(_with_noise(features, HELD_OUT_NOISE_SCALE), maps, rays))
     pairs = list(zip(views, contexts, strict=True))
     return {
         cues: fit_weights([Evidence(view, cues, context) for view, context in pairs], samples.faces)
@@ -94,24 +126,22 @@ def weigh_boxes(labeller: Labeller, samples: Samples) -> dict[str, np.ndarray]:
 
 
 def _inputs(samples: Samples, chosen: np.ndarray) -> tuple[Tensor, np.ndarray, np.ndarray]:
+    """The backbone's features, the maps of lines, and the rays of the chosen photos."""
     maps = np.concatenate([samples.orientations[chosen], samples.line_maps[chosen]], 3)
-    return (
-        torch.tensor(samples.features[chosen]).float(),
-        maps,
-        np.stack([samples.view(n).rays for n in chosen]),
-    )
+    rays = np.stack([samples.view(number).rays for number in chosen])
+    return torch.tensor(samples.features[chosen]).float(), maps, rays
 
 
-def _spoiled(features: Tensor, strength: float = 1.0) -> Tensor:
+def _with_noise(features: Tensor, scale: float = 1.0) -> Tensor:
+    """Features with channels dropped, and with noise on each value and on each whole channel."""
     count, channels, *shape = features.shape
-    spread = features.std() * strength
+    spread = features.std() * scale
     # A product of two small noises is as good as one large one, and far quicker to draw.
-    grain = (
+    value_noise = (
         torch.randn(1, channels, *shape)
         * torch.randn(count, 1, *shape)
         * torch.randn(count, channels, 1, 1).sign()
     )
-    style = torch.randn(count, channels, 1, 1)
-    return functional.dropout2d(features, DROPOUT) + spread * (
-        FEATURE_NOISE * grain + STYLE_NOISE * style
-    )
+    channel_noise = torch.randn(count, channels, 1, 1)
+    noise = FEATURE_NOISE * value_noise + STYLE_NOISE * channel_noise
+    return functional.dropout2d(features, DROPOUT) + spread * noise

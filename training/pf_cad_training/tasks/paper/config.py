@@ -1,11 +1,11 @@
-"""The paper's network, and the switches for its ablations. Naming these imports no torch."""
+"""The size of the paper's network, and the switches for its ablations. This imports no torch."""
 
 from dataclasses import dataclass
 
 from pf_cad.model import PieceKind
 
-STEPS = 1000
-MATCHED_BELOW = 500  # the steps at which the match loss counts
+STEPS = 1000  # of diffusion
+MATCHED_BELOW = 500  # the match loss counts at the steps below this
 
 SWITCHES = {
     "no-piece-attention": "leave out the attention inside each piece",
@@ -24,6 +24,8 @@ SWITCHES = {
 
 @dataclass(frozen=True)
 class PaperConfig:
+    """The design of the paper's network. Weights files store these fields by name."""
+
     width: int = 256
     heads: int = 4
     blocks: int = 6
@@ -32,4 +34,5 @@ class PaperConfig:
     encoder_steps: int = 2000  # of pretraining, for the pictorial model
 
     def has(self, switch: str) -> bool:
+        """Whether one of the `SWITCHES` is on."""
         return switch in self.switches

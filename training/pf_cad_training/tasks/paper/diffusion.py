@@ -1,6 +1,7 @@
-"""The paper's schedule, losses and sampler."""
+"""The paper's noise schedule, losses and sampler, which follow DDPM (Ho et al., 2020)."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -11,10 +12,13 @@ from pf_cad_training.tasks.paper.config import MATCHED_BELOW, STEPS, PaperConfig
 from pf_cad_training.tasks.paper.inputs import DOOR_TYPE, Corners, by_corner, by_node, membership
 from pf_cad_training.tasks.paper.network import PaperNetwork
 
-FARTHEST = 2.0  # a predicted pose is clipped to this, since noise is divided by almost 0 at first
+POSE_LIMIT = 2.0  # a predicted pose is clipped to this, since it is divided by almost 0 at first
+COSINE_OFFSET = 0.008
 
 
 class PaperBatch(NamedTuple):
+    """The network's inputs for some puzzles, with the truth and the noise to add to it."""
+
     corners: Corners
     views: Tensor | None  # (puzzles, pieces, 4, side, side) bytes, for the pictorial model
     poses: Tensor  # (puzzles, corners, 4) the truth
@@ -23,28 +27,29 @@ class PaperBatch(NamedTuple):
     steps: Tensor  # (puzzles,) from 1 to STEPS
 
     def to(self, device: torch.device) -> "PaperBatch":
-        corners = Corners(*(each.to(device) for each in self.corners))
+        """This batch on another device."""
         views = None if self.views is None else self.views.to(device)
-        return PaperBatch(corners, views, *(each.to(device) for each in self[2:]))
+        return PaperBatch(self.corners.to(device), views, *(each.to(device) for each in self[2:]))
 
 
 def signal_share(steps: Tensor) -> Tensor:
-    """The cosine schedule's alpha bar."""
+    """Alpha bar of the cosine schedule (Nichol and Dhariwal, 2021), as (puzzles, 1, 1)."""
 
-    def f(share: Tensor) -> Tensor:
-        return torch.cos((share + 0.008) / 1.008 * math.pi / 2) ** 2
+    def curve(share: Tensor) -> Tensor:
+        return torch.cos((share + COSINE_OFFSET) / (1 + COSINE_OFFSET) * math.pi / 2) ** 2
 
-    return (f(steps / STEPS) / f(0 * steps)).clamp(1e-7, 1)[:, None, None]
+    return (curve(steps / STEPS) / curve(0 * steps)).clamp(1e-7, 1)[:, None, None]
 
 
 def placed(corners: Corners, poses: Tensor) -> Tensor:
-    """From each corner's own copy of its piece's pose."""
+    """Where each corner lies, by its own copy of its piece's pose."""
     return poses[..., :2] + turned(corners.points, poses[..., 2:])
 
 
-def picture_features(
+def _picture_features(
     network: PaperNetwork, corners: Corners, views: Tensor | None
 ) -> Tensor | None:
+    """The auto-encoder's features of each corner's piece, if the network reads pictures."""
     if network.encoder is None or views is None:
         return None
     features = network.encoder.encode(views.flatten(0, 1)).unflatten(0, views.shape[:2])
@@ -52,24 +57,24 @@ def picture_features(
 
 
 def paper_loss(network: PaperNetwork, batch: PaperBatch) -> Tensor:
-    config = network.config
-    corners = batch.corners
+    """The squared error of the output, plus the match loss, which draws together what meets."""
+    config, corners = network.config, batch.corners
     signal = signal_share(batch.steps)
     clean = by_node(batch.poses, corners)
     present = membership(corners).any(2)
     noise = batch.noise[:, : clean.shape[1]]
     noisy = signal.sqrt() * clean + (1 - signal).sqrt() * noise
-    output = network(corners, picture_features(network, corners, batch.views), noisy, batch.steps)
-    loss = (output - (noise if _predicts_noise(config) else clean)).square().sum(-1)[present].mean()
+    output = network(corners, _picture_features(network, corners, batch.views), noisy, batch.steps)
+    target = noise if _predicts_noise(config) else clean
+    loss = (output - target).square().sum(-1)[present].mean()
     if config.has("no-match-loss"):
         return loss
-    meet = (
-        _meeting(batch, config)
-        & ((batch.steps < MATCHED_BELOW) | config.has("transvector"))[:, None, None]
-    )
-    points = placed(corners, by_corner(_clean(config, output, noisy, signal), corners.nodes))
-    misses = (points[:, :, None] - points[:, None]).square().sum(-1)
-    return loss + (misses * meet).sum() / meet.sum().clamp(min=1)
+    meet = _meeting_corners(batch, config)
+    if not config.has("transvector"):
+        meet &= (batch.steps < MATCHED_BELOW)[:, None, None]
+    points = placed(corners, by_corner(_clean_poses(config, output, noisy, signal), corners.nodes))
+    squared_distances = (points[:, :, None] - points[:, None]).square().sum(-1)
+    return loss + (squared_distances * meet).sum() / meet.sum().clamp(min=1)
 
 
 @torch.no_grad()
@@ -80,22 +85,24 @@ def sample(
     count: int,
     generator: torch.Generator,
 ) -> Tensor:
-    """Ancestral sampling in `count` of the 1,000 steps. Returns each corner's pose."""
+    """Each corner's pose, by ancestral sampling in `count` of the 1,000 steps."""
     config = network.config
     device = corners.points.device
-    features = picture_features(network, corners, views)
+    features = _picture_features(network, corners, views)
     shape = (*membership(corners).shape[:2], 4)
-    steps = torch.linspace(
-        STEPS, 0, 2 if config.has("transvector") else count + 1, device=device
-    ).round()
+    if config.has("transvector"):
+        count = 1
+    steps = torch.linspace(STEPS, 0, count + 1, device=device).round()
     poses = torch.randn(shape, generator=generator).to(device)
-    for step, following in steps.unfold(0, 2, 1)[..., None].expand(-1, -1, shape[0]):
+    for step, following in pairwise(steps[:, None].expand(-1, shape[0])):
         signal, next_signal = signal_share(step), signal_share(following)
-        clean = _clean(config, network(corners, features, poses, step), poses, signal)
-        clean, lost = clean.clamp(-FARTHEST, FARTHEST), 1 - signal / next_signal
-        mean = next_signal.sqrt() * lost * clean + (1 - lost).sqrt() * (1 - next_signal) * poses
-        fresh = torch.randn(shape, generator=generator).to(device) * (following > 0)[:, None, None]
-        poses = mean / (1 - signal) + (lost * (1 - next_signal) / (1 - signal)).sqrt() * fresh
+        clean = _clean_poses(config, network(corners, features, poses, step), poses, signal)
+        clean, beta = clean.clamp(-POSE_LIMIT, POSE_LIMIT), 1 - signal / next_signal
+        # The posterior of the next poses, given these and the clean ones.
+        mean = next_signal.sqrt() * beta * clean + (1 - beta).sqrt() * (1 - next_signal) * poses
+        deviation = (beta * (1 - next_signal) / (1 - signal)).sqrt()
+        noise = torch.randn(shape, generator=generator).to(device) * (following > 0)[:, None, None]
+        poses = mean / (1 - signal) + deviation * noise
     return by_corner(poses, corners.nodes)
 
 
@@ -103,27 +110,25 @@ def _predicts_noise(config: PaperConfig) -> bool:
     return not (config.has("clean-pose") or config.has("transvector"))
 
 
-def _clean(config: PaperConfig, output: Tensor, noisy: Tensor, signal: Tensor) -> Tensor:
-    return (
-        (noisy - (1 - signal).sqrt() * output) / signal.sqrt()
-        if _predicts_noise(config)
-        else output
-    )
+def _clean_poses(config: PaperConfig, output: Tensor, noisy: Tensor, signal: Tensor) -> Tensor:
+    """The poses without noise that the network's output stands for."""
+    if _predicts_noise(config):
+        return (noisy - (1 - signal).sqrt() * output) / signal.sqrt()
+    return output
 
 
-def _meeting(batch: PaperBatch, config: PaperConfig) -> Tensor:
-    """(puzzles, corners, corners). Rooms are matched at their doors only."""
+def _meeting_corners(batch: PaperBatch, config: PaperConfig) -> Tensor:
+    """Which corners of different pieces truly meet, as (puzzles, corners, corners).
+
+    Rooms are matched at their doors only, unless a switch says otherwise.
+    """
     corners, points = batch.corners, placed(batch.corners, batch.poses)
-    is_door = corners.types == DOOR_TYPE
-    counted = corners.present & (
-        is_door | (config.kind == "fragment" or config.has("match-all-corners"))
-    )
-    meet = (torch.cdist(points, points) < batch.reach[:, None, None]) & (
-        is_door[:, :, None] == is_door[:, None]
-    )
+    is_door, counted = corners.types == DOOR_TYPE, corners.present
+    if config.kind == "room" and not config.has("match-all-corners"):
+        counted = counted & is_door
     return (
-        meet
-        & counted[:, :, None]
-        & counted[:, None]
+        (torch.cdist(points, points) < batch.reach[:, None, None])
+        & (is_door[:, :, None] == is_door[:, None])
+        & (counted[:, :, None] & counted[:, None])
         & (corners.pieces[:, :, None] != corners.pieces[:, None])
     )

@@ -15,23 +15,27 @@ from pf_cad_training.data.corpus import starts_of
 from pf_cad_training.tasks.paper.config import PaperConfig
 
 MOST_INDICES = 32  # of pieces, and of the corners of one
-TYPES = 20
+TYPES = 20  # the width of the one-hot code of a room's type
 DOOR_TYPE = len(ROOM_TYPES)
 
 
 class Corners(NamedTuple):
-    """Padded to (puzzles, corners). A door is two more corners of its room."""
+    """The corners of some puzzles, padded to (puzzles, corners). A door counts as two corners."""
 
     present: Tensor
     points: Tensor  # (puzzles, corners, 2) from the piece's centre
-    pieces: Tensor
-    indices: Tensor
-    types: Tensor
+    pieces: Tensor  # the shuffled number of its piece
+    indices: Tensor  # its number within its piece
+    types: Tensor  # that of its room, or DOOR_TYPE
     nodes: Tensor  # the node that holds its pose: its own, or in the compact variant its piece's
+
+    def to(self, device: torch.device) -> "Corners":
+        """These corners on another device."""
+        return Corners(*(each.to(device) for each in self))
 
 
 def scales_of(shapes: Shapes, piece_counts: np.ndarray) -> np.ndarray:
-    """The length that is 1. The paper takes it from the answer; this needs only the pieces."""
+    """Each puzzle's unit of length, from its area. The paper takes it from the answer."""
     return 0.7 * np.sqrt(np.add.reduceat(shapes.areas, starts_of(piece_counts)))
 
 
@@ -42,13 +46,15 @@ def corners_of(
     config: PaperConfig,
     rng: np.random.Generator,
 ) -> Corners:
-    """`frames` is the turn from each piece's own frame to that of `shapes`."""
+    """The network's inputs for some puzzles, with their pieces and corners numbered at random.
+
+    `frames` is the turn from each piece's own frame to that of `shapes`.
+    """
     if piece_counts.max() > MOST_INDICES:
         raise InputError(f"has over {MOST_INDICES} pieces, which the paper's network cannot index")
-    shown = (shapes.opening_kinds != WINDOW) & (
-        config.kind == "room" and not config.has("no-doors")
-    )
-    doors = np.flatnonzero(shown)
+    doors = np.zeros(0, int)
+    if config.kind == "room" and not config.has("no-doors"):
+        doors = np.flatnonzero(shapes.opening_kinds != WINDOW)
     halves = shapes.opening_directions * shapes.opening_widths / 2
     ends = (shapes.opening_centres[doors, None] + halves[doors, None] * [-1, 1]).ravel()
     owners = np.r_[shapes.corner_pieces, np.repeat(shapes.opening_pieces[doors], 2)]
@@ -57,10 +63,9 @@ def corners_of(
 
     # A generator's order of pieces and corners would give the answer away.
     numbers = np.lexsort((rng.random(len(plans)), plans)) - starts_of(piece_counts)[plans]
-    rolls = (
-        np.arange(len(shapes.corners)) + rng.integers(1000, size=len(plans))[shapes.corner_pieces]
-    )
-    indices = np.r_[rolls % shapes.corner_counts[shapes.corner_pieces], np.tile([0, 1], len(doors))]
+    offsets = rng.integers(1000, size=len(plans))[shapes.corner_pieces]
+    rolled = (np.arange(len(shapes.corners)) + offsets) % shapes.corner_counts[shapes.corner_pieces]
+    indices = np.r_[rolled, np.tile([0, 1], len(doors))]
     types = shapes.room_types
     if config.has("noisy-room-types"):
         types = rng.integers(len(ROOM_TYPES), size=len(types))
@@ -80,17 +85,17 @@ def corners_of(
 
 
 def by_corner(values: Tensor, numbers: Tensor) -> Tensor:
-    """From values for each node or piece."""
+    """Each corner's copy of the values of its node or piece, which `numbers` names."""
     return values.gather(1, numbers[..., None].expand(-1, -1, values.shape[-1]))
 
 
 def membership(corners: Corners) -> Tensor:
-    """(puzzles, nodes, corners)"""
+    """1 where a node holds a corner, and otherwise 0, as (puzzles, nodes, corners)."""
     nodes = torch.arange(int(corners.nodes.max()) + 1, device=corners.nodes.device)
     return ((corners.nodes[:, None] == nodes[:, None]) & corners.present[:, None]).float()
 
 
 def by_node(values: Tensor, corners: Corners) -> Tensor:
-    """The mean over each node's corners."""
+    """The mean of the values over each node's corners."""
     members = membership(corners)
     return members @ values / members.sum(2, keepdim=True).clamp(min=1)

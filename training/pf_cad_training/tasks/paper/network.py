@@ -19,6 +19,8 @@ from pf_cad_training.tasks.paper.pictures import FEATURES, AutoEncoder
 
 
 class Attention(nn.Module):
+    """Multi-head self-attention, after layer normalisation."""
+
     def __init__(self, config: PaperConfig) -> None:
         super().__init__()
         self.heads, self.norm = config.heads, nn.LayerNorm(config.width)
@@ -26,6 +28,7 @@ class Attention(nn.Module):
         self.merge = nn.Linear(config.width, config.width)
 
     def forward(self, state: Tensor, allowed: Tensor) -> Tensor:
+        """The update to each node, from the nodes that it is `allowed` to attend to."""
         parts = self.query_key_value(self.norm(state)).unflatten(-1, (3, self.heads, -1))
         query, key, value = parts.permute(2, 0, 3, 1, 4)
         mixed = functional.scaled_dot_product_attention(query, key, value, allowed[:, None])
@@ -33,29 +36,35 @@ class Attention(nn.Module):
 
 
 class Block(nn.Module):
+    """A transformer block: attention inside each piece, attention across all, and a perceptron."""
+
     def __init__(self, config: PaperConfig) -> None:
         super().__init__()
         scopes = [scope for scope in ("piece", "global") if not config.has(f"no-{scope}-attention")]
         self.attentions = nn.ModuleDict({scope: Attention(config) for scope in scopes})
-        wide = nn.Linear(config.width, 2 * config.width), nn.ReLU()
         self.feed = nn.Sequential(
-            nn.LayerNorm(config.width), *wide, nn.Linear(2 * config.width, config.width)
+            nn.LayerNorm(config.width),
+            nn.Linear(config.width, 2 * config.width),
+            nn.ReLU(),
+            nn.Linear(2 * config.width, config.width),
         )
 
     def forward(self, state: Tensor, allowed: dict[str, Tensor]) -> Tensor:
+        """The next state, as (puzzles, nodes, width). `allowed` has a mask for each scope."""
         for scope, attention in self.attentions.items():
             state = state + attention(state, allowed[scope])
         return state + self.feed(state)
 
 
 class PaperNetwork(nn.Module):
+    """The denoiser of PuzzleFusion (Hosseini et al., 2023), with a node for each corner."""
+
     def __init__(self, config: PaperConfig) -> None:
         super().__init__()
         self.config, width = config, config.width
         self.encoder = AutoEncoder().requires_grad_(False) if config.has("pictorial") else None
-        self.embed_corner = nn.Linear(
-            2 * MOST_INDICES + (2 * MOST_INDICES if config.has("compact") else 2), width
-        )
+        point_columns = 2 * MOST_INDICES if config.has("compact") else 2
+        self.embed_corner = nn.Linear(point_columns + 2 * MOST_INDICES, width)
         self.embed_extra = nn.Linear(FEATURES if self.encoder else TYPES, width)
         self.embed_pose = nn.Linear(4, width)
         self.embed_time = nn.Sequential(nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
@@ -73,12 +82,14 @@ class PaperNetwork(nn.Module):
             points = (indices[..., None] * points[:, :, None]).flatten(2) * 4
         numbers = functional.one_hot(corners.pieces, MOST_INDICES)
         if features is None:
-            shown = (corners.types == DOOR_TYPE) | (not config.has("no-room-types"))
-            features = (functional.one_hot(corners.types, TYPES) * shown[..., None]).float()
+            features = functional.one_hot(corners.types, TYPES).float()
+            if config.has("no-room-types"):
+                features = features * (corners.types == DOOR_TYPE)[..., None]
         state = self.embed_corner(torch.cat([points, numbers, indices], -1))
         state = by_node(state + self.embed_extra(features), corners)
         if not config.has("transvector"):
-            state = state + self.embed_pose(poses) + self.embed_time(self._clock(steps))[:, None]
+            time = self.embed_time(self._sinusoids(steps))
+            state = state + self.embed_pose(poses) + time[:, None]
 
         present = membership(corners).any(2)
         pieces = by_node(numbers.float(), corners)
@@ -88,9 +99,9 @@ class PaperNetwork(nn.Module):
             state = block(state, allowed)
         return self.out(state).float()
 
-    def _clock(self, steps: Tensor) -> Tensor:
-        rates = torch.linspace(
-            0, -math.log(10_000), self.config.width // 2, device=steps.device
-        ).exp()
-        angles = steps[:, None] * rates
+    def _sinusoids(self, steps: Tensor) -> Tensor:
+        """The sinusoidal encoding of each puzzle's step."""
+        count = self.config.width // 2
+        frequencies = torch.linspace(0, -math.log(10_000), count, device=steps.device).exp()
+        angles = steps[:, None] * frequencies
         return torch.cat([angles.cos(), angles.sin()], -1)

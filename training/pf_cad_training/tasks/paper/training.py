@@ -12,49 +12,45 @@ from pf_cad_plugins.common.tensors import load_tensors, save_tensors
 from pf_cad_plugins.solvers.diffusion.tokeniser import padded
 from pf_cad_training.data.corpus import Corpus, generate_corpus, starts_of
 from pf_cad_training.data.fragments.paint import painting
+from pf_cad_training.engine.optimisers import constant
+from pf_cad_training.engine.trainer import Task, train
 from pf_cad_training.tasks.paper.config import STEPS, PaperConfig
 from pf_cad_training.tasks.paper.diffusion import PaperBatch, paper_loss
 from pf_cad_training.tasks.paper.inputs import Corners, corners_of, scales_of
 from pf_cad_training.tasks.paper.network import PaperNetwork
-from pf_cad_training.tasks.paper.pictures import SIDE, view_of
+from pf_cad_training.tasks.paper.pictures import SIDE, AutoEncoder, view_of
 
 FORMAT, VERSION = "paper weights", 1
-REACH = {"room": 0.45, "fragment": 0.02}  # across a wall, in metres; and in grains
-PRETRAINING_PUZZLES = 200
+# How near two corners lie if they meet: across a wall, in metres; and in length scales.
+REACH = {"room": 0.45, "fragment": 0.02}
+PRETRAINING_PUZZLES, PRETRAINING_RATE = 200, 1e-3
 
 
 def make_paper_batch(plans: Corpus, rng: np.random.Generator, config: PaperConfig) -> PaperBatch:
-    shapes = plans.shapes
-    owners = plans.piece_plans
-    scales = scales_of(plans.shapes, plans.piece_counts)
-    spin = np.exp(2j * np.pi * rng.random(len(owners)))
-    frames = (
-        shapes.headings * 1j ** rng.integers(4, size=len(owners)) if config.kind == "room" else spin
-    )
+    """A batch of these plans. A room is turned by random quarters, and a fragment by any angle."""
+    shapes, owners = plans.shapes, plans.piece_plans
+    scales = scales_of(shapes, plans.piece_counts)
+    frames = np.exp(2j * np.pi * rng.random(len(owners)))
+    plan_headings = np.ones(len(plans))
+    if config.kind == "room":
+        frames = shapes.headings * 1j ** rng.integers(4, size=len(owners))
+        plan_headings = shapes.headings[starts_of(plans.piece_counts)]
     corners = corners_of(shapes, plans.piece_counts, frames, config, rng)
 
     # Rooms are set square, and every puzzle about the middle of its bounding box.
-    points = as_pairs(shapes.corners)
-    firsts = starts_of(plans.corner_counts)
-    middles = (np.minimum.reduceat(points, firsts) + np.maximum.reduceat(points, firsts)) @ [
-        0.5,
-        0.5j,
-    ]
-    whole = (
-        shapes.headings[starts_of(plans.piece_counts)]
-        if config.kind == "room"
-        else np.ones(len(plans))
-    )
-    shifts = (shapes.centres - middles[owners]) / (scales * whole)[owners]
-    poses = torch.tensor(
-        padded(np.c_[as_pairs(shifts), as_pairs(frames / whole[owners])], owners, len(plans))
-    )
-    order = pieces_in_order(corners, plans)
+    points, firsts = as_pairs(shapes.corners), starts_of(plans.corner_counts)
+    lows, highs = np.minimum.reduceat(points, firsts), np.maximum.reduceat(points, firsts)
+    middles = (lows + highs) @ [0.5, 0.5j]
+    shifts = (shapes.centres - middles[owners]) / (scales * plan_headings)[owners]
+    turns = frames / plan_headings[owners]
+    poses = torch.tensor(padded(np.c_[as_pairs(shifts), as_pairs(turns)], owners, len(plans)))
+
+    order, views = pieces_in_order(corners, plans), None
+    if config.has("pictorial"):
+        views = _painted_views(plans, frames, middles, scales, order, rng)
     return PaperBatch(
         corners,
-        views=_views(plans, frames, middles, scales, order, rng)
-        if config.has("pictorial")
-        else None,
+        views,
         poses=poses.gather(1, order.gather(1, corners.pieces)[..., None].expand(-1, -1, 4)),
         reach=torch.tensor(REACH[config.kind] / scales, dtype=torch.float32),
         noise=torch.tensor(rng.standard_normal((*corners.present.shape, 4), np.float32)),
@@ -63,7 +59,7 @@ def make_paper_batch(plans: Corpus, rng: np.random.Generator, config: PaperConfi
 
 
 def pieces_in_order(corners: Corners, plans: Corpus) -> torch.Tensor:
-    """(puzzles, pieces): which piece of its plan each of the network's shuffled numbers is."""
+    """The piece of its plan that each of the network's shuffled numbers is: (puzzles, pieces)."""
     order = torch.zeros(len(plans), int(plans.piece_counts.max()), dtype=torch.long)
     firsts = plans.shapes.first_corners - starts_of(plans.corner_counts)[plans.piece_plans]
     own = np.arange(len(firsts)) - starts_of(plans.piece_counts)[plans.piece_plans]
@@ -71,7 +67,7 @@ def pieces_in_order(corners: Corners, plans: Corpus) -> torch.Tensor:
     return order
 
 
-def _views(
+def _painted_views(
     plans: Corpus,
     frames: np.ndarray,
     middles: np.ndarray,
@@ -79,6 +75,7 @@ def _views(
     order: torch.Tensor,
     rng: np.random.Generator,
 ) -> torch.Tensor:
+    """Each piece's view of a random painting that covers its puzzle, in the network's order."""
     shapes = plans.shapes
     views = torch.zeros(*order.shape, 4, SIDE, SIDE, dtype=torch.uint8)
     outlines = np.split(shapes.corners, shapes.first_corners[1:])
@@ -93,53 +90,63 @@ def _views(
 
 
 def pretrain_encoder(network: PaperNetwork, family: str) -> None:
-    """The auto-encoder learns first, alone, and is then left as it is."""
+    """Train the auto-encoder alone on puzzles of a family, if there is one, and then freeze it."""
     if network.encoder is None:
         return
-    steps, rng = network.config.encoder_steps, np.random.default_rng(0)
-    corpus = generate_corpus("pretraining", min(steps, PRETRAINING_PUZZLES), family)
+    config, rng = network.config, np.random.default_rng(0)
+    corpus = generate_corpus("pretraining", min(config.encoder_steps, PRETRAINING_PUZZLES), family)
     encoder = network.encoder.requires_grad_(True)
-    device = next(network.parameters()).device
-    optimiser = torch.optim.Adam(encoder.parameters(), 1e-3)
-    for _ in range(steps):
-        views = make_paper_batch(
-            corpus.select(rng.integers(len(corpus), size=1)), rng, network.config
-        ).views
+    device = next(encoder.parameters()).device
+
+    def views_of_one_puzzle() -> torch.Tensor:
+        puzzle = corpus.select(rng.integers(len(corpus), size=1))
+        views = make_paper_batch(puzzle, rng, config).views
         assert views is not None
-        encoder.loss(views[0].to(device)).backward()
-        optimiser.step()
-        optimiser.zero_grad()
+        return views[0].to(device)
+
+    # A run of its own, in float32: every process does the same, and none of it is saved.
+    train(
+        Task(
+            name="encoder",
+            network=encoder,
+            steps=config.encoder_steps,
+            batches=lambda steps: (views_of_one_puzzle() for _ in steps),
+            loss=AutoEncoder.loss,
+            optimisers=[torch.optim.Adam(encoder.parameters())],
+            schedule=constant(PRETRAINING_RATE),
+            max_gradient_norm=None,
+            averaged=False,
+        )
+    )
     encoder.requires_grad_(False)
 
 
 def paper_optimisers(network: PaperNetwork) -> list[torch.optim.Optimizer]:
-    learning = [
-        value for name, value in network.named_parameters() if not name.startswith("encoder.")
-    ]
-    return [torch.optim.AdamW(learning, betas=(0.9, 0.999), weight_decay=0.05, fused=True)]
+    """AdamW, for all but the frozen auto-encoder."""
+    named = network.named_parameters()
+    trained = [value for name, value in named if not name.startswith("encoder.")]
+    return [torch.optim.AdamW(trained, betas=(0.9, 0.999), weight_decay=0.05, fused=True)]
 
 
 @torch.no_grad()
 def validate_paper(
     network: PaperNetwork, batches: list[PaperBatch], device: torch.device
 ) -> dict[str, float]:
-    """Sampling takes too long to do often, so this is only the loss."""
-    return {
-        "loss": round(
-            float(np.mean([paper_loss(network, each.to(device)).item() for each in batches])), 4
-        )
-    }
+    """The mean loss on held-out batches. Sampling would take too long to do often."""
+    losses = [paper_loss(network, batch.to(device)).item() for batch in batches]
+    return {"loss": round(float(np.mean(losses)), 4)}
 
 
 def save_paper(path: Path, network: PaperNetwork, training: dict[str, Any]) -> None:
+    """Write the network's weights, with its design and a record of its `training`."""
     header = {"format": FORMAT, "version": VERSION, "network": asdict(network.config)}
     save_tensors(path, network.state_dict(), {**header, "training": training})
 
 
 def load_paper(path: Path) -> PaperNetwork:
+    """The network that a file from `save_paper` holds."""
     tensors, header = load_tensors(path, FORMAT, VERSION)
-    network = PaperNetwork(
-        PaperConfig(**{**header["network"], "switches": tuple(header["network"]["switches"])})
-    )
+    design = header["network"]
+    network = PaperNetwork(PaperConfig(**{**design, "switches": tuple(design["switches"])}))
     network.load_state_dict(tensors)
     return network.eval()

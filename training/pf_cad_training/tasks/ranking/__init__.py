@@ -1,1 +1,1 @@
-"""Learning the search's score, so that the truth outscores the search's own near misses."""
+"""Learning to rank the search's own candidates. `pipeline.py` is where to begin reading."""

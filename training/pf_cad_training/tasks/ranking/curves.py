@@ -1,4 +1,8 @@
-"""From contests to the heights of the score's curves."""
+"""Fitting the curves of the rooms' score to ranking lists.
+
+The score is an additive model, with a piecewise linear curve for each term, so it is linear in the
+heights of the knots. They are fitted by L-BFGS, under a listwise softmax loss.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -15,12 +19,16 @@ from pf_cad.assemble.rooms.terms import (
     knots_of,
 )
 from pf_cad.assemble.rooms.weights import SETTINGS, Curves
-from pf_cad_training.tasks.ranking.lists import RankingList
+from pf_cad_training.tasks.ranking.room_examples import RankingList
 
-STIFFNESS, SMOOTHNESS = 4.0, 1.5  # penalties on leaving the first guess, and on bends
-FIRMNESS = 40.0  # the penalty on a curve that slopes the wrong way
+RIDGE_PENALTY = 4.0  # on leaving the guess
+CURVATURE_PENALTY = 1.5  # on second differences
+MONOTONICITY_PENALTY = 40.0  # on a curve that slopes the wrong way
+# A few truths are absurd, so beyond about this the loss of a list grows only as its logarithm.
+ROBUST_SCALE = 6
+MOST_ITERATIONS = 300
 
-# Curves whose sense is not in doubt. Rare values would otherwise be fitted to noise.
+# Curves whose direction is not in doubt. Rare values would otherwise be fitted to noise.
 FALLING = (
     *(Term.OVERLAP, Term.MEETING, Term.BOX_SLACK, Term.ON_BOX),
     *(Term.SAME_SPAN, Term.SAME_SPAN_OUTDOOR),
@@ -30,13 +38,13 @@ FALLING = (
 RISING = (*MODEL_TERMS, Term.DOOR_OUTLOOK, Term.WINDOW_OUTLOOK)
 PEAKED_AT_ZERO = (Term.FACING, Term.FACING_ONCE, Term.NESTED, Term.DOOR_GAP, Term.OPEN_PLAN_GAP)
 
-# Only enough for the first search to find near misses. Each is a height for a term's value.
+# Rough curves, which the fit is drawn towards. Each gives a height for a term's value.
 FIRST_GUESS: dict[Term, Callable[[np.ndarray], np.ndarray | float]] = {
     Term.OVERLAP: lambda size: -12 * np.sqrt(size),
     Term.FACING: lambda excess: 0.5 * (abs(excess) < 0.1),
     Term.IN_LINE: lambda step: 1.0 * (step < 0.1),
     Term.MEETING: lambda offset: -8 * offset,
-    Term.SAME_SPAN: lambda miss: 1 - 2 * miss,
+    Term.SAME_SPAN: lambda error: 1 - 2 * error,
     Term.BLOCKED_JAMB: lambda jamb: 8 * np.minimum(jamb, 0),
     Term.BLOCKED_WINDOW: lambda _: -3,
     Term.DOOR_WIDTHS: lambda difference: -7 * np.log1p((difference / 0.12) ** 2) / 4,
@@ -53,43 +61,41 @@ FIRST_GUESS: dict[Term, Callable[[np.ndarray], np.ndarray | float]] = {
 }
 
 
-def first_guess(with_model: bool) -> dict[Setting, Curves]:
-    heights = np.zeros(len(ALL_KNOTS))
-    for term, curve in FIRST_GUESS.items():
-        if with_model or term not in MODEL_TERMS:
-            heights[knots_of(term)] = curve(np.array(KNOTS[term], float))
-    return dict.fromkeys(SETTINGS, Curves(heights, heights, heights))
+def fit_curves(lists: Sequence[RankingList], with_model: bool) -> dict[Setting, Curves]:
+    """The curves of each setting, with or without the terms of the diffusion model.
 
-
-def fit(contests: Sequence[RankingList], with_model: bool) -> dict[Setting, Curves]:
-    """Each setting's curves start from those that suit all settings, and stray as data allow."""
-    contests = [contest for contest in contests if contest.handicaps.any()]
+    They are shrunk towards curves that suit all settings, and stray from those as the data allow.
+    """
+    lists = [each for each in lists if each.relevance.any()]
     unused = () if with_model else MODEL_TERMS
 
     def for_beam(some: list[RankingList], guess: np.ndarray) -> np.ndarray:
-        tables, handicaps = [c.shaken for c in some], [c.handicaps for c in some]
-        return _fit_stage(tables, handicaps, (*unused, *WHOLE_PLAN_TERMS), guess)
+        tables, relevance = [each.beam_features for each in some], [each.relevance for each in some]
+        return _fit_heights(tables, relevance, (*unused, *WHOLE_PLAN_TERMS), guess)
 
     def for_final(some: list[RankingList], guess: np.ndarray) -> np.ndarray:
-        return _fit_stage([c.adjusted for c in some], [c.handicaps for c in some], unused, guess)
+        tables = [each.final_features for each in some]
+        return _fit_heights(tables, [each.relevance for each in some], unused, guess)
 
-    guess = first_guess(with_model)["home"].final
-    beam = for_beam(contests, guess)
-    final = for_final(contests, guess)
+    guess = np.zeros(len(ALL_KNOTS))
+    for term, curve in FIRST_GUESS.items():
+        if term not in unused:
+            guess[knots_of(term)] = curve(np.array(KNOTS[term], float))
+    shared_beam, shared_final = for_beam(lists, guess), for_final(lists, guess)
     curves = {}
     for setting in SETTINGS:
-        own = [contest for contest in contests if contest.setting == setting]
-        either = for_beam(own, beam)
+        own = [each for each in lists if each.setting == setting]
+        own_beam = for_beam(own, shared_beam)
         curves[setting] = Curves(
-            for_beam([contest for contest in own if contest.doors_suffice], either),
-            for_beam([contest for contest in own if not contest.doors_suffice], either),
-            for_final(own, final),
+            doors=for_beam([each for each in own if each.doors_suffice], own_beam),
+            walls=for_beam([each for each in own if not each.doors_suffice], own_beam),
+            final=for_final(own, shared_final),
         )
     return curves
 
 
-def _wrong_ways() -> np.ndarray:
-    """Rows that, applied to the heights, are positive where a curve goes against its sense."""
+def _monotonicity_constraints() -> np.ndarray:
+    """Rows that, applied to the heights, are positive where a curve slopes the wrong way."""
     knots = np.eye(len(ALL_KNOTS))
     rows = [knots[knots_of(Term.OVERLAP)][:1]]  # the least overlap earns nothing
     for term in (*FALLING, *RISING, *PEAKED_AT_ZERO):
@@ -99,48 +105,56 @@ def _wrong_ways() -> np.ndarray:
     return np.concatenate(rows)
 
 
-def _fit_stage(
-    tables: list[np.ndarray], handicaps: list[np.ndarray], unused: Sequence[Term], guess: np.ndarray
+def _quadratic_penalty() -> np.ndarray:
+    """The matrix of the ridge and curvature penalties on a change of the heights."""
+    knots = np.eye(len(ALL_KNOTS))
+    bends = np.concatenate([np.diff(knots[knots_of(term)], 2, axis=0) for term in Term])
+    return RIDGE_PENALTY * knots + CURVATURE_PENALTY * bends.T @ bends
+
+
+def _fit_heights(
+    tables: list[np.ndarray], relevance: list[np.ndarray], unused: Sequence[Term], guess: np.ndarray
 ) -> np.ndarray:
-    """Maximise the probability of the rightest candidates, under a softmax over each contest."""
+    """The heights that give the best candidates most probability, under a softmax over each list.
+
+    Each table has the features of one list, as (candidates, knots). `unused` terms get zeros.
+    """
     if not tables:
         return guess
-    used, bends = np.ones(len(ALL_KNOTS)), []
-    for term in Term:
-        used[knots_of(term)] = term not in unused
-        bends.append(np.diff(np.eye(len(used))[knots_of(term)], 2, axis=0))
-    bend, wrong_ways = np.concatenate(bends), _wrong_ways() * used
-    penalty = STIFFNESS * np.eye(len(used)) + SMOOTHNESS * bend.T @ bend
+    used = np.ones(len(ALL_KNOTS))
+    for term in unused:
+        used[knots_of(term)] = 0
+    penalty, constraints = _quadratic_penalty(), _monotonicity_constraints() * used
     features = np.concatenate([table.astype(float) - table[0] for table in tables]) * used
-    handicap = np.concatenate(handicaps)
+    log_weights = np.concatenate(relevance)
     sizes = [len(table) for table in tables]
     firsts, guess = np.cumsum(sizes) - sizes, guess * used
 
     def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log-sum-exp of each list, and the probability of each candidate."""
         totals = np.logaddexp.reduceat(scores, firsts)
         return totals, np.exp(scores - np.repeat(totals, sizes))
 
-    def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss_and_gradient(change: np.ndarray) -> tuple[float, np.ndarray]:
         scores = features @ (guess + change)
-        everyone, chances = softmax(scores)
-        winners, shares = softmax(scores + handicap)
-        # A few truths are absurd, so the loss flattens for those that lose by a wide margin.
-        surprise = everyone - winners
-        slopes = np.repeat(1 / (1 + surprise / 6), sizes)
-        wrong = np.maximum(wrong_ways @ (guess + change), 0)
-        value = 6 * np.log1p(surprise / 6).sum() + change @ penalty @ change / 2
-        gradient = ((chances - shares) * slopes) @ features + penalty @ change
-        return value + FIRMNESS * wrong @ wrong / 2, gradient + FIRMNESS * wrong @ wrong_ways
+        totals, chances = softmax(scores)
+        weighted_totals, targets = softmax(scores + log_weights)
+        scaled_losses = (totals - weighted_totals) / ROBUST_SCALE
+        robust_weights = np.repeat(1 / (1 + scaled_losses), sizes)
+        violations = np.maximum(constraints @ (guess + change), 0)
+        loss = ROBUST_SCALE * np.log1p(scaled_losses).sum() + change @ penalty @ change / 2
+        loss += MONOTONICITY_PENALTY * violations @ violations / 2
+        gradient = ((chances - targets) * robust_weights) @ features + penalty @ change
+        return loss, gradient + MONOTONICITY_PENALTY * violations @ constraints
 
-    # Features differ in size by orders of magnitude; whitening them makes this converge quickly.
-    spread = features.T @ features / len(features) * len(tables) / 50 + penalty
-    whiten = np.linalg.inv(np.linalg.cholesky(spread)).T
+    # Features differ in size by orders of magnitude; preconditioning makes this converge quickly.
+    rough_hessian = features.T @ features / len(features) * len(tables) / 50 + penalty
+    preconditioner = np.linalg.inv(np.linalg.cholesky(rough_hessian)).T
 
-    def whitened_loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = loss(whiten @ point)
-        return value, gradient @ whiten
+    def preconditioned(point: np.ndarray) -> tuple[float, np.ndarray]:
+        loss, gradient = loss_and_gradient(preconditioner @ point)
+        return loss, gradient @ preconditioner
 
-    result = minimize(
-        whitened_loss, 0 * guess, jac=True, method="L-BFGS-B", options={"maxiter": 300}
-    )
-    return (guess + whiten @ result.x) * used
+    options = {"maxiter": MOST_ITERATIONS}
+    result = minimize(preconditioned, 0 * guess, jac=True, method="L-BFGS-B", options=options)
+    return (guess + preconditioner @ result.x) * used

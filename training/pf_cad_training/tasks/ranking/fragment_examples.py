@@ -1,4 +1,4 @@
-"""What one generated jigsaw teaches: which pairings are right, and which layouts."""
+"""Jigsaws with known answers, with labels for their pairings of edges and for their layouts."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from pf_cad.assemble.common.equivalence import distinct_layouts
-from pf_cad.assemble.common.problem import Layout
+from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.fragments import Jigsaw, Search
 from pf_cad.assemble.fragments.beam import Build
 from pf_cad.assemble.fragments.matching import find_pairings, with_beliefs
@@ -23,135 +22,158 @@ from pf_cad.hooks import Budget
 from pf_cad_training.data.cases import scattered
 from pf_cad_training.data.fragments.puzzles import generator_for, varied_puzzle
 from pf_cad_training.evaluation.fragment_metrics import in_place
-from pf_cad_training.tasks.calibration import Trial
+from pf_cad_training.tasks.ranking.pipeline import Example
 
-RIVALS = 20  # layouts of one contest
-RARE_WRONG = 0.025  # the chance of keeping a pairing that is plainly wrong
+# Lengths are in the jigsaw's length scale.
+# A wrong pairing is kept with a chance in proportion to how right the pilot perceptron thinks it.
+KEPT_WITHOUT_PILOT, KEPT_A_PILOT_CHANCE, LEAST_KEPT = 0.2, 15, 0.025
+MOST_WEAR_ON_SEAM, MOST_USUAL_WEAR = 0.25, 0.3
+RIGHT_BELOW, WRONG_ABOVE = 0.2, 0.4  # the error of a curved pairing
+MOST_TWIST = 0.9  # of a straight pairing that is right; about its angle in radians
+
+SEARCH_EFFORT = 0.3
+CANDIDATES = 20  # in a ranking list, besides the truth
+RANK_NOISE = 0.8  # log-normal, on the ranks by which they are chosen
 
 
-class Examples(NamedTuple):
-    """Pairings. The wrong ones are thinned out, and weigh the more for it."""
+class LabelledPairings(NamedTuple):
+    """Pairings of edges. The wrong ones are subsampled, and have importance weights to match."""
 
     features: np.ndarray
-    right: np.ndarray
+    right: np.ndarray  # from 0 to 1
     weights: np.ndarray
-    wear: np.ndarray
+    wear: np.ndarray  # that would explain the gap
 
 
 class RankingList(NamedTuple):
-    """Rival layouts of one jigsaw. The second axis is the pieces."""
+    """Candidate layouts of one jigsaw, with their features and how right each is."""
 
-    features: np.ndarray
-    present: np.ndarray  # on the main island
-    right: np.ndarray
-    given: np.ndarray  # (layouts,) the score without the judge
-    wear: float
+    features: np.ndarray  # (candidates, pieces, features)
+    present: np.ndarray  # (candidates, pieces) whether it is in the main connected component
+    right: np.ndarray  # (candidates, pieces)
+    base_scores: np.ndarray  # (candidates,) without the reranker
+    wear: float  # the median over the true seams
 
 
 @dataclass(frozen=True)
-class Example:
-    jigsaw: Jigsaw
-    truth: Layout
+class FragmentExample(Example[Scorer]):
+    """A generated jigsaw, with any kind of damage."""
+
+    problem: Jigsaw
     rng: np.random.Generator
+    truth: Layout
 
     @classmethod
-    def draw(cls, seed: str, setting: Setting) -> "Example":
+    def draw(cls, seed: str, setting: Setting) -> "FragmentExample":
+        """The jigsaw that a seed gives, with straight breaks or with curved ones."""
         rng = generator_for(f"{seed}/scatter")
         case = scattered(varied_puzzle(seed, curved=setting == "curved"), rng)
         jigsaw = Jigsaw.of(case.survey)
-        pairs = zip(case.survey.pieces, case.truth, strict=True)
         if jigsaw.setting != setting:  # a crack can run straight
             return cls.draw(f"{seed}+", setting)
-        turns, shifts = np.array(
-            [fit_rigid(as_complex(a.outline), as_complex(b.outline)) for a, b in pairs]
-        ).T
+        poses = [
+            fit_rigid(as_complex(drawn.outline), as_complex(true.outline))
+            for drawn, true in zip(case.survey.pieces, case.truth, strict=True)
+        ]
+        turns, shifts = np.array(poses).T
         shifts = jigsaw.centres * turns + shifts / jigsaw.length_scale
-        return cls(jigsaw, Layout(turns.copy(), shifts, np.zeros(jigsaw.size, int), 0.0), rng)
+        return cls(jigsaw, rng, Layout(turns.copy(), shifts, np.zeros(jigsaw.size, int), 0.0))
 
     @cached_property
     def pairings(self) -> Pairings:
-        return find_pairings(self.jigsaw)
+        """Every pairing of edges that the search would consider."""
+        return find_pairings(self.problem)
 
-    def examples(self, beliefs: np.ndarray | None, pilot: Perceptron) -> Examples:
-        right, wear = self.verdicts(self.pairings)
+    def solve(self, scorer: Scorer) -> FragmentConfidence:
+        """Search in full, as for a user, and weigh the candidates against each other."""
+        return FragmentConfidence(scorer, Search(scorer, self.rng, Budget()).run())
+
+    def check_answer(self, scorer: Scorer, answer: Candidate) -> tuple[Layout, np.ndarray]:
+        """The candidate's refined layout, and which pieces `pfcad evaluate` would count right."""
+        layout = polished(scorer, answer)
+        return layout, in_place(self._contours(layout), self._contours(self.truth))
+
+    def sample_pairings(self, beliefs: np.ndarray | None, pilot: Perceptron) -> LabelledPairings:
+        """All the right pairings, and mostly those wrong ones that would mislead the `pilot`."""
+        right, wear = self.label_pairings(self.pairings)
         features = with_beliefs(self.pairings, beliefs)
-        chances = np.full(len(right), 8 * RARE_WRONG)
+        chances = np.full(len(right), KEPT_WITHOUT_PILOT)
         if pilot:
-            chances = (15 * expit(apply(pilot, features)[:, 0])).clip(RARE_WRONG, 1)
+            pilot_chances = expit(apply(pilot, features)[:, 0])
+            chances = (KEPT_A_PILOT_CHANCE * pilot_chances).clip(LEAST_KEPT, 1)
         chances[right > 0] = 1
         kept = self.rng.random(len(right)) < chances
-        return Examples(
-            features[kept], *(each[kept].astype(np.float32) for each in (right, 1 / chances, wear))
-        )
+        columns = (each[kept].astype(np.float32) for each in (right, 1 / chances, wear))
+        return LabelledPairings(features[kept], *columns)
 
-    def verdicts(self, pairings: Pairings) -> tuple[np.ndarray, np.ndarray]:
-        """How right each pairing is, from 0 to 1, and the wear that would explain its gap."""
-        misses, parting = pairings.misses(*self.truth[:2])
-        wear = -(misses * parting.conj()).real.sum(1) / ((abs(parting) ** 2).sum(1) + 1e-9)
+    def label_pairings(self, pairings: Pairings) -> tuple[np.ndarray, np.ndarray]:
+        """How right each pairing is, from 0 to 1, and the wear that best explains its gap."""
+        residuals, jacobian = pairings.misses(self.truth.turns, self.truth.shifts)
+        wear = -(residuals * jacobian.conj()).real.sum(1) / ((abs(jacobian) ** 2).sum(1) + 1e-9)
         lengths = abs(np.diff(pairings.anchors)[..., 0]).max(1)
-        twist = abs(np.diff(misses)[:, 0]) / (lengths + 1e-9)
-        if self.jigsaw.setting == "curved":
-            left = abs(misses.mean(1) + parting.mean(1) * wear.clip(0, 0.25))
-            errors = left + twist * self.jigsaw.bodies.radius[pairings.pieces].min(1)
-            return np.interp(errors, [0.2, 0.4], [1, 0]), wear
-        apart = abs(misses)
-        totals = np.where(twist < 0.9, apart.mean(1), np.inf)
-        pairs = np.sort(pairings.pieces) @ [self.jigsaw.size, 1]
-        best = np.full(self.jigsaw.size**2, np.inf)
-        np.minimum.at(best, pairs, totals)
-        usual = 2.5 * np.median(np.sort(best)[: self.jigsaw.size - 1]) + 0.03
-        near = (apart.min(1) < min(usual, 0.8)) & (
-            apart.max(1) < min(1.5 * usual, 1) + 0.2 * lengths
-        )
-        return (near & (twist < 0.9) & (totals <= 1.2 * best[pairs] + 0.01)).astype(float), wear
+        twists = abs(np.diff(residuals)[:, 0]) / (lengths + 1e-9)
+        if self.problem.setting == "straight":
+            return self._are_true_seams(pairings, abs(residuals), lengths, twists), wear
+        unexplained = abs(residuals.mean(1) + jacobian.mean(1) * wear.clip(0, MOST_WEAR_ON_SEAM))
+        errors = unexplained + twists * self.problem.bodies.radius[pairings.pieces].min(1)
+        return np.interp(errors, [RIGHT_BELOW, WRONG_ABOVE], [1, 0]), wear
 
-    def contest(self, scorer: Scorer, effort: float) -> RankingList:
-        ranked = Search(scorer, self.rng, Budget(effort)).run()
-        chosen = np.argsort(np.arange(len(ranked)) * self.rng.lognormal(0, 0.8, len(ranked)))[
-            :RIVALS
-        ]
-        builds = [Build(ranked[number].layout, ranked[number].mates) for number in chosen]
-        true, wear = self._true_build(scorer)
-        builds += [true] * (true.layout.component_count == 1)
+    def _are_true_seams(
+        self, pairings: Pairings, distances: np.ndarray, lengths: np.ndarray, twists: np.ndarray
+    ) -> np.ndarray:
+        """1 for each straight pairing whose ends lie close, and about the closest of its pieces'.
+
+        What counts as close follows the puzzle's noise, which its closest pairs of pieces show.
+        """
+        size = self.problem.size
+        errors = np.where(twists < MOST_TWIST, distances.mean(1), np.inf)
+        pairs = np.sort(pairings.pieces) @ [size, 1]
+        least_errors = np.full(size**2, np.inf)
+        np.minimum.at(least_errors, pairs, errors)
+        tolerance = 2.5 * np.median(np.sort(least_errors)[: size - 1]) + 0.03
+        one_end_meets = distances.min(1) < min(tolerance, 0.8)
+        both_are_near = distances.max(1) < min(1.5 * tolerance, 1) + 0.2 * lengths
+        is_best = (twists < MOST_TWIST) & (errors <= 1.2 * least_errors[pairs] + 0.01)
+        return (one_end_meets & both_are_near & is_best).astype(float)
+
+    def ranking_list(self, scorer: Scorer) -> RankingList:
+        """Search briefly, and list mostly the best candidates, and the truth if seams join it."""
+        jigsaw = self.problem
+        ranked = Search(scorer, self.rng, Budget(SEARCH_EFFORT)).run()
+        noisy_ranks = np.arange(len(ranked)) * self.rng.lognormal(0, RANK_NOISE, len(ranked))
+        chosen = (ranked[number] for number in np.argsort(noisy_ranks)[:CANDIDATES])
+        builds = [Build(candidate.layout, candidate.mates) for candidate in chosen]
+        true_build, wear = self._true_build(scorer)
+        if true_build.layout.component_count == 1:
+            builds.append(true_build)
+
         layouts = [build.layout for build in builds]
         evidence = list(map(scorer.evidence, builds))
-        present = np.array([self.jigsaw.main_component(layout) for layout in layouts])
+        present = np.array([jigsaw.main_component(layout) for layout in layouts])
         features = np.zeros((*present.shape, evidence[0].features.shape[1]), np.float32)
         features[present] = np.concatenate([each.features for each in evidence])
-        # Straight pieces are pulled tight at this stage, which moves the outer ones.
-        limit = 1.3 * self.jigsaw.same_place + 4 * wear * (self.jigsaw.setting == "straight")
-        right = distinct_layouts(self.jigsaw, [self.truth, *layouts]).agreement(0, limit)[1:]
-        given = np.array([each.plain + each.besides for each in evidence], np.float32)
-        return RankingList(features, present, right, given, wear)
-
-    def trial(self, scorer: Scorer) -> Trial:
-        field = FragmentConfidence(scorer, Search(scorer, self.rng, Budget()).run())
-        (number,) = field.choose(1)
-        layout = polished(scorer, field.candidates[number])
-        placed, true = (
-            [
-                self.jigsaw.contour(n) * each.turns[n] + each.shifts[n]
-                for n in range(self.jigsaw.size)
-            ]
-            for each in (layout, self.truth)
-        )
-        main = self.jigsaw.main_component(layout)
-        return Trial(
-            field.body_features(number)[main], in_place(placed, true)[main], bool(main.all())
-        )
+        tolerance = 1.3 * jigsaw.same_place
+        if jigsaw.setting == "straight":  # such pieces are pulled tight, which moves the outer ones
+            tolerance += 4 * wear
+        right = self.label(layouts, self.truth, tolerance)
+        base_scores = np.array([each.plain + each.besides for each in evidence], np.float32)
+        return RankingList(features, present, right, base_scores, wear)
 
     def _true_build(self, scorer: Scorer) -> tuple[Build, float]:
-        """As the search would have it, and the usual wear."""
+        """The truth as the search would build it from the right pairings, and their median wear."""
         pairings = scorer.matches.pairings
-        right, wear = self.verdicts(pairings)
-        seams = np.flatnonzero(right > 0.5)  # they come best first, for each pair of pieces
-        seams = (
-            seams[np.unique(np.sort(pairings.pieces[seams]), axis=0, return_index=True)[1]]
-            if len(seams)
-            else NO_SEAMS
-        )
-        layout = self.truth._replace(
-            components=connected_parts(self.jigsaw.pinned, pairings.pieces[seams])
-        )
-        usual = float(np.median(wear[seams]).clip(0, 0.3)) if len(seams) else 0.0
-        return scorer.settled(Build(layout, seams)), usual
+        right, wear = self.label_pairings(pairings)
+        seams, usual_wear = NO_SEAMS, 0.0
+        if len(found := np.flatnonzero(right > 0.5)):
+            # The first pairing of each two pieces is their best.
+            _, firsts = np.unique(np.sort(pairings.pieces[found]), axis=0, return_index=True)
+            seams = found[firsts]
+            usual_wear = float(np.median(wear[seams]).clip(0, MOST_USUAL_WEAR))
+        components = connected_parts(self.problem.pinned, pairings.pieces[seams])
+        return scorer.settled(Build(self.truth._replace(components=components), seams)), usual_wear
+
+    def _contours(self, layout: Layout) -> list[np.ndarray]:
+        return [
+            self.problem.contour(number) * layout.turns[number] + layout.shifts[number]
+            for number in range(self.problem.size)
+        ]

@@ -1,102 +1,152 @@
-"""Learning the score of fragments: pairings first, then the judge in two rounds, then confidence.
+"""The stages of `pfcad fit-fragments`: pairings twice, the reranker twice, then confidence.
 
-Each step's result is kept in the run's folder, and is not made again.
+Straight and curved breaks have a model each, and go through all the stages in turn.
 """
 
-import pickle
 from collections.abc import Callable
-from concurrent.futures import Executor
-from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from pf_cad.assemble.common.confidence import Calibration
 from pf_cad.assemble.fragments import scorer_for
 from pf_cad.assemble.fragments.problem import Setting
-from pf_cad.assemble.fragments.weights import ScoreModel
+from pf_cad.assemble.fragments.score import Scorer
+from pf_cad.assemble.fragments.weights import (
+    SETTINGS,
+    SHIPPED_SCORE,
+    Perceptron,
+    ScoreModel,
+    score_model_bytes,
+)
 from pf_cad.files import write_atomically
 from pf_cad_plugins.solvers.diffusion.config import SAMPLES
 from pf_cad_plugins.solvers.diffusion.fragments import ask_of_jigsaw
-from pf_cad_plugins.solvers.diffusion.weights import load_weights
-from pf_cad_training.tasks.calibration import calibrate
-from pf_cad_training.tasks.ranking.fragment_examples import Example, Examples
-from pf_cad_training.tasks.ranking.perceptrons import UNAIDED, fit_pairs, fit_reranker
+from pf_cad_training.tasks.calibration import Trial, calibrate
+from pf_cad_training.tasks.ranking.fragment_examples import (
+    FragmentExample,
+    LabelledPairings,
+    RankingList,
+)
+from pf_cad_training.tasks.ranking.perceptrons import (
+    WITHOUT_BELIEFS_SHARE,
+    train_fragment_reranker,
+    train_pairing_perceptron,
+)
+from pf_cad_training.tasks.ranking.pipeline import (
+    RankingRun,
+    Shard,
+    Stage,
+    load_pickle,
+    number_ranges,
+    read_shards,
+    run_stages,
+    save_pickle,
+)
 
 SHARD = 50  # puzzles
-# How many puzzles each step takes, as shares of the run's count.
-STEPS = {"pilot": 0.05, "pairings": 2.0, "contests": 0.4, "rematches": 0.6, "trials": 0.25}
-CURVED_SHARE = 0.6  # they take longer
-CONTEST_EFFORT = 0.3
+# The stages' names, which seed their puzzles and name their files.
+PILOT, PAIRINGS, TRIALS = "pilot", "pairings", "trials"
+FIRST_LISTS, SECOND_LISTS = "contests", "rematches"
+# How many puzzles each takes, as shares of the run's count.
+SHARES = {PILOT: 0.05, PAIRINGS: 2.0, FIRST_LISTS: 0.4, SECOND_LISTS: 0.6, TRIALS: 0.25}
+SETTING_SHARES = {"straight": 1, "curved": 0.6}  # curved ones take longer
+FEWEST_PUZZLES = 4  # of a stage
 
-Result = TypeVar("Result")
-_network = cache(load_weights)
-
-
-@dataclass(frozen=True)
-class Course:
-    folder: Path
-    weights: Path
-    setting: Setting
-    count: int
-    seed: int
-
-    def puzzles(self, step: str) -> int:
-        share = STEPS[step] * (CURVED_SHARE if self.setting == "curved" else 1)
-        return max(round(share * self.count), 4)
-
-    def kept(self, name: str, make: Callable[[], Result]) -> Result:
-        path = self.folder / f"{self.setting}-{self.seed}-{name}.pickle"
-        if not path.exists():
-            write_atomically(path, pickle.dumps(make()))
-        return pickle.loads(path.read_bytes())
+Models = dict[Setting, ScoreModel]
+UNTRAINED = ScoreModel((), (), Calibration(np.zeros(0), np.zeros(0)))
 
 
-def learn_score_models(
-    course: Course, pool: Executor, on_puzzles: Callable[[int], object]
-) -> ScoreModel:
-    score_model = ScoreModel((), (), Calibration(np.zeros(0), np.zeros(0)))
-
-    def gather(step: str) -> list[Any]:
-        count, results = course.puzzles(step), []
-        shards = [range(first, min(first + SHARD, count)) for first in range(0, count, SHARD)]
-        tasks = [pool.submit(_shard, course, step, shard, score_model) for shard in shards]
-        for shard, task in zip(shards, tasks, strict=True):
-            results += task.result()
-            on_puzzles(len(shard))
-        return results
-
-    def fitted(step: str, fit: Callable[[list[Any]], Result], results: list[Any]) -> Result:
-        return course.kept(f"{step}-{course.count}-fit", lambda: fit(results))
-
-    def pairs(results: list[Examples]) -> tuple[np.ndarray, ...]:
-        return fit_pairs(Examples(*map(np.concatenate, zip(*results, strict=True))))
-
-    for step in ("pilot", "pairings"):
-        score_model = score_model._replace(pairs=fitted(step, pairs, gather(step)))
-    contests = []
-    for step in ("contests", "rematches"):
-        contests += gather(step)
-        score_model = score_model._replace(reranker=fitted(step, fit_reranker, contests))
-    return score_model._replace(calibration=calibrate(gather("trials")))
+def learn_fragment_scores(
+    run: RankingRun, count: int, jobs: int, on_progress: Callable[[int, int], None]
+) -> list[Path]:
+    """Learn from puzzles in proportion to `count`, and return the file written."""
+    stages = [stage for setting in SETTINGS for stage in _stages(run, setting, count)]
+    models = run_stages(run, stages, dict.fromkeys(SETTINGS, UNTRAINED), jobs, on_progress)
+    write_atomically(path := run.folder / SHIPPED_SCORE.name, score_model_bytes(models))
+    return [path]
 
 
-def _shard(course: Course, step: str, numbers: range, score_model: ScoreModel) -> list[Any]:
-    def results() -> list[Any]:
-        lessons = (Example.draw(f"{step}/{course.seed}/{n}", course.setting) for n in numbers)
-        return [_result(course, step, each, score_model) for each in lessons]
+def _stages(run: RankingRun, setting: Setting, count: int) -> list[Stage[Models]]:
+    """The stages of one setting."""
 
-    return course.kept(f"{step}-{numbers.start}-{numbers.stop}", results)
+    def path(name: str) -> Path:
+        return run.folder / f"{setting}-{run.seed}-{name}.pickle"
+
+    def shards(name: str) -> list[Shard]:
+        puzzles = max(round(SHARES[name] * SETTING_SHARES[setting] * count), FEWEST_PUZZLES)
+        ranges = number_ranges(0, puzzles, SHARD)
+        return [Shard(each, path(f"{name}-{each.start}-{each.stop}")) for each in ranges]
+
+    def records(*names: str) -> list[Any]:
+        return [record for name in names for _, record in read_shards(shards(name))]
+
+    def cached(name: str, train: Callable[[], Perceptron]) -> Perceptron:
+        if not (file := path(f"{name}-{count}-fit")).exists():
+            save_pickle(file, train())
+        return load_pickle(file)
+
+    def with_pairs(model: ScoreModel, name: str) -> ScoreModel:
+        def train() -> Perceptron:
+            columns = map(np.concatenate, zip(*records(name), strict=True))
+            return train_pairing_perceptron(LabelledPairings(*columns))
+
+        return model._replace(pairs=cached(name, train))
+
+    def with_reranker(model: ScoreModel, name: str) -> ScoreModel:
+        def train() -> Perceptron:
+            sources = [FIRST_LISTS] if name == FIRST_LISTS else [FIRST_LISTS, SECOND_LISTS]
+            return train_fragment_reranker(list(map(RankingList._make, records(*sources))))
+
+        return model._replace(reranker=cached(name, train))
+
+    def with_calibration(model: ScoreModel, name: str) -> ScoreModel:
+        return model._replace(calibration=calibrate(list(map(Trial._make, records(name)))))
+
+    def stage(
+        name: str, record: Callable[..., Any], fit: Callable[[ScoreModel, str], ScoreModel]
+    ) -> Stage[Models]:
+        return Stage(
+            shards(name),
+            draw=partial(_draw, f"{name}/{run.seed}", setting),
+            record=partial(record, run),
+            fit=lambda models: {**models, setting: fit(models[setting], name)},
+        )
+
+    return [
+        stage(PILOT, _pairings, with_pairs),
+        stage(PAIRINGS, _pairings, with_pairs),
+        stage(FIRST_LISTS, _ranking_list, with_reranker),
+        stage(SECOND_LISTS, _ranking_list, with_reranker),
+        stage(TRIALS, _trial, with_calibration),
+    ]
 
 
-def _result(course: Course, step: str, lesson: Example, score_model: ScoreModel) -> Any:
-    for_pairs, beliefs = step in ("pilot", "pairings"), None
-    if for_pairs or lesson.rng.random() > UNAIDED:
-        draws = ask_of_jigsaw(_network(course.weights), lesson.jigsaw, lesson.rng, SAMPLES, False)
-        beliefs = draws.beliefs.mates if draws else None
-    if for_pairs:
-        return lesson.examples(beliefs, score_model.pairs)
-    scorer = scorer_for(lesson.jigsaw, beliefs, lambda: False, score_model)
-    return lesson.trial(scorer) if step == "trials" else lesson.contest(scorer, CONTEST_EFFORT)
+def _draw(seed: str, setting: Setting, number: int) -> FragmentExample:
+    return FragmentExample.draw(f"{seed}/{number}", setting)
+
+
+def _pairings(run: RankingRun, example: FragmentExample, models: Models) -> LabelledPairings:
+    return example.sample_pairings(_beliefs(run, example), models[example.problem.setting].pairs)
+
+
+def _ranking_list(run: RankingRun, example: FragmentExample, models: Models) -> RankingList:
+    return example.ranking_list(_scorer(run, example, models))
+
+
+def _trial(run: RankingRun, example: FragmentExample, models: Models) -> Trial:
+    return example.trial(_scorer(run, example, models))
+
+
+def _scorer(run: RankingRun, example: FragmentExample, models: Models) -> Scorer:
+    """A scorer that has the diffusion model's beliefs for most examples, but not for all."""
+    beliefs = _beliefs(run, example) if example.rng.random() > WITHOUT_BELIEFS_SHARE else None
+    return scorer_for(example.problem, beliefs, lambda: False, models[example.problem.setting])
+
+
+def _beliefs(run: RankingRun, example: FragmentExample) -> np.ndarray | None:
+    """The diffusion model's beliefs about which edges meet, unless the jigsaw is too large."""
+    draws = ask_of_jigsaw(run.denoiser, example.problem, example.rng, SAMPLES, in_full=False)
+    return draws.beliefs.mates if draws else None

@@ -1,6 +1,7 @@
-"""Teaching the judge to pick the best out of a contest, and to say which rooms are misplaced."""
+"""Training the reranker of rooms to pick the best of a list, and to say which rooms are right."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,57 +11,87 @@ from torch.nn import functional
 from pf_cad.assemble.rooms.weights import SETTINGS, ScoreWeights
 from pf_cad_plugins.solvers.diffusion.graphs import Graphs
 from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork
-from pf_cad_training.engine.optimisers import make_optimisers, rate_factor
-from pf_cad_training.tasks.ranking.lists import RankingList
+from pf_cad_training.engine.optimisers import muon_and_adamw, warmup_stable_decay
+from pf_cad_training.engine.trainer import Task, train
+from pf_cad_training.tasks.ranking.curves import ROBUST_SCALE
+from pf_cad_training.tasks.ranking.room_examples import RankingList
 
-CONTESTS_A_STEP, CANDIDATES = 8, 12
-LEARNING_RATE = 2.5e-3
-MISPLACING = 1.5  # the weight of the loss on single rooms
-BLUR = 0.1  # on the walls' traits, by which it would otherwise know each puzzle again
-EPOCHS = 3  # it soon learns its contests by heart
+LISTS_A_STEP, CANDIDATES_A_LIST = 8, 12
+LEARNING_RATE, MAX_GRADIENT_NORM = 2.5e-3, 2.0
+EPOCHS = 3  # it soon learns its lists by heart
+INITIAL_CURVE_SCALE = 0.7  # of the geometric curves, from which its own start
+ROOM_LOSS_WEIGHT = 1.5  # against 1 for the ranking
+TRAIT_NOISE = 0.1  # on the walls' traits, by which it would otherwise know each puzzle again
+
+
+class Batch(NamedTuple):
+    """Some candidates from each of a few ranking lists."""
+
+    graphs: Graphs
+    relevance: list[Tensor]  # for each list, that of its candidates
+    right: Tensor  # for each room of each candidate, 1 or 0
 
 
 def train_reranker(
-    contests: Sequence[RankingList], plain: ScoreWeights, seed: int
+    lists: Sequence[RankingList], geometric: ScoreWeights, seed: int
 ) -> RerankerNetwork:
+    """A new reranker, trained on those lists in which some candidate is better than another."""
     torch.manual_seed(seed)
     torch.set_num_threads(1)  # its matrices are too small to gain from more
     rng, network = np.random.default_rng(seed), RerankerNetwork()
-    curves = np.array([plain.curves[setting].final for setting in SETTINGS])
-    network.curves.data = torch.tensor(0.7 * curves, dtype=torch.float32)
-    optimisers = make_optimisers(network)
-    contests = [contest for contest in contests if contest.handicaps.any()]
-    order = np.concatenate([rng.permutation(len(contests)) for _ in range(EPOCHS)])
-    batches = np.array_split(order, max(len(order) // CONTESTS_A_STEP, 1))
-    for step, batch in enumerate(batches):
-        _loss(network, [contests[number] for number in batch], rng).backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * rate_factor(step, len(batches))
-            optimiser.step()
-            optimiser.zero_grad()
-    return network.eval()
+    curves = np.array([geometric.curves[setting].final for setting in SETTINGS])
+    network.curves.data = torch.tensor(INITIAL_CURVE_SCALE * curves, dtype=torch.float32)
+    lists = [each for each in lists if each.relevance.any()]
+    order = np.concatenate([rng.permutation(len(lists)) for _ in range(EPOCHS)])
+    by_step = np.array_split(order, max(len(order) // LISTS_A_STEP, 1))
+
+    def batch(step: int) -> Batch:
+        return _make_batch([lists[number] for number in by_step[step]], rng)
+
+    train(
+        Task(
+            name="reranker",
+            network=network,
+            steps=len(by_step),
+            batches=lambda steps: map(batch, steps),
+            loss=_loss,
+            optimisers=muon_and_adamw(network),
+            schedule=warmup_stable_decay(LEARNING_RATE),
+            max_gradient_norm=MAX_GRADIENT_NORM,
+            averaged=False,
+        )
+    )
+    return network
 
 
-def _loss(network: RerankerNetwork, batch: list[RankingList], rng: np.random.Generator) -> Tensor:
-    picked = [(contest, _pick(contest, rng)) for contest in batch]
-    graphs = Graphs.of([(c.walls, [c.contacts[number] for number in pick]) for c, pick in picked])
-    blur = torch.tensor(rng.normal(0, BLUR, graphs.traits.shape), dtype=torch.float32)
-    scores, rooms = network(graphs._replace(traits=graphs.traits + blur))
-    surprises = []
-    for contest, pick in picked:
-        own, scores = scores[: len(pick)], scores[len(pick) :]
-        handicapped = own + torch.tensor(contest.handicaps[pick], dtype=torch.float32)
-        surprises.append(own.logsumexp(0) - handicapped.logsumexp(0))
-    # A few truths are absurd, so the loss flattens for those that lose by a wide margin.
-    surprise = 6 * torch.log1p(torch.stack(surprises) / 6).mean()
-    in_place = torch.tensor(np.concatenate([c.rooms_right[pick].ravel() for c, pick in picked]))
-    misplacing = functional.binary_cross_entropy_with_logits(rooms, in_place.float())
-    return surprise + MISPLACING * misplacing
+def _make_batch(lists: list[RankingList], rng: np.random.Generator) -> Batch:
+    layouts, relevance, right = [], [], []
+    for each in lists:
+        chosen = _sample_candidates(each, rng)
+        layouts.append((each.walls, [each.contacts[number] for number in chosen]))
+        relevance.append(torch.tensor(each.relevance[chosen], dtype=torch.float32))
+        right.append(each.right[chosen].ravel())
+    graphs = Graphs.of(layouts)
+    noise = torch.tensor(rng.normal(0, TRAIT_NOISE, graphs.traits.shape), dtype=torch.float32)
+    graphs = graphs._replace(traits=graphs.traits + noise)
+    return Batch(graphs, relevance, torch.tensor(np.concatenate(right)).float())
 
 
-def _pick(contest: RankingList, rng: np.random.Generator) -> np.ndarray:
-    """A best candidate, and others drawn evenly, so that no liking for either side creeps in."""
-    order = rng.permutation(len(contest.contacts))
-    best = order[contest.handicaps[order].argmax()]
-    return np.r_[best, order[order != best][: CANDIDATES - 1]]
+def _sample_candidates(ranking_list: RankingList, rng: np.random.Generator) -> np.ndarray:
+    """A best candidate, and others drawn evenly, so that the search's order biases nothing."""
+    order = rng.permutation(len(ranking_list.contacts))
+    best = order[ranking_list.relevance[order].argmax()]
+    return np.r_[best, order[order != best][: CANDIDATES_A_LIST - 1]]
+
+
+def _loss(network: RerankerNetwork, batch: Batch) -> Tensor:
+    """The listwise loss that the curves are fitted by, plus the cross-entropy of each room."""
+    scores, room_log_odds = network(batch.graphs)
+    by_list = scores.split([len(each) for each in batch.relevance])
+    losses = [
+        own.logsumexp(0) - (own + relevance).logsumexp(0)
+        for own, relevance in zip(by_list, batch.relevance, strict=True)
+    ]
+    ranking_loss = ROBUST_SCALE * torch.log1p(torch.stack(losses) / ROBUST_SCALE).mean()
+    room_loss = functional.binary_cross_entropy_with_logits(room_log_odds, batch.right)
+    return ranking_loss + ROOM_LOSS_WEIGHT * room_loss

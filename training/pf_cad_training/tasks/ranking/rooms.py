@@ -1,14 +1,11 @@
-"""Search, fit, and search again, so that the near misses are those of the score being learned.
+"""The stages of `pfcad fit-score`: the curves and the reranker in rounds, then confidence."""
 
-Everything is saved in the run's folder as it is made, and is not made again.
-"""
-
-import shutil
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, as_completed
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,137 +14,181 @@ from pf_cad.assemble.rooms.weights import GEOMETRIC_WEIGHTS, SETTINGS
 from pf_cad.files import make_folder, write_atomically
 from pf_cad_plugins.solvers.diffusion.config import SAMPLES
 from pf_cad_plugins.solvers.diffusion.proposals import ask, propose
-from pf_cad_plugins.solvers.diffusion.reranker import load_reranker, save_reranker
+from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork, load_reranker, save_reranker
 from pf_cad_plugins.solvers.diffusion.solver import GUIDED_SCORE, guided_scorer
-from pf_cad_plugins.solvers.diffusion.weights import load_weights
 from pf_cad_training.data.corpus import Plan
-from pf_cad_training.engine.pools import worker_pool
-from pf_cad_training.tasks.calibration import Trial, calibrate, hold_trial
-from pf_cad_training.tasks.ranking.curves import fit
-from pf_cad_training.tasks.ranking.lists import (
-    RankingList,
-    hold_contests,
-    load_contests,
-    save_contests,
+from pf_cad_training.data.plans import split
+from pf_cad_training.tasks.calibration import Trial, calibrate
+from pf_cad_training.tasks.ranking.curves import fit_curves
+from pf_cad_training.tasks.ranking.pipeline import (
+    RankingRun,
+    Shard,
+    Stage,
+    number_ranges,
+    read_shards,
+    run_stages,
 )
 from pf_cad_training.tasks.ranking.reranker import train_reranker
-from pf_cad_training.tasks.ranking.room_examples import Example
+from pf_cad_training.tasks.ranking.room_examples import (
+    RankingList,
+    RankingLists,
+    RoomExample,
+    load_ranking_lists,
+    save_ranking_lists,
+)
 
-GEOMETRIC, GUIDED, JUDGE = "geometric.json", "guided.json", "judge.safetensors"
+GEOMETRIC, GUIDED, RERANKER = "geometric.json", "guided.json", "judge.safetensors"
+LISTS_FOLDER = "contests"  # as released runs have it
 EARLY_ROUNDS = (1500, 4000)  # puzzles so far, at the end of each
-SHARD = 100  # puzzles
-HELD_OUT_EVERY = 4  # puzzles
-MOST_FOR_CURVES = 5000  # contests of one setting
-
-_network, _reranker = cache(load_weights), cache(load_reranker)
+SHARD, TRIAL_SHARD = 100, 20  # puzzles
+HELD_OUT_EVERY = 4  # one puzzle in so many may use the held-out plans
+MOST_FOR_CURVES = 5000  # ranking lists of one setting
 
 
-@dataclass(frozen=True)
-class Course:
-    """What one run learns from, and where it keeps its work."""
+class RoomModel(NamedTuple):
+    """All that scores layouts of rooms."""
 
-    folder: Path
-    weights: Path
+    geometric: ScoreWeights  # for the search alone
+    guided: ScoreWeights  # with the diffusion model's beliefs
+    reranker: RerankerNetwork | None  # there is none in the first round
+
+    def save(self, folder: Path) -> None:
+        """Write the model's files. The reranker's comes last, and so marks a finished round."""
+        make_folder(folder)
+        write_atomically(folder / GEOMETRIC, self.geometric.as_json().encode())
+        write_atomically(folder / GUIDED, self.guided.as_json().encode())
+        if self.reranker:
+            save_reranker(folder / RERANKER, self.reranker)
+
+
+class OwnPlans(NamedTuple):
+    """The user's plans, split as `pfcad train` splits them."""
+
     learned: Sequence[Plan]  # by the diffusion model, whose beliefs about them are too good
-    held_out: Sequence[Plan]  # from it, and from the judge
-    seed: int
-
-    def after(self, puzzles: int) -> Path:
-        return self.folder / f"after-{puzzles}"
+    held_out: Sequence[Plan]  # from it, and from the reranker
 
 
-def learn_scores(
-    course: Course, count: int, trials: int, jobs: int, on_puzzles: Callable[[int], object]
+def learn_room_scores(
+    run: RankingRun,
+    plans: list[Plan],
+    count: int,
+    trials: int,
+    jobs: int,
+    on_progress: Callable[[int, int], None],
 ) -> list[Path]:
-    load_weights(course.weights, "room")  # a bad file is reported here, not from a worker
-    make_folder(course.folder / "contests")
-    make_folder(course.after(0))
-    shutil.copyfile(GEOMETRIC_WEIGHTS, course.after(0) / GEOMETRIC)
-    shutil.copyfile(GUIDED_SCORE, course.after(0) / GUIDED)
-    done = 0
-    with worker_pool(jobs) as pool:
-        for end in (*(end for end in EARLY_ROUNDS if end < count), count):
-            shards = [range(first, min(first + SHARD, end)) for first in range(done, end, SHARD)]
-            tasks = [pool.submit(_hold_contests, course, done, shard) for shard in shards]
-            for task in as_completed(tasks):
-                on_puzzles(task.result())
-            if not (course.after(end) / JUDGE).exists():
-                _fit_round(course, done, end)
-            done = end
-        return _calibrate(course, count, trials, pool, on_puzzles)
+    """Learn from `count` puzzles, calibrate on `trials` more, and return the files written."""
+    own = OwnPlans(*split(plans))
+    stages = [*_ranking_stages(run, own, count), _calibration_stage(run, own, count, trials)]
+    shipped = RoomModel(ScoreWeights.load(GEOMETRIC_WEIGHTS), ScoreWeights.load(GUIDED_SCORE), None)
+    shipped.save(_round_folder(run, 0))
+    run_stages(run, stages, shipped, jobs, on_progress).save(run.folder)
+    return [run.folder / name for name in (GEOMETRIC, GUIDED, RERANKER)]
 
 
-def _shard_path(course: Course, numbers: range) -> Path:
-    return course.folder / "contests" / f"{course.seed}-{numbers.start}-{numbers.stop}.npy"
+def _round_folder(run: RankingRun, puzzles: int) -> Path:
+    """The folder of the model that was fitted after so many puzzles."""
+    return run.folder / f"after-{puzzles}"
 
 
-def _hold_contests(course: Course, after: int, numbers: range) -> int:
-    path = _shard_path(course, numbers)
-    state = course.after(after)
-    contests = []
-    if path.exists():
-        return len(numbers)
-    reranker = _reranker(state / JUDGE) if after else None
-    for number in numbers:
-        rng = np.random.default_rng([course.seed, number])
-        own = course.learned if number % HELD_OUT_EVERY else course.held_out
-        lesson = Example.draw(own, f"score/{course.seed}/{number}", rng)
-        proposals = propose(_network(course.weights), lesson.puzzle, rng, 1, 1)
-        scorer = guided_scorer(
-            lesson.puzzle, proposals, ScoreWeights.load(state / GUIDED), reranker
+def _ranking_stages(run: RankingRun, own: OwnPlans, count: int) -> list[Stage[RoomModel]]:
+    """A stage for each round, which fits to its own ranking lists and to all earlier ones."""
+
+    def shard(numbers: range) -> Shard:
+        path = run.folder / LISTS_FOLDER / f"{run.seed}-{numbers.start}-{numbers.stop}.npy"
+        return Shard(numbers, path, save_ranking_lists, load_ranking_lists)
+
+    stages, so_far = [], list[Shard]()
+    for first, end in pairwise([0, *(end for end in EARLY_ROUNDS if end < count), count]):
+        shards = list(map(shard, number_ranges(first, end, SHARD)))
+        so_far = so_far + shards
+        stages.append(
+            Stage(
+                shards,
+                draw=partial(_draw_for_ranking, run.seed, own),
+                record=partial(_ranking_lists, run),
+                fit=partial(_fit_round, so_far, _round_folder(run, end), run.seed),
+            )
         )
-        contests += hold_contests(lesson, scorer, rng)
-    save_contests(path, contests)
-    return len(numbers)
+    return stages
 
 
-def _fit_round(course: Course, before: int, end: int) -> None:
-    for_judge: list[RankingList] = []
+def _is_held_out(number: int) -> bool:
+    return number % HELD_OUT_EVERY == 0
+
+
+def _draw_for_ranking(seed: int, own: OwnPlans, number: int) -> RoomExample:
+    plans = own.held_out if _is_held_out(number) else own.learned
+    return RoomExample.draw(plans, f"score/{seed}/{number}", np.random.default_rng([seed, number]))
+
+
+def _ranking_lists(run: RankingRun, example: RoomExample, model: RoomModel) -> RankingLists:
+    puzzle = example.problem
+    proposals = propose(run.denoiser, puzzle, example.rng, samples=1, steps=1)
+    return example.ranking_lists(guided_scorer(puzzle, proposals, model.guided, model.reranker))
+
+
+def _fit_round(shards: list[Shard], folder: Path, seed: int, model: RoomModel) -> RoomModel:
+    """The model in a round's folder, which is fitted first if it is not there."""
+    if not (folder / RERANKER).exists():
+        for_curves, for_reranker = _training_lists(shards)
+        RoomModel(
+            replace(model.geometric, curves=fit_curves(for_curves, with_model=False)),
+            replace(model.guided, curves=fit_curves(for_curves, with_model=True)),
+            None,
+        ).save(folder)
+        reranker = train_reranker(for_reranker, ScoreWeights.load(folder / GEOMETRIC), seed)
+        save_reranker(folder / RERANKER, reranker)
+    # The files round the curves. Reading them back makes a resumed run the same as a whole one.
+    geometric, guided = (ScoreWeights.load(folder / name) for name in (GEOMETRIC, GUIDED))
+    return RoomModel(geometric, guided, load_reranker(folder / RERANKER))
+
+
+def _training_lists(shards: list[Shard]) -> tuple[list[RankingList], list[RankingList]]:
+    """The lists for the curves, which take only the latest, and those for the reranker.
+
+    Of the user's plans, the curves get the held-out ones, and the reranker gets the others.
+    """
     for_curves: dict[str, list[RankingList]] = {setting: [] for setting in SETTINGS}
-    for first in reversed(range(0, end, SHARD)):
-        numbers = range(first, min(first + SHARD, end))
-        pairs = zip(np.repeat(numbers, 2), load_contests(_shard_path(course, numbers)), strict=True)
-        for number, contest in pairs:
-            held_out, kept = number % HELD_OUT_EVERY == 0, for_curves[contest.setting]
-            if (contest.generated or held_out) and len(kept) < MOST_FOR_CURVES:
-                kept.append(contest)
-            if contest.generated or not held_out:
-                for_judge.append(contest.for_judge())
-    contests = [c for each in for_curves.values() for c in each]
-    folder = course.after(end)
-    make_folder(folder)
-    for name in (GEOMETRIC, GUIDED):
-        earlier = ScoreWeights.load(course.after(before) / name)
-        weights = replace(earlier, curves=fit(contests, with_model=name == GUIDED))
-        write_atomically(folder / name, weights.as_json().encode())
-    reranker = train_reranker(for_judge, ScoreWeights.load(folder / GEOMETRIC), course.seed)
-    save_reranker(folder / JUDGE, reranker)
+    for_reranker = []
+    for number, lists in read_shards(reversed(shards)):
+        for each in lists:
+            kept = for_curves[each.setting]
+            if (each.generated or _is_held_out(number)) and len(kept) < MOST_FOR_CURVES:
+                kept.append(each)
+            if each.generated or not _is_held_out(number):
+                for_reranker.append(each.without_features())
+    return [each for kept in for_curves.values() for each in kept], for_reranker
 
 
-def _calibrate(
-    course: Course, after: int, count: int, pool: Executor, on_puzzles: Callable[[int], object]
-) -> list[Path]:
-    state, trials = course.after(after), list[tuple[Trial, Trial]]()
-    shards = [range(first, min(first + SHARD // 5, count)) for first in range(0, count, SHARD // 5)]
-    for task in [pool.submit(_hold_trials, course, after, shard) for shard in shards]:
-        trials += task.result()
-        on_puzzles(len(task.result()))
-    for name, own in zip((GEOMETRIC, GUIDED), zip(*trials, strict=True), strict=True):
-        weights = replace(ScoreWeights.load(state / name), calibration=calibrate(own))
-        write_atomically(course.folder / name, weights.as_json().encode())
-    write_atomically(course.folder / JUDGE, (state / JUDGE).read_bytes())
-    return [course.folder / name for name in (GEOMETRIC, GUIDED, JUDGE)]
+def _calibration_stage(run: RankingRun, own: OwnPlans, count: int, trials: int) -> Stage[RoomModel]:
+    folder = _round_folder(run, count)
+    shards = [
+        Shard(numbers, folder / f"trials-{run.seed}-{numbers.start}-{numbers.stop}.pickle")
+        for numbers in number_ranges(0, trials, TRIAL_SHARD)
+    ]
+
+    def fit(model: RoomModel) -> RoomModel:
+        pairs = (pair for _, pair in read_shards(shards))
+        geometric, guided = (
+            calibrate(list(map(Trial._make, each))) for each in zip(*pairs, strict=True)
+        )
+        return model._replace(
+            geometric=replace(model.geometric, calibration=geometric),
+            guided=replace(model.guided, calibration=guided),
+        )
+
+    return Stage(shards, partial(_draw_for_trial, run.seed, own), partial(_trials, run), fit)
 
 
-def _hold_trials(course: Course, after: int, numbers: range) -> list[tuple[Trial, Trial]]:
-    """Each puzzle is solved as a user's would be: without the models, and with them."""
-    state, trials = course.after(after), []
-    geometric, guided = (ScoreWeights.load(state / name) for name in (GEOMETRIC, GUIDED))
-    for number in numbers:
-        rng = np.random.default_rng([course.seed, number, 1])
-        lesson = Example.draw(course.held_out, f"confidence/{course.seed}/{number}", rng)
-        proposals = ask(_network(course.weights), lesson.puzzle, rng, SAMPLES)
-        plain = Scorer(lesson.puzzle, geometric)
-        full = guided_scorer(lesson.puzzle, proposals, guided, _reranker(state / JUDGE))
-        trials.append((hold_trial(lesson, plain, rng), hold_trial(lesson, full, rng)))
-    return trials
+def _draw_for_trial(seed: int, own: OwnPlans, number: int) -> RoomExample:
+    rng = np.random.default_rng([seed, number, 1])
+    return RoomExample.draw(own.held_out, f"confidence/{seed}/{number}", rng)
+
+
+def _trials(run: RankingRun, example: RoomExample, model: RoomModel) -> tuple[Trial, Trial]:
+    """Solve a puzzle in both of the ways that a user can: without the networks, and with them."""
+    puzzle = example.problem
+    proposals = ask(run.denoiser, puzzle, example.rng, SAMPLES)
+    geometric = Scorer(puzzle, model.geometric)
+    guided = guided_scorer(puzzle, proposals, model.guided, model.reranker)
+    return example.trial(geometric), example.trial(guided)

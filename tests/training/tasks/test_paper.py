@@ -1,4 +1,4 @@
-"""The paper's network, its ablations and its measures."""
+"""The paper's network, its ablations and its solver."""
 
 import json
 from dataclasses import replace
@@ -8,9 +8,8 @@ import pytest
 import torch
 
 import pf_cad
-from pf_cad import InputError, Pose
+from pf_cad import InputError
 from pf_cad_training.data.corpus import generate_corpus, pack
-from pf_cad_training.evaluation.fragment_metrics import measure_fragments
 from pf_cad_training.tasks.denoiser.config import PRESETS
 from pf_cad_training.tasks.paper import solver
 from pf_cad_training.tasks.paper.config import MATCHED_BELOW, STEPS, SWITCHES, PaperConfig
@@ -18,7 +17,7 @@ from pf_cad_training.tasks.paper.diffusion import paper_loss, placed, sample, si
 from pf_cad_training.tasks.paper.inputs import by_node
 from pf_cad_training.tasks.paper.network import PaperNetwork
 from pf_cad_training.tasks.paper.training import make_paper_batch, pretrain_encoder, save_paper
-from shards import case_of, puzzle, right, tiles
+from shards import case_of, puzzle, right
 
 SMALL = PaperConfig(width=32, blocks=1, kind="fragment", encoder_steps=25)
 
@@ -123,12 +122,3 @@ def test_the_preset_trains_resumes_and_is_evaluated(pfcad, tmp_path):
     figures = json.loads(pfcad("evaluate", "--family", "crosscut", *options, "--json").stdout)
     assert figures["overlap"] < 0.8 and {"precision", "recall"} < figures.keys()
     assert pfcad("train", "--switch", "compact").exit_code == 2
-
-
-def test_the_measures_of_a_known_mistake():
-    truth = tiles(3, 1)
-    whole = [piece.moved(Pose(3, 4, 1)) for piece in truth]
-    assert measure_fragments(whole, truth, 0.04) == pytest.approx((1, 1, 1, 1))
-    figures = measure_fragments((*truth[:2], truth[2].moved(Pose(-1, 1))), truth, 0.04)
-    assert figures.pieces_right == pytest.approx(2 / 3) and figures.overlap < 0.8
-    assert (figures.precision, figures.recall) == (0.5, 0.5)

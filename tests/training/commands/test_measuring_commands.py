@@ -1,0 +1,47 @@
+"""`pfcad evaluate` and `pfcad benchmark`."""
+
+import json
+import time
+
+import pytest
+from matplotlib.image import imread
+
+from pf_cad.assemble import Search
+from pf_cad_plugins.solvers.diffusion import proposals
+
+
+def test_the_shipped_solver_solves_most_generated_plans(pfcad):
+    figures = json.loads(pfcad("evaluate", "--count", 30, "--json").stdout)
+    assert figures["plans"] == 30 and figures["solved"] >= 0.85
+    assert figures["ged"] < 1 and figures["mpe_px"] < 8 and figures["sure_and_wrong"] <= 0.04
+
+
+def test_evaluate_draws_its_failures(pfcad, tmp_path):
+    options = "--condition", "doorless", "--solver", "search", "--picture", tmp_path / "a.png"
+    assert json.loads(pfcad("evaluate", "--count", 2, "--json", *options).stdout)["solved"] < 1
+    assert imread(tmp_path / "a.png").std() > 0.05
+
+
+def test_the_benchmark_charges_each_stage_with_its_own_time(pfcad, monkeypatch):
+    monkeypatch.setattr("pf_cad_training.evaluation.timing.STEPS", 2)
+    monkeypatch.setattr("pf_cad_training.evaluation.timing.BATCH_PLANS", 2)
+    # The clock jumps whenever the network samples or the search runs, by far more than they take.
+    jumps, clock = [], time.perf_counter
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(jumps))
+
+    def slowed(function, seconds):
+        def call(*arguments, **keywords):
+            jumps.append(seconds)
+            return function(*arguments, **keywords)
+
+        return call
+
+    monkeypatch.setattr(proposals, "propose", slowed(proposals.propose, 1000))
+    monkeypatch.setattr(Search, "run", slowed(Search.run, 5000))
+    result = pfcad("benchmark", "--rooms", 7, "--count", 1, "--sampling", "--json")
+    figures = json.loads(result.stdout)
+    (row,) = figures["plans"]
+    expected = {"sampling": 1000, "searching": 5000, "default": 6000, "search_alone": 5000}
+    expected |= {"reading": 0, "writing": 0}
+    assert {name: row[name] for name in expected} == pytest.approx(expected, abs=100)
+    assert min(row["paper"], row["reading"], row["writing"], figures["plans_sampled_a_second"]) > 0

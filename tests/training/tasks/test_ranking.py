@@ -1,0 +1,79 @@
+"""The pipeline for ranking data, and `pfcad fit-score` and `pfcad fit-fragments`, which use it."""
+
+import numpy as np
+import pytest
+
+from pf_cad import InputError
+from pf_cad.assemble import ScoreWeights
+from pf_cad.assemble.fragments.matching import with_beliefs
+from pf_cad.assemble.fragments.weights import apply, load_score_models
+from pf_cad.assemble.rooms.terms import Term, knots_of
+from pf_cad_plugins.solvers.diffusion.reranker import load_reranker
+from pf_cad_plugins.solvers.diffusion.weights import SHIPPED
+from pf_cad_training.tasks.ranking.fragment_examples import FragmentExample
+from pf_cad_training.tasks.ranking.pipeline import (
+    RankingRun,
+    Shard,
+    Stage,
+    number_ranges,
+    read_shards,
+    run_stages,
+)
+from pf_cad_training.tasks.ranking.room_examples import load_ranking_lists
+
+
+def test_each_stage_has_the_last_ones_model_and_makes_only_missing_shards(tmp_path):
+    run, drawn, progress = RankingRun(tmp_path, SHIPPED["room"], "room", 0), [], []
+
+    def draw(number):
+        drawn.append(number)
+        return number
+
+    def stage(first, end):
+        shards = [Shard(each, tmp_path / str(each.start)) for each in number_ranges(first, end, 2)]
+        return Stage(
+            shards,
+            draw,
+            record=lambda example, model: example * model,
+            fit=lambda model: sum(record for _, record in read_shards(shards)),
+        )
+
+    def result():
+        return run_stages(run, [stage(0, 3), stage(3, 6)], 1, 1, lambda *now: progress.append(now))
+
+    assert result() == (0 + 1 + 2) * (3 + 4 + 5) and drawn == [0, 1, 2, 3, 4, 5]
+    assert (progress[0], progress[-1]) == ((0, 6), (6, 6))
+    (tmp_path / "3").unlink()
+    assert result() == 36 and drawn[6:] == [3, 4]
+
+
+def test_weights_of_the_wrong_kind_are_refused_before_any_work(tmp_path):
+    run = RankingRun(tmp_path / "run", SHIPPED["room"], "fragment", 0)
+    with pytest.raises(InputError, match="was trained on rooms"):
+        run_stages(run, [], None, 1, print)
+    assert not run.folder.exists()
+
+
+def test_a_fitted_score_dislikes_overlap_and_only_the_guided_one_hears_the_model(pfcad, tmp_path):
+    command = "fit-score", "--count", 12, "--trials", 8, "--jobs", 1, "-o", tmp_path
+    assert pfcad(*command).exit_code == 0
+    geometric, guided = (
+        ScoreWeights.load(tmp_path / f"{name}.json").curves["home"].final
+        for name in ("geometric", "guided")
+    )
+    assert geometric[knots_of(Term.OVERLAP)][-1] < -5 and geometric[knots_of(Term.ON_BOX)].any()
+    assert not geometric[knots_of(Term.MODEL_PRIOR)].any()
+    assert np.diff(guided[knots_of(Term.MODEL_PRIOR)]).sum() > 0
+    assert load_reranker(tmp_path / "judge.safetensors").curves.any()
+    (shard,) = (tmp_path / "contests").iterdir()
+    near_truth = [lists.near_truth for lists in load_ranking_lists(shard)]
+    assert np.mean([each.right.all(1).any() for each in near_truth]) > 0.7
+
+
+def test_a_fitted_perceptron_tells_right_pairings_from_wrong_ones(pfcad, tmp_path):
+    assert pfcad("fit-fragments", "--count", 8, "--jobs", 1, "-o", tmp_path).exit_code == 0
+    example = FragmentExample.draw("unseen", "straight")
+    perceptron = load_score_models(tmp_path / "score.safetensors")["straight"].pairs
+    log_odds = apply(perceptron, with_beliefs(example.pairings, None))[:, 0]
+    is_right = example.label_pairings(example.pairings)[0] > 0
+    assert log_odds[is_right].mean() > log_odds[~is_right].mean() + 2

@@ -1,0 +1,103 @@
+"""A run of `pfcad train`: the denoiser, or the paper's network, as a task for the trainer."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from pf_cad.files import digest
+from pf_cad_training.data.corpus import Corpus, Plan, generate_corpus, pack
+from pf_cad_training.data.plans import in_parts, split
+from pf_cad_training.engine.optimisers import warmup_stable_decay
+from pf_cad_training.engine.trainer import WEIGHTS, Record, Run, Task, flushing_denormals, train
+from pf_cad_training.tasks.denoiser.batches import (
+    VALIDATION_PLANS,
+    training_batches,
+    validation_batches,
+)
+from pf_cad_training.tasks.denoiser.config import TrainConfig
+from pf_cad_training.tasks.denoiser.recipes import Recipe, recipe_for
+
+TASK_NAME = "checkpoint"  # which names the checkpoint's file
+
+
+# From the start, because torch's threads keep the mode that they were first started in.
+@flushing_denormals()
+def train_denoiser(
+    config: TrainConfig, own_plans: list[Plan], run: Run, start_from: Path | None = None
+) -> int:
+    """Start or resume a run on generated plans and the user's own, and return the steps taken.
+
+    `start_from` is a file of weights to begin with, which also sets the network's size.
+    """
+    group = run.group
+    own, held_out = (pack(plans) if plans else None for plans in map(in_parts, split(own_plans)))
+    initial = recipe_for(config).load(start_from) if start_from else None
+    if initial:
+        config = replace(config, network=initial.config)
+    recipe = recipe_for(config)
+    settings = {
+        **asdict(config),
+        "processes": group.size,
+        "own_plans": _fingerprint(own),
+        "start_from": digest(start_from)[:12] if start_from else "nothing",
+    }
+    is_resumed = group.broadcast(run.checkpoint_path(TASK_NAME).exists())
+
+    torch.manual_seed(config.seed)
+    network = (initial or recipe.network()).to(group.device)
+    if not initial and not is_resumed:
+        recipe.pretrain(network)
+    validation = _validation_sets(config, recipe, held_out) if group.is_leader else {}
+
+    def batches(steps: range) -> Iterator[Any]:
+        for batch in training_batches(config, recipe.batch, own, run.path("plans"), group, steps):
+            yield batch.to(group.device)
+
+    def validate(averaged: nn.Module) -> Record:
+        return {
+            name: recipe.validate(averaged, each, group.device) for name, each in validation.items()
+        }
+
+    def export(averaged: nn.Module, record: Record) -> None:
+        recipe.save(run.path(WEIGHTS), averaged, {**settings, **record})
+
+    task = Task(
+        name=TASK_NAME,
+        network=network,
+        steps=config.steps,
+        batches=batches,
+        loss=recipe.loss,
+        optimisers=recipe.optimisers(network),
+        schedule=warmup_stable_decay(config.learning_rate),
+        validate=validate,
+        export=export,
+    )
+    return train(task, replace(run, settings=settings))
+
+
+def _validation_sets(
+    config: TrainConfig, recipe: Recipe, held_out: Corpus | None
+) -> dict[str, list[Any]]:
+    """Batches of generated plans, and of the user's held-out ones, by their names in the log."""
+    corpora = {"generated": generate_corpus("validation", VALIDATION_PLANS, config.family)}
+    if held_out is not None:
+        corpora["own"] = held_out
+    rng = np.random.default_rng(0)
+    return {
+        name: validation_batches(corpus, config.network.kind, recipe.batch, rng)
+        for name, corpus in corpora.items()
+    }
+
+
+def _fingerprint(corpus: Corpus | None) -> str:
+    """A few words that change if the user's plans do."""
+    if corpus is None:
+        return "none"
+    checksum = hashlib.sha256(corpus.shapes.corners.round(4).tobytes()).hexdigest()
+    return f"{len(corpus)} plans ({checksum[:12]})"
