@@ -1,15 +1,35 @@
-"""A toolkit for solvers: joints, scoring, search, adjustment and confidence.
+"""A toolkit for solvers of rooms: contacts, score, search, adjustment and confidence.
 
 `solve_storeys` makes a `Puzzle` of each storey. A `Search` proposes and improves layouts under a
-`Scorer`, and `conclude` turns its ranked candidates into arrangements.
+`Scorer`, and `conclude` turns its ranked candidates into arrangements. A learned solver adds to
+these in three places: `Beliefs` and a `Reranker` in the scorer, and `Search.propose`.
 """
 
-from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.assemble.common.problem import Candidate, Layout, Problem
+from pf_cad.assemble.rooms.constraints import forbidden_mates
+from pf_cad.assemble.rooms.problem import SETTINGS, Bodies, Puzzle
 from pf_cad.assemble.rooms.review import conclude
-from pf_cad.assemble.rooms.score import Scorer
+from pf_cad.assemble.rooms.score import Beliefs, Reranker, Scorer
 from pf_cad.assemble.rooms.search import Search
+from pf_cad.assemble.rooms.starts import likely_pairs
 from pf_cad.assemble.rooms.storeys import solve_storeys
-from pf_cad.assemble.rooms.weights import ScoreWeights
+from pf_cad.assemble.rooms.weights import ScoreWeights, geometric_weights
 
-__all__ = ["Layout", "Puzzle", "ScoreWeights", "Scorer", "Search", "conclude", "solve_storeys"]
+__all__ = [
+    "SETTINGS",
+    "Beliefs",
+    "Bodies",
+    "Candidate",
+    "Layout",
+    "Problem",
+    "Puzzle",
+    "Reranker",
+    "ScoreWeights",
+    "Scorer",
+    "Search",
+    "conclude",
+    "forbidden_mates",
+    "geometric_weights",
+    "likely_pairs",
+    "solve_storeys",
+]

@@ -1,4 +1,4 @@
-"""Runs every kernel of the search for rooms once, and lists the files in which they are cached."""
+"""Compiles every kernel of the solver of rooms, and lists the files in which they are cached."""
 
 from dataclasses import replace
 
@@ -6,12 +6,13 @@ import numpy as np
 
 from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude
 from pf_cad.assemble.common.jit import cache_files
-from pf_cad.assemble.rooms.snap import snap
+from pf_cad.assemble.rooms.starts import snap
 from pf_cad.hooks import Budget
 from pf_cad.samples import sample_survey
 
 
-def warm_up() -> None:
+def precompile() -> None:
+    """Solve a small survey with its doors and without them, which calls every kernel."""
     survey = sample_survey()
     doorless = survey.part([replace(piece, openings=()) for piece in survey.pieces])
     for puzzle in map(Puzzle.of, (survey, doorless)):
@@ -21,5 +22,5 @@ def warm_up() -> None:
 
 
 if __name__ == "__main__":
-    warm_up()
+    precompile()
     print(*cache_files(), sep="\n")

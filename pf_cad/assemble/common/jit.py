@@ -12,7 +12,10 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
+from pf_cad.errors import PfcadError
 from pf_cad.files import write_together
+
+__all__ = ["cached"]
 
 Function = TypeVar("Function", bound=Callable)
 
@@ -24,8 +27,16 @@ _editions: dict[str, int] = {}  # by module
 _places: dict[str, Path] = {}  # numba's cache folder, by the pattern of a function's files
 
 
+class BufferFullError(PfcadError):
+    """A kernel ran out of the space that its caller gave it. Kernels cannot allocate more."""
+
+
 def cached(function: Function, **options: Any) -> Function:
-    """`numba.njit(cache=True)`, but never stale, and at home in a read-only installation."""
+    """Compile a function as `numba.njit(cache=True)` does, with these further options.
+
+    The cache is renewed when anything that the function's module imports has changed, and it works
+    in a read-only installation.
+    """
     function.__qualname__ += f"_{_edition(function):x}"
     compile_ = partial(cast(Any, numba.njit), function, cache=True, **options)
     try:
@@ -42,12 +53,12 @@ def cached(function: Function, **options: Any) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """For the search's inner loops, which may not allocate."""
+    """Compile one of the search's inner loops. It may not allocate arrays."""
     return cached(function, **_KERNEL)
 
 
 def inlined(function: Function) -> Function:
-    """For small functions that only kernels call. Calling one from Python crashes."""
+    """Compile a small function into the kernels that call it. Calling it from Python crashes."""
     _edition(function)
     return cast(Any, numba.njit)(function, forceinline=True, no_cpython_wrapper=True, **_KERNEL)
 
@@ -61,7 +72,8 @@ def _edition(function: Any) -> int:
     """A checksum of its module and of all that this imports, since numba watches only the file."""
     if function.__module__ not in _editions:
         names = {name: each for name, each in function.__globals__.items() if name[:2] != "__"}
-        taken_in = numba.__version__, _KERNEL, {name: _frozen(v) for name, v in names.items()}
+        compiler = numba.__version__, _KERNEL, cast(Any, numba.config).BOUNDSCHECK
+        taken_in = compiler, {name: _frozen(value) for name, value in names.items()}
         source = Path(function.__code__.co_filename).read_bytes()
         _editions[function.__module__] = zlib.crc32(source + repr(taken_in).encode())
     return _editions[function.__module__]
@@ -79,7 +91,7 @@ def _frozen(value: Any) -> object:
         fields = getattr(value, "__annotations__", {})
         return [(name, _frozen(get_args(kind) or kind)) for name, kind in fields.items()]
     if isinstance(value, tuple):
-        return [_frozen(each) for each in value]
+        return getattr(value, "_fields", ()), [_frozen(each) for each in value]
     return value if isinstance(value, int | float | complex | str | np.generic) else None
 
 

@@ -1,4 +1,7 @@
-"""What puzzles of rooms and of fragments have in common: rigid bodies, and layouts of them."""
+"""The terms that both solvers share: a problem of rigid bodies, and layouts of those bodies.
+
+A point is a complex number. A body's own point z lies in a layout at `z * turn + shift`.
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,48 +12,71 @@ from pf_cad.model import Survey
 
 
 class Layout(NamedTuple):
-    """A pose for each body. Bodies on different islands have no known relation to each other."""
+    """A pose for each body of a problem.
 
-    turns: np.ndarray
-    shifts: np.ndarray
-    components: np.ndarray  # negative for a body that is not placed
+    Bodies in one connected component are placed relative to each other. Those in different
+    components have no known relation.
+    """
+
+    turns: np.ndarray  # (bodies,) complex, of length 1
+    shifts: np.ndarray  # (bodies,) complex
+    components: np.ndarray  # (bodies,) a label, which is negative if the body is not placed
     thickness: float  # of the plan's usual wall, or of what erosion took from between fragments
 
     def only(self, kept: np.ndarray) -> "Layout":
+        """The partial layout that places just the kept bodies, as one component."""
         return self._replace(components=np.where(kept, 0, -1))
 
     def parking(self, bodies: np.ndarray) -> "Layout":
-        """With these bodies on an island of their own."""
+        """The layout in which these bodies are a component of their own."""
+        apart = self.components.max() + 1
+        return self._replace(components=np.where(bodies, apart, self.components))
+
+    def moved(self, bodies: np.ndarray, turn: complex, shift: complex) -> "Layout":
+        """The layout in which these bodies are turned about the origin, and then shifted."""
         return self._replace(
-            components=np.where(bodies, self.components.max() + 1, self.components)
+            turns=np.where(bodies, self.turns * turn, self.turns),
+            shifts=np.where(bodies, self.shifts * turn + shift, self.shifts),
         )
 
     @property
     def component_count(self) -> int:
+        """The number of connected components."""
         return len(set(self.components.tolist()))
 
 
 class Candidate(NamedTuple):
+    """A whole layout that has been scored."""
+
     layout: Layout
     mates: np.ndarray  # for each opening the one that it meets, or itself; or a jigsaw's seams
-    score: float
+    score: float  # log-odds, which compare only within one problem
 
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
+    """A survey as rigid bodies, which a solver must place."""
+
     survey: Survey
     bodies: Any  # arrays for kernels to read, among them each body's `radius` and `symmetry`
-    centres: np.ndarray  # where each body's origin was drawn
-    root: int  # the body to build on
-    root_stays: bool  # whether it must keep the pose in which it was drawn
-    same_place: float = 0.4  # how far a body's farthest corner may differ in two like layouts
+    piece_bodies: np.ndarray  # (pieces,) the body that each piece of the survey belongs to
+    centres: np.ndarray  # (bodies,) complex, where each body's origin was drawn
+    root: int  # the body to build on, which is a pinned one if there is any
+    pinned: np.ndarray  # (bodies,) whether each must keep the pose in which it was drawn
+    same_place: float = 0.4  # how far a body's farthest corner may differ in equivalent layouts
 
     @property
     def size(self) -> int:
+        """The number of bodies."""
         return len(self.centres)
 
+    @property
+    def root_stays(self) -> bool:
+        """Whether the root is pinned, so that the plan must be in the drawing's frame."""
+        return bool(self.pinned[self.root])
+
     def main_component(self, layout: Layout) -> np.ndarray:
-        """Which bodies are in the plan itself, and not beside it."""
+        """Which bodies are in the plan itself: the pinned root's component, or else the largest."""
         sizes, own = np.bincount(layout.components), layout.components[self.root]
         stays = self.root_stays or sizes[own] == sizes.max()
         return layout.components == (own if stays else sizes.argmax())

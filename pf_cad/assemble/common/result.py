@@ -1,46 +1,82 @@
-"""From a layout to poses in the drawing's frame, with what is not in the plan parked beside it."""
+"""From a search's ranked candidates to arrangements, in the same steps for rooms and fragments."""
 
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import shapely
 
+from pf_cad.assemble.common.confidence import Confidence, ConfidenceModel
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.rooms.problem import Puzzle
-from pf_cad.geometry import as_pose, main_directions, polygon
-from pf_cad.model import Arrangement, Placement, Pose, Survey, note_on
+from pf_cad.geometry import polygon
+from pf_cad.meetings import find_joints
+from pf_cad.model import Arrangement, Note, Placement, Pose, Question, Survey, note_on
 
-PARKING_GAP = 2.0  # metres between the plan and what could not be joined to it
+PARKING_GAP = 2.0  # metres between a plan of rooms and what could not be joined to it
 PARKED = "nothing shows where it belongs, so it is left beside the plan"
 
+Concern = tuple[np.ndarray, str, str]  # the numbers of some pieces, a note's code, and the cause
 
-def body_poses(puzzle: Puzzle, layout: Layout, held: np.ndarray) -> list[Pose]:
-    """If any body is `held`, the plan is in the drawing's frame already. Otherwise it is squared
-    to the axes, round its root. Other islands are parked to its right."""
-    bodies, main = puzzle.bodies, puzzle.main_component(layout)
-    root = puzzle.root if main[puzzle.root] else int(main.argmax())
-    turns, shifts = layout.turns.copy(), layout.shifts.copy()
-    edge = 0j
-    for component in dict.fromkeys([layout.components[root], *layout.components]):
-        members = layout.components == component
-        walls, owners = members[bodies.wall_body], bodies.wall_body[members[bodies.wall_body]]
-        edges = bodies.wall_direction[walls] * bodies.wall_length[walls] * turns[owners]
-        turn = main_directions(edges, np.zeros(1, int))[0].conjugate()
-        if members[root]:
-            quarters = round(np.angle(puzzle.headings[root] / turns[root] / turn) / (np.pi / 2))
-            turn = 1 if held.any() else turn * 1j**quarters
-        corners = (bodies.wall_start[walls] * turns[owners] + shifts[owners]) * turn
-        shift = edge - complex(corners.real.min(), corners.imag.min())
-        if members[root]:
-            shift = 0 if held.any() else puzzle.centres[root] - shifts[root] * turn
-        edge = shift + complex(corners.real.max() + PARKING_GAP, corners.imag.min())
-        turns[members], shifts[members] = turns[members] * turn, shifts[members] * turn + shift
-    turns /= puzzle.headings
-    poses = [as_pose(*pose) for pose in zip(turns, shifts - puzzle.centres * turns, strict=True)]
-    if held.any():
-        for body in (*np.flatnonzero(held), *_out_of_the_way(puzzle, layout, poses)):
-            poses[body] = Pose()  # exactly, not to within rounding
-    return poses
+
+class Review(ConfidenceModel):
+    """The last step of a solver. A subclass gives what is particular to its kind of piece."""
+
+    def conclude(self, count: int) -> list[Arrangement]:
+        """The best arrangement with its questions, then others that differ, `count` at most."""
+        chosen, *others = self.choose(count)
+        best = self._arrangement(chosen, is_best=True)
+        best = replace(best, questions=self._questions(chosen, best))
+        return [best, *(self._arrangement(number, is_best=False) for number in others)]
+
+    @abstractmethod
+    def _finish(self, number: int, confidence: np.ndarray | None) -> tuple[Layout, list[Pose]]:
+        """A candidate's layout after its last adjustment, and each piece's pose in the drawing.
+
+        Given the confidence in each body, those with no real evidence for their places are parked.
+        """
+
+    @abstractmethod
+    def _doubts(self, layout: Layout, confidence: Confidence) -> Iterable[Concern]:
+        """Why pieces of the main component need a person's eye."""
+
+    @abstractmethod
+    def _questions(self, number: int, arrangement: Arrangement) -> tuple[Question, ...]:
+        """What to ask the user in order to settle the arrangement's doubts, best first."""
+
+    def _arrangement(self, number: int, is_best: bool) -> Arrangement:
+        problem, pieces = self.problem, self.problem.survey.pieces
+        confidence = self.confidence(number)
+        # In an alternative every body that differs is unlikely, so there none is parked for that.
+        layout, poses = self._finish(number, confidence.bodies if is_best else None)
+        main = problem.main_component(layout)
+        bodies = np.where(problem.pinned, 1, confidence.bodies * main)
+        confidence = confidence._replace(bodies=bodies)
+        ids = [piece.id for piece in pieces]
+        placements = map(Placement, ids, poses, bodies[problem.piece_bodies].tolist())
+        parked = np.flatnonzero(~main[problem.piece_bodies]), "parked", PARKED
+        notes = _notes(problem.survey, [parked, *self._doubts(layout, confidence)])
+        joints = find_joints(pieces, poses)
+        return Arrangement(tuple(placements), joints, tuple(notes), confidence.plan)
+
+
+def park_components(
+    layout: Layout, points: np.ndarray, owners: np.ndarray, turns: dict[int, complex], gap: float
+) -> Layout:
+    """The layout with some of its components set in a row, to the right of the others.
+
+    `turns` gives those components in order, each with the turn that sets it upright. `points` are
+    those of the bodies' outlines as the layout places them, and `owners` are their bodies.
+    """
+    labels = layout.components[owners]
+    previous = points[~np.isin(labels, list(turns))]
+    for component, turn in turns.items():
+        outline = points[labels == component] * turn
+        corner = complex(previous.real.max() + gap, previous.imag.min())
+        shift = corner - complex(outline.real.min(), outline.imag.min())
+        layout = layout.moved(layout.components == component, turn, shift)
+        previous = outline + shift
+    return layout
 
 
 def with_rest_parked(arrangement: Arrangement, part: Survey, whole: Survey) -> Arrangement:
@@ -60,16 +96,11 @@ def with_rest_parked(arrangement: Arrangement, part: Survey, whole: Survey) -> A
     )
 
 
-def _out_of_the_way(puzzle: Puzzle, layout: Layout, poses: list[Pose]) -> list[int]:
-    """Bodies that join nothing and, where they were drawn, lie on nothing."""
-    drawn = np.array([polygon(piece) for piece in puzzle.survey.pieces])
-    pairs = zip(puzzle.survey.pieces, puzzle.piece_bodies, strict=True)
-    placed = [polygon(piece.moved(poses[body])) for piece, body in pairs]
-    piece, other = shapely.STRtree([*placed, *drawn]).query(
-        shapely.buffer(drawn, -0.1), "intersects"
-    )
-    bodies = puzzle.piece_bodies
-    alone = np.bincount(layout.components)[layout.components] == 1
-    others = bodies[other % len(drawn)]
-    clashing = (bodies[piece] != others) & ((other < len(drawn)) | alone[others])
-    return sorted(set(np.flatnonzero(alone).tolist()) - set(bodies[piece[clashing]].tolist()))
+def _notes(survey: Survey, doubts: Iterable[Concern]) -> Iterator[Note]:
+    """One note for each cause, which names all the pieces that it concerns."""
+    numbers_by_cause: dict[tuple[str, str], list[int]] = {}
+    for numbers, code, cause in doubts:
+        numbers_by_cause.setdefault((code, cause), []).extend(numbers.tolist())
+    for (code, cause), concerned in numbers_by_cause.items():
+        if concerned:
+            yield note_on([survey.pieces[number] for number in sorted(concerned)], code, cause)

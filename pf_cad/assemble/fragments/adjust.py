@@ -1,35 +1,56 @@
-"""Least squares over all seams: on their anchors, and at last on the full rims."""
+"""The adjustment of a layout of fragments, by Gauss-Newton steps with Cauchy weights (IRLS).
+
+The search adjusts on the anchors of the seams. Curved pieces end with a multi-view ICP on their
+full contours. The unknowns are x, y and an angle for each piece.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from pf_cad.assemble.common.problem import Layout
+from pf_cad.assemble.fragments.config import ADJUST
 from pf_cad.assemble.fragments.pairings import Pairings
 from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.geometry import as_pairs
 
-FINEST = 0.004  # grains; misses below this are all taken to be errors of the usual kind
-ANCHOR_WEIGHT = 0.15  # beside a point of a rim
+
+class _Observations(NamedTuple):
+    """Each is the offset from a point of one piece to a point of another, in one direction."""
+
+    pieces: np.ndarray  # (observations, 2)
+    arms: np.ndarray  # (observations, 2) from each piece's centroid to its point
+    directions: np.ndarray
+    residuals: np.ndarray
+    weights: np.ndarray
 
 
 def adjust(
-    jigsaw: Jigsaw, layout: Layout, seams: Pairings, wear: np.ndarray | float, steps: int = 3
+    jigsaw: Jigsaw, layout: Layout, seams: Pairings, wear: np.ndarray | float, steps: int
 ) -> Layout:
-    """Robustly, since one side of a seam may have lost its corner."""
+    """The layout that brings the seams' anchors together, once their wear is made good.
+
+    The weights are robust, since one side of a seam may have lost its corner.
+    """
+    if not len(seams.pieces):
+        return layout
     anchors = seams.anchors + seams.outwards * np.reshape(wear, (-1, 1, 1))
     pieces = np.repeat(seams.pieces, 2, 0)
     points = anchors.swapaxes(1, 2).reshape(-1, 2)
-    for _ in range(steps if len(points) else 0):
+    for _ in range(steps):
         arms = points * layout.turns[pieces]
-        misses = np.diff(arms + layout.shifts[pieces])[:, 0]
-        scale = 2.5 * np.sort(abs(misses))[len(misses) * 3 // 5] + FINEST
-        weights = 1 / (1 + abs(misses / scale) ** 2)
-        layout = _stepped(jigsaw, layout, *_in_both_directions(pieces, arms, misses, weights))
+        offsets = np.diff(arms + layout.shifts[pieces])[:, 0]
+        scale = 2.5 * np.sort(abs(offsets))[len(offsets) * 3 // 5] + ADJUST.least_scale
+        weights = 1 / (1 + abs(offsets / scale) ** 2)
+        layout = _gauss_newton_step(jigsaw, layout, _in_x_and_y(pieces, arms, offsets, weights))
     return layout
 
 
-def refine(jigsaw: Jigsaw, layout: Layout, seams: Pairings, wear: float) -> Layout:
-    """Every point of a seam should lie twice the wear from the other rim."""
+def refine_by_icp(jigsaw: Jigsaw, layout: Layout, seams: Pairings, wear: float) -> Layout:
+    """The layout in which every point of a seam lies twice the wear from the other contour."""
+    if not len(seams.pieces):
+        return layout
     contours, owners = jigsaw.bodies, jigsaw.point_pieces
     counts = np.diff(contours.first)[seams.pieces]
     spans = np.rint(seams.arcs * counts[..., None]).astype(int)
@@ -41,59 +62,55 @@ def refine(jigsaw: Jigsaw, layout: Layout, seams: Pairings, wear: float) -> Layo
         for row in zip(seams.pieces, spans, counts, strict=True)
     ]
     anchors = (seams.anchors + seams.outwards * wear).swapaxes(1, 2).reshape(-1, 2)
-    held = np.repeat(seams.pieces, 2, 0)
-    for _ in range(4 if sides else 0):
-        arms, normals = (
-            each * layout.turns[owners] for each in (contours.points, contours.normals)
-        )
+    anchor_pieces = np.repeat(seams.pieces, 2, 0)
+    anchor_weights = np.full(len(anchor_pieces), ADJUST.anchor_weight)
+    for _ in range(ADJUST.icp_steps):
+        arms = contours.points * layout.turns[owners]
+        normals = contours.normals * layout.turns[owners]
         places = arms + layout.shifts[owners]
-        pairs = np.concatenate(
-            [
-                np.c_[own, its[KDTree(as_pairs(places[its])).query(as_pairs(places[own]))[1]]]
-                for own, its in sides
-            ]
-        )
+        pairs = np.concatenate([_closest_points(places, own, other) for own, other in sides])
         across = -np.diff(normals[pairs])[:, 0] / 2
-        misses = (np.diff(places[pairs])[:, 0] * across.conj()).real - 2 * wear * abs(across)
-        weights = 1 / (1 + (misses / (3 * np.median(abs(misses)) + FINEST)) ** 2)
-        ends = anchors * layout.turns[held]
-        slips = np.diff(ends + layout.shifts[held])[:, 0]
-        tethers = _in_both_directions(held, ends, slips, np.full(len(held), ANCHOR_WEIGHT))
-        rows = zip((owners[pairs], arms[pairs], across, misses, weights), tethers, strict=True)
-        layout = _stepped(jigsaw, layout, *map(np.concatenate, rows))
+        residuals = (np.diff(places[pairs])[:, 0] * across.conj()).real - 2 * wear * abs(across)
+        scale = 3 * np.median(abs(residuals)) + ADJUST.least_scale
+        weights = 1 / (1 + (residuals / scale) ** 2)
+        of_points = _Observations(owners[pairs], arms[pairs], across, residuals, weights)
+        # The anchors keep a smooth seam from sliding.
+        anchor_arms = anchors * layout.turns[anchor_pieces]
+        offsets = np.diff(anchor_arms + layout.shifts[anchor_pieces])[:, 0]
+        of_anchors = _in_x_and_y(anchor_pieces, anchor_arms, offsets, anchor_weights)
+        both = _Observations._make(map(np.concatenate, zip(of_points, of_anchors, strict=True)))
+        layout = _gauss_newton_step(jigsaw, layout, both)
     return layout
 
 
-def _in_both_directions(
-    pieces: np.ndarray, arms: np.ndarray, misses: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, ...]:
+def _closest_points(places: np.ndarray, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Each of the `own` points with the nearest of the `other`, as (points, 2) indices."""
+    nearest = KDTree(as_pairs(places[other])).query(as_pairs(places[own]))[1]
+    return np.c_[own, other[nearest]]
+
+
+def _in_x_and_y(
+    pieces: np.ndarray, arms: np.ndarray, offsets: np.ndarray, weights: np.ndarray
+) -> _Observations:
+    """Two observations for each pair of points that should coincide."""
     pieces, arms, weights = (np.concatenate([each, each]) for each in (pieces, arms, weights))
-    ways = np.repeat([1, 1j], len(misses))
-    return pieces, arms, ways, np.concatenate([misses.real, misses.imag]), weights
+    residuals = np.concatenate([offsets.real, offsets.imag])
+    return _Observations(pieces, arms, np.repeat([1, 1j], len(offsets)), residuals, weights)
 
 
-def _stepped(
-    jigsaw: Jigsaw,
-    layout: Layout,
-    pieces: np.ndarray,
-    arms: np.ndarray,
-    ways: np.ndarray,
-    misses: np.ndarray,
-    weights: np.ndarray,
-) -> Layout:
-    """A Gauss-Newton step. Each miss is the second piece's point less the first's, one way."""
-    size, signed = 3 * jigsaw.size, ways[:, None] * np.array([-1, 1])
-    slopes = np.stack([signed.real, signed.imag, (arms.conj() * signed).imag], -1).reshape(-1, 6)
+def _gauss_newton_step(jigsaw: Jigsaw, layout: Layout, observations: _Observations) -> Layout:
+    pieces, arms, directions, residuals, weights = observations
+    size, signed = 3 * jigsaw.size, directions[:, None] * np.array([-1, 1])
+    jacobian = np.stack([signed.real, signed.imag, (arms.conj() * signed).imag], -1).reshape(-1, 6)
     columns = (3 * pieces[..., None] + np.arange(3)).reshape(-1, 6)
-    weighted = slopes * weights[:, None]
+    weighted = jacobian * weights[:, None]
     cells = columns[:, :, None] * size + columns[:, None]
-    products = weighted[:, :, None] * slopes[:, None]
+    products = weighted[:, :, None] * jacobian[:, None]
     normal = np.bincount(cells.ravel(), products.ravel(), size**2).reshape(size, size)
-    # Something must hold the whole, or a step would try to turn the misses away.
+    # Something must fix the gauge, or a step would try to turn the residuals away.
     held = jigsaw.pinned if jigsaw.root_stays else np.arange(jigsaw.size) == pieces[0, 0]
     normal.flat[:: size + 1] += np.repeat(np.where(held, 1e12, 1e-3), 3)
-    pull = np.bincount(columns.ravel(), (weighted * misses[:, None]).ravel(), size)
-    x, y, angle = np.linalg.solve(normal, -pull).reshape(-1, 3).T
-    return layout._replace(
-        turns=layout.turns * np.exp(1j * angle), shifts=layout.shifts + x + 1j * y
-    )
+    rhs = -np.bincount(columns.ravel(), (weighted * residuals[:, None]).ravel(), size)
+    x, y, angle = np.linalg.solve(normal, rhs).reshape(-1, 3).T
+    turns, shifts = layout.turns * np.exp(1j * angle), layout.shifts + x + 1j * y
+    return layout._replace(turns=turns, shifts=shifts)

@@ -1,81 +1,61 @@
-"""Beam search: grow layouts a fragment at a time, the best supported first."""
+"""Beam search for fragments: grow layouts a piece at a time, the best supported first."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.fragments.matching import Ways
 from pf_cad.assemble.fragments.moves import (
-    BeamWeights,
     Moves,
     States,
-    make_moves,
+    add_seams,
+    apply_moves,
     offer_moves,
     relax,
 )
-from pf_cad.assemble.fragments.problem import Jigsaw, Setting
-
-SLOTS = 14  # moves kept for each state
-WORST_MOVE = -16.0  # log-odds
-TASTES: dict[Setting, BeamWeights] = {
-    "straight": BeamWeights(1.4, 1.15, 0.003, 0.9, 20.0, 0.1, 1.3, 1.3, 14),
-    "curved": BeamWeights(2.6, 1.6, 0.004, 2.0, 19.0, 0.03, 0.35, 1.7, 20),
-}
-
-
-class Build(NamedTuple):
-    """A layout, and the matches that hold it together."""
-
-    layout: Layout
-    seams: np.ndarray
+from pf_cad.assemble.fragments.score import Assembly, Scorer
 
 
 class Beam:
-    def __init__(self, jigsaw: Jigsaw, ways: Ways, is_over: Callable[[], bool]) -> None:
-        self.jigsaw, self.ways, self.is_over, self.work = jigsaw, ways, is_over, 0
-        self._way_of_row = np.unique(ways.row, return_index=True)[1]
+    """A beam search over one jigsaw's matches. Once `is_over()`, it finishes greedily."""
+
+    def __init__(self, scorer: Scorer, is_over: Callable[[], bool]) -> None:
+        self.jigsaw, self.context, self.is_over = scorer.jigsaw, scorer.context, is_over
+        self.work = 0  # of the last call, as a number of matches tried
+        self._match_of_pairing = np.unique(self.context.matches.pairing, return_index=True)[1]
 
     def complete(
-        self, start: Build, width: int, leanings: np.ndarray | None = None
-    ) -> Iterator[Build]:
-        """The best ways to place the rest. `leanings` add to each match's odds, for this beam."""
-        jigsaw = self.jigsaw
-        ways = self.ways
-        scratch = np.zeros((self.jigsaw.size, 2), int)
-        if leanings is not None:
-            ways = ways._replace(odds=ways.odds + leanings[ways.row])
-        given = jigsaw.bodies, jigsaw.fields, ways, TASTES[jigsaw.setting]
-        states = self._states(start, width)
-        spare = States.empty(width, jigsaw.size)
-        count = 1
-        moves = Moves(*(np.zeros((width, SLOTS), kind) for kind in (float, float, int, int)))
+        self, start: Assembly, width: int, biases: np.ndarray | None = None
+    ) -> Iterator[Assembly]:
+        """The best ways to place the rest. `biases` add to each pairing's odds, for this beam."""
+        context, matches = self.context, self.context.matches
+        if biases is not None:
+            matches = matches._replace(odds=matches.odds + biases[matches.pairing])
+            context = context._replace(matches=matches)
+        states, children = self._first_states(start, width), States.empty(width, self.jigsaw.size)
+        moves, count, self.work = Moves.empty(width), 1, 0
         for _ in range((start.layout.components < 0).sum()):
-            count = 1 if self.is_over() else count
-            self.work += offer_moves(*given, states, count, WORST_MOVE, moves, scratch)
-            order = np.argsort(-moves.rank[:count].ravel(), kind="stable")
-            if not (made := make_moves(*given, states, moves, order, spare, scratch)):
+            if self.is_over():
+                count = 1
+            self.work += offer_moves(context, states, count, moves)
+            ranked = np.argsort(-moves.priorities[:count].ravel(), kind="stable")
+            if not (made := apply_moves(context, states, moves, ranked, children)):
                 break
-            states, spare, count = spare, states, made
-            relax(ways, states, count, jigsaw.pinned)
-        return (self._build(states, state) for state in range(count))
+            states, children, count = children, states, made
+            relax(matches, states, count, self.jigsaw.pinned)
+        return (self._assembly(states, state) for state in range(count))
 
-    def _states(self, start: Build, width: int) -> States:
-        states, ways = States.empty(width, self.jigsaw.size), self.ways
-        states.turns[0], states.shifts[0] = start.layout[:2]
+    def _first_states(self, start: Assembly, width: int) -> States:
+        states = States.empty(width, self.jigsaw.size)
+        states.turns[0], states.shifts[0] = start.layout.turns, start.layout.shifts
         states.placed[0] = start.layout.components >= 0
-        states.seam_count[0] = len(start.seams)
-        chosen = self._way_of_row[start.seams]
-        hosts = ways.other[ways.reverse[chosen]]
-        states.seams[0, : len(chosen)] = np.c_[hosts, chosen]
-        np.bitwise_or.at(states.taken[0], hosts, ways.own_arc[chosen])
-        np.bitwise_or.at(states.taken[0], ways.other[chosen], ways.its_arc[chosen])
+        add_seams(self.context.matches, self._match_of_pairing[start.seams], states, 0)
         return states
 
-    def _build(self, states: States, state: int) -> Build:
-        """What found no place is left on an island of its own."""
+    def _assembly(self, states: States, state: int) -> Assembly:
+        """A state as a whole layout, in which each piece that found no place is a component."""
         placed = states.placed[state]
         components = np.where(placed, 0, np.cumsum(~placed))
         layout = Layout(states.turns[state].copy(), states.shifts[state].copy(), components, 0.0)
-        return Build(layout, self.ways.row[states.seams[state, : states.seam_count[state], 1]])
+        seams = states.seams[state, : states.seam_counts[state]]
+        return Assembly(layout, self.context.matches.pairing[seams])

@@ -1,73 +1,77 @@
-"""Pairings of curved rims, along any part of either."""
+"""Pairings of curved contours, along any part of either, from coarse alignment and ICP.
+
+The constants beside features only bring them near unit size. The perceptron was fitted to them.
+"""
 
 from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
-from pf_cad.assemble.fragments import icp as columns
 from pf_cad.assemble.fragments.coarse_alignment import CoarseAligner
-from pf_cad.assemble.fragments.icp import MEASURES, Fits, Relief, fit_seeds
-from pf_cad.assemble.fragments.pairings import Pairings, context_of
-from pf_cad.assemble.fragments.problem import Jigsaw, outward, smoothed
+from pf_cad.assemble.fragments.icp import BANDS, GAP_LIMITS, GUEST, Fits, IcpContext, fit_seeds
+from pf_cad.assemble.fragments.pairings import Pairings, global_columns
+from pf_cad.assemble.fragments.problem import Jigsaw, outward_normals, smoothed
 from pf_cad.geometry import nearest_edges, unit
 
-SMOOTHINGS = (0.01, 0.08, 0.18, 0.4)  # grains; a band of detail lies between each two
-BEYOND = np.array([3, 7, 14])  # points of a rim, past a seam's end
+SMOOTHINGS = (0.01, 0.08, 0.18, 0.4)  # a band of detail lies between each two
+PROFILE_PAST_END = np.array([3, 7, 14])  # points of a contour, past a seam's end
 
 
 def curved_pairings(jigsaw: Jigsaw, is_over: Callable[[], bool] = lambda: False) -> Pairings:
-    contours = jigsaw.bodies
-    relief = _relief(jigsaw)
-    sower = CoarseAligner(jigsaw)
+    """The distinct fits between each two pieces. Once `is_over()`, later pieces are left out."""
+    contours, context, aligner = jigsaw.bodies, _icp_context(jigsaw), CoarseAligner(jigsaw)
     found = list[list[np.ndarray]]()
-    counts = np.diff(contours.first)
-    scratch = np.zeros(counts.max()), np.zeros(counts.max(), int)
-    for piece in range(jigsaw.size - 1):
+    for host in range(jigsaw.size - 1):
         if found and is_over():
             break
-        seeds = sower.seeds(piece)
-        rows = len(seeds.others)
-        fits = Fits(np.zeros(rows, bool), np.zeros((rows, 2, 2), int), np.zeros((rows, MEASURES)))
-        fit_seeds(contours, jigsaw.fields, relief, piece, seeds, fits, *scratch)
-        pieces = np.c_[np.full(rows, piece), seeds.others]
-        kept = pieces, seeds.turns, seeds.shifts, fits.seams, fits.measures
-        found.append([column[fits.found] for column in kept])
-    pieces, turns, shifts, seams, measures = map(np.concatenate, zip(*found, strict=True))
+        seeds = aligner.seeds(host)
+        fits = Fits.empty(len(seeds.guests))
+        fit_seeds(context, host, seeds, fits)
+        pieces = np.c_[np.full(len(seeds.guests), host), seeds.guests]
+        found.append([column[fits.found] for column in (pieces, seeds.turns, seeds.shifts, *fits)])
+    pieces, turns, shifts, *measures = map(np.concatenate, zip(*found, strict=True))
+    fits = Fits(*measures)
 
-    starts, steps = seams[..., 0], seams[..., 1]
-    ends = np.stack([starts + steps, starts], -1)
-    there = contours.points[contours.first[pieces[:, 1:]] + ends[:, 1] % counts[pieces[:, 1:]]]
-    away = np.repeat(-1j * unit(there[:, :1] - there[:, 1:]), 2, 1)
-    middles = contours.first[pieces] + (starts + steps // 2) % counts[pieces]
+    firsts, counts = contours.first[pieces], np.diff(contours.first)[pieces]
+    ends = np.stack([fits.starts + fits.steps, fits.starts], -1)
+    anchors = contours.points[firsts[:, GUEST, None] + ends[:, GUEST] % counts[:, GUEST, None]]
+    outwards = np.repeat(-1j * unit(anchors[:, :1] - anchors[:, 1:]), 2, 1)
+    middles = firsts + (fits.starts + fits.steps // 2) % counts
+    features = _profiles(jigsaw, pieces, fits), _features(context, pieces, shifts, fits)
     return Pairings(
         pieces=pieces,
-        anchors=np.stack([there * turns[:, None] + shifts[:, None], there], 1),
-        outwards=np.stack([-away * turns[:, None], away], 1),
-        arcs=ends[..., ::-1] / counts[pieces][..., None],
+        anchors=np.stack([anchors * turns[:, None] + shifts[:, None], anchors], 1),
+        outwards=np.stack([-outwards * turns[:, None], outwards], 1),
+        arcs=ends[..., ::-1] / counts[..., None],
         edges=_edges_of_points(jigsaw)[middles],
         groups=np.arange(len(pieces)),
-        features=np.c_[
-            _profiles(jigsaw, pieces, seams, measures),
-            _features(jigsaw, relief, pieces, shifts, measures),
-        ],
+        features=np.hstack(features),
     )
 
 
-def _relief(jigsaw: Jigsaw) -> Relief:
+def _icp_context(jigsaw: Jigsaw) -> IcpContext:
+    """The context, with each contour's detail as a difference of Gaussians at three scales."""
     details, bends = [], []
     for contour in map(jigsaw.contour, range(jigsaw.size)):
         levels = [smoothed(contour, length) for length in SMOOTHINGS]
-        bands = [
-            ((fine - coarse) * outward(coarse).conj()).real for fine, coarse in pairwise(levels)
-        ]
-        details.append(np.column_stack(bands))
-        normals = outward(levels[1])
+        bands = [(a - b) * outward_normals(b).conj() for a, b in pairwise(levels)]
+        details.append(np.column_stack(bands).real)
+        normals = outward_normals(levels[1])
         bends.append(np.angle(np.roll(normals, -4) * np.roll(normals, 4).conj() * -1j) + np.pi / 2)
-    return Relief(np.concatenate(details), np.concatenate(bends))
+    longest = np.diff(jigsaw.bodies.first).max()
+    return IcpContext(
+        contours=jigsaw.bodies,
+        fields=jigsaw.fields,
+        detail=np.concatenate(details),
+        bends=np.concatenate(bends),
+        gaps=np.zeros(longest),
+        partners=np.zeros(longest, int),
+    )
 
 
 def _edges_of_points(jigsaw: Jigsaw) -> np.ndarray:
+    """The edge of `Jigsaw.shapes` that is nearest to each point of the contours."""
     shapes, corners, edges = jigsaw.shapes, jigsaw.corners, []
     for piece, first in enumerate(shapes.first_corners):
         own = slice(first, first + shapes.corner_counts[piece])
@@ -75,57 +79,66 @@ def _edges_of_points(jigsaw: Jigsaw) -> np.ndarray:
     return np.concatenate(edges)
 
 
-def _profiles(
-    jigsaw: Jigsaw, pieces: np.ndarray, seams: np.ndarray, measures: np.ndarray
-) -> np.ndarray:
-    """Both rims in the seam's frame: their bends along it, and where they go beyond its ends."""
+def _start_is_sharper(fits: Fits) -> np.ndarray:
+    """Which end comes first in the features, so that mirror images look alike: (fits, 1, 1)."""
+    return (fits.ends[:, 0, 1] > fits.ends[:, 1, 1])[:, None, None]
+
+
+def _profiles(jigsaw: Jigsaw, pieces: np.ndarray, fits: Fits) -> np.ndarray:
+    """Both contours in the seam's frame: their bends along it, and where they go past its ends."""
     contours = jigsaw.bodies
-    counts = np.diff(jigsaw.bodies.first)[pieces][..., None]
+    counts = np.diff(contours.first)[pieces][..., None]
     points = np.concatenate([smoothed(jigsaw.contour(n), 0.06) for n in range(jigsaw.size)])
-    starts, steps = seams[..., :1], seams[..., 1:]
+    starts, steps = fits.starts[..., None], fits.steps[..., None]
     inside = starts + np.rint(steps * np.linspace(0, 1, 9)).astype(int)
-    places = np.concatenate([starts - BEYOND[::-1], inside, starts + steps + BEYOND], -1)
+    before, after = starts - PROFILE_PAST_END[::-1], starts + steps + PROFILE_PAST_END
+    places = np.concatenate([before, inside, after], -1)
     z = points[contours.first[pieces][..., None] + places % counts]  # (rows, 2, 15)
     z = (z - z[..., 4:11].mean(-1, keepdims=True)) * unit(z[..., 10:11] - z[..., 4:5]).conj()
     z[:, 0] = -z[:, 0, ::-1].conj()
-    # Mirror images, and the two orders of the pieces, should look alike.
-    ends = measures[:, columns.ENDS :].reshape(-1, 2, columns.END_COLUMNS)
-    z = np.where((ends[:, 0, 1] > ends[:, 1, 1])[:, None, None], z, -z[..., ::-1].conj())
-    z = np.where((np.diff(contours.area[pieces]) < 0)[..., None], z, z[:, ::-1])
+    z = np.where(_start_is_sharper(fits), z, -z[..., ::-1].conj())
+    z = np.where((np.diff(contours.area[pieces]) < 0)[..., None], z, z[:, ::-1])  # larger first
     outer = np.concatenate([z[..., :3] - z[..., 3:4], z[..., 12:] - z[..., 11:12]], -1)
     parts = np.concatenate([outer.real * 2, outer.imag * 2, z[..., 3:12].imag * 8], -1)
     return np.hstack(list(parts.swapaxes(0, 1))).astype(np.float32)
 
 
 def _features(
-    jigsaw: Jigsaw, relief: Relief, pieces: np.ndarray, shifts: np.ndarray, measures: np.ndarray
+    context: IcpContext, pieces: np.ndarray, shifts: np.ndarray, fits: Fits
 ) -> np.ndarray:
-    contours, length = jigsaw.bodies, measures[:, columns.LENGTH, None]
-    within = measures[:, columns.WITHIN : columns.DETAIL]
-    detail = measures[:, columns.DETAIL : columns.ENDS].reshape(-1, columns.BANDS, 3)
-    shared, squares = detail[..., 0], np.sort(detail[..., 1:]) + 3e-6
-    likeness = shared / squares.prod(-1) ** 0.5
-    ends = measures[:, columns.ENDS :].reshape(-1, 2, columns.END_COLUMNS)
-    ends = np.where((ends[:, 0, 1] > ends[:, 1, 1])[:, None, None], ends, ends[:, ::-1])
+    """The measures of each fit, and last those of the whole jigsaw."""
+    contours, length = context.contours, fits.length[:, None]
+    squares = np.sort(fits.detail[..., 1:]) + 3e-6
+    correlations = fits.detail[..., 0] / squares.prod(-1) ** 0.5
+    ends = np.where(_start_is_sharper(fits), fits.ends, fits.ends[:, ::-1])
     sizes = contours.area[pieces] ** 0.5
+    misfits = np.c_[fits.mean_square_gap, fits.mean_root_gap, fits.mean_square_bow] ** [0.5, 2, 0.5]
 
     # How well pieces fit at best tells a fresh break from a worn one.
-    best = np.zeros((jigsaw.size, len(columns.GAPS)))
-    np.maximum.at(best, pieces.ravel(), np.repeat(within, 2, 0))
-    tips = np.maximum.reduceat(relief.detail[:, 0], contours.first[:-1])
-    context = [
+    best = np.zeros((len(contours.area), len(GAP_LIMITS)))
+    np.maximum.at(best, pieces.ravel(), np.repeat(fits.within, 2, 0))
+    tips = np.maximum.reduceat(context.detail[:, 0], contours.first[:-1])
+    of_whole = [
         *np.median(best, 0)[[0, 1, 3]] / 2,
-        *np.log(np.median(abs(relief.detail), 0) + 1e-4) + 5,
-        *(30 * np.median(tips), np.log(jigsaw.size)),
+        *np.log(np.median(abs(context.detail), 0) + 1e-4) + 5,
+        30 * np.median(tips),
+        np.log(len(contours.area)),
     ]
-    misfits = measures[:, [columns.SQUARED, columns.ABSOLUTE, columns.BOW]] ** [0.5, 2, 0.5]
     features = [
-        *(length / 2, np.log(length), np.sort(length / contours.perimeter[pieces]) * 5),
-        *(within / 2, within[:, :4] / length, np.log(misfits + 0.002) + 3),
-        10 * measures[:, [columns.DEPTH, columns.SUNK]],
-        *(2 * likeness, likeness * length**0.5),
-        np.log(squares / length[..., None]).reshape(-1, 2 * columns.BANDS) / 2 + 4,
-        *(ends.reshape(-1, 2 * columns.END_COLUMNS), np.log(np.sort(sizes))),
-        *(4 * abs(shifts) / sizes.sum(1), context_of(context, len(pieces))),
+        length / 2,
+        np.log(length),
+        np.sort(length / contours.perimeter[pieces]) * 5,
+        fits.within / 2,
+        fits.within[:, :4] / length,
+        np.log(misfits + 0.002) + 3,
+        10 * np.c_[fits.depth, fits.overlap],
+        2 * correlations,
+        correlations * length**0.5,
+        np.log(squares / length[..., None]).reshape(-1, 2 * BANDS) / 2 + 4,
+        ends[:, 0],
+        ends[:, 1],
+        np.log(np.sort(sizes)),
+        4 * abs(shifts) / sizes.sum(1),
+        global_columns(of_whole, len(pieces)),
     ]
     return np.column_stack(features).astype(np.float32)

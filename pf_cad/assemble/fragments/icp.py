@@ -1,4 +1,8 @@
-"""Kernels that settle one curved rim against another, and measure the seam between them."""
+"""Iterative closest point (ICP) between two curved contours, and measures of the seam it finds.
+
+The variant is point-to-plane with robust weights. The host's signed distance field stands in for
+the search for closest points (Fitzgibbon, 2003). The host stays, and the guest moves.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,105 +11,107 @@ import numpy as np
 
 from pf_cad.assemble.common.jit import inlined, kernel
 from pf_cad.assemble.fragments.coarse_alignment import Seeds
-from pf_cad.assemble.fragments.distance_fields import REACH, DistanceFields, cell_at, gap_at
+from pf_cad.assemble.fragments.config import CONTOURS, ICP
+from pf_cad.assemble.fragments.distance_fields import DistanceFields, cell_at, gap_at
 from pf_cad.assemble.fragments.problem import Contours
 
-DEEPEST = 0.35  # overlap, in grains, past which two pieces do not fit
-SEAM_GAP = 0.18  # up to which two rims are taken to run together
-SHORTEST_SEAM = 6  # points
-SAME_FIT = 0.15
-GAPS = (0.012, 0.025, 0.05, 0.1, 0.2, 0.4)
+# These give the shape of the features that the perceptron of pairings was fitted to.
+GAP_LIMITS = (0.012, 0.025, 0.05, 0.1, 0.2, 0.4)
 BANDS = 3
-BEYOND = (4, 9)  # points past a seam's end, at which the gap is read
-
-# Columns of Fits.measures
-LENGTH, SQUARED, ABSOLUTE, DEPTH, SUNK, BOW, WITHIN = range(7)
-DETAIL = WITHIN + len(GAPS)  # for each band: the two sides' product, and each one's square
-ENDS = DETAIL + 3 * BANDS  # for each end: two bends, their offset, and the gaps beyond
-END_COLUMNS = 3 + len(BEYOND)
-MEASURES = ENDS + 2 * END_COLUMNS
+PAST_END = (4, 9)  # points past a seam's end, at which the gap is read
+HOST, GUEST = range(2)
 
 
-class Relief(NamedTuple):
-    """For every point of every rim."""
+class IcpContext(NamedTuple):
+    """All that the fits of one jigsaw share."""
 
-    detail: np.ndarray  # (points, BANDS) how far it stands out, from fine to coarse
-    bends: np.ndarray  # radians, over half a grain
+    contours: Contours
+    fields: DistanceFields
+    detail: np.ndarray  # (points, BANDS) how far each point stands out, from fine scales to coarse
+    bends: np.ndarray  # (points,) the angle through which the contour turns about each
+    gaps: np.ndarray  # scratch for the gap from each of the guest's points to the host
+    partners: np.ndarray  # scratch for the host's point that faces each, or -1
 
 
 class Fits(NamedTuple):
-    """One row for each seed."""
+    """The seam that each seed leads to, and its measures. The first axis is the seeds."""
 
-    found: np.ndarray
-    seams: np.ndarray  # (seeds, 2, 2) the first point of each rim, and the number of steps on
-    measures: np.ndarray
+    found: np.ndarray  # whether there is a seam, and a new one
+    starts: np.ndarray  # (seeds, 2) its first point on the HOST and on the GUEST
+    steps: np.ndarray  # (seeds, 2) how many points further it ends
+    length: np.ndarray
+    mean_square_gap: np.ndarray
+    mean_root_gap: np.ndarray
+    mean_square_bow: np.ndarray  # of the seam from its chord
+    depth: np.ndarray  # of the deepest overlap
+    overlap: np.ndarray  # its area
+    within: np.ndarray  # (seeds, GAP_LIMITS) the length of contour that lies so near the host
+    detail: np.ndarray  # (seeds, BANDS, 3) sums of the two sides' product, and of each one's square
+    # (seeds, 2 ends, features) the sharper and the blunter corner near each end, the distance
+    # between those two, and the gaps past the end
+    ends: np.ndarray
+
+    @classmethod
+    def empty(cls, seeds: int) -> "Fits":
+        """Rows of zeros for so many seeds."""
+        spans = [np.zeros((seeds, 2), int) for _ in range(2)]
+        shapes = [*[()] * 6, (len(GAP_LIMITS),), (BANDS, 3), (2, 3 + len(PAST_END))]
+        measures = [np.zeros((seeds, *shape)) for shape in shapes]
+        return cls._make([np.zeros(seeds, bool), *spans, *measures])
 
 
 @kernel
-def fit_seeds(
-    contours: Contours,
-    fields: DistanceFields,
-    relief: Relief,
-    piece: int,
-    seeds: Seeds,
-    fits: Fits,
-    gaps: np.ndarray,
-    partners: np.ndarray,
-) -> None:
-    """Moves the seeds' poses to where they fit. `gaps` and `partners` are scratch."""
-    for row in range(len(seeds.others)):
-        other = seeds.others[row]
-        if not _settle(contours, fields, piece, seeds, row) or _is_known(
-            contours, seeds, fits, row
-        ):
+def fit_seeds(context: IcpContext, host: int, seeds: Seeds, fits: Fits) -> None:
+    """Move each seed's pose to where its guest fits the host, and fill in its row of `fits`."""
+    contours, partners = context.contours, context.partners
+    for row in range(len(seeds.guests)):
+        if not _align(context, host, seeds, row) or _repeats(contours, seeds, fits, row):
             continue
-        first, count = contours.first[other], contours.first[other + 1] - contours.first[other]
-        for n in range(count):
-            point = contours.points[first + n] * seeds.turns[row] + seeds.shifts[row]
-            gaps[n], slope = gap_at(fields, piece, point)
-            opposed = (
-                contours.normals[first + n] * seeds.turns[row] * slope.conjugate()
-            ).real < -0.5
-            partners[n] = fields.nearest[cell_at(fields, piece, point)] if opposed else -1
-            fits.measures[row, DEPTH] = max(fits.measures[row, DEPTH], -gaps[n])
-        start, steps = _longest_run(gaps, partners, count)
-        if steps < SHORTEST_SEAM or fits.measures[row, DEPTH] > DEEPEST:
+        guest = seeds.guests[row]
+        count = _point_count(contours, guest)
+        fits.depth[row] = _find_partners(context, host, guest, seeds.turns[row], seeds.shifts[row])
+        start, steps = _best_run(context.gaps, partners, count)
+        if steps < ICP.shortest_seam or fits.depth[row] > ICP.max_depth:
             continue
-        own_start = partners[(start + steps) % count]
-        own_steps = (partners[start] - own_start) % (
-            contours.first[piece + 1] - contours.first[piece]
-        )
-        if not steps / 2 <= own_steps <= 2 * steps:
+        host_start = partners[(start + steps) % count]  # the two contours run opposite ways
+        host_steps = (partners[start] - host_start) % _point_count(contours, host)
+        if not steps / 2 <= host_steps <= 2 * steps:
             continue
         fits.found[row] = True
-        fits.seams[row, 0, 0], fits.seams[row, 0, 1] = own_start, own_steps
-        fits.seams[row, 1, 0], fits.seams[row, 1, 1] = start, steps
-        _measure_seam(contours, relief, piece, other, gaps, partners, fits, row)
-        _measure_ends(contours, relief, piece, other, gaps, fits, row)
+        fits.starts[row, HOST], fits.steps[row, HOST] = host_start, host_steps
+        fits.starts[row, GUEST], fits.steps[row, GUEST] = start, steps
+        _measure_seam(context, host, guest, fits, row)
+        _measure_ends(context, host, guest, fits, row)
 
 
 @inlined
-def _settle(contours: Contours, fields: DistanceFields, piece: int, seeds: Seeds, row: int) -> bool:
-    """Robust Gauss-Newton steps on the gap. False if the two pieces lie well inside each other."""
-    other = seeds.others[row]
-    turn = seeds.turns[row]
-    shift = seeds.shifts[row]
-    pivot = seeds.pivots[row]
-    scale = 0.16
-    for step in range(7):
-        total = xx = xy = xt = yy = yt = tt = bx = by = bt = squared = 0.0
-        for n in range(contours.first[other], contours.first[other + 1], 2 if step < 4 else 1):
+def _point_count(contours: Contours, piece: int) -> int:
+    return contours.first[piece + 1] - contours.first[piece]
+
+
+@inlined
+def _align(context: IcpContext, host: int, seeds: Seeds, row: int) -> bool:
+    """Run ICP on one seed by Gauss-Newton steps. False if the pieces lie deep inside each other."""
+    contours, guest, pivot = context.contours, seeds.guests[row], seeds.pivots[row]
+    turn, shift, scale = seeds.turns[row], seeds.shifts[row], ICP.first_scale
+    for iteration in range(ICP.iterations):
+        stride = 2 if iteration < ICP.sparse_iterations else 1
+        is_early = iteration < ICP.lenient_iterations
+        deepest = CONTOURS.field_reach - 0.05 if is_early else ICP.max_depth + 0.1
+        # The normal equations in x, y and the angle t: their matrix, and right-hand side b.
+        xx = xy = xt = yy = yt = tt = bx = by = bt = total = squared = 0.0
+        for n in range(contours.first[guest], contours.first[guest + 1], stride):
             point = contours.points[n] * turn + shift
-            gap, slope = gap_at(fields, piece, point)
-            if gap < -(REACH - 0.05 if step < 3 else DEEPEST + 0.1):
+            gap, gradient = gap_at(context.fields, host, point)
+            if gap < -deepest:
                 return False
             if gap > 3 * scale:
                 continue
-            opposed = (contours.normals[n] * turn * slope.conjugate()).real < -0.5
-            weight = opposed / (1 + (gap / scale) ** 2) ** 2
-            if gap < -scale:
+            opposed = (contours.normals[n] * turn * gradient.conjugate()).real < -ICP.opposed_cosine
+            weight = 1 / (1 + (gap / scale) ** 2) ** 2 if opposed else 0.0  # Geman-McClure
+            if gap < -scale:  # overlap always pushes back
                 weight = max(weight, -0.2 * scale / gap)
-            x, y, t = slope.real, slope.imag, ((point - pivot).conjugate() * slope).imag
+            x, y, t = gradient.real, gradient.imag, ((point - pivot).conjugate() * gradient).imag
             total, squared = total + weight, squared + weight * gap**2
             xx, xy, xt = xx + weight * x * x, xy + weight * x * y, xt + weight * x * t
             yy, yt, tt = yy + weight * y * y, yt + weight * y * t, tt + weight * t * t
@@ -113,44 +119,64 @@ def _settle(contours: Contours, fields: DistanceFields, piece: int, seeds: Seeds
         if total < 1:
             return False
         # Damped, since nothing stops two straight stretches from sliding.
-        xx, yy, tt = xx + 0.02 * total, yy + 0.02 * total, tt + 0.01 * total
+        xx, yy = xx + ICP.shift_damping * total, yy + ICP.shift_damping * total
+        tt += ICP.turn_damping * total
+        # The angle is eliminated first, by its Schur complement.
         xx, xy, yy = xx - xt * xt / tt, xy - xt * yt / tt, yy - yt * yt / tt
         bx, by = bx - xt * bt / tt, by - yt * bt / tt
         move = complex(yy * bx - xy * by, xx * by - xy * bx) / (xx * yy - xy * xy)
         angle = (bt - xt * move.real - yt * move.imag) / tt
         spin = complex(math.cos(angle), math.sin(angle))
         turn, shift = turn * spin, (shift - pivot) * spin + pivot + move
-        scale = min(scale, max(3 * (squared / total) ** 0.5, 0.025))
+        scale = min(scale, max(3 * (squared / total) ** 0.5, ICP.last_scale))
     seeds.turns[row], seeds.shifts[row] = turn, shift
     return True
 
 
 @inlined
-def _is_known(contours: Contours, seeds: Seeds, fits: Fits, row: int) -> bool:
-    other = seeds.others[row]
+def _repeats(contours: Contours, seeds: Seeds, fits: Fits, row: int) -> bool:
+    """Whether an earlier seed of the same guest has led to this pose."""
+    guest = seeds.guests[row]
     for earlier in range(row - 1, -1, -1):
-        if seeds.others[earlier] != other:
+        if seeds.guests[earlier] != guest:
             break
         apart = seeds.shifts[earlier] - seeds.shifts[row]
         spin = seeds.turns[earlier] - seeds.turns[row]
-        squared = (
-            apart.real**2 + apart.imag**2 + (spin.real**2 + spin.imag**2) * contours.area[other] / 4
-        )
-        if fits.found[earlier] and squared < SAME_FIT**2:
+        swept = (spin.real**2 + spin.imag**2) * contours.area[guest] / 4
+        if fits.found[earlier] and apart.real**2 + apart.imag**2 + swept < ICP.same_fit**2:
             return True
     return False
 
 
 @inlined
-def _longest_run(gaps: np.ndarray, partners: np.ndarray, count: int) -> tuple[int, int]:
-    """The stretch of a rim that lies best along the other. It may bridge a chip."""
+def _find_partners(
+    context: IcpContext, host: int, guest: int, turn: complex, shift: complex
+) -> float:
+    """Fill the context's `gaps` and `partners` for this pose, and return the deepest overlap."""
+    contours, fields, depth = context.contours, context.fields, 0.0
+    for n in range(_point_count(contours, guest)):
+        point = contours.points[contours.first[guest] + n] * turn + shift
+        normal = contours.normals[contours.first[guest] + n] * turn
+        context.gaps[n], gradient = gap_at(fields, host, point)
+        opposed = (normal * gradient.conjugate()).real < -ICP.opposed_cosine
+        context.partners[n] = fields.nearest[cell_at(fields, host, point)] if opposed else -1
+        depth = max(depth, -context.gaps[n])
+    return depth
+
+
+@inlined
+def _best_run(gaps: np.ndarray, partners: np.ndarray, count: int) -> tuple[int, int]:
+    """The start and steps of the stretch of the guest that lies best along the host.
+
+    This is a maximum subarray (Kadane's algorithm) round the contour, so it may bridge a chip.
+    """
     best = total = 0.0
     start = best_start = best_steps = 0
     for n in range(count + count // 2):
-        worth = (
-            max(1 - (gaps[n % count] / SEAM_GAP) ** 2, -0.6) if partners[n % count] >= 0 else -0.8
-        )
-        if total <= 0 or n - start > 0.7 * count:
+        worth = -ICP.unmatched_cost
+        if partners[n % count] >= 0:
+            worth = max(1 - (gaps[n % count] / ICP.seam_gap) ** 2, -ICP.wide_gap_cost)
+        if total <= 0 or n - start > ICP.longest_seam * count:
             total, start = 0.0, n
         total += worth
         if total > best:
@@ -159,81 +185,58 @@ def _longest_run(gaps: np.ndarray, partners: np.ndarray, count: int) -> tuple[in
 
 
 @inlined
-def _measure_seam(
-    contours: Contours,
-    relief: Relief,
-    piece: int,
-    other: int,
-    gaps: np.ndarray,
-    partners: np.ndarray,
-    fits: Fits,
-    row: int,
-) -> None:
-    first, count, out = (
-        contours.first[other],
-        contours.first[other + 1] - contours.first[other],
-        fits.measures,
-    )
-    start, steps, step = (
-        fits.seams[row, 1, 0],
-        fits.seams[row, 1, 1],
-        contours.perimeter[other] / count,
-    )
-    origin = contours.points[first + start]
+def _measure_seam(context: IcpContext, host: int, guest: int, fits: Fits, row: int) -> None:
+    contours, gaps, partners = context.contours, context.gaps, context.partners
+    first, count = contours.first[guest], _point_count(contours, guest)
+    start, steps = fits.starts[row, GUEST], fits.steps[row, GUEST]
+    step, origin = contours.perimeter[guest] / count, contours.points[first + start]
     chord = contours.points[first + (start + steps) % count] - origin
-    chord = chord.conjugate() / (abs(chord) + 1e-9)
-    out[row, LENGTH] = steps * step
+    back = chord.conjugate() / (abs(chord) + 1e-9)
+    fits.length[row] = steps * step
     for n in range(count):
-        out[row, SUNK] += step * max(-gaps[n] - 0.05, 0.0)
-        for column in range(len(GAPS)):
-            out[row, WITHIN + column] += step * (partners[n] >= 0 and abs(gaps[n]) < GAPS[column])
+        fits.overlap[row] += step * max(-gaps[n] - 0.05, 0.0)
+        for column in range(len(GAP_LIMITS)):
+            if partners[n] >= 0 and abs(gaps[n]) < GAP_LIMITS[column]:
+                fits.within[row, column] += step
     for walked in range(steps + 1):
         n = (start + walked) % count
-        out[row, SQUARED] += gaps[n] ** 2 / (steps + 1)
-        out[row, ABSOLUTE] += abs(gaps[n]) ** 0.5 / (steps + 1)
-        out[row, BOW] += ((contours.points[first + n] - origin) * chord).imag ** 2 / (steps + 1)
+        bow = ((contours.points[first + n] - origin) * back).imag
+        fits.mean_square_gap[row] += gaps[n] ** 2 / (steps + 1)
+        fits.mean_root_gap[row] += abs(gaps[n]) ** 0.5 / (steps + 1)
+        fits.mean_square_bow[row] += bow**2 / (steps + 1)
         for band in range(BANDS):
             # Near an end, both pieces stand out towards their corners.
             if partners[n] >= 0 and min(walked, steps - walked) >= 1 + 2 * band:
-                own = relief.detail[contours.first[piece] + partners[n], band]
-                its = -relief.detail[first + n, band]
-                out[row, DETAIL + 3 * band] += step * own * its
-                out[row, DETAIL + 3 * band + 1] += step * own * own
-                out[row, DETAIL + 3 * band + 2] += step * its * its
+                of_host = context.detail[contours.first[host] + partners[n], band]
+                of_guest = -context.detail[first + n, band]
+                fits.detail[row, band, 0] += step * of_host * of_guest
+                fits.detail[row, band, 1] += step * of_host * of_host
+                fits.detail[row, band, 2] += step * of_guest * of_guest
 
 
 @inlined
-def _measure_ends(
-    contours: Contours,
-    relief: Relief,
-    piece: int,
-    other: int,
-    gaps: np.ndarray,
-    fits: Fits,
-    row: int,
-) -> None:
-    count, seams = contours.first[other + 1] - contours.first[other], fits.seams
+def _measure_ends(context: IcpContext, host: int, guest: int, fits: Fits, row: int) -> None:
+    count = _point_count(context.contours, guest)
     for end in range(2):
-        way, column = 2 * end - 1, ENDS + END_COLUMNS * end
-        its_end = seams[row, 1, 0] + end * seams[row, 1, 1]
-        own_end = seams[row, 0, 0] + (1 - end) * seams[row, 0, 1]
-        own_bend, own_steps = _corner_near(contours, relief, piece, own_end, -way)
-        its_bend, its_steps = _corner_near(contours, relief, other, its_end, way)
-        fits.measures[row, column] = max(own_bend, its_bend)
-        fits.measures[row, column + 1] = min(own_bend, its_bend)
-        fits.measures[row, column + 2] = abs(own_steps - its_steps) / 5
-        for n in range(len(BEYOND)):
-            fits.measures[row, column + 3 + n] = 3 * gaps[(its_end + way * BEYOND[n]) % count]
+        outwards, out = 2 * end - 1, fits.ends[row, end]
+        guest_end = fits.starts[row, GUEST] + end * fits.steps[row, GUEST]
+        host_end = fits.starts[row, HOST] + (1 - end) * fits.steps[row, HOST]
+        host_bend, host_steps = _corner_near(context, host, host_end, -outwards)
+        guest_bend, guest_steps = _corner_near(context, guest, guest_end, outwards)
+        out[0], out[1] = max(host_bend, guest_bend), min(host_bend, guest_bend)
+        out[2] = abs(host_steps - guest_steps) / 5
+        for n in range(len(PAST_END)):
+            out[3 + n] = 3 * context.gaps[(guest_end + outwards * PAST_END[n]) % count]
 
 
 @inlined
-def _corner_near(
-    contours: Contours, relief: Relief, piece: int, point: int, way: int
-) -> tuple[float, int]:
-    first, count = contours.first[piece], contours.first[piece + 1] - contours.first[piece]
-    best, bend, place = -9.0, 0.0, 0
+def _corner_near(context: IcpContext, piece: int, point: int, outwards: int) -> tuple[float, int]:
+    """The bend of the sharpest corner near a seam's end, and how many points past it that is."""
+    first, count = context.contours.first[piece], _point_count(context.contours, piece)
+    best, best_bend, best_steps = -np.inf, 0.0, 0
     for steps in range(-3, 13):
-        here = relief.bends[first + (point + way * steps) % count]
-        if here - 0.04 * abs(steps - 1) > best:
-            best, bend, place = here - 0.04 * abs(steps - 1), here, steps
-    return bend, place
+        bend = context.bends[first + (point + outwards * steps) % count]
+        merit = bend - 0.04 * abs(steps - 1)
+        if merit > best:
+            best, best_bend, best_steps = merit, bend, steps
+    return best_bend, best_steps

@@ -1,64 +1,71 @@
-"""Kernels that add one fragment to a partial layout: by one match, and any more that then close."""
+"""The beam's kernels, which add a fragment to a partial layout by one match and any that close.
+
+A state is a partial layout. A move starts from one match with a placed piece, its host. Further
+matches with other neighbours then close loops, and the pose is fitted to all of them together.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad.assemble.common.jit import inlined, kernel
+from pf_cad.assemble.common.jit import BufferFullError, inlined, kernel
+from pf_cad.assemble.fragments.config import BEAM, CONTOURS, MATCHING, BeamWeights
 from pf_cad.assemble.fragments.distance_fields import DistanceFields, cell_at
-from pf_cad.assemble.fragments.matching import HINT_WORTH, Ways
+from pf_cad.assemble.fragments.matching import DirectedMatches
 from pf_cad.assemble.fragments.problem import Contours
 
-NEVER = -1e9
-OUTRUN = 24.0  # log-odds behind the best move of a step, past which a move is dropped
-SEAMS_A_PIECE = 4  # room for them; a plane layout has under 3
+EMPTY = -1e9  # the score of a slot that holds no move
+UNSEARCHED, SKIPPED = -1, -2  # pairs of pieces, for `find_loop_closures`
+HALF_CELL = CONTOURS.field_cell / 2 * (1 + 1j)
 
 
-class BeamWeights(NamedTuple):
-    """How a beam weighs what its matches' odds do not cover."""
+class SearchContext(NamedTuple):
+    """All that the kernels of one beam share."""
 
-    closing: float  # log-odds for a further seam that closes with a squared miss of 1
-    sharpness: float  # more for each e-fold less
-    floor: float  # the squared miss below which nothing is gained
-    reach: float  # squared misses of the two anchors, past which a seam is not tried
-    overlap: float  # for a probe's squared depth
-    forgiven: float  # depth
-    snugness: float  # for each grain of a seam's length
-    detour: float  # for a move that could as well follow the best one, so adds no variety
-    tries: int  # offers of each placed piece
+    contours: Contours
+    fields: DistanceFields
+    matches: DirectedMatches
+    weights: BeamWeights
+    new_seams: np.ndarray  # (pieces,) scratch for the matches of the move that is being tried
 
 
 class States(NamedTuple):
+    """The partial layouts of one step."""
+
     turns: np.ndarray  # (states, pieces)
     shifts: np.ndarray
     placed: np.ndarray
-    taken: np.ndarray  # the arcs of each rim that are in a seam
-    seams: np.ndarray  # (states, most seams, 2) the piece and its way
-    seam_count: np.ndarray
-    score: np.ndarray
-    key: np.ndarray
+    taken: np.ndarray  # as bits, the arcs of each contour that are in a seam
+    seams: np.ndarray  # (states, pairs of pieces) directed matches; the first `seam_counts` hold
+    seam_counts: np.ndarray  # (states,)
+    scores: np.ndarray
+    keys: np.ndarray  # a Zobrist hash of the seams
 
     @classmethod
     def empty(cls, count: int, pieces: int) -> "States":
+        """So many states, in which nothing is placed."""
         grids = [np.zeros((count, pieces), kind) for kind in (complex, complex, bool, np.int64)]
-        seams = np.zeros((count, SEAMS_A_PIECE * pieces, 2), int)
-        return cls._make(
-            [*grids, seams, *(np.zeros(count, kind) for kind in (int, float, np.int64))]
-        )
+        seams = np.empty((count, math.comb(pieces, 2)), int)
+        totals = [np.zeros(count, kind) for kind in (int, float, np.int64)]
+        return cls._make([*grids, seams, *totals])
 
 
 class Moves(NamedTuple):
-    """A few slots for each state."""
+    """Each state's best few moves. The arrays are (states, slots)."""
 
-    score: np.ndarray  # (states, slots) of the state that would result
-    rank: np.ndarray  # by which the moves are chosen
-    host: np.ndarray
-    way: np.ndarray
+    scores: np.ndarray  # of the state that would result, or EMPTY
+    priorities: np.ndarray  # by which the moves are chosen
+    matches: np.ndarray  # the directed match that each starts from
+
+    @classmethod
+    def empty(cls, states: int) -> "Moves":
+        """Slots for so many states."""
+        return cls(*(np.zeros((states, BEAM.moves_per_state), t) for t in (float, float, int)))
 
 
-class Sums(NamedTuple):
-    """All that a rigid fit of some points to their targets needs."""
+class _Moments(NamedTuple):
+    """The sums that a rigid least-squares fit (Procrustes) of points to their targets needs."""
 
     number: float
     source: complex
@@ -67,304 +74,299 @@ class Sums(NamedTuple):
     squares: float
 
 
+class _Trial(NamedTuple):
+    """The outcome of trying a move."""
+
+    gain: float
+    turn: complex
+    shift: complex
+    seam_count: int  # how many of the context's `new_seams` it makes
+
+
 @inlined
 def _square(z: complex) -> float:
     return z.real**2 + z.imag**2
 
 
 @inlined
-def _adding(sums: Sums, ways: Ways, way: int, turn: complex, shift: complex) -> Sums:
-    """With the two anchors of a way from a host that has this pose."""
-    a, b = ways.there[way, 0], ways.there[way, 1]
-    c, d = ways.here[way, 0] * turn + shift, ways.here[way, 1] * turn + shift
-    return Sums(
-        sums.number + 2,
-        sums.source + a + b,
-        sums.target + c + d,
-        sums.product + a.conjugate() * c + b.conjugate() * d,
-        sums.squares + _square(a) + _square(b) + _square(c) + _square(d),
+def _no_moments() -> _Moments:
+    return _Moments(0.0, 0j, 0j, 0j, 0.0)
+
+
+@inlined
+def _with_match(
+    moments: _Moments, matches: DirectedMatches, match: int, states: States, state: int
+) -> _Moments:
+    """The moments with the two anchors of a match, whose host is placed in a state."""
+    host = matches.host[match]
+    turn, shift = states.turns[state, host], states.shifts[state, host]
+    a, b = matches.guest_anchors[match, 0], matches.guest_anchors[match, 1]
+    c = matches.host_anchors[match, 0] * turn + shift
+    d = matches.host_anchors[match, 1] * turn + shift
+    return _Moments(
+        moments.number + 2,
+        moments.source + a + b,
+        moments.target + c + d,
+        moments.product + a.conjugate() * c + b.conjugate() * d,
+        moments.squares + _square(a) + _square(b) + _square(c) + _square(d),
     )
 
 
 @inlined
-def _fit(sums: Sums) -> tuple[complex, complex, float]:
-    """The turn, the shift, and the squared misses that are left."""
-    share = 1 / sums.number
-    product = sums.product - sums.source.conjugate() * sums.target * share
+def _rigid_fit(moments: _Moments) -> tuple[complex, complex, float]:
+    """The best turn and shift, and the sum of the squared residuals that are left."""
+    share = 1 / moments.number
+    product = moments.product - moments.source.conjugate() * moments.target * share
     size = _square(product) ** 0.5 + 1e-15
     turn = product * (1 / size)
-    left = sums.squares - (_square(sums.source) + _square(sums.target)) * share - 2 * size
-    return turn, (sums.target - sums.source * turn) * share, left
+    left = moments.squares - (_square(moments.source) + _square(moments.target)) * share - 2 * size
+    return turn, (moments.target - moments.source * turn) * share, left
 
 
 @inlined
-def closing_worth(taste: BeamWeights, odds: float, span: float, miss: float) -> float:
-    """`span` is the seam's length, and `miss` what it adds to the misses; both are squared."""
+def _squared_length(matches: DirectedMatches, match: int) -> float:
+    return _square(matches.host_anchors[match, 1] - matches.host_anchors[match, 0])
+
+
+@inlined
+def _anchor_residual(
+    matches: DirectedMatches, match: int, turn: complex, shift: complex, limit: float
+) -> float:
+    """The squared residual of a match's anchors, given the guest's pose in the host's frame.
+
+    It is infinite if it is past the limit, or if the two sides of the seam are far from parallel.
+    """
+    start = matches.guest_anchors[match, 0] * turn + shift - matches.host_anchors[match, 0]
+    if _square(start) > limit:
+        return np.inf
+    end = matches.guest_anchors[match, 1] * turn + shift - matches.host_anchors[match, 1]
+    residual = _square(start) + _square(end)
+    if residual > limit or _square(end - start) > _squared_length(matches, match):
+        return np.inf
+    return residual
+
+
+@inlined
+def _closure_gain(context: SearchContext, match: int, residual: float) -> float:
+    """What a match gains by closing a loop, if it adds so much to the squared residuals."""
+    weights = context.weights
     return (
-        odds
-        + taste.closing
-        + taste.snugness * span**0.5
-        - taste.sharpness * math.log(max(miss, 0.0) + taste.floor)
+        context.matches.odds[match]
+        + weights.loop_bonus
+        + weights.length_bonus * _squared_length(context.matches, match) ** 0.5
+        - weights.residual_penalty * math.log(max(residual, 0.0) + weights.residual_floor)
     )
 
 
 @inlined
-def _sunk(
-    contours: Contours,
-    fields: DistanceFields,
-    taste: BeamWeights,
-    piece: int,
-    other: int,
-    turn: complex,
-    shift: complex,
+def _penetration(
+    context: SearchContext, piece: int, other: int, turn: complex, shift: complex
 ) -> float:
-    """How deep one piece's probes lie in another, given its pose in the other's frame."""
-    total = 0.0
+    """The squared depths of one piece's probes in another, given its pose in the other's frame."""
+    contours, fields, total = context.contours, context.fields, 0.0
+    tolerance = context.weights.overlap_tolerance
     for probe in range(contours.first_probe[piece], contours.first_probe[piece + 1]):
-        cell = cell_at(fields, other, contours.probes[probe] * turn + shift + (0.025 + 0.025j))
-        if cell >= 0 and fields.distances[cell] < -taste.forgiven:
-            total += (fields.distances[cell] + taste.forgiven) ** 2
+        cell = cell_at(fields, other, contours.probes[probe] * turn + shift + HALF_CELL)
+        if cell >= 0 and fields.distances[cell] < -tolerance:
+            total += (fields.distances[cell] + tolerance) ** 2
     return total
 
 
 @inlined
-def _try(
-    contours: Contours,
-    fields: DistanceFields,
-    ways: Ways,
-    taste: BeamWeights,
-    states: States,
-    state: int,
-    host: int,
-    way: int,
-    least: float,
-    seams: np.ndarray,
-) -> tuple[float, complex, complex, int]:
-    """The gain, unless it is under `least`; the pose; and how many `seams` were written."""
-    piece = ways.other[way]
-    size = len(contours.area)
-    turns = states.turns
-    shifts = states.shifts
-    sums = _adding(Sums(0.0, 0j, 0j, 0j, 0.0), ways, way, turns[state, host], shifts[state, host])
-    turn, shift, left = _fit(sums)
-    gain = ways.odds[way] + taste.snugness * _square(ways.here[way, 1] - ways.here[way, 0]) ** 0.5
-    taken, count = ways.its_arc[way], 1
-    seams[0, 0], seams[0, 1] = host, way
+def _try_move(
+    context: SearchContext, states: States, state: int, match: int, least: float
+) -> _Trial:
+    """Place a match's guest, and close what loops it can. A gain under `least` is not exact."""
+    matches, radius, size = context.matches, context.contours.radius, len(context.new_seams)
+    turns, shifts, piece = states.turns, states.shifts, matches.guest[match]
+    moments = _with_match(_no_moments(), matches, match, states, state)
+    turn, shift, residual = _rigid_fit(moments)
+    length = _squared_length(matches, match) ** 0.5
+    gain = matches.odds[match] + context.weights.length_bonus * length
+    context.new_seams[0], taken, count = match, matches.guest_arc[match], 1
     for other in range(size):
-        reach = contours.radius[other] + contours.radius[piece] + 0.5
-        if other == host or not states.placed[state, other]:
+        reach = radius[other] + radius[piece] + BEAM.neighbour_reach
+        if other == matches.host[match] or not states.placed[state, other]:
             continue
         if _square(shifts[state, other] - shift) > reach**2:
             continue
         back = turns[state, other].conjugate()
-        seen_turn = turn * back
-        seen_shift = (shift - shifts[state, other]) * back
-        best = 0.0
-        chosen = -1
-        for closer in range(ways.first[other * size + piece], ways.first[other * size + piece + 1]):
-            if ways.own_arc[closer] & states.taken[state, other] or ways.its_arc[closer] & taken:
+        seen_turn, seen_shift = turn * back, (shift - shifts[state, other]) * back
+        best, chosen, pair = 0.0, -1, other * size + piece
+        for closure in range(matches.first[pair], matches.first[pair + 1]):
+            if matches.host_arc[closure] & states.taken[state, other]:
                 continue
-            start = ways.there[closer, 0] * seen_turn + seen_shift - ways.here[closer, 0]
-            if _square(start) > taste.reach:
+            if matches.guest_arc[closure] & taken:
                 continue
-            end = ways.there[closer, 1] * seen_turn + seen_shift - ways.here[closer, 1]
-            span = _square(ways.here[closer, 1] - ways.here[closer, 0])
-            if _square(start) + _square(end) > taste.reach or _square(end - start) > span:
+            limit = context.weights.max_residual
+            if _anchor_residual(matches, closure, seen_turn, seen_shift, limit) == np.inf:
                 continue
-            more = _adding(sums, ways, closer, turns[state, other], shifts[state, other])
-            worth = closing_worth(
-                taste, ways.odds[closer], span, _fit(more)[2] - left - ways.slack[closer]
-            )
+            refitted = _rigid_fit(_with_match(moments, matches, closure, states, state))[2]
+            worth = _closure_gain(context, closure, refitted - residual - matches.slack[closure])
             if worth > best:
-                best, chosen = worth, closer
+                best, chosen = worth, closure
         if chosen >= 0:
-            sums = _adding(sums, ways, chosen, turns[state, other], shifts[state, other])
-            turn, shift, left = _fit(sums)
-            gain += -HINT_WORTH if ways.shunned[other, piece] else best
-            seams[count, 0], seams[count, 1] = other, chosen
-            taken, count = taken | ways.its_arc[chosen], count + 1
+            moments = _with_match(moments, matches, chosen, states, state)
+            turn, shift, residual = _rigid_fit(moments)
+            gain += -MATCHING.hint_worth if matches.forbidden[other, piece] else best
+            context.new_seams[count] = chosen
+            taken, count = taken | matches.guest_arc[chosen], count + 1
     for other in range(size):
         if gain <= least:
             break
         apart = shift - shifts[state, other]
-        if (
-            states.placed[state, other]
-            and _square(apart) < (contours.radius[other] + contours.radius[piece]) ** 2
-        ):
-            back = turns[state, other].conjugate()
-            sunk = _sunk(contours, fields, taste, piece, other, turn * back, apart * back)
-            forth = turn.conjugate()
-            sunk += _sunk(
-                contours, fields, taste, other, piece, forth * turns[state, other], -apart * forth
+        if states.placed[state, other] and _square(apart) < (radius[other] + radius[piece]) ** 2:
+            back, forth = turns[state, other].conjugate(), turn.conjugate()
+            depth = _penetration(context, piece, other, turn * back, apart * back)
+            depth += _penetration(
+                context, other, piece, forth * turns[state, other], -apart * forth
             )
-            gain -= taste.overlap * sunk
-    return gain, turn, shift, count
+            gain -= context.weights.overlap_penalty * depth
+    return _Trial(gain, turn, shift, count)
 
 
 @kernel
-def offer_moves(
-    contours: Contours,
-    fields: DistanceFields,
-    ways: Ways,
-    taste: BeamWeights,
-    states: States,
-    count: int,
-    least: float,
-    moves: Moves,
-    seams: np.ndarray,
-) -> int:
-    """Fills each state's slots with its best moves that gain over `least`. Returns the work."""
-    work, slots, leader = 0, moves.score.shape[1], NEVER
+def offer_moves(context: SearchContext, states: States, count: int, moves: Moves) -> int:
+    """Fill the slots of the first `count` states with their best moves. Returns the tries."""
+    matches, slots = context.matches, moves.scores.shape[1]
+    work, leader = 0, EMPTY
     for state in range(count):
+        scores, worst = moves.scores[state], 0
         for slot in range(slots):
-            moves.score[state, slot] = NEVER
-        worst = 0
-        for host in range(len(contours.area)):
-            tries = taste.tries if states.placed[state, host] else 0
-            for offer in range(ways.first_offer[host], ways.first_offer[host + 1]):
+            scores[slot] = EMPTY
+        for host in range(states.placed.shape[1]):
+            tries = context.weights.offers_per_piece if states.placed[state, host] else 0
+            for offer in range(matches.first_offer[host], matches.first_offer[host + 1]):
                 if not tries:
                     break
-                way = ways.offers[offer]
-                if (
-                    states.placed[state, ways.other[way]]
-                    or ways.own_arc[way] & states.taken[state, host]
-                ):
+                match = matches.offers[offer]
+                if states.placed[state, matches.guest[match]]:
+                    continue
+                if matches.host_arc[match] & states.taken[state, host]:
                     continue
                 tries, work = tries - 1, work + 1
-                bar = max(
-                    max(moves.score[state, worst], leader - OUTRUN) - states.score[state], least
-                )
-                gain = _try(contours, fields, ways, taste, states, state, host, way, bar, seams)[0]
-                if gain > bar:
-                    moves.score[state, worst] = states.score[state] + gain
-                    leader = max(leader, moves.score[state, worst])
-                    moves.host[state, worst], moves.way[state, worst] = host, way
+                floor = max(scores[worst], leader - BEAM.prune_margin)
+                least = max(floor - states.scores[state], BEAM.worst_move)
+                gain = _try_move(context, states, state, match, least).gain
+                if gain > least:
+                    scores[worst], moves.matches[state, worst] = states.scores[state] + gain, match
+                    leader = max(leader, scores[worst])
                     for slot in range(slots):
-                        if moves.score[state, slot] < moves.score[state, worst]:
+                        if scores[slot] < scores[worst]:
                             worst = slot
-        _rank(ways, taste, moves, state)
+        _set_priorities(context, moves, state)
     return work
 
 
 @inlined
-def _rank(ways: Ways, taste: BeamWeights, moves: Moves, state: int) -> None:
-    best = 0
-    for slot in range(moves.score.shape[1]):
-        if moves.score[state, slot] > moves.score[state, best]:
+def _set_priorities(context: SearchContext, moves: Moves, state: int) -> None:
+    """Favour a state's moves that exclude its best one, since the others can still follow that."""
+    matches, scores, best = context.matches, moves.scores[state], 0
+    for slot in range(len(scores)):
+        if scores[slot] > scores[best]:
             best = slot
-    for slot in range(moves.score.shape[1]):
-        way, best_way = moves.way[state, slot], moves.way[state, best]
-        clashes = moves.score[state, slot] == NEVER or ways.other[way] == ways.other[best_way]
-        if not clashes and moves.host[state, slot] == moves.host[state, best]:
-            clashes = ways.own_arc[way] & ways.own_arc[best_way] != 0
-        moves.rank[state, slot] = moves.score[state, slot] - (0 if clashes else taste.detour)
+    for slot in range(len(scores)):
+        moves.priorities[state, slot] = scores[slot]
+        if scores[slot] == EMPTY:
+            continue
+        match, best_match = moves.matches[state, slot], moves.matches[state, best]
+        same_host = matches.host[match] == matches.host[best_match]
+        same_arc = same_host and matches.host_arc[match] & matches.host_arc[best_match] != 0
+        if not same_arc and matches.guest[match] != matches.guest[best_match]:
+            moves.priorities[state, slot] -= context.weights.diversity_penalty
 
 
 @kernel
-def make_moves(
-    contours: Contours,
-    fields: DistanceFields,
-    ways: Ways,
-    taste: BeamWeights,
-    states: States,
-    moves: Moves,
-    order: np.ndarray,
-    out: States,
-    seams: np.ndarray,
+def apply_moves(
+    context: SearchContext, states: States, moves: Moves, ranked: np.ndarray, children: States
 ) -> int:
-    """Fills `out` with the distinct results of the moves in this order. Returns how many."""
-    made, slots = 0, moves.score.shape[1]
-    for move in order:
-        state, slot = move // slots, move % slots
-        if made == len(out.score) or moves.score[state, slot] == NEVER:
+    """Fill `children` from the `ranked` slots of `moves`, without repeats. Returns how many."""
+    matches, child = context.matches, 0
+    for flat_slot in ranked:
+        state, slot = divmod(flat_slot, moves.scores.shape[1])
+        if child == len(children.scores) or moves.scores[state, slot] == EMPTY:
             break
-        host, way = moves.host[state, slot], moves.way[state, slot]
-        _, turn, shift, count = _try(
-            contours, fields, ways, taste, states, state, host, way, np.inf, seams
-        )
-        key, piece, before = states.key[state], ways.other[way], states.seam_count[state]
-        for seam in range(count):
-            key ^= ways.key[seams[seam, 1]]
-        is_new = before + count <= out.seams.shape[1]
-        for earlier in range(made):
-            is_new &= out.key[earlier] != key
+        trial = _try_move(context, states, state, moves.matches[state, slot], np.inf)
+        seams, key = context.new_seams[: trial.seam_count], states.keys[state]
+        for match in seams:
+            key ^= matches.key[match]
+        is_new = True
+        for earlier in children.keys[:child]:
+            is_new &= earlier != key
         if not is_new:
             continue
-        _copy(states, state, out, made)
-        out.turns[made, piece], out.shifts[made, piece], out.placed[made, piece] = turn, shift, True
-        out.score[made] = moves.score[state, slot]
-        out.key[made] = key
-        out.seam_count[made] = before + count
-        for seam in range(count):
-            out.seams[made, before + seam, 0] = seams[seam, 0]
-            out.seams[made, before + seam, 1] = seams[seam, 1]
-            out.taken[made, seams[seam, 0]] |= ways.own_arc[seams[seam, 1]]
-            out.taken[made, piece] |= ways.its_arc[seams[seam, 1]]
-        made += 1
-    return made
+        _copy_state(states, state, children, child)
+        piece = matches.guest[seams[0]]
+        children.turns[child, piece], children.shifts[child, piece] = trial.turn, trial.shift
+        children.placed[child, piece] = True
+        children.scores[child], children.keys[child] = moves.scores[state, slot], key
+        add_seams(matches, seams, children, child)
+        child += 1
+    return child
+
+
+@kernel
+def add_seams(matches: DirectedMatches, seams: np.ndarray, states: States, state: int) -> None:
+    """Record these directed matches as seams of a state, and mark the arcs that they take."""
+    for match in seams:
+        if states.seam_counts[state] == states.seams.shape[1]:
+            raise BufferFullError("a layout has more seams than pairs of pieces; report this")
+        states.seams[state, states.seam_counts[state]] = match
+        states.seam_counts[state] += 1
+        states.taken[state, matches.host[match]] |= matches.host_arc[match]
+        states.taken[state, matches.guest[match]] |= matches.guest_arc[match]
 
 
 @inlined
-def _copy(states: States, state: int, out: States, place: int) -> None:
+def _copy_state(states: States, state: int, out: States, place: int) -> None:
     for piece in range(states.turns.shape[1]):
         out.turns[place, piece] = states.turns[state, piece]
         out.shifts[place, piece] = states.shifts[state, piece]
         out.placed[place, piece] = states.placed[state, piece]
         out.taken[place, piece] = states.taken[state, piece]
-    for seam in range(states.seam_count[state]):
-        out.seams[place, seam, 0] = states.seams[state, seam, 0]
-        out.seams[place, seam, 1] = states.seams[state, seam, 1]
+    out.seam_counts[place] = states.seam_counts[state]
+    for seam in range(states.seam_counts[state]):
+        out.seams[place, seam] = states.seams[state, seam]
 
 
 @kernel
-def relax(ways: Ways, states: States, count: int, fixed: np.ndarray) -> None:
-    """Shares the misses of closed loops out, by refitting each piece to its neighbours in turn."""
-    size = len(fixed)
+def relax(matches: DirectedMatches, states: States, count: int, pinned: np.ndarray) -> None:
+    """Spread the misclosure of loops, by two Gauss-Seidel sweeps that refit each piece in turn."""
+    size = len(pinned)
     for state in range(count):
         for step in range(2 * size):
-            piece, sums = step % size, Sums(0.0, 0j, 0j, 0j, 0.0)
-            if fixed[piece] or not states.placed[state, piece]:
+            piece, moments = step % size, _no_moments()
+            if pinned[piece] or not states.placed[state, piece]:
                 continue
-            for seam in range(states.seam_count[state]):
-                host, way = states.seams[state, seam, 0], states.seams[state, seam, 1]
-                if host == piece:
-                    host, way = ways.other[way], ways.reverse[way]
-                if ways.other[way] == piece:
-                    sums = _adding(
-                        sums, ways, way, states.turns[state, host], states.shifts[state, host]
-                    )
-            if sums.number > 2:
-                states.turns[state, piece], states.shifts[state, piece], _ = _fit(sums)
+            for seam in range(states.seam_counts[state]):
+                match = states.seams[state, seam]
+                if matches.host[match] == piece:
+                    match = matches.reverse[match]
+                if matches.guest[match] == piece:
+                    moments = _with_match(moments, matches, match, states, state)
+            if moments.number > 2:
+                states.turns[state, piece], states.shifts[state, piece], _ = _rigid_fit(moments)
 
 
 @kernel
-def find_closers(
-    contours: Contours,
-    ways: Ways,
-    taste: BeamWeights,
-    turns: np.ndarray,
-    shifts: np.ndarray,
-    out: np.ndarray,
+def find_loop_closures(
+    context: SearchContext, turns: np.ndarray, shifts: np.ndarray, found: np.ndarray
 ) -> None:
-    """`out[a, b]` comes in as -1 for the pairs to look at, and leaves as the match that closes."""
-    size = len(turns)
+    """Set each UNSEARCHED `found[a, b]` to the pairing that best fits these poses, if any does."""
+    matches, radius, size = context.matches, context.contours.radius, len(turns)
+    limit = context.weights.max_residual / 2
     for piece in range(size):
         for other in range(piece + 1, size):
-            apart, best = shifts[other] - shifts[piece], 0.0
-            if (
-                out[piece, other] != -1
-                or _square(apart) > (contours.radius[piece] + contours.radius[other] + 0.5) ** 2
-            ):
+            apart, reach = shifts[other] - shifts[piece], radius[piece] + radius[other]
+            is_far = _square(apart) > (reach + BEAM.neighbour_reach) ** 2
+            if found[piece, other] != UNSEARCHED or is_far:
                 continue
-            turn, shift = turns[other] * turns[piece].conjugate(), apart * turns[piece].conjugate()
-            for way in range(
-                ways.first[piece * size + other], ways.first[piece * size + other + 1]
-            ):
-                start = ways.there[way, 0] * turn + shift - ways.here[way, 0]
-                end = ways.there[way, 1] * turn + shift - ways.here[way, 1]
-                miss = _square(start) + _square(end)
-                span = _square(ways.here[way, 1] - ways.here[way, 0])
-                if miss < taste.reach / 2 and _square(end - start) < span:
-                    worth = closing_worth(taste, ways.odds[way], span, (miss - ways.slack[way]) / 2)
+            back, best, pair = turns[piece].conjugate(), 0.0, piece * size + other
+            for match in range(matches.first[pair], matches.first[pair + 1]):
+                residual = _anchor_residual(
+                    matches, match, turns[other] * back, apart * back, limit
+                )
+                if residual < limit:
+                    worth = _closure_gain(context, match, (residual - matches.slack[match]) / 2)
                     if worth > best:
-                        best, out[piece, other] = worth, ways.row[way]
+                        best, found[piece, other] = worth, matches.pairing[match]

@@ -1,125 +1,121 @@
-"""The search for fragments: beams from several pieces, then break good layouts up and rebuild."""
+"""Large neighbourhood search for fragments, and its destroy operators."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from pf_cad.assemble.common.lns import NeighbourhoodSearch
-from pf_cad.assemble.fragments.beam import Beam, Build
-from pf_cad.assemble.fragments.score import Scorer
+from pf_cad.assemble.fragments.beam import Beam
+from pf_cad.assemble.fragments.config import SEARCH
+from pf_cad.assemble.fragments.score import NO_SEAMS, Assembly, Scorer
 from pf_cad.hooks import Budget
-
-WIDTH = 40  # of a beam, at the usual effort
-WORK_A_PIECE = 40_000  # as a number of matches tried
-SCORING_WORK = 80  # for each piece of a finalist
-FINALISTS = 6  # of each first beam; a rebuild has a third as many
-STARTS = 2
-PROPOSED = 3.0  # log-odds for a match that a sample suggests, in that sample's beam
-WHIM = 0.8
-NO_SEAMS = np.zeros(0, int)
 
 
 class Search(NeighbourhoodSearch):
+    """A large neighbourhood search over one jigsaw's layouts, which a beam search builds.
+
+    Give it any starts of your own with `propose`, and then call `run`.
+    """
+
     def __init__(self, scorer: Scorer, rng: np.random.Generator, budget: Budget) -> None:
-        super().__init__(scorer.jigsaw, rng, budget, WORK_A_PIECE)
+        super().__init__(scorer.jigsaw, rng, budget, SEARCH.work_per_piece)
         self.scorer, self.jigsaw, self.pairings = scorer, scorer.jigsaw, scorer.matches.pairings
-        crowding = min(1, 16 / self.jigsaw.size)
-        self.width = max(round(WIDTH * crowding * budget.effort**0.5), 4)
-        self._beam = Beam(self.jigsaw, scorer.matches.ways, budget.is_over)
+        narrowing = min(1, SEARCH.full_width_pieces / self.jigsaw.size)
+        self.width = max(round(SEARCH.beam_width * narrowing * budget.effort**0.5), 4)
+        self._beam = Beam(scorer, budget.is_over)
         self._tried: set[frozenset[int]] = set()
 
     def propose(self, mates: np.ndarray) -> None:
-        """Consider the layout in which edges meet as these log-probabilities say."""
+        """Consider the layout that these log-probabilities favour, of each edge meeting each."""
         chances = np.exp(np.minimum(mates, mates.T))[*self.pairings.edges.T]
-        self._complete(self._seed(self.jigsaw.root), 4, 1, PROPOSED * chances)
+        start, biases = self._seed(self.jigsaw.root), SEARCH.proposal_bonus * chances
+        self._complete(start, SEARCH.proposal_width, 1, biases)
 
-    def consider(self, builds: Iterable[Build], most: int) -> None:
-        """Adjust and score the first so many that are new."""
-        for build in builds:
-            if (key := frozenset(self.pairings.groups[build.seams].tolist())) in self._tried:
-                continue
-            self._tried.add(key)
-            self._keep([self.scorer.candidate(self.scorer.settled(build))])
-            self.work += SCORING_WORK * self.jigsaw.size
-            if not (most := most - 1):
-                break
-
-    def _begin(self) -> None:
-        drawn = self.jigsaw.as_drawn(np.ones(self.jigsaw.size, bool))
-        seams = self.scorer.seams_in(drawn, NO_SEAMS)
+    def _construct(self) -> None:
+        everything = np.ones(self.jigsaw.size, bool)
+        drawn = self.jigsaw.as_drawn(everything)
+        seams = self.scorer.further_seams(drawn, NO_SEAMS)
         if 2 * len(seams) >= self.jigsaw.size:  # it is put together already, at least in part
-            self._rebuild_on(Build(drawn, seams), drawn.components == 0, self.width)
-        for piece in np.argsort(-self.jigsaw.bodies.area, kind="stable")[:STARTS]:
-            self._complete(self._seed(piece), self.width, FINALISTS)
+            self._repair(Assembly(drawn, seams), everything, self.width)
+        for piece in np.argsort(-self.jigsaw.bodies.area, kind="stable")[: SEARCH.starts]:
+            self._complete(self._seed(piece), self.width, SEARCH.finalists)
 
-    def _round(self) -> None:
-        """A fresh start from some piece, and a rebuild at each piece of a good layout."""
-        rng, size = self.rng, self.jigsaw.size
-        self._complete(
-            self._seed(int(rng.integers(size))), self.width // 2, FINALISTS // 2, self._whims()
-        )
-        for piece in rng.permutation(size):
+    def _improve(self) -> None:
+        restart = self._seed(int(self.rng.integers(self.jigsaw.size)))
+        self._complete(restart, self.width // 2, SEARCH.finalists // 2, self._noise())
+        for piece in self.rng.permutation(self.jigsaw.size):
             if not self._may_go_on():
                 return
-            layout, seams, _ = self._good()
-            away = layout.shifts - layout.shifts[piece]
-            if (
-                rng.random() < 0.35
-            ):  # all to one side, since a whole part may be the wrong way round
-                kept = (away * np.exp(2j * np.pi * rng.random())).real > 0
+            layout, seams, _ = self._draw_elite()
+            offsets = layout.shifts - layout.shifts[piece]
+            if self.rng.random() < SEARCH.half_plane_chance:
+                kept = _half_plane_removal(offsets, self.rng)
             else:
-                kept = np.ones(size, bool)
-                kept[np.argsort(abs(away) * rng.lognormal(0, 0.6, size))[: rng.integers(1, 5)]] = (
-                    False
-                )
-                kept[np.bincount(self.pairings.pieces[seams].ravel(), None, size) < 2] &= (
-                    rng.random() < 0.5
-                )
+                kept = _related_removal(offsets, self.pairings.pieces[seams], self.rng)
             kept &= self.jigsaw.main_component(layout)
-            self._rebuild_on(Build(layout, seams), kept, self.width // 4, self._whims())
+            self._repair(Assembly(layout, seams), kept, self.width // 4, self._noise())
 
-    def _rebuild_on(
-        self, build: Build, kept: np.ndarray, width: int, leanings: np.ndarray | None = None
+    def _repair(
+        self, assembly: Assembly, kept: np.ndarray, width: int, biases: np.ndarray | None = None
     ) -> None:
-        """Only the largest part that still hangs together stays, or that with the pins."""
-        jigsaw, pieces = self.jigsaw, self.pairings.pieces[build.seams]
+        """Complete the largest kept part that is still connected, or else that with the pins."""
+        jigsaw, pairs = self.jigsaw, self.pairings.pieces[assembly.seams]
         kept = kept | jigsaw.pinned
-        parts = connected_parts(jigsaw.pinned, pieces[kept[pieces].all(1)])
-        leader = np.bincount(parts, jigsaw.bodies.area * kept).argmax()
-        kept = parts == (parts[jigsaw.root] if jigsaw.root_stays else leader)
-        start = Build(build.layout.only(kept), build.seams[kept[pieces].all(1)])
-        self._complete(start, max(width, 2), FINALISTS // 3, leanings)
+        labels = jigsaw.connected_components(pairs[kept[pairs].all(1)])
+        largest = np.bincount(labels, jigsaw.bodies.area * kept).argmax()
+        kept = labels == (labels[jigsaw.root] if jigsaw.root_stays else largest)
+        start = Assembly(assembly.layout.only(kept), assembly.seams[kept[pairs].all(1)])
+        self._complete(start, max(width, 2), SEARCH.finalists // 3, biases)
 
-    def _seed(self, piece: int) -> Build:
-        jigsaw = self.jigsaw
-        layout = jigsaw.as_drawn(
-            jigsaw.pinned if jigsaw.root_stays else np.arange(jigsaw.size) == piece
-        )
-        apart = layout._replace(
-            components=np.where(layout.components, 1 + np.arange(jigsaw.size), 0)
-        )
-        return Build(layout, self.scorer.seams_in(apart, NO_SEAMS))
+    def _seed(self, piece: int) -> Assembly:
+        """The partial layout of the pinned pieces or, if there are none, of this one."""
+        jigsaw, numbers = self.jigsaw, np.arange(self.jigsaw.size)
+        placed = jigsaw.pinned if jigsaw.root_stays else numbers == piece
+        layout = jigsaw.as_drawn(placed)
+        rest_apart = layout._replace(components=np.where(placed, 0, 1 + numbers))
+        return Assembly(layout, self.scorer.further_seams(rest_apart, NO_SEAMS))
 
-    def _whims(self) -> np.ndarray:
-        return self.rng.normal(0, WHIM, len(self.pairings.groups))
+    def _noise(self) -> np.ndarray:
+        return self.rng.normal(0, SEARCH.noise_scale, len(self.pairings.groups))
 
     def _complete(
-        self, start: Build, width: int, finalists: int, leanings: np.ndarray | None = None
+        self, start: Assembly, width: int, finalists: int, biases: np.ndarray | None = None
     ) -> None:
+        """Run one beam from a partial layout, and consider its best."""
         if self._found and self.budget.is_over():
             return
-        before = self._beam.work
-        builds = self._beam.complete(start, width, leanings)
-        self.work += self._beam.work - before
-        self.consider(builds, finalists)
+        assemblies = self._beam.complete(start, width, biases)
+        self.work += self._beam.work
+        self._consider(assemblies, finalists)
+
+    def _consider(self, assemblies: Iterable[Assembly], most: int) -> None:
+        """Adjust, score and keep the first `most` whose sets of seams are new."""
+        kept = 0
+        for assembly in assemblies:
+            key = frozenset(self.pairings.groups[assembly.seams].tolist())
+            if key in self._tried:
+                continue
+            self._tried.add(key)
+            self._keep([self.scorer.candidate(self.scorer.adjusted(assembly))])
+            self.work += SEARCH.scoring_work * self.jigsaw.size
+            kept += 1
+            if kept == most:
+                break
 
 
-def connected_parts(pinned: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """A label for each piece, shared by those that the pairs connect. Pins connect each other."""
-    parts = DisjointSet(range(len(pinned)))
-    pins = np.flatnonzero(pinned).tolist()
-    for one, other in (*pairs.tolist(), *pairwise(pins)):
-        parts.merge(one, other)
-    return np.array([parts[piece] for piece in range(len(pinned))])
+def _half_plane_removal(offsets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The pieces kept on one side of a line, since a whole part may be the wrong way round."""
+    return (offsets * np.exp(2j * np.pi * rng.random())).real > 0
+
+
+def _related_removal(
+    offsets: np.ndarray, pairs: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The pieces kept when the few nearest are removed, and at times those with only one seam."""
+    size = len(offsets)
+    kept = np.ones(size, bool)
+    nearest = np.argsort(abs(offsets) * rng.lognormal(0, SEARCH.removal_noise, size))
+    kept[nearest[: rng.integers(1, SEARCH.max_removed + 1)]] = False
+    if rng.random() >= SEARCH.leaf_chance:
+        kept[np.bincount(pairs.ravel(), minlength=size) < 2] = False
+    return kept

@@ -1,59 +1,65 @@
-"""What has been learned about fragments: small perceptrons, and the file that holds them."""
+"""The learned models of the score of fragments, which are small perceptrons, and their file."""
 
-from functools import cache
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
-import safetensors.numpy
 
 from pf_cad.assemble.common.confidence import Calibration
-from pf_cad.assemble.fragments.problem import Setting
-from pf_cad.assemble.rooms.weights import check_score_version
+from pf_cad.assemble.fragments.problem import SETTINGS, Setting
+from pf_cad.errors import InputError
+from pf_cad.files import kept_until_changed
+from pf_cad.weights import arrays_as_bytes, read_arrays
 
-SHIPPED_SCORE = Path(__file__).with_name("score.safetensors")
-VERSION_KEY, SCORE_VERSION = "pfcad-fragment-score", 1
-SETTINGS: tuple[Setting, ...] = get_args(Setting)
+SCORE_FILE = "score.safetensors"  # here, and in a folder that `pfcad fit-fragments` wrote
+FORMAT, VERSION = "fragment score", 1
+STORED_PARTS = ("pairs", "judge", "calibration")  # the file's names for the fields of a ScoreModel
 
 Perceptron = tuple[np.ndarray, ...]  # for each layer, its weights with a last row of biases
 
 
+class ScoreModel(NamedTuple):
+    """What has been learned about fragments with straight edges, or with curved ones."""
+
+    pairs: Perceptron  # gives a pairing's log-odds of being right, and the wear on its seam
+    reranker: Perceptron  # gives, for a piece of a layout, its share of the score, odds and wear
+    calibration: Calibration
+
+
 def apply(perceptron: Perceptron, values: np.ndarray) -> np.ndarray:
+    """The outputs of a multilayer perceptron with ReLU activations, for each row of inputs."""
     for number, layer in enumerate(perceptron):
         values = (np.maximum(values, 0) if number else values) @ layer[:-1] + layer[-1]
     return values.astype(float)
 
 
-class ScoreModel(NamedTuple):
-    """For one setting."""
-
-    pairs: Perceptron  # a pairing's log-odds of being right, and the wear on its seam
-    reranker: Perceptron  # for a piece of a layout: its share of the score, its odds, and the wear
-    calibration: Calibration
+def score_models(folder: Path | None = None) -> dict[Setting, ScoreModel]:
+    """The model for each `Jigsaw.setting`: from a folder of `fit-fragments`, or as shipped."""
+    return _load((folder or Path(__file__).parent) / SCORE_FILE)
 
 
-@cache
-def load_score_models(path: Path = SHIPPED_SCORE) -> dict[Setting, ScoreModel]:
-    with safetensors.safe_open(path, "np") as file:
-        check_score_version(path, (file.metadata() or {}).get(VERSION_KEY), SCORE_VERSION)
-    arrays = safetensors.numpy.load_file(path)
-
-    def part(name: str) -> Perceptron:
-        return tuple(arrays[key] for key in sorted(arrays) if key.startswith(name))
-
-    return {
-        each: ScoreModel(
-            part(f"{each}.pairs"), part(f"{each}.judge"), Calibration(*part(f"{each}.calib"))
-        )
-        for each in SETTINGS
-    }
-
-
-def score_model_bytes(score_model: dict[Setting, ScoreModel]) -> bytes:
+def score_model_bytes(models: dict[Setting, ScoreModel]) -> bytes:
+    """The content of a file that `score_models` reads."""
     arrays = {
-        f"{setting}.{name}.{number}": np.ascontiguousarray(array, np.float32)
-        for setting, parts in score_model.items()
-        for name, part in zip(("pairs", "judge", "calibration"), parts, strict=True)
+        f"{setting}.{name}.{number}": array.astype(np.float32)
+        for setting, model in models.items()
+        for name, part in zip(STORED_PARTS, model, strict=True)
         for number, array in enumerate(part)
     }
-    return safetensors.numpy.save(arrays, {VERSION_KEY: str(SCORE_VERSION)})
+    return arrays_as_bytes(arrays, {"format": FORMAT, "version": VERSION})
+
+
+@kept_until_changed
+def _load(path: Path) -> dict[Setting, ScoreModel]:
+    arrays, _ = read_arrays(path, FORMAT, VERSION)
+
+    def part(prefix: str) -> Perceptron:
+        if layers := tuple(arrays[key] for key in sorted(arrays) if key.startswith(prefix)):
+            return layers
+        raise InputError(f"{path}: lacks {prefix}; give a file that `pfcad fit-fragments` wrote")
+
+    def model(setting: Setting) -> ScoreModel:
+        pairs, reranker, calibration = (part(f"{setting}.{name}") for name in STORED_PARTS)
+        return ScoreModel(pairs, reranker, Calibration(*calibration))
+
+    return {setting: model(setting) for setting in SETTINGS}

@@ -1,203 +1,226 @@
-"""Least squares over all joints, which spreads measuring errors and finds the walls' thickness.
+"""The adjustment of a layout of rooms, by iteratively reweighted least squares (IRLS).
 
-The unknowns are a shift for each body and the plan's usual thickness. Each wall's own thickness is
-the gap that results: it is drawn towards the usual one, but the weights are robust, so a wall that
+It spreads measuring errors over all joints, and finds the walls' thickness. The unknowns are a
+shift for each body, as x and y, and last the plan's usual thickness. Each wall's own thickness is
+the gap that results. It is drawn towards the usual one, but the weights are robust, so a wall that
 the other joints show to be thicker stays thicker.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from pf_cad.assemble.common.jit import inlined, kernel
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.rooms.contacts import AMOUNT, FIRST, SECOND, TERM, VALUE
+from pf_cad.assemble.rooms.config import ADJUST
 from pf_cad.assemble.rooms.problem import Bodies
 from pf_cad.assemble.rooms.score import Scorer
-from pf_cad.assemble.rooms.terms import Term
+from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
 from pf_cad.geometry.packed import WINDOW
 
-# Standard deviations in metres.
-DOOR_ERROR, WALL_ERROR, THICKNESS_SPREAD, OUTER_SPREAD, GUESS_ERROR = 0.045, 0.03, 0.05, 0.12, 0.12
-# Errors far past this many deviations are taken for real steps and thick walls. The limit
-# tightens, so that a poor start cannot hide a true constraint.
-OUTLIER_LIMITS = (5.0, 2.5, 1.5, 1.5)
-TAPE_ERROR = 0.005
-WORST_MISS = 0.25  # of a taped distance; past it, pulling would hide a wrong layout or a wrong tape
-DAMPING = 0.05
-OUTER_WALL_RATIO = 1.8  # of an outer wall's thickness to an inner one's, if nothing else tells
+
+class Misclosure(NamedTuple):
+    """How a layout fails to meet one measured length."""
+
+    bodies: np.ndarray  # the two that it runs between
+    direction: complex  # in which moving the second body lengthens it
+    residual: float  # how much too long it is
+
+
+class _NormalEquations(NamedTuple):
+    matrix: np.ndarray
+    rhs: np.ndarray
 
 
 def adjust(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -> Layout:
-    """The `held` bodies do not move."""
-    given = scorer.binding.thickness
-    layout = layout if given is None else layout._replace(thickness=given)
+    """The layout with the shifts and thickness that best suit its contacts and measured lengths.
+
+    The `held` bodies do not move.
+    """
+    if scorer.constraints.thickness is not None:
+        layout = layout._replace(thickness=scorer.constraints.thickness)
     guess = layout.thickness
-    for limit in OUTLIER_LIMITS:
-        matrix, pull = _equations(scorer, layout, limit)
-        pull[-1] += (guess - layout.thickness) * GUESS_ERROR**-2
+    for cutoff in ADJUST.cutoffs:
+        matrix, rhs = _normal_equations(scorer, layout, cutoff)
+        rhs[-1] += (guess - layout.thickness) * ADJUST.guess_sigma**-2
         if held is not None:
             fixed = np.flatnonzero(np.repeat(held, 2))
-            matrix[fixed], pull[fixed] = np.eye(len(pull))[fixed], 0
-        step = np.linalg.solve(matrix, pull)
-        if layout.thickness + step[-1] < 0:
-            matrix[-1], matrix[-1, -1], pull[-1] = 0, 1, -layout.thickness
-            step = np.linalg.solve(matrix, pull)
+            matrix[fixed], rhs[fixed] = np.eye(len(rhs))[fixed], 0
+        step = np.linalg.solve(matrix, rhs)
+        if layout.thickness + step[-1] < 0:  # solve again, with the thickness held at zero
+            matrix[-1], matrix[-1, -1], rhs[-1] = 0, 1, -layout.thickness
+            step = np.linalg.solve(matrix, rhs)
         shifts = layout.shifts + step[:-1].view(complex)
-        layout = Layout(
-            layout.turns, shifts, layout.components, max(layout.thickness + step[-1], 0.0)
-        )
+        thickness = max(layout.thickness + step[-1], 0.0)
+        layout = Layout(layout.turns, shifts, layout.components, thickness)
     return layout
 
 
+def straighten(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -> Layout:
+    """The layout with its bodies turned a little, so that walls in contact are parallel.
+
+    IRLS brings this near least absolute error, so one crooked wall does not tilt a square room.
+    """
+    contacts = with_terms(scorer.contacts(layout), Term.FACING, Term.FACING_OUTDOOR, Term.IN_LINE)
+    world, first, second = scorer.world, contacts["first"], contacts["second"]
+    angles = np.angle((world.wall_direction[second] / world.wall_direction[first]) ** 2) / 2
+    lengths = np.minimum(world.wall_length[first], world.wall_length[second])
+    identity = np.eye(len(layout.turns))
+    jacobian = identity[world.wall_body[second]] - identity[world.wall_body[first]]
+    if held is not None:
+        jacobian *= ~held
+    turns = np.zeros(len(identity))
+    for tolerance in np.geomspace(ADJUST.wall_sigma, ADJUST.wall_sigma / 100, 8):
+        weights = lengths**2 / np.hypot(tolerance, (angles + jacobian @ turns) * lengths)
+        weighted = jacobian.T * weights
+        turns = np.linalg.solve(weighted @ jacobian + 1e-6 * identity, -weighted @ angles)
+    return layout._replace(turns=layout.turns * np.exp(1j * turns))
+
+
 def with_found_thickness(scorer: Scorer, layout: Layout) -> Layout:
-    """For a layout that joints did not build, and whose thickness is a guess."""
-    contacts = scorer.contacts(layout)
-    excesses = contacts[contacts[:, TERM] == Term.FACING_ONCE, VALUE]
+    """The layout with the median gap between its facing walls as its thickness."""
+    excesses = with_terms(scorer.contacts(layout), Term.FACING_ONCE)["value"]
     thickness = layout.thickness + (np.median(excesses) if len(excesses) else 0)
     return layout._replace(thickness=max(float(thickness), 0.0))
 
 
-def measured_misses(scorer: Scorer, layout: Layout) -> list[tuple[np.ndarray, complex, float]]:
-    """For each measured length that shifting rooms may meet: two bodies, the way that lengthens
-    it, and how much it is over."""
-    binding, world, misses = scorer.binding, scorer.world, []
-    for tape in binding.tapes:
+def misclosures(scorer: Scorer, layout: Layout) -> list[Misclosure]:
+    """The misclosure of each measured distance and wall thickness that shifting rooms may meet."""
+    constraints, world, found = scorer.constraints, scorer.world, []
+    for tape in constraints.tapes:
         span = tape.span(layout)
-        if abs(miss := abs(span) - (tape.hint.length or 0)) < WORST_MISS:
-            misses.append((tape.bodies, span / (abs(span) + 1e-9), miss))
-    for pieces, hint in binding.neighbours:
+        residual = abs(span) - (tape.hint.length or 0)
+        if abs(residual) < ADJUST.max_tape_residual:
+            found.append(Misclosure(tape.bodies, span / (abs(span) + 1e-9), residual))
+    for pieces, hint in constraints.neighbours:
         if hint.length is not None:
-            for row in binding.shared_walls(scorer.contacts(layout), layout.thickness, pieces):
-                walls = row[[FIRST, SECOND]].astype(int)
-                outwards, gap = -1j * world.wall_direction[walls[0]], row[VALUE] + layout.thickness
-                misses.append((world.wall_body[walls], outwards, gap - hint.length))
-    return misses
+            shared = constraints.shared_walls(scorer.contacts(layout), layout.thickness, pieces)
+            for walls, gap in zip(ends_of(shared), shared["value"] + layout.thickness, strict=True):
+                outwards = -1j * world.wall_direction[walls[0]]
+                found.append(Misclosure(world.wall_body[walls], outwards, gap - hint.length))
+    return found
 
 
-def spreads(scorer: Scorer, layout: Layout) -> np.ndarray:
-    """How loosely each body is held: the deviation of its place within the plan, in metres."""
-    covariance = np.linalg.inv(_equations(scorer, layout, OUTLIER_LIMITS[-1])[0])[:-1, :-1]
+def position_sigmas(scorer: Scorer, layout: Layout) -> np.ndarray:
+    """The standard deviation of each body's place about the plan's centre, from the covariance."""
+    matrix = _normal_equations(scorer, layout, ADJUST.cutoffs[-1]).matrix
+    covariance = np.linalg.inv(matrix)[:-1, :-1]
     both = covariance[::2, ::2] + covariance[1::2, 1::2]
     main = scorer.puzzle.main_component(layout)
     variances = both.diagonal() - 2 * both[:, main].mean(1) + both[np.ix_(main, main)].mean()
     return np.sqrt(np.maximum(variances, 0))
 
 
-def _equations(scorer: Scorer, layout: Layout, limit: float) -> tuple[np.ndarray, np.ndarray]:
-    size = 2 * len(layout.shifts) + 1
-    matrix, pull = np.zeros((size, size)), np.zeros(size)
-    matrix.flat[:: size + 1], matrix[-1, -1] = DAMPING, GUESS_ERROR**-2
-    _normal_equations(scorer.world, scorer.contacts(layout), layout.thickness, limit, matrix, pull)
-    matrix[-1, -1] += (scorer.binding.thickness is not None) * 100 * TAPE_ERROR**-2
-    for (one, other), direction, miss in measured_misses(scorer, layout):
-        slopes = np.zeros(size)
-        slopes[:-1].view(complex)[[one, other]] = -direction, direction
-        matrix += np.outer(slopes, slopes) * TAPE_ERROR**-2
-        pull -= slopes * miss * TAPE_ERROR**-2
-    return matrix, pull
+def _normal_equations(scorer: Scorer, layout: Layout, cutoff: float) -> _NormalEquations:
+    size, tape_weight = 2 * len(layout.shifts) + 1, ADJUST.tape_sigma**-2
+    matrix, rhs = equations = _NormalEquations(np.zeros((size, size)), np.zeros(size))
+    matrix.flat[:: size + 1], matrix[-1, -1] = ADJUST.damping, ADJUST.guess_sigma**-2
+    _observe_contacts(equations, scorer.world, scorer.contacts(layout), layout.thickness, cutoff)
+    if scorer.constraints.thickness is not None:
+        matrix[-1, -1] += 100 * tape_weight
+    for bodies, direction, residual in misclosures(scorer, layout):
+        jacobian = np.zeros(size)
+        jacobian[:-1].view(complex)[bodies] = -direction, direction
+        matrix += np.outer(jacobian, jacobian) * tape_weight
+        rhs -= jacobian * residual * tape_weight
+    return equations
 
 
-def straighten(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -> Layout:
-    """Turn the bodies a little, so that walls which face or continue each other are parallel."""
-    contacts, world = scorer.contacts(layout), scorer.world
-    rows = contacts[np.isin(contacts[:, TERM], (Term.FACING, Term.FACING_OUTDOOR, Term.IN_LINE))]
-    first, second = rows[:, FIRST].astype(int), rows[:, SECOND].astype(int)
-    angles = np.angle((world.wall_direction[second] / world.wall_direction[first]) ** 2) / 2
-    lengths = np.minimum(world.wall_length[first], world.wall_length[second])
-    bodies = np.eye(len(layout.turns))
-    design = bodies[world.wall_body[second]] - bodies[world.wall_body[first]]
-    design *= 1 if held is None else ~held
-    turns = np.zeros(len(bodies))
-    for tolerance in np.geomspace(WALL_ERROR, WALL_ERROR / 100, 8):
-        # This ends near least absolute error: one crooked wall does not tilt a square room.
-        weights = lengths**2 / np.hypot(tolerance, (angles + design @ turns) * lengths)
-        weighted = design.T * weights
-        turns = np.linalg.solve(weighted @ design + 1e-6 * bodies, -weighted @ angles)
-    return layout._replace(turns=layout.turns * np.exp(1j * turns))
+@inlined
+def _geman_mcclure_weight(residual: float, sigma: float, cutoff: float) -> float:
+    """IRLS weight: 1 / sigma**2 near zero, fading beyond `cutoff` standard deviations."""
+    return 1 / (sigma * (1 + (residual / (cutoff * sigma)) ** 2 / 2)) ** 2
 
 
 @inlined
 def _observe(
-    one: int,
-    other: int,
+    equations: _NormalEquations,
+    bodies: tuple[int, int],
     direction: complex,
-    miss: float,
+    residual: float,
     walls: float,
     weight: float,
-    matrix: np.ndarray,
-    pull: np.ndarray,
 ) -> None:
-    """Ask for `miss`, which grows as `other` moves along `direction` and shrinks by `walls` times
-    the usual thickness, to be zero."""
-    unknowns = (2 * other, 2 * other + 1, 2 * one, 2 * one + 1, len(pull) - 1)
-    slopes = (direction.real, direction.imag, -direction.real, -direction.imag, -walls)
+    """Add the observation that a residual should be zero.
+
+    It grows as the second body moves along `direction`, and shrinks by `walls` usual thicknesses.
+    """
+    (matrix, rhs), (one, other) = equations, bodies
+    unknowns = (2 * other, 2 * other + 1, 2 * one, 2 * one + 1, len(rhs) - 1)
+    jacobian = (direction.real, direction.imag, -direction.real, -direction.imag, -walls)
     for row in range(5):
-        pull[unknowns[row]] -= weight * slopes[row] * miss
+        rhs[unknowns[row]] -= weight * jacobian[row] * residual
         for column in range(5):
-            matrix[unknowns[row], unknowns[column]] += weight * slopes[row] * slopes[column]
+            matrix[unknowns[row], unknowns[column]] += weight * jacobian[row] * jacobian[column]
 
 
 @inlined
-def _weight(miss: float, error: float, limit: float) -> float:
-    return 1 / (error * (1 + (miss / (limit * error)) ** 2 / 2)) ** 2
+def _step_between(world: Bodies, wall: int, other: int) -> float:
+    """How far outwards one wall lies from another that it continues, at their nearest ends."""
+    along = world.wall_direction[wall]
+    near, other_near = world.wall_start[wall], world.wall_start[other]
+    if ((other_near - near) * along.conjugate()).real > 0:
+        near += along * world.wall_length[wall]
+    else:
+        other_near += world.wall_direction[other] * world.wall_length[other]
+    return ((other_near - near) * (-1j * along).conjugate()).real
 
 
 @kernel
-def _normal_equations(
+def _observe_contacts(
+    equations: _NormalEquations,
     world: Bodies,
     contacts: np.ndarray,
     thickness: float,
-    limit: float,
-    matrix: np.ndarray,
-    pull: np.ndarray,
+    cutoff: float,
 ) -> None:
-    extra = min((OUTER_WALL_RATIO - 1) * thickness, max(0.3 - thickness, 0.0))
-    for row in range(len(contacts)):
-        term, value, amount = contacts[row, TERM], contacts[row, VALUE], contacts[row, AMOUNT]
-        wall, other_wall = first, second = int(contacts[row, FIRST]), int(contacts[row, SECOND])
-        if Term.MEETING.value <= term <= Term.OUTDOOR_GAP.value:
+    """Add an observation for each door, pair of facing walls and pair of walls in line."""
+    outer_extra = (ADJUST.outer_wall_ratio - 1) * thickness
+    outer_extra = min(outer_extra, max(ADJUST.max_outer_wall - thickness, 0.0))
+    for contact in contacts:
+        term, value, amount = contact["term"], contact["value"], contact["amount"]
+        wall, other_wall = first, second = contact["first"], contact["second"]
+        if Term.MEETING <= term <= Term.OUTDOOR_GAP:
             wall, other_wall = world.opening_wall[first], world.opening_wall[second]
-        elif not Term.FACING.value <= term <= Term.IN_LINE_OUTDOOR.value:
+        elif not Term.FACING <= term <= Term.IN_LINE_OUTDOOR:
             continue
-        one, other = world.wall_body[wall], world.wall_body[other_wall]
+        bodies = world.wall_body[wall], world.wall_body[other_wall]
         along = world.wall_direction[wall]
         outwards = -1j * along
-        if term == Term.MEETING.value:
+        if term == Term.MEETING:
             apart = world.opening_centre[second] - world.opening_centre[first]
-            miss = (apart * along.conjugate()).real
-            doubt = 1 + (world.opening_kind[first] == WINDOW)
-            weight = _weight(miss, DOOR_ERROR, 2 * limit) / doubt
-            _observe(one, other, along, miss, 0.0, weight, matrix, pull)
-        elif term == Term.OPEN_PLAN_GAP.value:
-            weight = _weight(value, WALL_ERROR, 2 * limit)
-            _observe(one, other, outwards, value, 0.0, weight, matrix, pull)
-        elif term == Term.OUTDOOR_GAP.value:
-            _observe(one, other, outwards, value - extra, 1.0, OUTER_SPREAD**-2, matrix, pull)
-        elif term == Term.DOOR_GAP.value:
-            weight = max(_weight(value, THICKNESS_SPREAD, limit) / 2, 10.0)
-            _observe(one, other, outwards, value, 1.0, weight, matrix, pull)
-        elif term == Term.FACING_OUTDOOR.value:
-            weight = min(amount, 1.0) * _weight(value - extra, OUTER_SPREAD, limit) / 3
-            _observe(one, other, outwards, value - extra, 1.0, weight, matrix, pull)
-        elif term == Term.FACING_OPEN.value:
-            weight = amount * _weight(value, THICKNESS_SPREAD, limit) / 2
-            _observe(one, other, outwards, value, 0.0, weight, matrix, pull)
-        elif term == Term.FACING_ONCE.value:
-            weight = amount * _weight(value, THICKNESS_SPREAD, limit)
-            _observe(one, other, outwards, value, 1.0, weight, matrix, pull)
-            if value + thickness < -WALL_ERROR:  # rooms push each other out
-                depth = value + thickness + WALL_ERROR
-                _observe(one, other, outwards, depth, 0.0, amount * 200, matrix, pull)
-        elif term == Term.IN_LINE.value or term == Term.IN_LINE_OUTDOOR.value:
-            ahead = (
-                (world.wall_start[other_wall] - world.wall_start[wall]) * along.conjugate()
-            ).real
-            near, other_near = world.wall_start[wall], world.wall_start[other_wall]
-            if ahead > 0:
-                near += along * world.wall_length[wall]
-            else:
-                other_near += world.wall_direction[other_wall] * world.wall_length[other_wall]
-            miss = ((other_near - near) * outwards.conjugate()).real
-            weight = (
-                amount * _weight(miss, WALL_ERROR, limit) / (1 if term == Term.IN_LINE.value else 4)
-            )
-            _observe(one, other, outwards, miss, 0.0, weight, matrix, pull)
+            offset = (apart * along.conjugate()).real
+            weight = _geman_mcclure_weight(offset, ADJUST.door_sigma, 2 * cutoff)
+            if world.opening_kind[first] == WINDOW:
+                weight /= 2
+            _observe(equations, bodies, along, offset, 0.0, weight)
+        elif term == Term.OPEN_PLAN_GAP:
+            weight = _geman_mcclure_weight(value, ADJUST.wall_sigma, 2 * cutoff)
+            _observe(equations, bodies, outwards, value, 0.0, weight)
+        elif term == Term.OUTDOOR_GAP:
+            weight = ADJUST.outer_wall_sigma**-2
+            _observe(equations, bodies, outwards, value - outer_extra, 1.0, weight)
+        elif term == Term.DOOR_GAP:
+            weight = _geman_mcclure_weight(value, ADJUST.thickness_sigma, cutoff) / 2
+            weight = max(weight, ADJUST.min_door_gap_weight)
+            _observe(equations, bodies, outwards, value, 1.0, weight)
+        elif term == Term.FACING_OUTDOOR:
+            weight = _geman_mcclure_weight(value - outer_extra, ADJUST.outer_wall_sigma, cutoff)
+            weight = min(amount, 1.0) * weight / 3
+            _observe(equations, bodies, outwards, value - outer_extra, 1.0, weight)
+        elif term == Term.FACING_OPEN:
+            weight = amount * _geman_mcclure_weight(value, ADJUST.thickness_sigma, cutoff) / 2
+            _observe(equations, bodies, outwards, value, 0.0, weight)
+        elif term == Term.FACING_ONCE:
+            weight = amount * _geman_mcclure_weight(value, ADJUST.thickness_sigma, cutoff)
+            _observe(equations, bodies, outwards, value, 1.0, weight)
+            if value + thickness < -ADJUST.wall_sigma:  # rooms push each other out
+                depth = value + thickness + ADJUST.wall_sigma
+                weight = amount * ADJUST.penetration_weight
+                _observe(equations, bodies, outwards, depth, 0.0, weight)
+        elif term == Term.IN_LINE or term == Term.IN_LINE_OUTDOOR:
+            step = _step_between(world, wall, other_wall)
+            weight = amount * _geman_mcclure_weight(step, ADJUST.wall_sigma, cutoff)
+            if term == Term.IN_LINE_OUTDOOR:
+                weight /= 4
+            _observe(equations, bodies, outwards, step, 0.0, weight)

@@ -1,129 +1,144 @@
-"""Beam search: grow layouts a body at a time, through open doors and then along walls."""
+"""Beam search for rooms: grow layouts a body at a time, through free doors and then along walls."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.rooms.door_moves import offer_door_moves, rate_doors, two_body_gains
+from pf_cad.assemble.rooms.config import BEAM, SEARCH
+from pf_cad.assemble.rooms.door_moves import fill_joint_gains, offer_door_moves, rate_doors
 from pf_cad.assemble.rooms.moves import (
-    HOPELESS,
+    FREE,
     MET,
-    OPEN,
+    BeamScores,
     Moves,
     SearchContext,
     States,
     apply_moves,
 )
 from pf_cad.assemble.rooms.score import Scorer
-from pf_cad.assemble.rooms.wall_moves import Memory, offer_wall_moves
+from pf_cad.assemble.rooms.wall_moves import PoseCache, offer_wall_moves
 from pf_cad.geometry.packed import WINDOW
 
-# Log-odds, and as much again for each metre of a body's radius. Without it, states that place a
-# body by its walls early crowd out those that follow the doors first.
-WALL_PRICE = 1.5
-SLOTS = 16  # moves kept for each state
-BODIES_A_STEP = 3  # tried against walls
-WALL_TRY_COST = 0.15  # beside a door's; most are remembered
+LAST = 1e3  # taken from a door's priority, to put it behind all others
 
 
 class Beam:
-    """A beam search for plans with walls of about this thickness."""
+    """A beam search for plans whose walls have about one thickness.
+
+    It joins bodies by their doors and, if `by_walls`, also by corners and windows.
+    """
 
     def __init__(self, scorer: Scorer, thickness: float, by_walls: bool) -> None:
-        self.scorer, bodies = scorer, scorer.puzzle.bodies
-        heights = scorer.weights.walls if by_walls else scorer.weights.doors
-        pair_scores = scorer.pair_scores(heights)
-        count = len(bodies.opening_kind)
-        pair_scores += scorer.binding.pair_scores()
-        alone = pair_scores.diagonal().copy()
-        guide = SearchContext(
-            heights,
-            pair_scores,
-            prices=alone,
-            wall_prices=WALL_PRICE * (1 + bodies.radius) * (scorer.puzzle.setting != "doorless"),
-            likely_mates=np.zeros((count, 0), int),
-            doors=np.zeros(0, int),
-            bodies=np.zeros(0, int),
-            wall_bodies=bodies.wall_body,
-            touch_scores=scorer.binding.touch_scores(),
-            thickness=thickness,
-        )
-        gains = np.full((count, count), -np.inf)
-        two_body_gains(bodies, scorer.world, guide, scorer.buffer, np.zeros(count, np.int8), gains)
+        self.scorer = scorer
+        self.cache = PoseCache.empty() if by_walls else None
+        self.work = 0.0  # of the last call, as a number of doors tried
+        context = _unpriced_context(scorer, thickness, by_walls)
+        gains = np.full(context.scores.pair_scores.shape, -np.inf)
+        fill_joint_gains(context, gains)
         np.fill_diagonal(gains, 0)
-        premiums, odds = _match(gains)
-        self.certainty = odds.max(1, initial=-np.inf)
+        premiums, odds = _sinkhorn_matching(gains)
+        self._certainty = odds.max(1, initial=-np.inf)
         np.fill_diagonal(odds, -np.inf)
         ranked = np.argsort(-odds, 1, kind="stable")
-        likely = np.where(np.take_along_axis(odds, ranked, 1) > -HOPELESS, ranked, -1)
-        self.guide = guide._replace(prices=alone + premiums, likely_mates=likely)
-        self.memory = Memory.empty(count) if by_walls else None
-        self.work = 0.0  # in the last call, as a number of doors tried
+        is_likely = np.take_along_axis(odds, ranked, 1) > -BEAM.prune_margin
+        scores = context.scores._replace(door_prices=context.scores.door_prices + premiums)
+        self.context = context._replace(scores=scores, likely_mates=np.where(is_likely, ranked, -1))
 
     def complete(
         self,
         start: Layout,
         width: int,
         rng: np.random.Generator,
-        whim: float,
-        hurry: Callable[[], bool],
+        noise_scale: float,
+        is_over: Callable[[], bool],
         last: np.ndarray | None = None,
     ) -> list[Layout]:
-        """Ways to place the rest of the bodies, best first. The openings in `last` wait."""
-        scorer, bodies = self.scorer, self.scorer.puzzle.bodies
-        urgency = self.certainty + whim * rng.random(len(self.certainty))
-        doors = np.argsort(-urgency if last is None else 1e3 * last - urgency, kind="stable")
+        """Ways to place the bodies that `start` leaves out, best first.
+
+        Noise varies the order of doors and bodies. The openings marked in `last` wait for the
+        others. Once `is_over()`, the search is finished greedily.
+        """
+        bodies = self.context.bodies
+        priority = self._certainty + noise_scale * rng.random(len(self._certainty))
+        doors = np.argsort(-priority if last is None else LAST * last - priority, kind="stable")
+        doors = doors[bodies.opening_kind[doors] != WINDOW]
         sizes = np.log(bodies.radius) + np.diff(bodies.first_opening) / 10
-        guide = self.guide._replace(
-            doors=doors[bodies.opening_kind[doors] != WINDOW],
-            bodies=np.argsort(-sizes - whim / 3 * rng.random(len(sizes)), kind="stable"),
-        )
-        mates = scorer.mates(scorer.contacts(start))
-        openings = np.where(mates != np.arange(len(mates)), MET, OPEN).astype(np.int8)
-        states = States._make([*(row[None].copy() for row in (*start[:3], openings)), np.zeros(1)])
-        self.work, rated = 0.0, np.full(len(start.shifts), np.nan, complex)
+        body_order = np.argsort(-sizes - noise_scale / 3 * rng.random(len(sizes)), kind="stable")
+        context = self.context._replace(door_order=doors, body_order=body_order)
+        states = self._first_states(start)
+        self.work, rated_shifts = 0.0, np.full(len(start.shifts), np.nan, complex)
         for _ in range(int((start.components < 0).sum())):
-            common = bodies, scorer.world, guide, scorer.buffer
-            self.work += rate_doors(*common, states, openings, rated, urgency)
-            guide = guide._replace(
-                doors=guide.doors[np.argsort(-urgency[guide.doors], kind="stable")]
-            )
-            states = self._step(guide, states, 1 if hurry() else width)
-        unmet = (states.openings == OPEN) @ (guide.pair_scores.diagonal() - guide.prices)
+            self.work += rate_doors(context, states, rated_shifts, priority)
+            doors[:] = doors[np.argsort(-priority[doors], kind="stable")]
+            states = self._step(context, states, 1 if is_over() else width)
+        giving_up = context.scores.pair_scores.diagonal() - context.scores.door_prices
+        final_scores = states.scores + (states.status == FREE) @ giving_up
         return [
-            Layout(states.turns[i], states.shifts[i], states.components[i], guide.thickness)
-            for i in np.argsort(-states.scores - unmet, kind="stable")
+            Layout(states.turns[i], states.shifts[i], states.components[i], context.thickness)
+            for i in np.argsort(-final_scores, kind="stable")
         ]
 
-    def _step(self, guide: SearchContext, states: States, width: int) -> States:
-        common = self.scorer.puzzle.bodies, self.scorer.world, guide, self.scorer.buffer
-        moves = Moves.empty(len(states.scores), SLOTS)
-        closed = np.empty(len(states.scores))
-        spare = np.empty((2, states.openings.shape[1]), np.int8)
-        self.work += offer_door_moves(*common, states, spare, moves, closed)
+    def _first_states(self, start: Layout) -> States:
+        mates = self.scorer.mates(self.scorer.contacts(start))
+        status = np.where(mates != np.arange(len(mates)), MET, FREE).astype(np.int8)
+        rows = start.turns, start.shifts, start.components, status
+        return States._make([*(row[None].copy() for row in rows), np.zeros(1)])
+
+    def _step(self, context: SearchContext, states: States, width: int) -> States:
+        """The best `width` states that have one more body."""
+        moves = Moves.empty(len(states.scores))
+        self.work += offer_door_moves(context, states, moves)
         scores = moves.scores.ravel()
-        if self.memory is not None:
+        if self.cache is not None:
             cut = -np.sort(-scores)[min(2 * width, len(scores) - 1)]
-            floor = max(cut, scores.max() - HOPELESS)
-            waiting = np.empty(BODIES_A_STEP, int)
-            tries = offer_wall_moves(*common, self.memory, states, moves, closed, floor, waiting)
-            self.work += WALL_TRY_COST * tries
+            floor = max(cut, scores.max() - BEAM.prune_margin)
+            tries = offer_wall_moves(context, self.cache, states, moves, floor)
+            self.work += SEARCH.wall_try_work * tries
         ranked = np.argsort(-scores, kind="stable")
-        ranked = ranked[scores[ranked] > scores.max() - 2 * HOPELESS]
+        ranked = ranked[scores[ranked] > scores.max() - 2 * BEAM.prune_margin]
         children = States(*(np.empty((width, *array.shape[1:]), array.dtype) for array in states))
-        count = apply_moves(*common, states, moves, ranked, children, spare[0])
+        count = apply_moves(context, states, moves, ranked, children)
         return States(*(array[:count] for array in children))
 
 
-def _match(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sinkhorn's prices, and the log-odds of each pair, when every door meets one or none."""
-    softness = 1.5  # two bodies alone are weaker evidence than their score claims
-    weights = np.exp(np.minimum(gains / softness, 300))
+def _unpriced_context(scorer: Scorer, thickness: float, by_walls: bool) -> SearchContext:
+    """A context in which each door is worth only what it scores by meeting none."""
+    bodies, count = scorer.puzzle.bodies, len(scorer.puzzle.openings)
+    heights = scorer.curves.walls if by_walls else scorer.curves.doors
+    pair_scores = scorer.pair_scores(heights) + scorer.constraints.pair_scores()
+    wall_price = 0.0 if scorer.puzzle.setting == "doorless" else BEAM.wall_price
+    scores = BeamScores(
+        heights=heights,
+        pair_scores=pair_scores,
+        door_prices=pair_scores.diagonal().copy(),
+        wall_prices=wall_price * (1 + bodies.radius),
+        touch_scores=scorer.constraints.touch_scores(),
+        wall_bodies=bodies.wall_body,
+    )
+    return SearchContext(
+        bodies=bodies,
+        world=scorer.world,
+        thickness=thickness,
+        scores=scores,
+        likely_mates=np.zeros((count, 0), int),
+        door_order=np.zeros(0, int),
+        body_order=np.zeros(0, int),
+        contacts=scorer.buffer,
+        trial=np.zeros(count, np.int8),
+        before=np.zeros(count, np.int8),
+    )
+
+
+def _sinkhorn_matching(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each door's price and each pair's log-odds, when every door meets one other or none.
+
+    This is an entropy-regularised matching, by symmetric Sinkhorn iterations.
+    """
     alone = np.eye(len(gains))
-    weights -= alone
-    demand = np.ones(len(gains))
-    for _ in range(60):
-        demand = np.sqrt(demand / (weights @ demand + 1))
-    prices = -softness * np.log(demand)
+    weights = np.exp(np.minimum(gains / BEAM.match_temperature, 300)) - alone
+    scaling = np.ones(len(gains))
+    for _ in range(BEAM.sinkhorn_steps):
+        scaling = np.sqrt(scaling / (weights @ scaling + 1))
+    prices = -BEAM.match_temperature * np.log(scaling)
     return prices, gains - prices[:, None] - prices * (1 - alone)

@@ -1,4 +1,4 @@
-"""Hints in the search's own terms: scores that steer the beam, and penalties that bind it."""
+"""Hints as soft constraints: bonuses that steer the beam, and penalties on whole layouts."""
 
 from typing import NamedTuple
 
@@ -6,33 +6,33 @@ import numpy as np
 import shapely
 
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.rooms.contacts import AMOUNT, FIRST, SECOND, TERM, VALUE
+from pf_cad.assemble.rooms.config import SCORE
 from pf_cad.assemble.rooms.problem import OUTDOOR, Bodies, Puzzle
-from pf_cad.assemble.rooms.terms import Term
+from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
 from pf_cad.geometry import as_pairs
 from pf_cad.geometry.packed import THICKEST_WALL
 from pf_cad.hints.checking import outer_perimeter, tolerance
 from pf_cad.model import Constraint
 
-BROKEN = 60.0  # log-odds for a hint that is not met: more than geometry can ever offer
-ENCOURAGED = 8.0  # for a move that meets one
-SHORTEST_SHARED = 0.55  # metres of wall between rooms that are next to each other
-
 
 class Tape(NamedTuple):
     """A measured distance between a point of one body and a point of another."""
 
-    bodies: np.ndarray
-    points: np.ndarray
+    bodies: np.ndarray  # (2,)
+    points: np.ndarray  # (2,) each in its body's own frame
     hint: Constraint
 
     def span(self, layout: Layout) -> complex:
+        """The vector from the first point to the second, in a layout."""
         first, second = self.points * layout.turns[self.bodies] + layout.shifts[self.bodies]
         return complex(second - first)
 
 
 def forbidden_mates(puzzle: Puzzle) -> np.ndarray:
-    """Which openings of `Puzzle.shapes` may not meet, or on the diagonal may not stay alone."""
+    """Which openings of `Puzzle.shapes` may not meet, by the hints, as (openings, openings).
+
+    The diagonal marks those that may not stay alone.
+    """
     owners, numbers = puzzle.shapes.opening_pieces, _numbers(puzzle)
     forbidden = np.zeros((len(owners), len(owners)), bool)
     for hint in puzzle.survey.constraints:
@@ -56,13 +56,15 @@ def _numbers(puzzle: Puzzle) -> dict[str, int]:
 
 
 class Constraints:
-    """Hints inside one rigid body are left out: the search cannot change what becomes of them."""
+    """A puzzle's hints, by the numbers of its bodies and openings.
+
+    Hints inside one rigid body are left out, since the search cannot change what becomes of them.
+    """
 
     def __init__(self, puzzle: Puzzle) -> None:
         self.puzzle, numbers = puzzle, _numbers(puzzle)
-        self.wall_pieces = puzzle.shapes.corner_pieces[puzzle.walls]
         self.forbidden = forbidden_mates(puzzle)[np.ix_(puzzle.openings, puzzle.openings)]
-        self.hinted = np.zeros(puzzle.size, bool)
+        self.hinted = np.zeros(puzzle.size, bool)  # the bodies that a hint ties into the plan
         self.thickness: float | None = None  # of the usual wall
         self.neighbours: list[tuple[list[int], Constraint]] = []  # with the pieces' numbers
         self.tapes: list[Tape] = []
@@ -86,32 +88,38 @@ class Constraints:
         self.must_be_outside = np.isin(puzzle.openings, outside)
 
     def pair_scores(self) -> np.ndarray:
-        """To add to the beam's scores for openings that meet."""
+        """What the beam adds when two openings meet, as (openings, openings)."""
         wanted = ~self.forbidden & self.forbidden.diagonal()[:, None]
-        return ENCOURAGED * wanted - BROKEN / 3 * self.forbidden
+        return SCORE.met_hint * wanted - SCORE.broken_hint / 3 * self.forbidden
 
     def touch_scores(self) -> np.ndarray:
-        """(bodies, bodies) to add for two that share a wall; empty if no hint speaks of that."""
+        """What the beam adds when two bodies share a wall. It is empty if no hint bears on that."""
         members = np.bincount(self.puzzle.piece_bodies)
         scores = np.zeros((len(members), len(members)) if self.neighbours else (0, 0))
         for pieces, hint in self.neighbours:
             bodies = self.puzzle.piece_bodies[pieces]
-            apart = -BROKEN / 3 * (members[bodies] == 1).all()
-            scores[bodies, bodies[::-1]] = apart if hint.kind == "not next to" else ENCOURAGED
+            if hint.kind != "not next to":
+                score = SCORE.met_hint
+            elif (members[bodies] == 1).all():
+                score = -SCORE.broken_hint / 3
+            else:  # other rooms of these groups may well touch
+                score = 0.0
+            scores[bodies, bodies[::-1]] = score
         return scores
 
     def shared_walls(self, contacts: np.ndarray, thickness: float, pieces: list[int]) -> np.ndarray:
         """The contacts by which two pieces are next to each other."""
-        rows = contacts[np.isin(contacts[:, TERM], (Term.FACING, Term.FACING_OUTDOOR))]
-        owners = np.sort(self.wall_pieces[rows[:, [FIRST, SECOND]].astype(int)], 1)
-        close = (rows[:, AMOUNT] > SHORTEST_SHARED) & (rows[:, VALUE] + thickness < THICKEST_WALL)
-        return rows[(owners == sorted(pieces)).all(1) & close]
+        facing = with_terms(contacts, Term.FACING, Term.FACING_OUTDOOR)
+        owners = np.sort(self.puzzle.wall_pieces[ends_of(facing)], 1)
+        is_long = facing["amount"] > SCORE.min_neighbour_wall
+        is_close = facing["value"] + thickness < THICKEST_WALL
+        return facing[(owners == sorted(pieces)).all(1) & is_long & is_close]
 
     def penalty(
         self, layout: Layout, evidence: np.ndarray, mates: np.ndarray, world: Bodies
     ) -> float:
-        """`world` must show the layout."""
-        blocked = evidence[evidence[:, TERM] == Term.BLOCKED_JAMB, FIRST].astype(int)
+        """The log-odds that a layout loses by the hints that it breaks. `world` must show it."""
+        blocked = with_terms(evidence, Term.BLOCKED_JAMB)["first"]
         broken = self.forbidden[np.arange(len(mates)), mates].sum() / 2
         broken += self.must_be_outside[blocked].sum()
         broken += (self.hinted & ~self.puzzle.main_component(layout)).sum() / 4
@@ -121,14 +129,14 @@ class Constraints:
         lengths = [(abs(tape.span(layout)), tape.hint) for tape in self.tapes]
         lengths += [(outer_perimeter(self._indoors(layout, world), h), h) for h in self.perimeters]
         # A tape can be misread, so a length that is missed counts for less than a broken join.
-        misses = [abs(found - (hint.length or 0)) / tolerance(hint) for found, hint in lengths]
-        return float(BROKEN * broken + sum(min(2 * miss**2, BROKEN / 3) for miss in misses))
+        residuals = [abs(found - (hint.length or 0)) / tolerance(hint) for found, hint in lengths]
+        missed = sum(min(2 * residual**2, SCORE.broken_hint / 3) for residual in residuals)
+        return float(SCORE.broken_hint * broken + missed)
 
     def _indoors(self, layout: Layout, world: Bodies) -> list[shapely.Polygon]:
-        walls = self.puzzle.main_component(layout)[world.wall_body] & (
-            world.wall_flags & OUTDOOR == 0
-        )
-        rooms = np.split(
-            world.wall_start[walls], np.flatnonzero(np.diff(self.wall_pieces[walls])) + 1
-        )
+        """The outlines of the plan's rooms, without its balconies."""
+        in_main = self.puzzle.main_component(layout)[world.wall_body]
+        walls = in_main & (world.wall_flags & OUTDOOR == 0)
+        firsts = np.flatnonzero(np.diff(self.puzzle.wall_pieces[walls])) + 1
+        rooms = np.split(world.wall_start[walls], firsts)
         return [shapely.Polygon(as_pairs(corners)) for corners in rooms]

@@ -1,10 +1,17 @@
-"""Compiled geometry: everything that two placed bodies have to say about each other."""
+"""Kernels that find the contacts between two placed bodies: overlap, walls and openings.
+
+`bodies` always holds each body in its own frame. `world` is a copy into which `place` writes the
+bodies in their present poses. A kernel appends to a buffer `out` that already holds `count`
+contacts, and returns the new count.
+"""
 
 from typing import cast
 
 import numpy as np
 
-from pf_cad.assemble.common.jit import inlined, kernel
+from pf_cad.assemble.common.jit import BufferFullError, inlined, kernel
+from pf_cad.assemble.common.problem import Layout
+from pf_cad.assemble.rooms.config import CONTACTS
 from pf_cad.assemble.rooms.problem import (
     ENDS_INWARD,
     GLAZED,
@@ -14,32 +21,28 @@ from pf_cad.assemble.rooms.problem import (
     STARTS_INWARD,
     Bodies,
 )
-from pf_cad.assemble.rooms.terms import ALL_KNOTS, FIRST_KNOT, Term
+from pf_cad.assemble.rooms.terms import CONTACT, Term
 from pf_cad.geometry.packed import OPEN_PLAN, SAME_END, THICKEST_WALL, WINDOW
-
-# The columns of a contact. FIRST and SECOND are walls, or openings where the term is of openings.
-TERM, VALUE, AMOUNT, FIRST, SECOND = range(5)
 
 # Given a plain 0, numba would compile a second copy of the kernel for that one value.
 NO_CONTACTS = cast(int, np.int64(0))
-
-DEEP_OVERLAP = 1.0  # square metres, past which nothing else about two bodies matters
-LONG_WALL = 3.0  # metres
-REACH = 2.5  # bodies further apart than this do not affect each other
-PARALLEL = 0.07  # the sine of the largest angle between walls that count as parallel
+CONTACTS_PER_ITEM = 200  # room for each wall and opening; a real plan needs about ten
 
 
 def contact_buffer(bodies: Bodies) -> np.ndarray:
-    return np.empty((50 * len(bodies.wall_start) + 12 * len(bodies.opening_kind) + 1000, 5))
+    """An array with room for the contacts of any layout. What stays unused takes no memory."""
+    items = len(bodies.wall_start) + len(bodies.opening_kind)
+    return np.empty(CONTACTS_PER_ITEM * items, CONTACT)
 
 
 def movable_copy(bodies: Bodies) -> Bodies:
-    """A copy for `place` to write into."""
+    """A world: a copy of the bodies for `place` to write into."""
     return Bodies(*(array.copy() if array.dtype == complex else array for array in bodies))
 
 
 @kernel
 def place(bodies: Bodies, world: Bodies, body: int, turn: complex, shift: complex) -> None:
+    """Show a body in `world` with this pose."""
     if world.pose[body, 0] == turn and world.pose[body, 1] == shift:
         return
     world.pose[body, 0], world.pose[body, 1] = turn, shift
@@ -61,31 +64,23 @@ def place(bodies: Bodies, world: Bodies, body: int, turn: complex, shift: comple
 
 @inlined
 def record(
-    out: np.ndarray, count: int, term: Term, value: float, amount: float, first: int, second: int
+    out: np.ndarray, count: int, term: int, value: float, amount: float, first: int, second: int
 ) -> int:
+    """Append one contact."""
     if count == len(out):
-        return count
-    out[count, TERM], out[count, VALUE], out[count, AMOUNT] = term.value, value, amount
-    out[count, FIRST], out[count, SECOND] = first, second
+        raise BufferFullError("the rooms have more contacts than fit in memory; split the job")
+    contact = out[count]
+    contact["term"], contact["value"], contact["amount"] = term, value, amount
+    contact["first"], contact["second"] = first, second
     return count + 1
-
-
-@inlined
-def between_knots(term: int, value: float) -> tuple[int, int, float]:
-    """The knots on either side of a value, and the share that belongs to the upper one."""
-    low, last = FIRST_KNOT[term], FIRST_KNOT[term + 1] - 1
-    if value <= ALL_KNOTS[low]:
-        return low, low, 0.0
-    while low < last and value > ALL_KNOTS[low + 1]:
-        low += 1
-    if low == last:
-        return last, last, 0.0
-    return low, low + 1, (value - ALL_KNOTS[low]) / (ALL_KNOTS[low + 1] - ALL_KNOTS[low])
 
 
 @kernel
 def common_area(world: Bodies, one: int, other: int) -> float:
-    """Each polygon is a signed sum of the strips under its edges, so intersect the strips."""
+    """The area in which the cores of two bodies overlap.
+
+    Each polygon is a signed sum of the trapezoids under its edges, so those are intersected.
+    """
     area, floor = 0.0, min(world.box[one, 0].imag, world.box[other, 0].imag)
     for edge in range(world.first_core[one], world.first_core[one + 1]):
         a, b = world.core_start[edge], world.core_end[edge]
@@ -110,9 +105,31 @@ def common_area(world: Bodies, one: int, other: int) -> float:
 
 
 @inlined
+def _in_line_contacts(
+    world: Bodies, wall: int, other: int, gap: float, shared: float, out: np.ndarray, count: int
+) -> int:
+    """Append the contacts of two walls that run the same way, if one continues the other."""
+    step, amount = abs(gap), min(world.wall_length[wall], world.wall_length[other], 1.0)
+    flags, other_flags = world.wall_flags[wall], world.wall_flags[other]
+    if step > CONTACTS.max_step or not -CONTACTS.reach <= shared <= CONTACTS.max_in_line_overlap:
+        return count
+    if shared < -THICKEST_WALL:
+        return record(out, count, Term.IN_LINE_FAR, step, amount, wall, other)
+    if (flags | other_flags) & OUTDOOR:
+        return record(out, count, Term.IN_LINE_OUTDOOR, step, amount, wall, other)
+    if (flags | other_flags) & GLAZED:
+        count = record(out, count, Term.IN_LINE_GLAZED, step, amount, wall, other)
+    if flags & other_flags & SKEWED:
+        count = record(out, count, Term.IN_LINE_SKEWED, step, amount, wall, other)
+    return record(out, count, Term.IN_LINE, step, amount, wall, other)
+
+
+@inlined
 def _wall_contacts(
     world: Bodies, wall: int, other: int, thickness: float, out: np.ndarray, count: int
 ) -> int:
+    """Append the contacts of two parallel walls."""
+    # In the first wall's frame, it runs along the x axis from 0 to `length`.
     back = world.wall_direction[wall].conjugate()
     relative = world.wall_direction[other] * back
     start = (world.wall_start[other] - world.wall_start[wall]) * back
@@ -122,77 +139,74 @@ def _wall_contacts(
     high = min(max(start.real, end.real), length)
     gap = -(start.imag + ((low + high) / 2 - start.real) * relative.imag / relative.real)
     shared = high - low
-    flags, other_flags = world.wall_flags[wall], world.wall_flags[other]
-    either, both = flags | other_flags, flags & other_flags
-
     if relative.real > 0:
-        step, amount = abs(gap), min(length, world.wall_length[other], 1.0)
-        if step > 0.3 or shared > 0.15 or shared < -REACH:
-            return count
-        if shared < -THICKEST_WALL:
-            return record(out, count, Term.IN_LINE_FAR, step, amount, wall, other)
-        if either & OUTDOOR:
-            return record(out, count, Term.IN_LINE_OUTDOOR, step, amount, wall, other)
-        if either & GLAZED:
-            count = record(out, count, Term.IN_LINE_GLAZED, step, amount, wall, other)
-        if both & SKEWED:
-            count = record(out, count, Term.IN_LINE_SKEWED, step, amount, wall, other)
-        return record(out, count, Term.IN_LINE, step, amount, wall, other)
+        return _in_line_contacts(world, wall, other, gap, shared, out, count)
 
-    is_open = either & OPEN != 0 and gap < thickness / 2 + 0.02
+    flags, other_flags = world.wall_flags[wall], world.wall_flags[other]
+    either = flags | other_flags
+    is_open = either & OPEN != 0 and gap < thickness / 2 + CONTACTS.open_gap_slack
     excess = gap if is_open else gap - thickness
-    if shared < 0.05 or gap < -0.25 or excess > 0.6:
+    is_apart = shared < CONTACTS.min_shared or excess > CONTACTS.max_excess
+    if is_apart or gap < -CONTACTS.max_penetration:
         return count
-    if both & SKEWED:
-        count = record(out, count, Term.FACING_SKEWED, excess, min(shared, 1.0), wall, other)
-    for inward, miss in (
+    first_metre, is_close = min(shared, 1.0), excess < CONTACTS.close_excess
+    if flags & other_flags & SKEWED:
+        count = record(out, count, Term.FACING_SKEWED, excess, first_metre, wall, other)
+    for is_inward, short_by in (
         (flags & ENDS_INWARD, length - start.real),
         (flags & STARTS_INWARD, end.real),
         (other_flags & ENDS_INWARD, -end.real),
         (other_flags & STARTS_INWARD, start.real - length),
     ):
-        if inward and -0.25 < miss - thickness < 0.5:
-            count = record(out, count, Term.NESTED, miss - thickness, min(shared, 1.0), wall, other)
-    start_miss, end_miss = abs(end.real), abs(start.real - length)
-    if len(world.wall_odds) and shared > 0.3 and excess < 0.3:
-        odds = world.wall_odds[wall, other, (start_miss < SAME_END) + 2 * (end_miss < SAME_END)]
-        count = record(out, count, Term.MODEL_WALL, float(odds), min(shared, 1.0), wall, other)
-    if max(start_miss, end_miss) < SAME_END and excess < 0.3:
+        nested = short_by - thickness
+        if is_inward and -CONTACTS.max_penetration < nested < CONTACTS.max_nested_excess:
+            count = record(out, count, Term.NESTED, nested, first_metre, wall, other)
+    start_offset, end_offset = abs(end.real), abs(start.real - length)
+    if len(world.wall_odds) and shared > CONTACTS.min_shared_for_model and is_close:
+        odds = world.wall_odds[wall, other, (start_offset < SAME_END) + 2 * (end_offset < SAME_END)]
+        count = record(out, count, Term.MODEL_WALL, float(odds), first_metre, wall, other)
+    if max(start_offset, end_offset) < SAME_END and is_close:
         term = Term.SAME_SPAN_OUTDOOR if either & OUTDOOR else Term.SAME_SPAN
-        count = record(out, count, term, max(start_miss, end_miss), min(shared, 1.0), wall, other)
-    shared = LONG_WALL * (1 + np.log(shared / LONG_WALL)) if shared > LONG_WALL else shared
+        count = record(out, count, term, max(start_offset, end_offset), first_metre, wall, other)
+    if shared > CONTACTS.long_wall:
+        shared = CONTACTS.long_wall * (1 + np.log(shared / CONTACTS.long_wall))
     if either & OUTDOOR:
         return record(out, count, Term.FACING_OUTDOOR, excess, shared, wall, other)
     term = Term.FACING_OPEN if is_open else Term.FACING_ONCE
-    count = record(out, count, term, excess, min(shared, 1.0), wall, other)
+    count = record(out, count, term, excess, first_metre, wall, other)
     return record(out, count, Term.FACING, excess, shared, wall, other)
 
 
 @inlined
 def cast_ray(world: Bodies, point: complex, along: complex, body: int) -> tuple[float, int]:
-    """The distance to the first of a body's walls that lies outside this point of a wall."""
+    """The distance to a body, and the wall that is hit, straight out from a point on a wall.
+
+    `along` is the direction of the point's own wall. If nothing is hit, the wall is -1.
+    """
     nearest, hit, back = np.inf, -1, along.conjugate()
     for wall in range(world.first_wall[body], world.first_wall[body + 1]):
         relative = world.wall_direction[wall] * back
         start = (world.wall_start[wall] - point) * back
         if relative.real < -0.05 and 0 <= start.real <= -relative.real * world.wall_length[wall]:
             distance = start.real * relative.imag / relative.real - start.imag
-            if -0.25 < distance < nearest:
+            if -CONTACTS.max_penetration < distance < nearest:
                 nearest, hit = distance, wall
     return nearest, hit
 
 
 @inlined
 def _nearest_facing(world: Bodies, opening: int, body: int) -> tuple[int, complex]:
+    """The opening of a body that faces this one, or -1; and its place in this one's frame."""
     back = world.wall_direction[world.opening_wall[opening]].conjugate()
     is_window = world.opening_kind[opening] == WINDOW
-    mate, where = -1, complex(0.45, 0)
+    mate, where = -1, complex(CONTACTS.max_door_offset, 0)
     for other in range(world.first_opening[body], world.first_opening[body + 1]):
         relative = (world.opening_centre[other] - world.opening_centre[opening]) * back
         if (
             abs(relative.real) < abs(where.real)
-            and -0.25 < -relative.imag < THICKEST_WALL
-            and (world.wall_direction[world.opening_wall[other]] * back).real < -0.96
+            and -CONTACTS.max_penetration < -relative.imag < THICKEST_WALL
+            and (world.wall_direction[world.opening_wall[other]] * back).real
+            < -CONTACTS.opposed_cosine
             and (world.opening_kind[other] == WINDOW) == is_window
         ):
             mate, where = other, relative
@@ -203,6 +217,7 @@ def _nearest_facing(world: Bodies, opening: int, body: int) -> tuple[int, comple
 def _opening_contacts(
     world: Bodies, opening: int, body: int, thickness: float, out: np.ndarray, count: int
 ) -> int:
+    """Append the contacts of an opening with a body: it meets a mate there, or is blocked."""
     wall, kind = world.opening_wall[opening], world.opening_kind[opening]
     mate, where = _nearest_facing(world, opening, body)
     if mate >= 0:
@@ -216,7 +231,7 @@ def _opening_contacts(
         count = record(out, count, term, excess, 1.0, opening, mate)
         return record(out, count, Term.MEETING, abs(where.real), 1.0, opening, mate)
     distance, hit = cast_ray(world, world.opening_centre[opening], world.wall_direction[wall], body)
-    if distance > thickness + 0.35:
+    if distance > thickness + CONTACTS.blocked_excess:
         return count
     if kind == WINDOW:
         term = Term.WINDOW_ON_BALCONY if world.wall_flags[hit] & OUTDOOR else Term.BLOCKED_WINDOW
@@ -234,20 +249,23 @@ def _opening_contacts(
 
 
 @inlined
-def _touch(out: np.ndarray, first: int, count: int) -> int:
+def _touch_contact(out: np.ndarray, first: int, count: int) -> int:
+    """Append a TOUCH for the longest shared wall among the contacts from `first` on."""
     longest, length = -1, 0.0
     for row in range(first, count):
-        facing = out[row, TERM] == Term.FACING.value or out[row, TERM] == Term.FACING_OUTDOOR.value
-        if facing and out[row, VALUE] < 0.3 and out[row, AMOUNT] > length:
-            longest, length = row, out[row, AMOUNT]
+        contact = out[row]
+        faces = contact["term"] == Term.FACING or contact["term"] == Term.FACING_OUTDOOR
+        if faces and contact["value"] < CONTACTS.close_excess and contact["amount"] > length:
+            longest, length = row, contact["amount"]
     if longest < 0:
         return count
-    wall, other = int(out[longest, FIRST]), int(out[longest, SECOND])
-    return record(out, count, Term.TOUCH, length, 1.0, wall, other)
+    contact = out[longest]
+    return record(out, count, Term.TOUCH, length, 1.0, contact["first"], contact["second"])
 
 
 @inlined
-def _apart(world: Bodies, body: int, low: complex, high: complex) -> float:
+def box_distance(world: Bodies, body: int, low: complex, high: complex) -> float:
+    """The Chebyshev distance from a body's box to another box. It is negative if they overlap."""
     before, after = world.box[body, 0] - high, low - world.box[body, 1]
     return max(before.real, before.imag, after.real, after.imag)
 
@@ -255,29 +273,29 @@ def _apart(world: Bodies, body: int, low: complex, high: complex) -> float:
 @inlined
 def is_near(world: Bodies, body: int, low: complex, high: complex) -> bool:
     """Whether a body could have contacts with one in the box between these corners."""
-    return _apart(world, body, low, high) <= REACH
+    return box_distance(world, body, low, high) <= CONTACTS.reach
 
 
 @kernel
 def find_contacts(
     world: Bodies, one: int, other: int, thickness: float, out: np.ndarray, count: int
 ) -> int:
-    """Append the contacts between two bodies to `out`, and return its new length."""
-    apart = _apart(world, one, world.box[other, 0], world.box[other, 1])
+    """Append all the contacts between two bodies."""
+    apart = box_distance(world, one, world.box[other, 0], world.box[other, 1])
     area = common_area(world, one, other) if apart < 0 else 0.0
     if area > 1e-4:
         wall, second = world.first_wall[one], world.first_wall[other]
         count = record(out, count, Term.OVERLAP, np.sqrt(area), 1.0, wall, second)
-    if area > DEEP_OVERLAP:
+    if area > CONTACTS.deep_overlap:
         return count
     first = count
     for wall in range(world.first_wall[one], world.first_wall[one + 1]):
         back = world.wall_direction[wall].conjugate()
         for second in range(world.first_wall[other], world.first_wall[other + 1]):
-            if abs((world.wall_direction[second] * back).imag) < PARALLEL:
+            if abs((world.wall_direction[second] * back).imag) < CONTACTS.parallel_sine:
                 count = _wall_contacts(world, wall, second, thickness, out, count)
     if apart < THICKEST_WALL:
-        count = _touch(out, first, count)
+        count = _touch_contact(out, first, count)
         for own, facing in ((one, other), (other, one)):
             for opening in range(world.first_opening[own], world.first_opening[own + 1]):
                 count = _opening_contacts(world, opening, facing, thickness, out, count)
@@ -285,15 +303,9 @@ def find_contacts(
 
 
 @kernel
-def all_contacts(
-    bodies: Bodies,
-    world: Bodies,
-    turns: np.ndarray,
-    shifts: np.ndarray,
-    components: np.ndarray,
-    thickness: float,
-    out: np.ndarray,
-) -> int:
+def layout_contacts(bodies: Bodies, world: Bodies, layout: Layout, out: np.ndarray) -> int:
+    """Show a layout in `world`, and fill `out` with the contacts between all its bodies."""
+    turns, shifts, components, thickness = layout
     count = 0
     for body in range(len(components)):
         if components[body] >= 0:

@@ -1,47 +1,40 @@
-"""Compiled moves: a body joins a partial layout where one of its doors meets an open one."""
+"""Kernels for moves by doors: a body joins a state where one of its doors meets a free one."""
 
 import numpy as np
 
-from pf_cad.assemble.common.jit import kernel
-from pf_cad.assemble.rooms.contacts import NO_CONTACTS, find_contacts, place
-from pf_cad.assemble.rooms.joints import joined_pose
+from pf_cad.assemble.common.jit import inlined, kernel
+from pf_cad.assemble.rooms.config import BEAM
+from pf_cad.assemble.rooms.contacts import box_distance, place
 from pf_cad.assemble.rooms.moves import (
+    FREE,
     GIVEN_UP,
-    HOPELESS,
     MET,
-    OPEN,
+    Move,
     Moves,
     SearchContext,
     States,
     body_of,
-    meet_island,
+    component_contacts,
+    copy_row,
+    giving_up_gain,
     offer,
-    settle,
-    show,
+    score_contacts,
+    score_pair,
+    set_status,
+    show_state,
 )
+from pf_cad.assemble.rooms.poses import pose_by_opening
 from pf_cad.assemble.rooms.problem import Bodies
 from pf_cad.geometry.packed import WINDOW
 
-MOST_MATES = 48  # tried for one door
-INFLUENCE = 7.0  # metres from a door, within which a new body changes what fits there
-DOORS_A_STEP = 3  # that offer a fair joint; later ones are tried by giving up the earlier
-FAIR = -4.0  # a gain, in log-odds
-ISLAND_COST = 5.0  # a last resort; whether a room is better parked is for the whole plan to say
-
 
 @kernel
-def two_body_gains(
-    bodies: Bodies,
-    world: Bodies,
-    guide: SearchContext,
-    buffer: np.ndarray,
-    spare: np.ndarray,
-    gains: np.ndarray,
-) -> None:
-    """What joining each pair of doors gains over leaving them, with no other body there.
+def fill_joint_gains(context: SearchContext, gains: np.ndarray) -> None:
+    """Fill in what joining each pair of doors gains over leaving them, with no third body there.
 
-    Pairs that meet at one stroke share the gain.
+    Pairs of doors that all meet in one pose share its gain.
     """
+    bodies, world, status = context.bodies, context.world, context.trial
     for door in range(len(gains)):
         one = body_of(bodies, door)
         place(bodies, world, one, 1 + 0j, 0j)
@@ -49,132 +42,123 @@ def two_body_gains(
             if bodies.opening_kind[door] == WINDOW or bodies.opening_kind[mate] == WINDOW:
                 continue
             other = body_of(bodies, mate)
-            turn, shift = joined_pose(bodies, world, door, mate, guide.thickness)
+            turn, shift = pose_by_opening(bodies, world, door, mate, context.thickness)
             place(bodies, world, other, turn, shift)
-            count = find_contacts(world, one, other, guide.thickness, buffer, NO_CONTACTS)
-            for body in (one, other):
-                for opening in range(bodies.first_opening[body], bodies.first_opening[body + 1]):
-                    spare[opening] = OPEN
-            gain, joints = settle(guide, buffer, count, spare), 0
+            set_status(bodies, status, one, FREE)
+            set_status(bodies, status, other, FREE)
+            gain = score_pair(context, one, other)
+            joints = 0
             for opening in range(bodies.first_opening[one], bodies.first_opening[one + 1]):
-                joints += spare[opening] == MET and bodies.opening_kind[opening] != WINDOW
+                joints += status[opening] == MET and bodies.opening_kind[opening] != WINDOW
             gains[door, mate] = gains[mate, door] = gain / max(joints, 1)
 
 
-@kernel
+@inlined
 def _try_joint(
-    bodies: Bodies,
-    world: Bodies,
-    guide: SearchContext,
-    buffer: np.ndarray,
-    components: np.ndarray,
-    openings: np.ndarray,
-    trial: np.ndarray,
-    door: int,
-    mate: int,
+    context: SearchContext, components: np.ndarray, status: np.ndarray, door: int, mate: int
 ) -> float:
-    """The gain. `world` is left showing the mate's body in that pose."""
-    for opening in range(len(openings)):
-        trial[opening] = openings[opening]
+    """What a state gains by this joint. The world is left showing the mate's body in its pose."""
+    bodies, world = context.bodies, context.world
     body, component = body_of(bodies, mate), components[body_of(bodies, door)]
-    turn, shift = joined_pose(bodies, world, door, mate, guide.thickness)
+    turn, shift = pose_by_opening(bodies, world, door, mate, context.thickness)
     place(bodies, world, body, turn, shift)
-    return settle(
-        guide, buffer, meet_island(world, guide, buffer, components, component, body), trial
-    )
+    copy_row(status, context.trial)
+    count = component_contacts(context, components, component, body)
+    return score_contacts(context.scores, context.contacts[:count], context.trial)
 
 
 @kernel
 def rate_doors(
-    bodies: Bodies,
-    world: Bodies,
-    guide: SearchContext,
-    buffer: np.ndarray,
-    states: States,
-    trial: np.ndarray,
-    rated: np.ndarray,
-    urgency: np.ndarray,
+    context: SearchContext, states: States, rated_shifts: np.ndarray, priority: np.ndarray
 ) -> int:
-    """How clearly each open door of the best state has one best mate. Returns the tries.
+    """Set the `priority` of each free door of the best state, and return the number of tries.
 
-    `rated` keeps each body's shift, so that only the doors near a change are rated again.
+    A door comes first if one mate is clearly its best. `rated_shifts` keeps each body's shift from
+    the last call, so that only the doors near a change are rated again.
     """
-    show(bodies, world, states, 0)
-    tries, components, shifts = 0, states.components[0], states.shifts[0]
-    for door in guide.doors:
-        if states.openings[0, door] != OPEN or components[body_of(bodies, door)] < 0:
+    bodies = context.bodies
+    show_state(bodies, context.world, states, 0)
+    tries, components, status = 0, states.components[0], states.status[0]
+    for door in context.door_order:
+        if status[door] != FREE or components[body_of(bodies, door)] < 0:
             continue
-        centre, is_stale = world.opening_centre[door], False
-        for body in range(len(components)):
-            if components[body] >= 0 and rated[body] != shifts[body]:
-                before, after = world.box[body, 0] - centre, centre - world.box[body, 1]
-                is_stale |= max(before.real, before.imag, after.real, after.imag) < INFLUENCE
-        if not is_stale:
+        if not _is_near_a_change(context.world, states, rated_shifts, door):
             continue
-        best = rest = guide.pair_scores[door, door] - guide.prices[door]
+        best = rest = giving_up_gain(context.scores, door)
         mates_tried = 0
-        for mate in guide.likely_mates[door]:
-            if mate < 0 or mates_tried == MOST_MATES:
+        for mate in context.likely_mates[door]:
+            if mate < 0 or mates_tried == BEAM.max_mates:
                 break
             if components[body_of(bodies, mate)] < 0:
-                gain = _try_joint(
-                    bodies, world, guide, buffer, components, states.openings[0], trial, door, mate
-                )
+                gain = _try_joint(context, components, status, door, mate)
                 best, rest = max(best, gain), np.logaddexp(rest, min(best, gain))
                 mates_tried += 1
-        urgency[door], tries = best - rest + min(best, 0.0) / 2, tries + mates_tried
+        priority[door] = best - rest + min(best, 0.0) / 2
+        tries += mates_tried
     for body in range(len(components)):
-        rated[body] = shifts[body] if components[body] >= 0 else np.nan
+        rated_shifts[body] = states.shifts[0, body] if components[body] >= 0 else np.nan
     return tries
 
 
+@inlined
+def _is_near_a_change(world: Bodies, states: States, rated_shifts: np.ndarray, door: int) -> bool:
+    centre = world.opening_centre[door]
+    for body in range(len(rated_shifts)):
+        has_moved = states.components[0, body] >= 0 and rated_shifts[body] != states.shifts[0, body]
+        if has_moved and box_distance(world, body, centre, centre) < BEAM.influence:
+            return True
+    return False
+
+
 @kernel
-def offer_door_moves(
-    bodies: Bodies,
-    world: Bodies,
-    guide: SearchContext,
-    buffer: np.ndarray,
-    states: States,
-    spare: np.ndarray,
-    moves: Moves,
-    closed: np.ndarray,
-) -> int:
-    """Also gives, in `closed`, each state's score with every door given up. Returns the tries."""
-    tries, best, base, trial = 0, -np.inf, spare[0], spare[1]
+def offer_door_moves(context: SearchContext, states: States, moves: Moves) -> int:
+    """Offer each state's moves by doors, and return the number of tries.
+
+    A state's free doors are taken in order. A move by a later door gives up the earlier ones.
+    """
+    bodies, world, status = context.bodies, context.world, context.before
+    tries, best = 0, -np.inf
     for state in range(len(states.scores)):
-        show(bodies, world, states, state)
+        show_state(bodies, world, states, state)
+        copy_row(states.status[state], status)
         components, score, fair_doors = states.components[state], states.scores[state], 0
-        for opening in range(len(base)):
-            base[opening] = states.openings[state, opening]
-        for rank, door in enumerate(guide.doors):
+        for rank, door in enumerate(context.door_order):
             component = components[body_of(bodies, door)]
-            if base[door] != OPEN or component < 0:
+            if status[door] != FREE or component < 0:
                 continue
             mates_tried, is_fair = 0, False
-            for mate in guide.likely_mates[door]:
-                if mate < 0 or mates_tried == MOST_MATES:
+            for mate in context.likely_mates[door]:
+                if mate < 0 or mates_tried == BEAM.max_mates:
                     break
-                if fair_doors == DOORS_A_STEP or score < best - 1.5 * HOPELESS:
+                if fair_doors == BEAM.doors_per_step or score < best - 1.5 * BEAM.prune_margin:
                     break
                 body = body_of(bodies, mate)
                 if components[body] >= 0:
                     continue
-                gain = _try_joint(bodies, world, guide, buffer, components, base, trial, door, mate)
+                gain = _try_joint(context, components, status, door, mate)
                 turn, shift = world.pose[body, 0], world.pose[body, 1]
-                offer(bodies, moves, state, score + gain, body, component, rank, turn, shift)
-                best, is_fair = max(best, score + gain), is_fair or gain > FAIR
+                offer(bodies, moves, state, Move(score + gain, body, component, rank, turn, shift))
+                best, is_fair = max(best, score + gain), is_fair or gain > BEAM.fair_gain
                 mates_tried += 1
             tries, fair_doors = tries + mates_tried, fair_doors + is_fair
-            score += guide.pair_scores[door, door] - guide.prices[door]
-            base[door] = GIVEN_UP
-        closed[state] = score
-        # With every door given up, the next body may start an island of its own.
-        newest = 0
-        for component in components:
-            newest = max(newest, component)
-        for body in guide.bodies:
-            if components[body] < 0:
-                score, rank = score - ISLAND_COST, len(guide.doors)
-                offer(bodies, moves, state, score, body, newest + 1, rank, 1 + 0j, 0j)
-                break
+            score += giving_up_gain(context.scores, door)
+            status[door] = GIVEN_UP
+        moves.doorless_scores[state] = score
+        _offer_new_component(context, components, moves, state)
     return tries
+
+
+@inlined
+def _offer_new_component(
+    context: SearchContext, components: np.ndarray, moves: Moves, state: int
+) -> None:
+    """Offer the last resort: give up every door, and start a new component with the next body."""
+    newest = 0
+    for component in components:
+        newest = max(newest, component)
+    for body in context.body_order:
+        if components[body] < 0:
+            score = moves.doorless_scores[state] - BEAM.new_component_cost
+            move = Move(score, body, newest + 1, len(context.door_order), 1 + 0j, 0j)
+            offer(context.bodies, moves, state, move)
+            return

@@ -1,4 +1,4 @@
-"""A room that was measured twice must not become its own neighbour."""
+"""Finding a room that was measured twice, so that it does not become its own neighbour."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -8,18 +8,20 @@ from itertools import combinations
 import numpy as np
 
 from pf_cad.assemble.common.result import with_rest_parked
+from pf_cad.assemble.rooms.config import PROBLEM
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.geometry import fit_rigid, polygon
 from pf_cad.geometry.packed import WINDOW, Shapes
 from pf_cad.model import Arrangement, Piece, note_on
 
-SAME_ROOM = 0.25  # metres by which two measurements of one corner may differ
 
-
-def setting_duplicates_aside(
+def solve_without_duplicates(
     puzzle: Puzzle, solve: Callable[[Puzzle], list[Arrangement]]
 ) -> list[Arrangement]:
-    """Twins that each find a place are two rooms. Of those that do not, one is parked."""
+    """Solve a puzzle and, if it turns out to hold a room twice, solve it again without the copy.
+
+    Congruent rooms that each find a place are two rooms. Of those that do not, one is parked.
+    """
     ranked, survey = solve(puzzle), puzzle.survey
     best, fixed = ranked[0], survey.pinned | {piece.id for piece in survey.pieces if piece.group}
     fixed |= {piece for hint in survey.constraints for piece in hint.pieces}
@@ -44,6 +46,7 @@ def setting_duplicates_aside(
 
 
 def _twins(puzzle: Puzzle) -> list[tuple[Piece, Piece]]:
+    """The pairs of rooms that have the same outline and doors, to within measuring errors."""
     shapes = puzzle.shapes
     pieces = puzzle.survey.pieces
     alike = defaultdict(list)
@@ -56,7 +59,7 @@ def _twins(puzzle: Puzzle) -> list[tuple[Piece, Piece]]:
         for one, other in combinations(numbers, 2)
         if puzzle.piece_bodies[one] != puzzle.piece_bodies[other]
         and len({pieces[one].type, pieces[other].type} - {"other"}) < 2
-        and abs(shapes.areas[one] ** 0.5 - shapes.areas[other] ** 0.5) < 2 * SAME_ROOM
+        and abs(shapes.areas[one] ** 0.5 - shapes.areas[other] ** 0.5) < 2 * PROBLEM.same_room
         and _congruent(shapes, one, other)
     ]
 
@@ -67,12 +70,12 @@ def _congruent(shapes: Shapes, one: int, other: int) -> bool:
         shapes.opening_centres[(shapes.opening_pieces == n) & (shapes.opening_kinds != WINDOW)]
         for n in (one, other)
     )
-    tolerance = min(SAME_ROOM, 0.08 * shapes.areas[one] ** 0.5)  # small rooms all look alike
+    tolerance = min(PROBLEM.same_room, PROBLEM.same_room_share * shapes.areas[one] ** 0.5)
     for start in range(len(corners)):
         target = np.roll(other_corners, start)
         turn, shift = fit_rigid(corners, target)
-        door_misses = abs((doors * turn + shift)[:, None] - other_doors).min(1)
-        if max(abs(corners * turn + shift - target).max(), door_misses.max()) < tolerance:
+        door_errors = abs((doors * turn + shift)[:, None] - other_doors).min(1)
+        if max(abs(corners * turn + shift - target).max(), door_errors.max()) < tolerance:
             return True
     return False
 

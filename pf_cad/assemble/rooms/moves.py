@@ -1,7 +1,8 @@
-"""A beam's partial layouts, the moves that extend them, and the compiled steps that both share.
+"""The beam's states and moves, and the kernels that every kind of move shares.
 
-Partial layouts have used different doors, so their plain scores do not compare. Each door that is
-still open therefore counts for its price: what it earns, on average, in a matching of all doors.
+A state is a partial layout, and a move places one more body in it. States have used different
+doors, so their plain scores do not compare. Each door that is still free therefore counts for its
+price: what it earns, on average, in a matching of all doors.
 """
 
 from typing import NamedTuple
@@ -10,132 +11,158 @@ import numpy as np
 
 from pf_cad.assemble.common.equivalence import placed_alike
 from pf_cad.assemble.common.jit import inlined, kernel
-from pf_cad.assemble.rooms.contacts import (
-    AMOUNT,
-    FIRST,
-    NO_CONTACTS,
-    SECOND,
-    TERM,
-    VALUE,
-    between_knots,
-    find_contacts,
-    is_near,
-    place,
-)
-from pf_cad.assemble.rooms.pose_refinement import bedded_pose
+from pf_cad.assemble.rooms.config import BEAM
+from pf_cad.assemble.rooms.contacts import NO_CONTACTS, find_contacts, is_near, place
+from pf_cad.assemble.rooms.poses import refined_pose
 from pf_cad.assemble.rooms.problem import Bodies
-from pf_cad.assemble.rooms.terms import Term
+from pf_cad.assemble.rooms.terms import Term, between_knots
 
-OPEN, GIVEN_UP, MET = range(3)  # the state of an opening
-HOPELESS = 14.0  # log-odds behind the best, past which a choice is not tried
-SAME_MOVE = 0.3  # metres
+FREE, GIVEN_UP, MET = range(3)  # the status of an opening in a state
+
+
+class BeamScores(NamedTuple):
+    """The tables by which a beam scores contacts, in log-odds."""
+
+    heights: np.ndarray  # of the knots
+    pair_scores: np.ndarray  # (openings, openings) for meeting, or on the diagonal for not
+    door_prices: np.ndarray  # (openings,)
+    wall_prices: np.ndarray  # (bodies,) what each is expected to earn, if walls have to place it
+    touch_scores: np.ndarray  # (bodies, bodies) from hints, or empty
+    wall_bodies: np.ndarray
 
 
 class SearchContext(NamedTuple):
-    """What the kernels need to know beyond geometry."""
+    """All that the kernels of one beam share: geometry, scores, orders of work and scratch."""
 
-    heights: np.ndarray  # of the knots
-    pair_scores: np.ndarray  # (openings, openings)
-    prices: np.ndarray  # (openings,)
-    wall_prices: np.ndarray  # (bodies,) what each is expected to earn, if walls have to place it
-    likely_mates: np.ndarray  # (openings, openings) best first, then -1
-    doors: np.ndarray  # in the order in which to settle them
-    bodies: np.ndarray  # in the order in which to try them against walls
-    wall_bodies: np.ndarray
-    touch_scores: np.ndarray  # (bodies, bodies) from hints, or empty
+    bodies: Bodies
+    world: Bodies
     thickness: float
+    scores: BeamScores
+    likely_mates: np.ndarray  # (openings, openings) best first, then -1
+    door_order: np.ndarray  # in which to settle the doors
+    body_order: np.ndarray  # in which to try bodies against walls
+    contacts: np.ndarray  # scratch for the contacts of the move that is being tried
+    trial: np.ndarray  # (openings,) scratch for their status after that move
+    before: np.ndarray  # (openings,) and before it
 
 
 class States(NamedTuple):
+    """The partial layouts of one step, best first."""
+
     turns: np.ndarray  # (states, bodies)
     shifts: np.ndarray
     components: np.ndarray
-    openings: np.ndarray  # (states, openings)
-    scores: np.ndarray
+    status: np.ndarray  # (states, openings) FREE, GIVEN_UP or MET
+    scores: np.ndarray  # (states,)
+
+
+class Move(NamedTuple):
+    """One way to place one more body in a state."""
+
+    score: float  # of the state that results
+    body: int
+    component: int
+    rank: int  # the doors before this one in `SearchContext.door_order` are given up
+    turn: complex
+    shift: complex
 
 
 class Moves(NamedTuple):
-    """Each state's best few ways to place one more body. Arrays are (states, slots)."""
+    """Each state's best few moves. The arrays are (states, slots), and hold a `Move`'s fields."""
 
-    scores: np.ndarray  # of the state that results; minus infinity in an empty slot
+    scores: np.ndarray  # minus infinity in an empty slot
     bodies: np.ndarray
     components: np.ndarray
-    ranks: np.ndarray  # the doors before this one in `SearchContext.doors` are given up
+    ranks: np.ndarray
     turns: np.ndarray
     shifts: np.ndarray
+    doorless_scores: np.ndarray  # (states,) each one's own score, with every free door given up
 
     @classmethod
-    def empty(cls, states: int, slots: int) -> "Moves":
-        arrays = (np.empty((states, slots), kind) for kind in (int, int, int, complex, complex))
-        return cls(np.full((states, slots), -np.inf), *arrays)
+    def empty(cls, states: int) -> "Moves":
+        """Empty slots for so many states."""
+        shape = states, BEAM.moves_per_state
+        arrays = [np.empty(shape, kind) for kind in (int, int, int, complex, complex)]
+        return cls._make([np.full(shape, -np.inf), *arrays, np.empty(states)])
 
 
 @kernel
-def offer(
-    bodies: Bodies,
-    moves: Moves,
-    state: int,
-    score: float,
-    body: int,
-    component: int,
-    rank: int,
-    turn: complex,
-    shift: complex,
-) -> None:
+def offer(bodies: Bodies, moves: Moves, state: int, move: Move) -> None:
     """Keep a move in place of a worse one: the same move if it is there, or else the worst."""
     slot = 0
     for each in range(moves.scores.shape[1]):
-        if moves.scores[state, each] > -np.inf and moves.bodies[state, each] == body:
-            apart, turned = moves.shifts[state, each] - shift, moves.turns[state, each]
-            same_island = moves.components[state, each] == component
-            if same_island and placed_alike(bodies, body, apart, turn, turned, SAME_MOVE):
+        if moves.scores[state, each] > -np.inf and moves.bodies[state, each] == move.body:
+            apart, turn = moves.shifts[state, each] - move.shift, moves.turns[state, each]
+            if moves.components[state, each] == move.component and placed_alike(
+                bodies, move.body, apart, move.turn, turn, BEAM.same_move
+            ):
                 slot = each
                 break
         if moves.scores[state, each] < moves.scores[state, slot]:
             slot = each
-    if score > moves.scores[state, slot]:
-        moves.scores[state, slot], moves.bodies[state, slot] = score, body
-        moves.components[state, slot], moves.ranks[state, slot] = component, rank
-        moves.turns[state, slot], moves.shifts[state, slot] = turn, shift
+    if move.score > moves.scores[state, slot]:
+        moves.scores[state, slot], moves.bodies[state, slot] = move.score, move.body
+        moves.components[state, slot], moves.ranks[state, slot] = move.component, move.rank
+        moves.turns[state, slot], moves.shifts[state, slot] = move.turn, move.shift
 
 
 @inlined
 def body_of(bodies: Bodies, opening: int) -> int:
+    """The body that an opening belongs to."""
     return bodies.wall_body[bodies.opening_wall[opening]]
 
 
 @inlined
-def _worth(guide: SearchContext, openings: np.ndarray, opening: int) -> float:
-    return (
-        guide.prices[opening] if openings[opening] == OPEN else guide.pair_scores[opening, opening]
-    )
+def copy_row(source: np.ndarray, target: np.ndarray) -> None:
+    """`target[:] = source`, which numba could do only by allocating."""
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@inlined
+def set_status(bodies: Bodies, status: np.ndarray, body: int, value: int) -> None:
+    """Give all the openings of one body the same status."""
+    for opening in range(bodies.first_opening[body], bodies.first_opening[body + 1]):
+        status[opening] = value
+
+
+@inlined
+def giving_up_gain(scores: BeamScores, door: int) -> float:
+    """What a state gains by deciding that a free door meets none. It is never positive."""
+    return scores.pair_scores[door, door] - scores.door_prices[door]
+
+
+@inlined
+def _unmet_worth(scores: BeamScores, status: np.ndarray, opening: int) -> float:
+    if status[opening] == FREE:
+        return scores.door_prices[opening]
+    return scores.pair_scores[opening, opening]
 
 
 @kernel
-def settle(guide: SearchContext, contacts: np.ndarray, count: int, openings: np.ndarray) -> float:
-    """Score new contacts, and mark the openings that they use."""
-    gain = 0.0
-    for row in range(count):
-        term = int(contacts[row, TERM])
-        first, second = int(contacts[row, FIRST]), int(contacts[row, SECOND])
-        low, high, share = between_knots(term, contacts[row, VALUE])
-        gain += contacts[row, AMOUNT] * (
-            guide.heights[low] * (1 - share) + guide.heights[high] * share
-        )
-        if term == Term.MEETING.value and openings[first] != MET and openings[second] != MET:
-            gain += guide.pair_scores[first, second] + guide.pair_scores[second, first]
-            gain -= _worth(guide, openings, first) + _worth(guide, openings, second)
-            openings[first] = openings[second] = MET
-        elif term == Term.BLOCKED_JAMB.value and openings[first] == OPEN:
-            gain += guide.pair_scores[first, first] - guide.prices[first]
-            openings[first] = GIVEN_UP
-        elif term == Term.TOUCH.value and len(guide.touch_scores) and contacts[row, VALUE] > 0.5:
-            gain += guide.touch_scores[guide.wall_bodies[first], guide.wall_bodies[second]]
+def score_contacts(scores: BeamScores, contacts: np.ndarray, status: np.ndarray) -> float:
+    """What new contacts gain. The openings that they use are marked in `status`."""
+    gain, has_hints = 0.0, len(scores.touch_scores) > 0
+    for contact in contacts:
+        term, first, second = contact["term"], contact["first"], contact["second"]
+        low, high, share = between_knots(term, contact["value"])
+        height = scores.heights[low] * (1 - share) + scores.heights[high] * share
+        gain += contact["amount"] * height
+        if term == Term.MEETING and status[first] != MET and status[second] != MET:
+            gain += scores.pair_scores[first, second] + scores.pair_scores[second, first]
+            gain -= _unmet_worth(scores, status, first) + _unmet_worth(scores, status, second)
+            status[first] = status[second] = MET
+        elif term == Term.BLOCKED_JAMB and status[first] == FREE:
+            gain += giving_up_gain(scores, first)
+            status[first] = GIVEN_UP
+        elif term == Term.TOUCH and has_hints and contact["value"] > BEAM.hinted_touch:
+            gain += scores.touch_scores[scores.wall_bodies[first], scores.wall_bodies[second]]
     return gain
 
 
 @kernel
-def show(bodies: Bodies, world: Bodies, states: States, state: int) -> None:
+def show_state(bodies: Bodies, world: Bodies, states: States, state: int) -> None:
+    """Show a state's placed bodies in `world`."""
     for body in range(states.components.shape[1]):
         turn, shift = states.turns[state, body], states.shifts[state, body]
         moved = world.pose[body, 0] != turn or world.pose[body, 1] != shift
@@ -143,93 +170,95 @@ def show(bodies: Bodies, world: Bodies, states: States, state: int) -> None:
             place(bodies, world, body, turn, shift)
 
 
-@kernel
-def meet_island(
-    world: Bodies,
-    guide: SearchContext,
-    buffer: np.ndarray,
-    components: np.ndarray,
-    component: int,
-    body: int,
+@inlined
+def score_pair(context: SearchContext, host: int, body: int) -> float:
+    """What two bodies gain where the world shows them, with the context's `trial` as status."""
+    out = context.contacts
+    count = find_contacts(context.world, host, body, context.thickness, out, NO_CONTACTS)
+    return score_contacts(context.scores, out[:count], context.trial)
+
+
+@inlined
+def component_contacts(
+    context: SearchContext, components: np.ndarray, component: int, body: int
 ) -> int:
-    """Put in `buffer` the contacts of a body, where `world` shows it, with the rest."""
-    count = NO_CONTACTS
+    """Fill the context's `contacts` with those of a new body with a component. Returns how many."""
+    world, out, count = context.world, context.contacts, NO_CONTACTS
+    low, high = world.box[body, 0], world.box[body, 1]
     for other in range(len(components)):
-        if components[other] == component and is_near(
-            world, other, world.box[body, 0], world.box[body, 1]
-        ):
-            count = find_contacts(world, other, body, guide.thickness, buffer, count)
+        if components[other] == component and is_near(world, other, low, high):
+            count = find_contacts(world, other, body, context.thickness, out, count)
     return count
 
 
 @kernel
 def apply_moves(
-    bodies: Bodies,
-    world: Bodies,
-    guide: SearchContext,
-    buffer: np.ndarray,
-    states: States,
-    moves: Moves,
-    ranked: np.ndarray,
-    children: States,
-    spare: np.ndarray,
+    context: SearchContext, states: States, moves: Moves, ranked: np.ndarray, children: States
 ) -> int:
-    """Fill `children` from the `ranked` slots, leaving out repeats. Returns how many there are."""
-    count = 0
-    for flat in ranked:
-        state, slot = divmod(flat, moves.scores.shape[1])
-        body, component = moves.bodies[state, slot], moves.components[state, slot]
-        components, openings = children.components[count], children.openings[count]
-        for each in range(len(components)):
-            children.turns[count, each] = states.turns[state, each]
-            children.shifts[count, each] = states.shifts[state, each]
-            components[each] = states.components[state, each]
-        children.turns[count, body] = moves.turns[state, slot]
-        children.shifts[count, body] = moves.shifts[state, slot]
-        components[body] = component
-        if _repeats(bodies, children, count, body):
+    """Fill `children` from the `ranked` slots of `moves`, without repeats. Returns how many."""
+    bodies, child = context.bodies, 0
+    for flat_slot in ranked:
+        state, slot = divmod(flat_slot, moves.scores.shape[1])
+        body, components = moves.bodies[state, slot], children.components[child]
+        copy_row(states.turns[state], children.turns[child])
+        copy_row(states.shifts[state], children.shifts[child])
+        copy_row(states.components[state], components)
+        children.turns[child, body] = moves.turns[state, slot]
+        children.shifts[child, body] = moves.shifts[state, slot]
+        components[body] = moves.components[state, slot]
+        if _repeats(bodies, children, child, body):
             continue
-        show(bodies, world, children, count)
-        components[body] = -1
-        for opening in range(len(openings)):
-            openings[opening] = states.openings[state, opening]
-        for door in guide.doors[: moves.ranks[state, slot]]:
-            if openings[door] == OPEN and components[body_of(bodies, door)] >= 0:
-                openings[door] = GIVEN_UP
-        found = meet_island(world, guide, buffer, components, component, body)
-        score = moves.scores[state, slot]
-        # A joint's own errors would pass on to all that is built on it, so the body settles in.
-        turn, shift = bedded_pose(world, buffer, found, body)
-        for opening in range(len(openings)):
-            spare[opening] = openings[opening]
-        gain = settle(guide, buffer, found, openings)
-        place(bodies, world, body, turn, shift)
-        found = meet_island(world, guide, buffer, components, component, body)
-        bedded_gain = settle(guide, buffer, found, spare)
-        if bedded_gain > gain - 1:
-            score += bedded_gain - gain
-            children.turns[count, body], children.shifts[count, body] = turn, shift
-            for opening in range(len(openings)):
-                openings[opening] = spare[opening]
-        components[body], children.scores[count] = component, score
-        count += 1
-        if count == len(children.scores):
+        status = children.status[child]
+        copy_row(states.status[state], status)
+        for door in context.door_order[: moves.ranks[state, slot]]:
+            if status[door] == FREE and states.components[state, body_of(bodies, door)] >= 0:
+                status[door] = GIVEN_UP
+        gain = _refine(context, children, child, body, states.components[state])
+        children.scores[child] = moves.scores[state, slot] + gain
+        child += 1
+        if child == len(children.scores):
             break
-    return count
+    return child
+
+
+@inlined
+def _refine(
+    context: SearchContext, states: States, state: int, body: int, others: np.ndarray
+) -> float:
+    """Refine the newest body's pose, mark the openings that it uses, and return the gain.
+
+    A joint's own errors would otherwise pass on to all that is built on it. `others` are the
+    state's components without this body.
+    """
+    component, status = states.components[state, body], states.status[state]
+    show_state(context.bodies, context.world, states, state)
+    contacts = context.contacts[: component_contacts(context, others, component, body)]
+    turn, shift = refined_pose(context.world, contacts, body)
+    copy_row(status, context.trial)
+    score = score_contacts(context.scores, contacts, status)
+    place(context.bodies, context.world, body, turn, shift)
+    contacts = context.contacts[: component_contacts(context, others, component, body)]
+    refined_score = score_contacts(context.scores, contacts, context.trial)
+    if refined_score > score - BEAM.refinement_slack:
+        states.turns[state, body], states.shifts[state, body] = turn, shift
+        copy_row(context.trial, status)
+        return refined_score - score
+    return 0.0
 
 
 @inlined
 def _repeats(bodies: Bodies, states: States, state: int, newest: int) -> bool:
+    """Whether an earlier state is the same. The newest body is likeliest to differ, so is first."""
     size = states.components.shape[1]
     for other in range(state):
-        for step in range(size):
-            body = newest + step - size * (newest + step >= size)
+        for step in range(newest, newest + size):
+            body = step if step < size else step - size
             if states.components[state, body] != states.components[other, body]:
                 break
             apart = states.shifts[state, body] - states.shifts[other, body]
             turn, other_turn = states.turns[state, body], states.turns[other, body]
             if states.components[state, body] >= 0 and not placed_alike(
-                bodies, body, apart, turn, other_turn, SAME_MOVE
+                bodies, body, apart, turn, other_turn, BEAM.same_move
             ):
                 break
         else:

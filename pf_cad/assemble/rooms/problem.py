@@ -1,12 +1,14 @@
-"""A survey as rigid bodies, in the flat arrays that the compiled kernels read."""
+"""The problem of rooms: a survey as rigid bodies, in the flat arrays that kernels read."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import shapely
 
 from pf_cad.assemble.common.problem import Layout, Problem
+from pf_cad.assemble.rooms.config import PROBLEM
 from pf_cad.geometry import as_complex, as_pairs, main_directions, unit
 from pf_cad.geometry.packed import (
     OPEN_PLAN,
@@ -16,128 +18,94 @@ from pf_cad.geometry.packed import (
     facing_openings,
     shapes_of,
 )
-from pf_cad.model import ROOM_TYPES, Survey
+from pf_cad.model import ROOM_TYPES, Piece, Survey
 
-# Rooms are shrunk by this much before overlap is measured, to forgive measuring errors.
-CORE_MARGIN = 0.07
+# The bits of `Bodies.wall_flags`
+OUTDOOR = 1  # it belongs to a balcony
+OPEN = 2  # it holds an open-plan boundary
+GLAZED = 4  # it holds a window
+SKEWED = 8  # it is not square to its body's axes
+ENDS_INWARD = 16  # at an inward corner
+STARTS_INWARD = 32
+REPEATED = 64  # it is another wall of the same body, turned by the body's symmetry
 
-SAME_SHAPE = 0.16  # metres; a body that a turn changes by less is taken to be symmetric
-LARGEST_HOME = 20  # bodies
-
-# A wall's flags. A REPEATED wall is another of the same body, turned by its symmetry.
-OUTDOOR, OPEN, GLAZED, SKEWED, ENDS_INWARD, STARTS_INWARD, REPEATED = (1 << bit for bit in range(7))
-
-Setting = Literal["home", "doorless", "large"]  # each has a score of its own
+Setting = Literal["home", "doorless", "large"]
+SETTINGS: tuple[Setting, ...] = get_args(Setting)  # the kinds of plan, each with its own score
 
 
 class Bodies(NamedTuple):
-    """Body i owns the items from `first[i]` up to `first[i + 1]`, in each of the three lists."""
+    """Rigid bodies as flat arrays, in metres. Points and directions are complex numbers.
 
-    first_wall: np.ndarray
-    wall_start: np.ndarray
-    wall_direction: np.ndarray
+    There are three lists: walls, edges of cores, and openings. Body i owns the walls from
+    `first_wall[i]` up to `first_wall[i + 1]`, and likewise in the other two.
+    """
+
+    first_wall: np.ndarray  # (bodies + 1,)
+    wall_start: np.ndarray  # (walls,)
+    wall_direction: np.ndarray  # of length 1, with the room on its left
     wall_length: np.ndarray
     wall_flags: np.ndarray
     wall_body: np.ndarray
-    first_core: np.ndarray
+    first_core: np.ndarray  # a core is a room shrunk a little, by which overlap is measured
     core_start: np.ndarray
     core_end: np.ndarray
     first_opening: np.ndarray
-    opening_centre: np.ndarray
+    opening_centre: np.ndarray  # (openings,)
     opening_wall: np.ndarray
-    opening_kind: np.ndarray
+    opening_kind: np.ndarray  # an index into OPENING_KINDS
     opening_width: np.ndarray
     box: np.ndarray  # (bodies, 2) lower left and upper right
     pose: np.ndarray  # (bodies, 2) the turn and shift that these arrays show
-    radius: np.ndarray
-    door_count: np.ndarray
+    radius: np.ndarray  # (bodies,) from the origin to the farthest corner
+    door_count: np.ndarray  # of the openings that are not windows
     symmetry: np.ndarray  # 1, 2 or 4: in how many turns the body looks the same
     wall_odds: np.ndarray  # (walls, walls, WAYS_TO_FACE) a model's log-odds, or empty
 
 
 @dataclass(frozen=True, kw_only=True)
 class Puzzle(Problem):
-    """Its root is the pinned body, the largest group, or the room with most doors."""
+    """The problem of one storey's rooms.
 
-    shapes: Shapes
+    A body is a room, a rigid group of rooms, or all the pinned rooms together. The root is the
+    pinned body, or else the largest group, or else the room with most doors.
+    """
+
+    shapes: Shapes  # the pieces, as they were drawn
     bodies: Bodies  # each centred on the origin, and square to the axes
-    piece_bodies: np.ndarray
-    headings: np.ndarray  # a body's point z was drawn at z * heading + centre
-    walls: np.ndarray  # the index in `shapes` of each wall
-    openings: np.ndarray  # the index in `shapes` of each opening that is still free to meet
+    headings: np.ndarray  # (bodies,) a body's point z was drawn at z * heading + centre
+    walls: np.ndarray  # for each wall of `bodies`, its edge in `shapes`
+    openings: np.ndarray  # likewise for each opening; those that meet inside a body are left out
 
     @property
     def opening_bodies(self) -> np.ndarray:
+        """The body of each opening."""
         return self.bodies.wall_body[self.bodies.opening_wall]
 
-    @property
+    @cached_property
+    def wall_pieces(self) -> np.ndarray:
+        """The number in the survey of the piece of each wall."""
+        return self.shapes.corner_pieces[self.walls]
+
+    @cached_property
     def setting(self) -> Setting:
+        """Which of `SETTINGS` this is: a survey with few doors, a large floor, or a home."""
         if np.count_nonzero(self.bodies.door_count) <= self.size / 2:
             return "doorless"
-        return "large" if self.size > LARGEST_HOME else "home"
+        return "large" if self.size > PROBLEM.largest_home else "home"
 
     @classmethod
     def of(cls, survey: Survey) -> "Puzzle":
-        shapes, pinned = shapes_of(survey.pieces), survey.pinned
-        keys = [
-            ("pinned",) if p.id in pinned else ("group", p.group) if p.group else ("piece", p.id)
-            for p in survey.pieces
-        ]
-        numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
-        piece_bodies = np.array([numbers[key] for key in keys])
-
+        """The problem that a survey of one storey poses."""
+        shapes, piece_bodies = shapes_of(survey.pieces), _piece_bodies(survey)
         walls = np.argsort(piece_bodies[shapes.corner_pieces], kind="stable")
-        wall_body = piece_bodies[shapes.corner_pieces[walls]]
-        first_wall = _firsts(wall_body, len(numbers))
-        centres = np.add.reduceat(shapes.corners[walls], first_wall[:-1]) / np.diff(first_wall)
-        headings = main_directions(shapes.edges[walls], first_wall[:-1])
-        starts = (shapes.corners[walls] - centres[wall_body]) / headings[wall_body]
-        directions = unit(shapes.edges[walls]) / headings[wall_body]
-
-        owners = piece_bodies[shapes.opening_pieces]
-        facing = facing_openings(shapes)
-        free = np.flatnonzero((facing < 0) | (owners[facing] != owners))
-        free = free[np.argsort(owners[free], kind="stable")]
-        owners = owners[free]
-
-        core_body, core_start, core_end = _cores(shapes, piece_bodies)
-        pairs = as_pairs(starts)
-        bodies = Bodies(
-            first_wall=first_wall,
-            wall_start=starts,
-            wall_direction=directions,
-            wall_length=abs(shapes.edges[walls]),
-            wall_flags=_flags(shapes)[walls] | SKEWED * (abs(np.angle(directions**4)) > 0.3),
-            wall_body=wall_body,
-            first_core=_firsts(core_body, len(numbers)),
-            core_start=(core_start - centres[core_body]) / headings[core_body],
-            core_end=(core_end - centres[core_body]) / headings[core_body],
-            first_opening=_firsts(owners, len(numbers)),
-            opening_centre=(shapes.opening_centres[free] - centres[owners]) / headings[owners],
-            opening_wall=np.argsort(walls)[shapes.opening_edges[free]],
-            opening_kind=shapes.opening_kinds[free],
-            opening_width=shapes.opening_widths[free],
-            box=np.column_stack(
-                [
-                    as_complex(end.reduceat(pairs, first_wall[:-1]))
-                    for end in (np.minimum, np.maximum)
-                ]
-            ),
-            pose=np.outer(np.ones(len(numbers)), [1 + 0j, 0]),
-            radius=np.maximum.reduceat(abs(starts), first_wall[:-1]),
-            door_count=np.bincount(
-                owners[shapes.opening_kinds[free] != WINDOW], None, len(numbers)
-            ),
-            symmetry=np.ones(len(numbers), int),
-            wall_odds=np.zeros((0, 0, WAYS_TO_FACE), np.float32),
-        )
+        openings = _free_openings(shapes, piece_bodies)
+        bodies, centres, headings = _bodies(shapes, piece_bodies, walls, openings)
         members = np.bincount(piece_bodies)
-        merit = [np.bincount(piece_bodies, values) for values in (shapes.areas, shapes.door_counts)]
-        root = numbers.get(("pinned",), int(np.lexsort((*merit, members))[-1]))
-        stays = bool(pinned) or members[root] > 1 or len(numbers) == 1
+        root, pinned = _root(survey, shapes, piece_bodies), np.zeros(len(members), bool)
+        pinned[root] = bool(survey.pinned) or members[root] > 1 or len(members) == 1
         hinted = {span.piece for hint in survey.constraints for span in hint.spans}
         for piece, body in zip(survey.pieces, piece_bodies.tolist(), strict=True):
-            if members[body] == 1 and piece.id not in hinted and (body != root or not stays):
+            if members[body] == 1 and piece.id not in hinted and not pinned[body]:
                 _mark_symmetry(bodies, body)
         return cls(
             survey=survey,
@@ -147,24 +115,99 @@ class Puzzle(Problem):
             centres=centres,
             headings=headings,
             walls=walls,
-            openings=free,
+            openings=openings,
             root=root,
-            root_stays=stays,
+            pinned=pinned,
         )
 
     def seed(self, body: int, thickness: float) -> Layout:
-        """A layout in which only one body is placed."""
+        """The partial layout in which only this body is placed."""
         components = np.where(np.arange(self.size) == body, 0, -1)
-        return Layout(
-            np.ones(self.size, complex), np.zeros(self.size, complex), components, thickness
-        )
+        turns, shifts = np.ones(self.size, complex), np.zeros(self.size, complex)
+        return Layout(turns, shifts, components, thickness)
 
     def layout_of(self, turns: np.ndarray, centres: np.ndarray, thickness: float) -> Layout:
-        """The layout that turns each piece so, and puts its centre there."""
+        """The layout that turns each piece so from how it was drawn, and puts its centre there.
+
+        A piece's centre is that of `shapes`. A body of several pieces follows its first.
+        """
         leaders = np.unique(self.piece_bodies, return_index=True)[1]
         turns = unit(turns[leaders])
         shifts = centres[leaders] + (self.centres - self.shapes.centres[leaders]) * turns
         return Layout(turns * self.headings, shifts, np.zeros(self.size, int), thickness)
+
+
+def _piece_bodies(survey: Survey) -> np.ndarray:
+    """The body of each piece. Bodies are numbered in the order of their first pieces."""
+    pinned = survey.pinned
+
+    def key(piece: Piece) -> tuple[str, str]:
+        if piece.id in pinned:
+            return "pinned", ""
+        return ("group", piece.group) if piece.group else ("piece", piece.id)
+
+    keys = list(map(key, survey.pieces))
+    numbers = {each: number for number, each in enumerate(dict.fromkeys(keys))}
+    return np.array([numbers[each] for each in keys])
+
+
+def _root(survey: Survey, shapes: Shapes, piece_bodies: np.ndarray) -> int:
+    pinned = survey.pinned
+    is_pinned = [piece.id in pinned for piece in survey.pieces]
+    merits = shapes.areas, shapes.door_counts, None, is_pinned  # the last counts most
+    return int(np.lexsort([np.bincount(piece_bodies, merit) for merit in merits])[-1])
+
+
+def _free_openings(shapes: Shapes, piece_bodies: np.ndarray) -> np.ndarray:
+    """The openings that do not already meet another of their own body, body by body."""
+    owners, facing = piece_bodies[shapes.opening_pieces], facing_openings(shapes)
+    free = np.flatnonzero((facing < 0) | (owners[facing] != owners))
+    return free[np.argsort(owners[free], kind="stable")]
+
+
+def _bodies(
+    shapes: Shapes, piece_bodies: np.ndarray, walls: np.ndarray, openings: np.ndarray
+) -> tuple[Bodies, np.ndarray, np.ndarray]:
+    """The bodies in their own frames, and the centre and heading with which each was drawn."""
+    count = int(piece_bodies.max()) + 1
+    wall_body = piece_bodies[shapes.corner_pieces[walls]]
+    opening_body = piece_bodies[shapes.opening_pieces[openings]]
+    core_body, core_start, core_end = _cores(shapes, piece_bodies)
+    first_wall = _firsts(wall_body, count)
+    centres = np.add.reduceat(shapes.corners[walls], first_wall[:-1]) / np.diff(first_wall)
+    headings = main_directions(shapes.edges[walls], first_wall[:-1])
+
+    def in_own_frame(points: np.ndarray, owners: np.ndarray) -> np.ndarray:
+        return (points - centres[owners]) / headings[owners]
+
+    starts = in_own_frame(shapes.corners[walls], wall_body)
+    directions = unit(shapes.edges[walls]) / headings[wall_body]
+    skewed = abs(np.angle(directions**4)) > 4 * PROBLEM.skew_angle
+    bounds = [end.reduceat(as_pairs(starts), first_wall[:-1]) for end in (np.minimum, np.maximum)]
+    kinds = shapes.opening_kinds[openings]
+    bodies = Bodies(
+        first_wall=first_wall,
+        wall_start=starts,
+        wall_direction=directions,
+        wall_length=abs(shapes.edges[walls]),
+        wall_flags=_flags(shapes)[walls] | SKEWED * skewed,
+        wall_body=wall_body,
+        first_core=_firsts(core_body, count),
+        core_start=in_own_frame(core_start, core_body),
+        core_end=in_own_frame(core_end, core_body),
+        first_opening=_firsts(opening_body, count),
+        opening_centre=in_own_frame(shapes.opening_centres[openings], opening_body),
+        opening_wall=np.argsort(walls)[shapes.opening_edges[openings]],
+        opening_kind=kinds,
+        opening_width=shapes.opening_widths[openings],
+        box=np.column_stack([as_complex(corners) for corners in bounds]),
+        pose=np.outer(np.ones(count), [1 + 0j, 0]),
+        radius=np.maximum.reduceat(abs(starts), first_wall[:-1]),
+        door_count=np.bincount(opening_body[kinds != WINDOW], minlength=count),
+        symmetry=np.ones(count, int),
+        wall_odds=np.zeros((0, 0, WAYS_TO_FACE), np.float32),
+    )
+    return bodies, centres, headings
 
 
 def _firsts(owners: np.ndarray, count: int) -> np.ndarray:
@@ -172,7 +215,8 @@ def _firsts(owners: np.ndarray, count: int) -> np.ndarray:
 
 
 def _flags(shapes: Shapes) -> np.ndarray:
-    starts_inward = (unit(shapes.edges) / unit(shapes.edges[shapes.preceding])).imag < -0.5
+    bends = unit(shapes.edges) / unit(shapes.edges[shapes.preceding])
+    starts_inward = bends.imag < -PROBLEM.inward_sine
     flags = STARTS_INWARD * starts_inward | ENDS_INWARD * starts_inward[shapes.following]
     flags |= OUTDOOR * (shapes.room_types == ROOM_TYPES.index("balcony"))[shapes.corner_pieces]
     flags[shapes.opening_edges[shapes.opening_kinds == OPEN_PLAN]] |= OPEN
@@ -181,14 +225,15 @@ def _flags(shapes: Shapes) -> np.ndarray:
 
 
 def _mark_symmetry(bodies: Bodies, body: int) -> None:
+    """Record a body's order of symmetry, and which of its walls only repeat others."""
     walls = slice(*bodies.first_wall[body : body + 2])
     openings = bodies.opening_centre[slice(*bodies.first_opening[body : body + 2])]
     corners = bodies.wall_start[walls]
     for order, turn in ((2, -1), (4, 1j)):
         step = len(corners) // order
-        misses = [*abs(np.roll(corners, step) * turn - corners)]
-        misses += [abs(openings - centre * turn).min() for centre in openings]
-        if len(corners) % order or max(misses) > SAME_SHAPE:
+        errors = [*abs(np.roll(corners, step) * turn - corners)]
+        errors += [abs(openings - centre * turn).min() for centre in openings]
+        if len(corners) % order or max(errors) > PROBLEM.same_shape:
             return
         bodies.symmetry[body] = order
         bodies.wall_flags[walls][step:] |= REPEATED
@@ -198,7 +243,7 @@ def _cores(shapes: Shapes, piece_bodies: np.ndarray) -> tuple[np.ndarray, np.nda
     """The edges of the shrunken rooms, body by body: their bodies, starts and ends."""
     rings = shapely.linearrings(as_pairs(shapes.corners), indices=shapes.corner_pieces)
     order = np.argsort(piece_bodies, kind="stable")
-    cores = shapely.buffer(shapely.polygons(rings[order]), -CORE_MARGIN, join_style="mitre")
+    cores = shapely.buffer(shapely.polygons(rings[order]), -PROBLEM.core_margin, join_style="mitre")
     parts, part_pieces = shapely.get_parts(shapely.orient_polygons(cores), return_index=True)
     points, part = shapely.get_coordinates(shapely.get_exterior_ring(parts), return_index=True)
     corners, within = as_complex(points), np.diff(part) == 0

@@ -1,4 +1,7 @@
-"""For each doubtful room, the one thing to ask the surveyor that would settle most."""
+"""For each doubtful room, the one thing to ask the surveyor that would settle most.
+
+This is query by committee: the best question is the one on which the likely candidates disagree.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,69 +10,69 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pf_cad.assemble.common.confidence import QUESTION_TEMPERATURE, ConfidenceModel
 from pf_cad.assemble.common.problem import Candidate
-from pf_cad.assemble.rooms.confidence import RoomConfidence
-from pf_cad.assemble.rooms.contacts import AMOUNT, FIRST, SECOND, TERM, VALUE
+from pf_cad.assemble.rooms.config import REVIEW
 from pf_cad.assemble.rooms.score import Scorer
-from pf_cad.assemble.rooms.terms import Term
+from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
 from pf_cad.geometry.packed import WINDOW
 from pf_cad.hints.names import id_of
 from pf_cad.model import Answer, Constraint, Piece, Question, Span
 
-MOST_WEIGHED = 40  # candidates
-MOST_ANSWERS = 4
-SOFTNESS = 2.5  # of the scores; a question should also rule out rivals that seem unlikely
-WALL_QUESTION = 0.7  # its worth beside a door's, whose answer fixes a pose
-LEAST_WORTH = 0.01
+
+class _Neighbours(NamedTuple):
+    """Who is next to whom, according to one candidate."""
+
+    doors: dict[int, Constraint]  # where each opening that is not a window leads
+    touching: set[tuple[int, int]]  # the pairs of pieces that share a wall
 
 
-class Reading(NamedTuple):
-    """What one candidate says."""
-
-    doors: dict[int, Constraint]  # where each leads
-    touching: set[tuple[int, int]]  # pieces
-
-
-class Offer(NamedTuple):
+class _RatedQuestion(NamedTuple):
     worth: float
     question: Question
-    confirming: tuple[bool, ...] = ()  # which candidates answer it as the plan does
+    confirming: tuple[bool, ...] = ()  # which candidates answer it as the chosen one does
 
 
-def questions(field: RoomConfidence, chosen: int, doubtful: np.ndarray) -> tuple[Question, ...]:
-    """Best first. `doubtful` says which bodies need one."""
-    if not doubtful.any():
+def questions(
+    scorer: Scorer, model: ConfidenceModel, chosen: int, doubted: np.ndarray
+) -> tuple[Question, ...]:
+    """A question for each doubted body of the chosen candidate, best first. Rooms may share one."""
+    if not doubted.any():
         return ()
-    scorer, puzzle = field.scorer, field.scorer.puzzle
-    numbers = list(dict.fromkeys([chosen, *range(len(field.candidates))]))[:MOST_WEIGHED]
-    chances = np.exp(field.scores[numbers] / SOFTNESS)
-    readings = [_read(scorer, field.candidates[number]) for number in numbers]
-    offers = [*_on_doors(scorer, readings, chances), *_on_walls(scorer, readings, chances)]
-    offers.sort(key=lambda offer: -offer.worth)
-    agreed = field.agreement(chosen)[numbers]
-    asked = defaultdict[Offer, list[str]](list)
-    for number in np.flatnonzero(doubtful[puzzle.piece_bodies]).tolist():
+    puzzle = scorer.puzzle
+    numbers = list(dict.fromkeys([chosen, *range(len(model.candidates))]))
+    numbers = numbers[: REVIEW.question_candidates]
+    chances = np.exp(model.scores[numbers] / QUESTION_TEMPERATURE)
+    readings = [_neighbours(scorer, model.candidates[number]) for number in numbers]
+    rated = [*_on_doors(scorer, readings, chances), *_on_walls(scorer, readings, chances)]
+    rated = [each for each in rated if each.worth > REVIEW.min_question_worth]
+    rated.sort(key=lambda each: -each.worth)
+    agreed = model.agreement(chosen)[numbers]
+    asked = defaultdict[_RatedQuestion, list[str]](list)
+    for number in np.flatnonzero(doubted[puzzle.piece_bodies]).tolist():
         room, stays = puzzle.survey.pieces[number].id, agreed[:, puzzle.piece_bodies[number]]
-        own = [offer for offer in asked if _settles(offer, stays, chances)]
-        own += [o for o in offers if room in o.question.pieces and o.worth > LEAST_WORTH]
-        if not own:
-            last_resort = _to_confirm(scorer, field.candidates[chosen], readings[0], number)
-            own = sorted(last_resort, key=lambda offer: -offer.worth)
-        for offer in own[:1]:
-            asked[offer].append(room)
-    ranked = sorted(asked, key=lambda offer: -offer.worth)
-    return tuple(replace(offer.question, pieces=tuple(asked[offer])) for offer in ranked)
+        suitable = [each for each in asked if _settles(each, stays, chances)]
+        suitable += [each for each in rated if room in each.question.pieces]
+        if not suitable:
+            last_resort = _to_confirm(scorer, model.candidates[chosen], readings[0], number)
+            suitable = sorted(last_resort, key=lambda each: -each.worth)
+        if suitable:
+            asked[suitable[0]].append(room)
+    ranked = sorted(asked, key=lambda each: -each.worth)
+    return tuple(replace(each.question, pieces=tuple(asked[each])) for each in ranked)
 
 
-def _settles(offer: Offer, stays: np.ndarray, chances: np.ndarray) -> bool:
+def _settles(rated: _RatedQuestion, stays: np.ndarray, chances: np.ndarray) -> bool:
     """Whether confirming the plan's answer would end the doubt about a room."""
-    if not offer.confirming:
+    if not rated.confirming:
         return False
-    left = chances * offer.confirming
-    return bool(left @ ~stays / left.sum() < 0.1 * chances @ ~stays / chances.sum())
+    left = chances * rated.confirming
+    return bool(
+        left @ ~stays / left.sum() < REVIEW.settled_share * chances @ ~stays / chances.sum()
+    )
 
 
-def _door(scorer: Scorer, door: int) -> Span:
+def _door_span(scorer: Scorer, door: int) -> Span:
     puzzle, owners = scorer.puzzle, scorer.puzzle.shapes.opening_pieces
     opening = puzzle.openings[door]
     index = int(opening - np.searchsorted(owners, owners[opening]))
@@ -77,86 +80,98 @@ def _door(scorer: Scorer, door: int) -> Span:
     return Span(piece.id, piece.openings[index].start, piece.openings[index].end, index)
 
 
-def _read(scorer: Scorer, candidate: Candidate) -> Reading:
+def _neighbours(scorer: Scorer, candidate: Candidate) -> _Neighbours:
     contacts = scorer.contacts(candidate.layout)
-    owners = scorer.binding.wall_pieces
+    owners = scorer.puzzle.wall_pieces
     pieces, doors = scorer.puzzle.survey.pieces, {}
-    rows = contacts[contacts[:, TERM] == Term.BLOCKED_JAMB][:, [FIRST, SECOND]]
-    blocked = dict(rows.astype(int).tolist())
+    blocked = dict(ends_of(with_terms(contacts, Term.BLOCKED_JAMB)).tolist())
     for door in np.flatnonzero(scorer.world.opening_kind != WINDOW).tolist():
-        own, mate = _door(scorer, door), candidate.mates[door]
+        own, mate = _door_span(scorer, door), candidate.mates[door]
         if mate != door:
-            other = _door(scorer, mate)
+            other = _door_span(scorer, mate)
             doors[door] = Constraint("join", (own.piece, other.piece), (own, other))
         elif door in blocked:
             doors[door] = Constraint("next to", (own.piece, pieces[owners[blocked[door]]].id))
         else:
             doors[door] = Constraint("outside", (own.piece,), (own,))
-    rows = contacts[(contacts[:, TERM] == Term.TOUCH) & (contacts[:, VALUE] > 0.6)]
-    pairs = np.sort(owners[rows[:, [FIRST, SECOND]].astype(int)], 1).tolist()
-    return Reading(doors, {(one, other) for one, other in pairs})
+    touches = with_terms(contacts, Term.TOUCH)
+    touches = touches[touches["value"] > REVIEW.question_wall]
+    pairs = np.sort(owners[ends_of(touches)], 1).tolist()
+    return _Neighbours(doors, {(one, other) for one, other in pairs})
 
 
-def _offer(question: Question, hints: list[Constraint], chances: np.ndarray) -> Offer:
-    """From each candidate's answer. Its worth is the chance that two of them differ."""
+def _rated(question: Question, hints: list[Constraint], chances: np.ndarray) -> _RatedQuestion:
+    """The question with the candidates' answers. Its worth is their Gini impurity."""
     totals = defaultdict[Constraint, float](float)
     for hint, chance in zip(hints, (chances / chances.sum()).tolist(), strict=True):
         totals[hint] += chance
-    order = sorted(totals, key=lambda hint: (hint != hints[0], -totals[hint]))[:MOST_ANSWERS]
+    order = sorted(totals, key=lambda hint: (hint != hints[0], -totals[hint]))
+    order = order[: REVIEW.max_answers]
     rooms = tuple(sorted({room for hint in order for room in hint.pieces}))
     answers = tuple(Answer(hint, totals[hint]) for hint in order)
-    worth = (1 - sum(total**2 for total in totals.values())) * (
-        1 if question.door else WALL_QUESTION
-    )
+    worth = 1 - sum(total**2 for total in totals.values())
+    if not question.door:
+        worth *= REVIEW.wall_question_worth
     confirming = tuple(hint == hints[0] for hint in hints)
-    return Offer(worth, replace(question, pieces=rooms, answers=answers), confirming)
+    return _RatedQuestion(worth, replace(question, pieces=rooms, answers=answers), confirming)
 
 
-def _on_doors(scorer: Scorer, readings: list[Reading], chances: np.ndarray) -> Iterator[Offer]:
+def _on_doors(
+    scorer: Scorer, readings: list[_Neighbours], chances: np.ndarray
+) -> Iterator[_RatedQuestion]:
     survey = scorer.puzzle.survey
     for door in readings[0].doors:
-        span = _door(scorer, door)
+        span = _door_span(scorer, door)
         name = survey.piece(span.piece).name
         text = f"Where does door {id_of(span, survey)}{f' of {name}' if name else ''} lead?"
-        yield _offer(Question((), text, (), span), [r.doors[door] for r in readings], chances)
+        yield _rated(Question((), text, (), span), [r.doors[door] for r in readings], chances)
 
 
-def _on_walls(scorer: Scorer, readings: list[Reading], chances: np.ndarray) -> Iterator[Offer]:
+def _on_walls(
+    scorer: Scorer, readings: list[_Neighbours], chances: np.ndarray
+) -> Iterator[_RatedQuestion]:
     touching = [reading.touching for reading in readings]
     for pair in sorted(set.union(*touching) - set.intersection(*touching)):
         one, other = (scorer.puzzle.survey.pieces[number] for number in pair)
         rooms = one.id, other.id
         hints = [Constraint("next to" if pair in t else "not next to", rooms) for t in touching]
-        yield _offer(Question((), _adjoin(one, other), ()), hints, chances)
+        yield _rated(Question((), _shared_wall_question(one, other), ()), hints, chances)
 
 
-def _to_confirm(scorer: Scorer, chosen: Candidate, reading: Reading, piece: int) -> Iterator[Offer]:
-    """With no rival in sight: whether the room has the neighbour that no door vouches for, or
-    else how far from its neighbour it lies."""
-    pieces = scorer.puzzle.survey.pieces
+def _to_confirm(
+    scorer: Scorer, chosen: Candidate, reading: _Neighbours, piece: int
+) -> Iterator[_RatedQuestion]:
+    """Questions about a room that has no rival place in sight.
+
+    They ask whether it has a neighbour that no door vouches for, or else how far away that lies.
+    """
+    pieces, constraints = scorer.puzzle.survey.pieces, scorer.constraints
+    least = REVIEW.min_question_worth
     contacts = scorer.contacts(chosen.layout)
-    parts = scorer.parts(chosen.mates)[scorer.puzzle.piece_bodies]
+    labels = scorer.door_components(chosen.mates)[scorer.puzzle.piece_bodies]
     one_sided = [set(hint.pieces) for hint in reading.doors.values() if hint.kind == "next to"]
     for pair in sorted(pair for pair in reading.touching if piece in pair):
-        walls = scorer.binding.shared_walls(contacts, chosen.layout.thickness, list(pair))
+        walls = constraints.shared_walls(contacts, chosen.layout.thickness, list(pair))
         one, other = pieces[pair[0]], pieces[pair[1]]
         hint = Constraint("next to", (one.id, other.id))
-        if not len(walls) or any(set(pair) == set(p) for p, _ in scorer.binding.neighbours):
+        if not len(walls) or any(set(pair) == set(p) for p, _ in constraints.neighbours):
             continue
-        has_door, apart = set(hint.pieces) in one_sided, parts[pair[0]] != parts[pair[1]]
-        worth = LEAST_WORTH * (2 * has_door + apart + np.tanh(walls[:, AMOUNT].sum() / 10)) / 4
+        has_door, apart = set(hint.pieces) in one_sided, labels[pair[0]] != labels[pair[1]]
+        worth = least * (2 * has_door + apart + np.tanh(walls["amount"].sum() / 10)) / 4
         if has_door or apart:
             answers = (
-                Answer(hint, 1 - LEAST_WORTH),
-                Answer(replace(hint, kind="not next to"), LEAST_WORTH),
+                Answer(hint, 1 - least),
+                Answer(replace(hint, kind="not next to"), least),
             )
-            yield Offer(worth, Question(hint.pieces, _adjoin(one, other), answers))
+            yield _RatedQuestion(
+                worth, Question(hint.pieces, _shared_wall_question(one, other), answers)
+            )
         else:
-            length = max(round(float(walls[0, VALUE]) + chosen.layout.thickness, 2), 0.0)
+            length = max(round(float(walls[0]["value"]) + chosen.layout.thickness, 2), 0.0)
             answer = Answer(replace(hint, kind="thickness", length=length), 1.0)
             text = f"How thick is the wall between {one.label} and {other.label}?"
-            yield Offer(worth, Question(hint.pieces, text, (answer,)))
+            yield _RatedQuestion(worth, Question(hint.pieces, text, (answer,)))
 
 
-def _adjoin(one: Piece, other: Piece) -> str:
+def _shared_wall_question(one: Piece, other: Piece) -> str:
     return f"Does {one.label} share a wall with {other.label}?"

@@ -1,98 +1,186 @@
-"""From ranked layouts to arrangements: poses, joints, confidence and doubts."""
+"""The last step for rooms: choose among the candidates, finish them, and say what is in doubt."""
 
-from dataclasses import replace
+from collections.abc import Iterable
 
 import numpy as np
+import shapely
 
-from pf_cad.assemble.common.confidence import Verdict
+from pf_cad.assemble.common.confidence import Confidence, Feature
 from pf_cad.assemble.common.problem import Candidate, Layout
-from pf_cad.assemble.common.result import body_poses
+from pf_cad.assemble.common.result import (
+    PARKING_GAP,
+    Concern,
+    Review,
+    park_components,
+)
 from pf_cad.assemble.rooms.adjust import (
     adjust,
-    measured_misses,
+    misclosures,
+    position_sigmas,
     straighten,
     with_found_thickness,
 )
-from pf_cad.assemble.rooms.confidence import RoomConfidence
-from pf_cad.assemble.rooms.doubts import doubts
-from pf_cad.assemble.rooms.earlier import held_in_place
+from pf_cad.assemble.rooms.config import REVIEW
+from pf_cad.assemble.rooms.doubts import close_seconds, flaws
+from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.assemble.rooms.questions import questions
 from pf_cad.assemble.rooms.score import Scorer
-from pf_cad.meetings import find_joints
-from pf_cad.model import Arrangement, Placement
-
-NO_EVIDENCE = 0.12  # a confidence; a room that no door joins is better parked than put there
-OUTBUILDING = 0.6  # the same beside a plan that is finished, where it may well stand apart
-CLOSE_ENOUGH = 0.01  # metres, to a measured length
+from pf_cad.assemble.rooms.starts import earlier_layout, unmoved_bodies
+from pf_cad.geometry import as_pose, main_directions, polygon
+from pf_cad.model import Arrangement, Pose, Question
 
 
 def conclude(
     scorer: Scorer, ranked: list[Candidate], count: int = 1, polish: bool = True
 ) -> list[Arrangement]:
-    """The best arrangement, and others that really differ, up to `count` in all."""
-    field = RoomConfidence(scorer, ranked)
-    puzzle = scorer.puzzle
-    arrangements = list[Arrangement]()
-    for number in field.choose(count):
-        candidate, verdict = field.candidates[number], field.verdict(number)
-        layout, held = candidate.layout, field.staying[number].copy()
-        if polish and not arrangements:  # in an alternative, every changed room is unlikely
-            layout = _without_strays(scorer, candidate, verdict)
-        held &= puzzle.main_component(layout)
-        held[puzzle.root] |= puzzle.root_stays
-        layout = held_in_place(puzzle, layout, held) if held.any() else layout
-        if polish:
-            layout, held = _polished(scorer, layout, held)
-        arrangement = _arrangement(scorer, layout, held, verdict)
-        if not arrangements:
-            reasons = arrangement.doubts
-            doubted = [piece.id in reasons for piece in puzzle.survey.pieces]
-            asked = questions(field, number, np.bincount(puzzle.piece_bodies, doubted) > 0)
-            arrangement = replace(arrangement, questions=asked)
-        arrangements.append(arrangement)
-    return arrangements
+    """The best arrangement of the ranked candidates, and others that differ, `count` at most.
+
+    Each has poses in the drawing's frame, joints, confidence and notes. Without `polish`, layouts
+    are neither adjusted once more nor rid of stray rooms.
+    """
+    return RoomReview(scorer, ranked, polish).conclude(count)
+
+
+class RoomReview(Review):
+    """The review of a search for rooms. On pfcad's own output, the plan as it is wins ties."""
+
+    def __init__(self, scorer: Scorer, ranked: list[Candidate], polish: bool = True) -> None:
+        super().__init__(scorer.puzzle, ranked, scorer.calibration)
+        self.scorer, self.puzzle, self.polish = scorer, scorer.puzzle, polish
+        self._unmoved = np.zeros((len(self.layouts), self.puzzle.size), bool)
+        if earlier := earlier_layout(scorer):
+            self._unmoved = unmoved_bodies(self.puzzle, earlier, self.layouts)
+
+    def _favourite(self) -> int:
+        if not self._unmoved.any():
+            return super()._favourite()
+        return int(np.argmax(self.scores + REVIEW.stickiness * self._unmoved.sum(1)))
+
+    def _own_features(self, candidate: Candidate, support: np.ndarray) -> list[Feature]:
+        scorer, layout, setting = self.scorer, candidate.layout, self.puzzle.setting
+        labels = scorer.door_components(candidate.mates)
+        on_doors = (labels == np.bincount(labels).argmax()) & (setting != "doorless")
+        odds = np.zeros(self.puzzle.size)
+        if scorer.reranker:
+            odds = np.clip(scorer.reranker.rooms(scorer.evidence(layout)), -5, 5)
+        looseness = np.log(np.clip(position_sigmas(scorer, layout), 0.04, 0.4) / 0.04)
+        features: list[Feature] = [odds, odds.mean(), looseness, on_doors, on_doors.mean(), 1]
+        for name in ("doorless", "large"):  # each has its own intercept and slope
+            features += [1, support] if setting == name else [0, 0]
+        return features
+
+    def _finish(self, number: int, confidence: np.ndarray | None) -> tuple[Layout, list[Pose]]:
+        puzzle, layout = self.puzzle, self.layouts[number]
+        if self.polish and confidence is not None:
+            layout = _without_strays(self.scorer, self.candidates[number], confidence)
+        held = (self._unmoved[number] & puzzle.main_component(layout)) | puzzle.pinned
+        if held.any():
+            layout = _held_in_place(puzzle, layout, held)
+        if self.polish:
+            layout, held = _polished(self.scorer, layout, held)
+        poses = _body_poses(puzzle, layout, held)
+        return layout, [poses[body] for body in puzzle.piece_bodies]
+
+    def _doubts(self, layout: Layout, confidence: Confidence) -> Iterable[Concern]:
+        return [*flaws(self.scorer, layout), *close_seconds(self.scorer, layout, confidence)]
+
+    def _questions(self, number: int, arrangement: Arrangement) -> tuple[Question, ...]:
+        doubts = arrangement.doubts
+        doubted = [piece.id in doubts for piece in self.puzzle.survey.pieces]
+        doubted_bodies = np.bincount(self.puzzle.piece_bodies, doubted) > 0
+        return questions(self.scorer, self, number, doubted_bodies)
+
+
+def _without_strays(scorer: Scorer, candidate: Candidate, confidence: np.ndarray) -> Layout:
+    """The candidate's layout with each unlikely room parked, if no door or hint holds it.
+
+    Any room fits somewhere against an outer wall, which is no evidence that it belongs there.
+    """
+    puzzle, layout = scorer.puzzle, candidate.layout
+    if puzzle.setting == "doorless" and not puzzle.root_stays:
+        return layout
+    labels = scorer.door_components(candidate.mates)
+    is_finished = any(piece.group for piece in puzzle.survey.pieces)
+    stray = confidence < (REVIEW.outbuilding_confidence if is_finished else REVIEW.stray_confidence)
+    stray &= (np.bincount(labels)[labels] == 1) & ~scorer.constraints.hinted
+    stray[puzzle.root] = False
+    own_components = layout.components.max() + np.cumsum(stray)
+    return layout._replace(components=np.where(stray, own_components, layout.components))
 
 
 def _polished(scorer: Scorer, layout: Layout, held: np.ndarray) -> tuple[Layout, np.ndarray]:
-    """Rooms that can stay do, unless a measured length needs them to give a little."""
+    """The layout after a last adjustment, and the bodies that are still held.
+
+    Held bodies stay, unless a measured length needs them to give a little.
+    """
+    puzzle = scorer.puzzle
     layout = adjust(scorer, straighten(scorer, layout, held), held)
-    misses = [miss for *_, miss in measured_misses(scorer, layout)]
-    if scorer.binding.thickness is not None:
-        misses.append(with_found_thickness(scorer, layout).thickness - layout.thickness)
-    if held.sum() > 1 and any(abs(miss) > CLOSE_ENOUGH for miss in misses):
-        puzzle = scorer.puzzle
+    residuals = [each.residual for each in misclosures(scorer, layout)]
+    if scorer.constraints.thickness is not None:
+        residuals.append(with_found_thickness(scorer, layout).thickness - layout.thickness)
+    if held.sum() > 1 and any(abs(residual) > REVIEW.tape_tolerance for residual in residuals):
         anchor = puzzle.root if held[puzzle.root] else held.argmax()
         freed = adjust(scorer, layout, np.arange(puzzle.size) == anchor)
-        held = held & (abs(freed.shifts - layout.shifts) < CLOSE_ENOUGH / 2)
-        layout = adjust(scorer, held_in_place(puzzle, freed, held), held)
+        held = held & (abs(freed.shifts - layout.shifts) < REVIEW.tape_tolerance / 2)
+        layout = adjust(scorer, _held_in_place(puzzle, freed, held), held)
     return layout, held
 
 
-def _without_strays(scorer: Scorer, candidate: Candidate, verdict: Verdict) -> Layout:
-    """Any room fits somewhere against an outer wall, which is no evidence that it belongs."""
-    puzzle = scorer.puzzle
-    layout = candidate.layout
-    parts = scorer.parts(candidate.mates)
-    if puzzle.setting == "doorless" and not puzzle.root_stays:
-        return layout
-    is_finished = any(piece.group for piece in puzzle.survey.pieces)
-    stray = verdict.rooms < (OUTBUILDING if is_finished else NO_EVIDENCE)
-    stray &= (np.bincount(parts)[parts] == 1) & ~scorer.binding.hinted
-    stray[puzzle.root] = False
-    own_islands = layout.components.max() + np.cumsum(stray)
-    return layout._replace(components=np.where(stray, own_islands, layout.components))
-
-
-def _arrangement(scorer: Scorer, layout: Layout, held: np.ndarray, verdict: Verdict) -> Arrangement:
-    puzzle, pieces = scorer.puzzle, scorer.puzzle.survey.pieces
-    of_bodies = body_poses(puzzle, layout, held)
-    confidence = verdict.rooms * puzzle.main_component(layout)
-    if puzzle.root_stays:
-        confidence[puzzle.root] = 1
-    poses = [of_bodies[body] for body in puzzle.piece_bodies]
-    placements = tuple(
-        Placement(piece.id, pose, float(confidence[body]))
-        for piece, pose, body in zip(pieces, poses, puzzle.piece_bodies, strict=True)
+def _held_in_place(puzzle: Puzzle, layout: Layout, held: np.ndarray) -> Layout:
+    """The layout in the drawing's frame, with the `held` bodies exactly as they are drawn."""
+    anchor = puzzle.root if puzzle.root_stays else int(np.argmax(held * puzzle.bodies.radius))
+    order = puzzle.bodies.symmetry[anchor]
+    turns = puzzle.headings[anchor] / layout.turns[anchor] * 1j ** np.arange(0, 4, 4 // order)
+    shifts = (layout.shifts - layout.shifts[anchor]) * turns[:, None] + puzzle.centres[anchor]
+    best = abs(shifts - puzzle.centres)[:, held].sum(1).argmin()
+    return layout._replace(
+        turns=np.where(held, puzzle.headings, layout.turns * turns[best]),
+        shifts=np.where(held, puzzle.centres, shifts[best]),
     )
-    notes = doubts(scorer, layout, verdict._replace(rooms=confidence))
-    return Arrangement(placements, find_joints(pieces, poses), tuple(notes), verdict.plan)
+
+
+def _body_poses(puzzle: Puzzle, layout: Layout, held: np.ndarray) -> list[Pose]:
+    """Each body's pose in the drawing's frame, with the other components parked on the right.
+
+    The plan is squared to the axes, round its root. If any body is `held`, it is in place already.
+    """
+    main, owners = puzzle.main_component(layout), puzzle.bodies.wall_body
+    if not held.any():
+        root = puzzle.root if main[puzzle.root] else int(main.argmax())
+        turn = _squaring_turn(puzzle, layout, main)
+        to_drawn = np.angle(puzzle.headings[root] / layout.turns[root] / turn)
+        turn *= 1j ** round(to_drawn / (np.pi / 2))  # the root keeps nearest to its heading
+        shift = puzzle.centres[root] - layout.shifts[root] * turn
+        layout = layout.moved(main, turn, shift)
+    corners = puzzle.bodies.wall_start * layout.turns[owners] + layout.shifts[owners]
+    parked = {
+        component: _squaring_turn(puzzle, layout, layout.components == component)
+        for component in dict.fromkeys(layout.components[~main].tolist())
+    }
+    layout = park_components(layout, corners, owners, parked, PARKING_GAP)
+    turns = layout.turns / puzzle.headings
+    poses = list(map(as_pose, turns, layout.shifts - puzzle.centres * turns))
+    if held.any():
+        for body in (*np.flatnonzero(held), *_out_of_the_way(puzzle, layout, poses)):
+            poses[body] = Pose()  # exactly, not to within rounding
+    return poses
+
+
+def _squaring_turn(puzzle: Puzzle, layout: Layout, members: np.ndarray) -> complex:
+    """The smallest turn that sets the walls of these bodies square to the axes."""
+    bodies = puzzle.bodies
+    edges = bodies.wall_direction * bodies.wall_length * layout.turns[bodies.wall_body]
+    return main_directions(edges[members[bodies.wall_body]], np.zeros(1, int))[0].conjugate()
+
+
+def _out_of_the_way(puzzle: Puzzle, layout: Layout, poses: list[Pose]) -> list[int]:
+    """The bodies that join nothing and, where they were drawn, lie on nothing."""
+    pieces, bodies = puzzle.survey.pieces, puzzle.piece_bodies
+    drawn = np.array([polygon(piece) for piece in pieces])
+    placed = [polygon(piece.moved(poses[body])) for piece, body in zip(pieces, bodies, strict=True)]
+    tree = shapely.STRtree([*placed, *drawn])
+    piece, other = tree.query(shapely.buffer(drawn, -0.1), "intersects")
+    alone = np.bincount(layout.components)[layout.components] == 1
+    others = bodies[other % len(drawn)]
+    clashing = (bodies[piece] != others) & ((other < len(drawn)) | alone[others])
+    return sorted(set(np.flatnonzero(alone).tolist()) - set(bodies[piece[clashing]].tolist()))

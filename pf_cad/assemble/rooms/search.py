@@ -1,141 +1,217 @@
-"""The search for rooms: beams from several starts, then break good layouts up and rebuild."""
+"""Large neighbourhood search for rooms, and its destroy operators."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from pf_cad.assemble.common.destroy import hanging_together, without_misfits, without_region
 from pf_cad.assemble.common.equivalence import LayoutSet
 from pf_cad.assemble.common.lns import NeighbourhoodSearch
 from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.rooms.adjust import adjust, straighten
 from pf_cad.assemble.rooms.beam import Beam
-from pf_cad.assemble.rooms.earlier import earlier_layout
+from pf_cad.assemble.rooms.config import SEARCH
 from pf_cad.assemble.rooms.score import Scorer
-from pf_cad.assemble.rooms.snap import snap
+from pf_cad.assemble.rooms.starts import earlier_layout, snap
+from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
+from pf_cad.geometry.packed import WINDOW
 from pf_cad.hooks import Budget
-
-# Where the search starts: centre lines, partitions, masonry. Adjustment then finds the value.
-THICKNESS_GUESSES = (0.12, 0.28, 0.0)
-THICKNESS_PITCH = 0.04  # beams for thicknesses closer than this are the same
-
-WIDTH = 32  # of a beam, at the usual effort
-PROMISING = 10.0  # log-odds behind the best of a beam
-FINALISTS = 8  # of each beam, which are adjusted and scored in full
-WORK_A_BODY = {"home": 16_000, "doorless": 16_000, "large": 30_000}  # as a number of doors tried
-SCORING_WORK = 25  # for each body of a finalist
-MOST_MENDED = 12  # bodies
-MISFITS = 0.4  # the share of rebuilds on a large floor that take out what fits worst
 
 
 class Search(NeighbourhoodSearch):
+    """A large neighbourhood search over one puzzle's layouts, which a beam search builds.
+
+    Give it any starts of your own with `propose` or `consider`, and then call `run`.
+    """
+
     def __init__(self, scorer: Scorer, rng: np.random.Generator, budget: Budget) -> None:
-        super().__init__(scorer.puzzle, rng, budget, WORK_A_BODY[scorer.puzzle.setting])
+        self._is_large = scorer.puzzle.setting == "large"
+        work = SEARCH.large_work_per_body if self._is_large else SEARCH.work_per_body
+        super().__init__(scorer.puzzle, rng, budget, work)
         self.scorer, self.puzzle = scorer, scorer.puzzle
-        self.width = max(round(WIDTH * budget.effort**0.5), 2)
-        self.favourites: list[Layout] = []  # of each beam, before anything else had a say
-        given = scorer.binding.thickness
-        self._guesses = THICKNESS_GUESSES if given is None else (given,)
-        self._tried: dict[int, LayoutSet] = {}
+        self.width = max(round(SEARCH.beam_width * budget.effort**0.5), 2)
+        self.beam_winners: list[Layout] = []  # each beam's best, by its own score
+        given = scorer.constraints.thickness
+        self._guesses = SEARCH.thickness_guesses if given is None else (given,)
+        self._tried: dict[int, LayoutSet] = {}  # by the step of their thickness
         self._beams: dict[tuple[int, bool], Beam] = {}
 
     def propose(self, pairs: Iterable[tuple[int, int]]) -> None:
-        """Consider the layout in which these doors meet."""
+        """Consider the layout in which these pairs of doors meet, as far as they can in turn."""
         pairs = list(pairs)
         self.consider([snap(self.scorer, pairs, thickness) for thickness in self._guesses])
 
-    def consider(self, layouts: Iterable[Layout], most: int = FINALISTS) -> None:
-        """Adjust and score the first so many that are new."""
+    def consider(self, layouts: Iterable[Layout], most: int = SEARCH.finalists) -> None:
+        """Adjust, score and keep the first `most` of these whole layouts that are new."""
         adjusted: list[Layout] = []
         for layout in layouts:
-            step = round(layout.thickness / THICKNESS_PITCH)
-            tried = self._tried.get(step) or self._tried.setdefault(step, LayoutSet(self.puzzle))
-            if len(adjusted) < most and tried.count == tried.number_of(layout):
-                if self.puzzle.setting == "large":
+            if len(adjusted) == most:
+                break
+            if self._tried_at(layout.thickness).add_if_new(layout):
+                if self._is_large:
                     layout = straighten(self.scorer, layout)
                 adjusted.append(adjust(self.scorer, layout))
-        self.work += SCORING_WORK * self.puzzle.size * len(adjusted)
+        self.work += SEARCH.scoring_work * self.puzzle.size * len(adjusted)
         self._keep(self.scorer.candidates(adjusted))
 
     def rebuild(self, layout: Layout, body: int, by_walls: bool) -> None:
-        """Take out a body and a few others, and consider the ways to put them back."""
+        """Remove a body and a few related ones, and consider the ways to put them back."""
         scorer, main = self.scorer, self.puzzle.main_component(layout)
-        parts = scorer.parts(scorer.mates(scorer.contacts(layout)))
-        if (own := parts == parts[body]).sum() <= 2 and main[body] and not own[self.puzzle.root]:
-            self.consider([layout.parking(own)])  # it may be from another building
-        self._rebuild_on(layout, without_region(scorer, layout, body, self.rng), by_walls)
+        labels = scorer.door_components(scorer.mates(scorer.contacts(layout)))
+        connected = labels == labels[body]
+        if connected.sum() <= 2 and main[body] and not connected[self.puzzle.root]:
+            self.consider([layout.parking(connected)])  # it may be from another building
+        self._repair(layout, _related_removal(scorer, layout, body, self.rng), by_walls)
 
-    def _rebuild_on(self, layout: Layout, kept: np.ndarray, by_walls: bool) -> None:
-        if not kept.any():
-            kept[self.rng.choice(np.flatnonzero(self.puzzle.main_component(layout)))] = True
-        mates = self.scorer.mates(self.scorer.contacts(layout))
-        if self.rng.random() < 0.6:
-            kept = hanging_together(self.scorer, mates, kept)
-        width = self.width // (2 if (~kept).sum() < 12 else 4)
-        self._complete(layout.only(kept), width, by_walls, 3, mates == np.arange(len(mates)))
-
-    def _begin(self) -> None:
+    def _construct(self) -> None:
         """Doors are tried first. Walls then show whether any room would rather do without."""
-        has_doors, root = self.puzzle.setting != "doorless", self.puzzle.root
-        width = self.width // (4 if self.puzzle.setting == "large" else 1)
-        self._take_up_earlier()
+        puzzle = self.puzzle
+        width = self.width // 4 if self._is_large else self.width
+        self._resume_earlier_plan()
         for thickness in self._guesses:
-            self._complete(self.puzzle.seed(root, thickness), width, not has_doors, 0)
-        guesses = [self.best.layout.thickness]
-        if has_doors and self.puzzle.setting == "home" and self._is_cut(self.best):
-            guesses += [each for each in self._guesses if abs(each - guesses[0]) > 0.06]
+            self._complete(puzzle.seed(puzzle.root, thickness), width, by_walls=False)
+        found = self.best.layout.thickness
+        guesses = [found]
+        if puzzle.setting == "home" and self._is_disconnected(self.best):
+            guesses += [
+                each for each in self._guesses if abs(each - found) > SEARCH.other_thickness
+            ]
         for thickness in guesses:
-            self._complete(self.puzzle.seed(root, thickness), width, True, 0)
+            self._complete(puzzle.seed(puzzle.root, thickness), width, by_walls=True)
 
-    def _take_up_earlier(self) -> None:
-        """Start from pfcad's own earlier plan, if this is one, and mend it where hints are."""
+    def _resume_earlier_plan(self) -> None:
+        """Start from pfcad's own earlier plan, if this is one, and rebuild it where hints are."""
         if (earlier := earlier_layout(self.scorer)) is None:
             return
-        self._complete(earlier, self.width, True, 0)
-        for body in np.flatnonzero(self.scorer.binding.hinted)[:MOST_MENDED].tolist():
+        self._complete(earlier, self.width, by_walls=True)
+        hinted = np.flatnonzero(self.scorer.constraints.hinted)
+        for body in hinted[: SEARCH.max_hinted_rebuilds].tolist():
             for by_walls in (False, True):
                 self.rebuild(self.best.layout, body, by_walls)
 
-    def _round(self) -> None:
-        """A fresh start from some room, and a rebuild at each room of a good layout."""
-        puzzle, rng = self.puzzle, self.rng
-        merits = np.bincount(puzzle.piece_bodies, puzzle.shapes.door_counts) ** 2
-        merits += puzzle.bodies.radius**2 / 10
-        first = puzzle.seed(rng.choice(puzzle.size, p=merits / merits.sum()), 0)
-        start = first._replace(thickness=self._good().layout.thickness)
-        self._complete(start, self.width, self._is_cut(self.best), 3)
-        for body in rng.permutation(puzzle.size):
+    def _improve(self) -> None:
+        rng = self.rng
+        self._restart()
+        for body in rng.permutation(self.puzzle.size):
             if not self._may_go_on():
                 return
-            good = self._good()
-            if puzzle.setting == "large" and rng.random() < MISFITS:
-                kept = without_misfits(self.scorer, good.layout, rng)
-                self._rebuild_on(good.layout, kept, self._is_cut(good) and rng.random() < 0.5)
+            elite = self._draw_elite()
+            needs_walls = self._is_disconnected(elite)
+            if self._is_large and rng.random() < SEARCH.worst_chance:
+                kept = _worst_removal(self.scorer, elite.layout, rng)
+                by_walls = needs_walls and rng.random() < SEARCH.worst_by_walls_chance
+                self._repair(elite.layout, kept, by_walls)
             else:
-                self.rebuild(good.layout, body, self._is_cut(good) or rng.random() < 0.25)
+                self.rebuild(elite.layout, body, needs_walls or rng.random() < SEARCH.wall_chance)
+
+    def _restart(self) -> None:
+        """Build a layout afresh from one room, mostly a large one with many doors."""
+        puzzle = self.puzzle
+        merits = np.bincount(puzzle.piece_bodies, puzzle.shapes.door_counts) ** 2
+        merits += puzzle.bodies.radius**2 / 10
+        first = self.rng.choice(puzzle.size, p=merits / merits.sum())
+        start = puzzle.seed(first, self._draw_elite().layout.thickness)
+        self._complete(start, self.width, self._is_disconnected(self.best), SEARCH.noise_scale)
+
+    def _repair(self, layout: Layout, kept: np.ndarray, by_walls: bool) -> None:
+        """Complete the kept part of a layout. The doors that met nothing in it are tried last."""
+        if not kept.any():
+            kept[self.rng.choice(np.flatnonzero(self.puzzle.main_component(layout)))] = True
+        mates = self.scorer.mates(self.scorer.contacts(layout))
+        if self.rng.random() < SEARCH.connected_chance:
+            kept = _still_connected(self.scorer, mates, kept)
+        width = self.width // (2 if (~kept).sum() < SEARCH.small_rebuild else 4)
+        lone = mates == np.arange(len(mates))
+        self._complete(layout.only(kept), width, by_walls, SEARCH.noise_scale, lone)
 
     def _complete(
-        self, start: Layout, width: int, by_walls: bool, whim: float, last: np.ndarray | None = None
+        self,
+        start: Layout,
+        width: int,
+        by_walls: bool,
+        noise_scale: float = 0.0,
+        last: np.ndarray | None = None,
     ) -> None:
         """Run one beam from a partial layout, and consider its best."""
-        if self._found and self.budget.is_over():
+        is_over = self.budget.is_over
+        if self._found and is_over():
             return
-        by_walls = by_walls or self.puzzle.setting == "doorless"
-        key = round(start.thickness / THICKNESS_PITCH), by_walls
-        if key not in self._beams:
-            self._beams[key] = Beam(self.scorer, key[0] * THICKNESS_PITCH, by_walls)
-        beam = self._beams[key]
-        layouts = beam.complete(start, max(width, 2), self.rng, whim, self.budget.is_over, last)
+        beam = self._beam_for(start.thickness, by_walls or self.puzzle.setting == "doorless")
+        layouts = beam.complete(start, max(width, 2), self.rng, noise_scale, is_over, last)
         self.work += beam.work
-        self.favourites.append(layouts[0])
-        if self.puzzle.setting == "large":
-            return self.consider(layouts[:3])
-        # The beam is blind to the outline and the outlook, so take a quick look at those first.
-        scores = np.array([self.scorer.glance(each) for each in layouts])
-        self.work += SCORING_WORK / 5 * self.puzzle.size * len(layouts)
-        order = np.argsort(-scores, kind="stable")
-        promising = (layouts[i] for i in order if scores[i] > scores.max() - PROMISING)
-        self.consider(promising, min(max(width // 2, 2), FINALISTS))
+        self.beam_winners.append(layouts[0])
+        if self._is_large:
+            self.consider(layouts[: SEARCH.large_finalists])
+        else:
+            self.consider(self._promising(layouts), min(max(width // 2, 2), SEARCH.finalists))
 
-    def _is_cut(self, candidate: Candidate) -> bool:
-        return bool(np.ptp(self.scorer.parts(candidate.mates)))
+    def _promising(self, layouts: list[Layout]) -> list[Layout]:
+        """The best of a beam's layouts by the fast score, which also sees outline and clearance."""
+        scores = np.array([self.scorer.fast_score(layout) for layout in layouts])
+        self.work += SEARCH.fast_scoring_work * self.puzzle.size * len(layouts)
+        lowest = scores.max() - SEARCH.promising_margin
+        return [layouts[i] for i in np.argsort(-scores, kind="stable") if scores[i] > lowest]
+
+    def _beam_for(self, thickness: float, by_walls: bool) -> Beam:
+        step = round(thickness / SEARCH.thickness_pitch)
+        if (step, by_walls) not in self._beams:
+            self._beams[step, by_walls] = Beam(self.scorer, step * SEARCH.thickness_pitch, by_walls)
+        return self._beams[step, by_walls]
+
+    def _tried_at(self, thickness: float) -> LayoutSet:
+        step = round(thickness / SEARCH.thickness_pitch)
+        if step not in self._tried:
+            self._tried[step] = LayoutSet(self.puzzle)
+        return self._tried[step]
+
+    def _is_disconnected(self, candidate: Candidate) -> bool:
+        """Whether some body is not reached through doors."""
+        return bool(np.ptp(self.scorer.door_components(candidate.mates)))
+
+
+def _related_removal(
+    scorer: Scorer, layout: Layout, body: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Which bodies are kept by related removal (Shaw, 1998).
+
+    It removes one body, a few near it, and at times a few of its size, whose place it may want.
+    """
+    kept, radius = scorer.puzzle.main_component(layout), scorer.puzzle.bodies.radius
+    noise = rng.lognormal(0, SEARCH.removal_noise, len(kept))
+    nearest = np.argsort(abs(layout.shifts - layout.shifts[body]) * noise)
+    kept[nearest[: rng.integers(1, SEARCH.max_removed + 1)]] = False
+    if rng.random() < SEARCH.similar_chance:
+        unlikeness = abs(np.log(radius / radius[body])) + 0.1 * rng.random(len(kept))
+        kept[np.argsort(unlikeness)[: SEARCH.similar_removed]] = False
+    return kept
+
+
+def _worst_removal(scorer: Scorer, layout: Layout, rng: np.random.Generator) -> np.ndarray:
+    """Which bodies are kept by worst removal (Ropke and Pisinger, 2006).
+
+    It removes those that fit worst. On a large floor they hold each other's places, far apart.
+    """
+    puzzle, bodies, contacts = scorer.puzzle, scorer.puzzle.bodies, scorer.contacts(layout)
+    kept, mates = puzzle.main_component(layout), scorer.mates(contacts)
+    aligned = with_terms(contacts, Term.IN_LINE, Term.SAME_SPAN, Term.NESTED)
+    owners = bodies.wall_body[ends_of(aligned)].ravel()
+    alignment = np.bincount(owners, np.repeat(aligned["amount"], 2), puzzle.size)
+    is_lone = (mates == np.arange(len(mates))) & (bodies.opening_kind != WINDOW)
+    lone_doors = np.bincount(puzzle.opening_bodies, is_lone, puzzle.size)
+    fit = alignment / np.diff(bodies.first_wall) ** 0.5
+    fit -= SEARCH.lone_door_cost * lone_doors / np.maximum(bodies.door_count, 1)
+    if scorer.reranker:
+        fit += scorer.reranker.rooms(scorer.evidence(layout))
+    fit += SEARCH.hub_bonus * bodies.door_count + rng.normal(0, SEARCH.worst_noise, puzzle.size)
+    kept[np.argsort(fit)[: round(puzzle.size * rng.uniform(*SEARCH.worst_shares))]] = False
+    return kept
+
+
+def _still_connected(scorer: Scorer, mates: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Of each set of bodies that doors connected, the largest kept part that they still connect."""
+    stays, before = kept[scorer.puzzle.opening_bodies], scorer.door_components(mates)
+    after = scorer.door_components(np.where(stays & stays[mates], mates, np.arange(len(mates))))
+    tie_breaks = scorer.puzzle.bodies.radius / 100
+    sizes = np.bincount(after, kept * (1 + tie_breaks))[after]
+    largest = np.zeros(len(kept))
+    np.maximum.at(largest, before, sizes)
+    return kept & (sizes == largest[before])

@@ -1,4 +1,4 @@
-"""The steps that every solver built on this toolkit shares."""
+"""Splitting a survey of rooms into puzzles, and putting their arrangements together again."""
 
 import math
 from collections.abc import Callable
@@ -9,25 +9,31 @@ import shapely
 import shapely.affinity
 
 from pf_cad.assemble.common.result import PARKING_GAP
-from pf_cad.assemble.rooms.duplicates import setting_duplicates_aside
+from pf_cad.assemble.rooms.config import PROBLEM, REVIEW
+from pf_cad.assemble.rooms.duplicates import solve_without_duplicates
 from pf_cad.assemble.rooms.problem import Puzzle
-from pf_cad.assemble.rooms.rough import measured_first
 from pf_cad.errors import InputError
 from pf_cad.geometry import polygon
 from pf_cad.hooks import Budget
 from pf_cad.limits import MOST_LOOSE_OPENINGS, MOST_LOOSE_ROOMS
 from pf_cad.meetings import find_joints
-from pf_cad.model import Arrangement, Pose, Survey, as_drawn
+from pf_cad.model import SURE_CONFIDENCE, Arrangement, Placement, Pose, Survey, as_drawn
 
 Solve = Callable[[Puzzle, Budget], list[Arrangement]]
 
 
-def solve_storeys(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangement]:
-    """Give `solve` each storey that has anything to solve. Storeys are never joined."""
+def solve_storeys(
+    survey: Survey, budget: Budget, solve: Callable[[Puzzle, Budget], list[Arrangement]]
+) -> list[Arrangement]:
+    """Arrange a survey of rooms, best first, by calling `solve` for each storey's puzzle.
+
+    Storeys are never joined to each other. This also refuses a survey past the limits, sets aside
+    a room that was measured twice, and fits rough rooms round the measured ones.
+    """
     storeys = list(dict.fromkeys(piece.storey for piece in survey.pieces))
 
     def solved(part: Survey, budget: Budget) -> list[Arrangement]:
-        return measured_first(part, lambda rooms: _solve_storey(rooms, budget, solve))
+        return _solve_measured_first(part, lambda rooms: _solve_storey(rooms, budget, solve))
 
     if len(storeys) == 1:
         return solved(survey, budget)
@@ -38,10 +44,10 @@ def solve_storeys(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangem
     others = [(number, other) for number, each in enumerate(ranked) for other in each[1:]]
     others.sort(key=lambda pair: -pair[1].confidence / (best[pair[0]].confidence + 1e-9))
     choices = [best, *([*best[:number], other, *best[number + 1 :]] for number, other in others)]
-    return [_together(survey, parts, chosen) for chosen in choices[: budget.arrangements]]
+    return [_combined(survey, parts, chosen) for chosen in choices[: budget.arrangements]]
 
 
-def _together(survey: Survey, parts: list[Survey], solved: list[Arrangement]) -> Arrangement:
+def _combined(survey: Survey, parts: list[Survey], solved: list[Arrangement]) -> Arrangement:
     placements = {p.piece: p for each in _side_by_side(parts, solved) for p in each.placements}
     return Arrangement(
         tuple(placements[piece.id] for piece in survey.pieces),
@@ -68,7 +74,7 @@ def _solve_storey(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangem
         joints = find_joints(puzzle.survey.pieces)
         return [replace(as_drawn(puzzle.survey), joints=joints)]
 
-    return setting_duplicates_aside(puzzle, solve_or_keep)
+    return solve_without_duplicates(puzzle, solve_or_keep)
 
 
 def _side_by_side(parts: list[Survey], solved: list[Arrangement]) -> list[Arrangement]:
@@ -92,3 +98,45 @@ def _side_by_side(parts: list[Survey], solved: list[Arrangement]) -> list[Arrang
             each = replace(each, placements=tuple(moved))
         result.append(each)
     return result
+
+
+def _solve_measured_first(
+    survey: Survey, solve: Callable[[Survey], list[Arrangement]]
+) -> list[Arrangement]:
+    """Solve so that rooms that were only estimated, as from a picture, move no measured one.
+
+    If the measured rooms go together on their own, the rough ones are only fitted round them.
+    """
+    rough = {piece.id for piece in survey.pieces if (piece.error or 0) >= PROBLEM.rough_error}
+    if not rough:
+        return solve(survey)
+    measured = survey.part([piece for piece in survey.pieces if piece.id not in rough])
+    first = solve(measured)[0] if len(measured.pieces) > 1 and not survey.constraints else None
+    if first is None or first.confidence < SURE_CONFIDENCE:
+        return [_capped(each, rough) for each in solve(survey)]
+    body = {p.id: replace(p, group=measured.pieces[0].id) for p in first.placed(measured)}
+    settled = {each.piece: each for each in first.placements}
+
+    def completed(second: Arrangement) -> Arrangement:
+        placements = [
+            Placement(each.piece, earlier.pose.then(each.pose), earlier.confidence)
+            if (earlier := settled.get(each.piece))
+            else each
+            for each in second.placements
+        ]
+        joints = find_joints(survey.pieces, [each.pose for each in placements])
+        notes = (*first.notes, *(note for note in second.notes if rough.intersection(note.pieces)))
+        return _capped(Arrangement(tuple(placements), joints, notes, second.confidence), rough)
+
+    return list(map(completed, solve(survey.part([body.get(p.id, p) for p in survey.pieces]))))
+
+
+def _capped(arrangement: Arrangement, rough: set[str]) -> Arrangement:
+    """The arrangement with an upper limit on the confidence in each rough room."""
+    placements = (
+        replace(each, confidence=min(each.confidence, REVIEW.rough_confidence))
+        if each.piece in rough
+        else each
+        for each in arrangement.placements
+    )
+    return replace(arrangement, placements=tuple(placements))

@@ -1,11 +1,35 @@
-"""What the score is made of. Each term is a curve through its knots, with learned heights."""
+"""The terms of the score of rooms, and the contacts that are their evidence.
+
+The score is a generalised additive model. Each contact adds its `amount` times the height of its
+term's curve at its `value`. A curve is piecewise linear, with fixed knots and learned heights.
+"""
 
 from enum import IntEnum, auto
 
 import numpy as np
 
+from pf_cad.assemble.common.jit import inlined
+
+__all__ = [
+    "ALL_KNOTS",
+    "CONTACT",
+    "FIRST_KNOT",
+    "FROM_OPENING",
+    "MODEL_TERMS",
+    "TO_OPENING",
+    "Term",
+    "knots_of",
+]
+
+# One piece of evidence. `first` and `second` are walls or openings of `Puzzle.bodies`.
+CONTACT = np.dtype(
+    [("term", int), ("value", float), ("amount", float), ("first", int), ("second", int)]
+)
+
 
 class Term(IntEnum):
+    """A kind of contact. The comment on each says what its `value` measures."""
+
     # Between two bodies. "Excess" is a gap less the wall thickness that is expected there.
     OVERLAP = 0  # root of the common area
     FACING = auto()  # excess, for each metre of wall; those of a long wall count for less
@@ -14,7 +38,7 @@ class Term(IntEnum):
     FACING_SKEWED = auto()
     FACING_OPEN = auto()  # gap, where one of the two is an open-plan boundary
     TOUCH = auto()  # the longest stretch of wall that two bodies share
-    SAME_SPAN = auto()  # the larger miss between the ends of two facing walls
+    SAME_SPAN = auto()  # the larger distance between the ends of two facing walls
     SAME_SPAN_OUTDOOR = auto()
     MODEL_WALL = auto()  # the model's log-odds that two walls face in this way
     NESTED = auto()  # excess between an inward corner and the corner that fills it
@@ -47,30 +71,32 @@ class Term(IntEnum):
     LONE_OUTDOOR_WINDOW = auto()
     MODEL_PRIOR = auto()  # the model's log-probability, from pure noise
     MODEL_WINDOWS = auto()
-    COMPONENT = auto()  # a part that is joined to nothing
+    COMPONENT = auto()  # a component that is joined to nothing
     # Of a whole plan. The beam, which sees only parts, leaves these out.
     THICKNESS = auto()
     LONE_DOOR_COUNT = auto()
     CUT_OFF = auto()  # a part to which no door leads that was recorded on both sides
     UNREACHED = auto()  # the same, even counting doors that were recorded on one side
-    DOOR_OUTLOOK = auto()  # clear distance in front of a lone opening
-    WINDOW_OUTLOOK = auto()
-    WALL_OUTLOOK = auto()
-    OUTDOOR_OUTLOOK = auto()
+    DOOR_CLEARANCE = auto()  # clear distance in front of a lone opening
+    WINDOW_CLEARANCE = auto()
+    WALL_CLEARANCE = auto()
+    OUTDOOR_CLEARANCE = auto()
     BOX_SLACK = auto()  # how far the walls' bounding box exceeds the rooms, as a length
     ON_BOX = auto()  # distance of an outer wall from that box, for each metre
 
 
+# The terms whose values are a model's beliefs, and not measurements.
 MODEL_TERMS = (Term.MODEL_PRIOR, Term.MODEL_WINDOWS, Term.MODEL_WALL)
 WHOLE_PLAN_TERMS = tuple(term for term in Term if term >= Term.THICKNESS)
-# The terms whose contacts name an opening first, and those that name one second. Others name walls.
+# The terms whose contacts have an opening as `first`. The others have a wall.
 FROM_OPENING = tuple(term for term in Term if Term.MEETING <= term <= Term.MODEL_WINDOWS)
+# The terms whose contacts have an opening as `second`.
 TO_OPENING = tuple(t for t in FROM_OPENING if not Term.BLOCKED_DOOR <= t <= Term.WINDOW_ON_BALCONY)
 
 _EXCESS = (-0.3, -0.14, -0.06, 0, 0.06, 0.14, 0.3, 0.6)
 _STEP = (0, 0.04, 0.09, 0.17, 0.3)
 _WIDTHS = (0, 0.05, 0.1, 0.16, 0.25, 0.45, 1.0)
-_OUTLOOK = (0.3, 0.7, 1.2, 2, 4, 8)
+_CLEARANCE = (0.3, 0.7, 1.2, 2, 4, 8)
 _LOG_CHANCE = (-12, -6, -3, -1, 0)
 
 KNOTS: dict[Term, tuple[float, ...]] = dict.fromkeys(Term, (0,)) | {
@@ -103,18 +129,45 @@ KNOTS: dict[Term, tuple[float, ...]] = dict.fromkeys(Term, (0,)) | {
     Term.MODEL_WINDOWS: _LOG_CHANCE,
     Term.THICKNESS: (0, 0.05, 0.12, 0.25, 0.45),
     Term.LONE_DOOR_COUNT: (0, 1, 2, 3, 6),
-    Term.DOOR_OUTLOOK: _OUTLOOK,
-    Term.WINDOW_OUTLOOK: _OUTLOOK,
-    Term.WALL_OUTLOOK: _OUTLOOK,
-    Term.OUTDOOR_OUTLOOK: (0.3, 1.2, 8),
+    Term.DOOR_CLEARANCE: _CLEARANCE,
+    Term.WINDOW_CLEARANCE: _CLEARANCE,
+    Term.WALL_CLEARANCE: _CLEARANCE,
+    Term.OUTDOOR_CLEARANCE: (0.3, 1.2, 8),
     Term.BOX_SLACK: (0, 0.2, 0.5, 1, 2, 4, 10),
     Term.ON_BOX: (0, 0.1, 0.3, 1, 3),
 }
 
-# All knots in one row: a term's lie from FIRST_KNOT[term] up to FIRST_KNOT[term + 1].
+# The knots of all terms, one term after another.
 ALL_KNOTS = np.array([knot for term in Term for knot in KNOTS[term]], float)
+# A term's knots lie from FIRST_KNOT[term] up to FIRST_KNOT[term + 1].
 FIRST_KNOT = np.cumsum([0, *(len(KNOTS[term]) for term in Term)])
 
 
 def knots_of(term: Term) -> slice:
+    """Where a term's knots lie in `ALL_KNOTS`, and so in any row of heights or features."""
     return slice(FIRST_KNOT[term], FIRST_KNOT[term + 1])
+
+
+def with_terms(contacts: np.ndarray, *terms: Term) -> np.ndarray:
+    """The contacts of any of these terms."""
+    is_chosen = np.zeros(len(Term), bool)
+    is_chosen[list(terms)] = True
+    return contacts.compress(is_chosen[contacts["term"]])
+
+
+def ends_of(contacts: np.ndarray) -> np.ndarray:
+    """The `first` and `second` of each contact, as (contacts, 2)."""
+    return np.column_stack([contacts["first"], contacts["second"]])
+
+
+@inlined
+def between_knots(term: int, value: float) -> tuple[int, int, float]:
+    """The knots on either side of a value, and the share of it that belongs to the upper one."""
+    low, last = FIRST_KNOT[term], FIRST_KNOT[term + 1] - 1
+    if value <= ALL_KNOTS[low]:
+        return low, low, 0.0
+    while low < last and value > ALL_KNOTS[low + 1]:
+        low += 1
+    if low == last:
+        return last, last, 0.0
+    return low, low + 1, (value - ALL_KNOTS[low]) / (ALL_KNOTS[low + 1] - ALL_KNOTS[low])

@@ -1,66 +1,83 @@
-"""What a solver has learned about scores and confidence, and the JSON file that holds it."""
+"""The learned weights of the score of rooms and of its confidence, and their JSON file."""
 
 import json
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
 from pf_cad.assemble.common.confidence import Calibration
-from pf_cad.assemble.rooms.problem import Setting
-from pf_cad.assemble.rooms.terms import Term, knots_of
+from pf_cad.assemble.rooms.problem import SETTINGS, Setting
+from pf_cad.assemble.rooms.terms import KNOTS, Term, knots_of
 from pf_cad.errors import InputError
+from pf_cad.files import kept_until_changed, read_bytes
+from pf_cad.weights import check_header
 
-GEOMETRIC_WEIGHTS = Path(__file__).with_name("score.json")
-SCORE_VERSION = 2
-SETTINGS: tuple[Setting, ...] = get_args(Setting)
-
-
-def check_score_version(path: Path, found: object, version: int) -> None:
-    """Another version's numbers would load without an error, and mean something else."""
-    if str(found) != str(version):
-        cause = f"is a score file of version {found}" if found else "is not a score file"
-        cure = "fit it again, or use the pfcad that wrote it"
-        raise InputError(f"{path}: {cause}, and this pfcad reads version {version}; {cure}")
-
-
-def _key(term: Term) -> str:
-    """The name that the file format gives a term."""
-    return "island" if term is Term.COMPONENT else term.name.lower()
+SHIPPED_WEIGHTS = Path(__file__).with_name("score.json")
+GEOMETRIC_FILE = "geometric.json"  # its name in a folder that `pfcad fit-score` wrote
+FORMAT, VERSION = "room score", 2
+FEATURE_COUNTS = {"room": 14, "plan": 3}  # of the confidence model's two regressions
 
 
 class Curves(NamedTuple):
-    """The height of every knot."""
+    """The height of every knot, for each of the three uses of the score."""
 
-    doors: np.ndarray  # for parts of plans, as the joints alone place them, if no door is lost
-    walls: np.ndarray  # the same, if some are
+    doors: np.ndarray  # in a beam that joins by doors alone
+    walls: np.ndarray  # in a beam that joins by walls too
     final: np.ndarray  # for whole plans, after adjustment
 
 
 @dataclass(frozen=True)
 class ScoreWeights:
+    """The score's curves for each setting, and the calibration of its confidence."""
+
     curves: dict[Setting, Curves]
     calibration: Calibration
 
     @staticmethod
-    @cache
-    def load(path: Path = GEOMETRIC_WEIGHTS) -> "ScoreWeights":
-        numbers = json.loads(path.read_text(encoding="utf-8"))
-        check_score_version(path, numbers.get("version"), SCORE_VERSION)
-
-        def heights(name: str) -> np.ndarray:
-            return np.concatenate([numbers[f"{name}.{_key(t)}"] for t in Term], dtype=float)
-
-        curves = {s: Curves(*(heights(f"{s}.{use}") for use in Curves._fields)) for s in SETTINGS}
-        fits = (np.array(numbers[f"confidence.{name}"]) for name in Calibration._fields)
-        return ScoreWeights(curves, Calibration(*fits))
+    def load(path: Path = SHIPPED_WEIGHTS) -> "ScoreWeights":
+        """Read a file that `pfcad fit-score` wrote. The default is fitted for geometry alone."""
+        return _load(path)
 
     def as_json(self) -> str:
+        """The text of a file that `load` reads."""
         rows = {f"confidence.{name}": fit for name, fit in self.calibration._asdict().items()}
         for setting, curves in self.curves.items():
             for use, heights in curves._asdict().items():
-                rows |= {f"{setting}.{use}.{_key(t)}": heights[knots_of(t)] for t in Term}
-        lines = [f' "{name}": {(row.round(3) + 0).tolist()}' for name, row in rows.items()]
-        return "{\n" + ",\n".join([f' "version": {SCORE_VERSION}', *lines]) + "\n}\n"
+                rows |= {_key(setting, use, term): heights[knots_of(term)] for term in Term}
+        lines = [f' "format": "{FORMAT}"', f' "version": {VERSION}']
+        lines += [f' "{name}": {(row.round(3) + 0).tolist()}' for name, row in rows.items()]
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def geometric_weights(folder: Path | None = None) -> ScoreWeights:
+    """The weights for a search without a model: from a folder of `fit-score`, or as shipped."""
+    return ScoreWeights.load(folder / GEOMETRIC_FILE if folder else SHIPPED_WEIGHTS)
+
+
+@kept_until_changed
+def _load(path: Path) -> ScoreWeights:
+    content = read_bytes(path)
+    try:
+        rows = {"format": FORMAT, **json.loads(content)}  # release 0.1.0 wrote only the version
+        check_header(path, rows, FORMAT, VERSION)
+
+        def row(key: str, length: int) -> np.ndarray:
+            return np.asarray_chkfinite(rows[key], float).reshape(length)
+
+        def heights(setting: Setting, use: str) -> np.ndarray:
+            return np.concatenate([row(_key(setting, use, t), len(KNOTS[t])) for t in Term])
+
+        curves = {s: Curves(*(heights(s, use) for use in Curves._fields)) for s in SETTINGS}
+        fits = {name: row(f"confidence.{name}", count) for name, count in FEATURE_COUNTS.items()}
+    except (KeyError, TypeError, ValueError) as error:
+        cure = "give one that `pfcad fit-score` wrote"
+        raise InputError(f"{path}: is damaged, or is not a {FORMAT} file; {cure}") from error
+    return ScoreWeights(curves, Calibration(**fits))
+
+
+def _key(setting: Setting, use: str, term: Term) -> str:
+    """The key of one curve. The file format has words of its own for two of our terms."""
+    name = term.name.lower().replace("component", "island").replace("clearance", "outlook")
+    return f"{setting}.{use}.{name}"

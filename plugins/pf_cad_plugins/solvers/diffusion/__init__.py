@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pf_cad.hooks import Budget, Option, Options, Solver, hookimpl
 from pf_cad.model import Arrangement, Survey
+from pf_cad_plugins.common.options import SCORE
 from pf_cad_plugins.solvers.diffusion.config import SAMPLES, STAGES
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 WEIGHTS = Option("weights", "Weights from `pfcad train`, in place of the shipped ones.", Path)
 OPTIONS = (
     WEIGHTS,
+    SCORE,
     Option("device", "Where the model runs: auto, cpu, cuda, cuda:1, mps ...", default="auto"),
     Option("samples", "How many diffusion samples to draw.", int, SAMPLES, minimum=1),
     Option(
@@ -32,6 +34,7 @@ def _solve(survey: Survey, options: Options, rng: "Generator", budget: Budget) -
 
 @hookimpl
 def pfcad_solvers() -> list[Solver]:
+    """The solver `diffusion`."""
     return [
         Solver(
             name="diffusion",

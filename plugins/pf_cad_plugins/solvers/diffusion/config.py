@@ -1,4 +1,4 @@
-"""The network's size, and how it is sampled. Naming these imports no torch."""
+"""The denoiser's size, and how it is sampled. This module imports no torch."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ from pf_cad.model import PieceKind
 
 @dataclass(frozen=True)
 class NetworkConfig:
+    """The size of a denoiser, and the kind of piece that it arranges."""
+
     width: int = 96
     heads: int = 4  # a multiple of 4: one head of each kind
     stages: int = 3  # each sees the poses that the one before predicted
@@ -15,5 +17,10 @@ class NetworkConfig:
     kind: PieceKind = "room"  # fragments have no walls, so their network has no wall head
 
 
-STAGES = ("sample", "snap", "search")
-SAMPLES, DENOISING_STEPS = 4, 6
+STAGES = ("sample", "snap", "search")  # of the solver, after any of which it may stop
+SAMPLES = 4
+DENOISING_STEPS = 6
+# A whole sample of a large or doorless puzzle is never right, so only its first step is taken.
+LARGEST_SAMPLED_JIGSAW = 20  # pieces
+FIRST_STEP_SAMPLES = {"large": 2, "doorless": 4}
+RERANKER_SHARE = 0.6  # of the final score; the rest is the curves, which hold the model's beliefs

@@ -1,6 +1,6 @@
-"""The denoiser: a transformer over tokens that predicts clean poses, and which openings meet, and
-which walls face each other.
+"""The denoiser: a transformer over corner tokens, after PuzzleFusion (Hosseini et al., 2023).
 
+It predicts clean poses from noisy ones, and also which openings meet and which walls face.
 A pose is (x, y, cos, sin): the piece's centre in units of the plan's scale, and its turn.
 The network sees a piece's coordinates only after a pose has carried them into the plan, so it
 cannot depend on the angle at which the piece was drawn.
@@ -29,10 +29,10 @@ from pf_cad_plugins.solvers.diffusion.tokeniser import (
 
 NEVER = -1e4  # a logit that loses to every other, and stays finite in bf16
 UNLIKELY = -60.0  # a logit that loses to all but those
-LENGTH_WAVES = (6.0, 1.5)  # metres
-PLACE_WAVES = (24.0, 9.0, 3.5, 1.4)
-NEARNESS = (0.0, 0.4, 1.5)  # how fast attention across pieces falls off, per metre
-HEAD_KINDS = 1 + len(NEARNESS)  # the first attends inside its own piece only
+LENGTH_WAVELENGTHS = (6.0, 1.5)  # metres
+PLACE_WAVELENGTHS = (24.0, 9.0, 3.5, 1.4)
+ATTENTION_SLOPES = (0.0, 0.4, 1.5)  # how fast attention across pieces falls off, per metre
+HEAD_KINDS = 1 + len(ATTENTION_SLOPES)  # the first attends inside its own piece only
 
 
 class Inputs(NamedTuple):
@@ -52,6 +52,7 @@ class Inputs(NamedTuple):
 
     @classmethod
     def of(cls, tokens: Tokens, forbidden: np.ndarray | None = None) -> "Inputs":
+        """The inputs for these tokens. `forbidden` holds for every plan of the batch."""
         is_opening = tokens.kinds != CORNER
         is_opening = is_opening[:, : max(is_opening.sum(1).max(), 1)]
         arrays = [getattr(tokens, field.name) for field in fields(tokens)]
@@ -61,10 +62,13 @@ class Inputs(NamedTuple):
         return cls(*(torch.tensor(array) for array in (*arrays, is_opening, forbidden)))
 
     def to(self, device: torch.device) -> "Inputs":
+        """The same inputs on a device."""
         return Inputs(*(tensor.to(device, non_blocking=True) for tensor in self))
 
 
 class Prediction(NamedTuple):
+    """The outputs of one stage."""
+
     poses: Tensor  # (plans, pieces, 4)
     mates: Tensor  # (plans, openings, openings) log-probabilities; the diagonal is "meets none"
     # (plans, tokens, tokens, WAYS_TO_FACE) log-odds against not facing, for the walls that leave
@@ -73,17 +77,19 @@ class Prediction(NamedTuple):
 
 
 def signal_level(time: Tensor) -> Tensor:
-    """The cosine schedule: 1 at time 0, and 0 at time 1."""
+    """The cosine schedule (Nichol and Dhariwal, 2021): 1 at time 0, and 0 at time 1."""
     return torch.cos(time * math.pi / 2).clamp(min=0)
 
 
 def turned(vectors: Tensor, turns: Tensor) -> Tensor:
+    """Vectors (x, y) multiplied by turns (cos, sin), as complex numbers."""
     x, y = vectors.unbind(-1)
     cos, sin = turns.unbind(-1)
     return torch.stack([x * cos - y * sin, x * sin + y * cos], -1)
 
 
-def _waves(values: Tensor, wavelengths: tuple[float, ...]) -> Tensor:
+def _fourier_features(values: Tensor, wavelengths: tuple[float, ...]) -> Tensor:
+    """Fourier features of these wavelengths."""
     angles = torch.cat([values * (math.tau / length) for length in wavelengths], -1)
     return torch.cat([angles.sin(), angles.cos()], -1)
 
@@ -104,6 +110,8 @@ def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 
 
 class Layer(nn.Module):
+    """A pre-norm transformer layer, whose attention takes an additive bias."""
+
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.heads = config.heads
@@ -114,6 +122,7 @@ class Layer(nn.Module):
         self.feed = _mlp(config.width, 2 * config.width, config.width)
 
     def forward(self, state: Tensor, bias: Tensor) -> Tensor:
+        """The next state of each token, as (plans, tokens, width)."""
         parts = self.query_key_value(self.attention_norm(state)).unflatten(-1, (3, self.heads, -1))
         query, key, value = parts.permute(2, 0, 3, 1, 4)  # each (plans, heads, tokens, depth)
         mixed = functional.scaled_dot_product_attention(query, key, value, bias.to(query.dtype))
@@ -134,6 +143,7 @@ class PairHead(nn.Module):
         self.alone = nn.Linear(config.width, 1)
 
     def forward(self, state: Tensor, geometry: Tensor, allowed: Tensor, taken: Tensor) -> Tensor:
+        """The log-probabilities of `Prediction.mates`. A `taken` opening must meet another."""
         own, other, query, key = self.ends(state).chunk(4, -1)
         hidden = self.geometry(geometry) + own[:, :, None] + other[:, None]
         logits = (self.score(hidden.relu()).squeeze(-1) + query @ key.mT / 4).float()
@@ -141,11 +151,13 @@ class PairHead(nn.Module):
         alone = self.alone(state).float().masked_fill(taken[..., None], UNLIKELY)
         diagonal = torch.eye(logits.shape[1], dtype=torch.bool, device=logits.device)
         # Symmetric Sinkhorn steps, so that openings compete for a mate.
-        demand = torch.zeros_like(alone)
+        log_scaling = torch.zeros_like(alone)
         for _ in range(3):
-            total = torch.where(diagonal, alone, logits + demand.mT).logsumexp(-1, keepdim=True)
-            demand = (demand - total) / 2
-        return torch.where(diagonal, alone, logits + demand.mT).log_softmax(-1)
+            total = torch.where(diagonal, alone, logits + log_scaling.mT).logsumexp(
+                -1, keepdim=True
+            )
+            log_scaling = (log_scaling - total) / 2
+        return torch.where(diagonal, alone, logits + log_scaling.mT).log_softmax(-1)
 
 
 class WallHead(nn.Module):
@@ -162,6 +174,7 @@ class WallHead(nn.Module):
         nn.init.constant_(self.score.bias, -2.5)
 
     def forward(self, state: Tensor, inputs: Inputs, poses: Tensor) -> Tensor:
+        """The log-odds of `Prediction.walls`."""
         parts = self.read(self.norm(state)).unflatten(-1, (2, 1 + WAYS_TO_FACE, -1))
         first, second = parts.permute(2, 0, 3, 1, 4)  # each (plans, 1 + ways, tokens, width)
         lengths = inputs.lengths[..., columns.WALL_AHEAD]
@@ -170,7 +183,7 @@ class WallHead(nn.Module):
         ends = starts + directions * lengths[..., None]
         near = (-torch.cdist(starts, ends)).exp()
         opposed = -directions @ directions.mT
-        fits = [(1 - (longer - miss).abs() / 0.2).relu() for miss in (-0.25, 0, 0.25)]
+        fits = [(1 - (longer - offset).abs() / 0.2).relu() for offset in (-0.25, 0, 0.25)]
         features = [*fits, longer.tanh(), opposed, near, near.mT, opposed * (near + near.mT)]
         hidden = self.geometry(torch.stack(features, -1))
         hidden = hidden + first[:, 0, :, None] + second[:, 0, None]
@@ -180,12 +193,12 @@ class WallHead(nn.Module):
 
 
 class Stage(nn.Module):
-    """Looks at the pieces under some poses, and predicts better ones."""
+    """Transformer layers that see the pieces under some poses, and predict better ones."""
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.repeats = config.heads // HEAD_KINDS
-        self.embed_place = _mlp(11 + 4 * len(PLACE_WAVES), config.width, config.width)
+        self.embed_place = _mlp(11 + 4 * len(PLACE_WAVELENGTHS), config.width, config.width)
         self.layers = nn.ModuleList(Layer(config) for _ in range(config.layers))
         self.norm = nn.LayerNorm(config.width)
         self.pair_head = PairHead(config)
@@ -197,6 +210,7 @@ class Stage(nn.Module):
     def forward(
         self, state: Tensor, inputs: Inputs, poses: Tensor, trust: Tensor, held: Tensor, fit: Tensor
     ) -> tuple[Tensor, Prediction]:
+        """The tokens' next state, and a prediction. `trust` is the signal level of the poses."""
         scales, count = inputs.scales[:, None, None], inputs.is_opening.shape[1]
         shifts, turns = _for_tokens(poses, inputs.pieces).chunk(2, -1)
         strength = turns.norm(dim=-1, keepdim=True)
@@ -204,7 +218,7 @@ class Stage(nn.Module):
         token_held = _for_tokens(held[..., None], inputs.pieces)
         token_trust = torch.where(token_held, 1.0, trust[:, None, None])
         seen = [places / scales, shifts, facing, facing * token_trust, strength, token_trust]
-        seen += [token_held, _waves(places, PLACE_WAVES) * token_trust]
+        seen += [token_held, _fourier_features(places, PLACE_WAVELENGTHS) * token_trust]
         state = state + self.embed_place(torch.cat(seen, -1))
 
         distance = (places[:, :, None] - places[:, None]).square().sum(-1).sqrt()
@@ -227,22 +241,25 @@ class Stage(nn.Module):
         mates = self.pair_head(normed[:, :count], geometry, allowed, taken)
 
         chances = mates.exp() * allowed
-        heard = self.from_mate(chances @ normed[:, :count]) * inputs.is_opening[..., None]
-        state = state + functional.pad(heard, (0, 0, 0, state.shape[1] - count))
+        messages = self.from_mate(chances @ normed[:, :count]) * inputs.is_opening[..., None]
+        state = state + functional.pad(messages, (0, 0, 0, state.shape[1] - count))
         votes = self.vote(normed).float()
         with torch.autocast(state.device.type, enabled=False):
             kept = torch.cat([shifts, facing], -1) * token_trust
-            return state, Prediction(_count_votes(votes, kept, chances, inputs, poses, held), mates)
+            return state, Prediction(
+                _pooled_poses(votes, kept, chances, inputs, poses, held), mates
+            )
 
     def _attention_bias(self, distance: Tensor, same_piece: Tensor, present: Tensor) -> Tensor:
-        kinds = [NEVER * ~same_piece, *(-slope * distance for slope in NEARNESS)]
+        """One head attends within a piece. The others fall off linearly with distance."""
+        kinds = [NEVER * ~same_piece, *(-slope * distance for slope in ATTENTION_SLOPES)]
         return torch.stack(kinds * self.repeats, 1) + 2 * NEVER * ~present[:, None, None]
 
 
-def _count_votes(
+def _pooled_poses(
     votes: Tensor, kept: Tensor, chances: Tensor, inputs: Inputs, given: Tensor, held: Tensor
 ) -> Tensor:
-    """Poses from each token's own vote, mixed with those that put openings on their mates."""
+    """Each piece's pose: a weighted mean of its tokens' votes, and of what their mates imply."""
     change, keep, own_weight, mate_weight, thickness = votes.split([4, 2, 1, 1, 1], -1)
     count = chances.shape[1]
     places = inputs.places / inputs.scales[:, None, None]
@@ -280,18 +297,20 @@ def _fit_features(inputs: Inputs) -> Tensor:
     ahead = [columns.WALL_AHEAD, columns.REACH_AHEAD, columns.NEXT_AHEAD]
     # Face to face, what lies ahead of one opening meets what lies behind the other.
     own, other = [columns.WIDTH, *behind, *ahead], [columns.WIDTH, *ahead, *behind]
-    misses = lengths[:, :, None, own] - lengths[:, None, :, other]
-    width = misses[..., :1].abs()
-    signed = (misses[..., 1:] * 2).clamp(-2, 2)
-    matched = (1 - misses.abs() / 0.16).relu()
+    differences = lengths[:, :, None, own] - lengths[:, None, :, other]
+    width = differences[..., :1].abs()
+    signed = (differences[..., 1:] * 2).clamp(-2, 2)
+    matched = (1 - differences.abs() / 0.16).relu()
     return torch.cat([signed, 2 * matched, (width * 8).clamp(max=4), width.sqrt()], -1)
 
 
 class Denoiser(nn.Module):
+    """The whole network: an embedding of the tokens, several stages, and a head for walls."""
+
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
-        features = LENGTH_COUNT * (2 + 2 * len(LENGTH_WAVES)) + TRAIT_COUNT
+        features = LENGTH_COUNT * (2 + 2 * len(LENGTH_WAVELENGTHS)) + TRAIT_COUNT
         features += TOKEN_KINDS + len(ROOM_TYPES) + 3
         self.embed = _mlp(features, 2 * config.width, config.width)
         self.stages = nn.ModuleList(Stage(config) for _ in range(config.stages))
@@ -302,15 +321,15 @@ class Denoiser(nn.Module):
     ) -> list[Prediction]:
         """Each stage's prediction, the best last. `held` pieces have their true poses."""
         trust = signal_level(time)
-        clock = torch.stack([time, trust, (1.01 - trust).log() / 2], -1)
+        time_features = torch.stack([time, trust, (1.01 - trust).log() / 2], -1)
         features = [
             inputs.lengths / 4,
             (inputs.lengths.abs() + 0.1).log(),
-            _waves(inputs.lengths, LENGTH_WAVES) / 2,
+            _fourier_features(inputs.lengths, LENGTH_WAVELENGTHS) / 2,
             inputs.traits,
             2 * functional.one_hot(inputs.kinds, TOKEN_KINDS),
             2 * functional.one_hot(inputs.room_types, len(ROOM_TYPES)),
-            clock[:, None].expand(-1, inputs.kinds.shape[1], -1),
+            time_features[:, None].expand(-1, inputs.kinds.shape[1], -1),
         ]
         state = self.embed(torch.cat(features, -1)).float()
         fit = _fit_features(inputs)

@@ -42,7 +42,7 @@ def run_on(
 def solve_on(
     name: str, rng: np.random.Generator, solve: Callable[[torch.device], list[Arrangement]]
 ) -> list[Arrangement]:
-    """`run_on` for a solver. After a fallback, its plans are just those of `--device cpu`."""
+    """Run a solver through `run_on`. After a fallback, its plans are those of `--device cpu`."""
     start, notes = rng.bit_generator.state, list[Note]()
 
     def attempt(device: torch.device) -> list[Arrangement]:
@@ -64,6 +64,6 @@ def choose_device(name: str) -> torch.device:
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """bf16 on GPUs that have it. Most CPUs emulate it, which is slower than float32."""
+    """An autocast to bf16 on GPUs that have it. Most CPUs emulate it, which is slower."""
     native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.autocast(device.type if native else "cpu", torch.bfloat16, enabled=native)

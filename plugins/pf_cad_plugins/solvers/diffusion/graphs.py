@@ -1,4 +1,4 @@
-"""Layouts as graphs of walls, for the judge to read."""
+"""Layouts as graphs of walls, for the reranker to read."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,8 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pf_cad.assemble.rooms.contacts import AMOUNT, FIRST, SECOND, TERM, VALUE
-from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.assemble import SETTINGS, Puzzle
 from pf_cad.assemble.rooms.terms import (
     ALL_KNOTS,
     FIRST_KNOT,
@@ -17,7 +16,6 @@ from pf_cad.assemble.rooms.terms import (
     TO_OPENING,
     Term,
 )
-from pf_cad.assemble.rooms.weights import SETTINGS
 from pf_cad.geometry.packed import OPENING_KINDS, WINDOW
 from pf_cad.model import ROOM_TYPES
 from pf_cad_plugins.solvers.diffusion.tokeniser import LENGTH_COUNT, TRAIT_COUNT, tokenise
@@ -26,7 +24,8 @@ WALL_TRAITS = 2 * LENGTH_COUNT + TRAIT_COUNT + len(ROOM_TYPES) + len(OPENING_KIN
 WALL_TRAITS += len(SETTINGS)
 
 _TERM_OF_KNOT = np.repeat(np.arange(len(Term)), np.diff(FIRST_KNOT))
-_LINED_UP_KNOTS = 1000 * _TERM_OF_KNOT + ALL_KNOTS
+_TERM_PITCH = 1000  # sets the knots of all terms on one rising line, for a single interpolation
+_LINED_UP_KNOTS = _TERM_PITCH * _TERM_OF_KNOT + ALL_KNOTS
 _FROM_OPENING, _TO_OPENING, _FROM_MODEL = (
     np.isin(np.arange(len(Term)), terms) for terms in (FROM_OPENING, TO_OPENING, MODEL_TERMS)
 )
@@ -43,19 +42,21 @@ _ONE_WAY = (_FROM_OPENING & ~_TO_OPENING)[_TERM_OF_KNOT]
 _SECOND_COLUMN = np.where(_ONE_WAY, len(ALL_KNOTS) + np.cumsum(_ONE_WAY) - 1, range(len(ALL_KNOTS)))
 COLUMNS = len(ALL_KNOTS) + int(_ONE_WAY.sum())
 
-CONTACT = np.dtype([("knot", "f4"), ("amount", "f2"), ("first", "i2"), ("second", "i2")])
+# A compact contact between two walls. Its term and value are one fractional index into ALL_KNOTS.
+WALL_CONTACT = np.dtype([("knot", "f4"), ("amount", "f2"), ("first", "i2"), ("second", "i2")])
 
 
 class Walls(NamedTuple):
-    """What holds for every layout of a puzzle. Walls are numbered as in `Puzzle.shapes`."""
+    """The nodes, which are the same in every layout. Walls are numbered as in `Puzzle.shapes`."""
 
     traits: np.ndarray  # (walls, WALL_TRAITS)
-    rooms: np.ndarray
-    following: np.ndarray
-    setting: int
+    rooms: np.ndarray  # (walls,) the piece of each
+    following: np.ndarray  # the next wall of the same room
+    setting: int  # an index into SETTINGS
 
     @classmethod
     def of(cls, puzzle: Puzzle) -> "Walls":
+        """The walls of a puzzle, with the denoiser's features of their first corners."""
         shapes, setting = puzzle.shapes, SETTINGS.index(puzzle.setting)
         tokens = tokenise(shapes, np.array([len(shapes.areas)]))
         edges = shapes.opening_edges
@@ -75,22 +76,17 @@ class Walls(NamedTuple):
 
 
 def wall_contacts(puzzle: Puzzle, evidence: np.ndarray) -> np.ndarray:
-    """A layout's evidence as CONTACT records between walls, less the diffusion model's part."""
-    evidence = evidence[~_FROM_MODEL[evidence[:, TERM].astype(int)]]
-    terms = evidence[:, TERM].astype(int)
-    contacts = np.empty(len(evidence), CONTACT)
+    """A layout's evidence as WALL_CONTACT records, less the denoiser's beliefs."""
+    evidence = evidence.compress(~_FROM_MODEL[evidence["term"]])
+    terms = evidence["term"]
+    contacts = np.empty(len(evidence), WALL_CONTACT)
     low, high = ALL_KNOTS[FIRST_KNOT[terms]], ALL_KNOTS[FIRST_KNOT[terms + 1] - 1]
-    values = 1000 * terms + np.minimum(np.maximum(evidence[:, VALUE], low), high)
+    values = _TERM_PITCH * terms + np.minimum(np.maximum(evidence["value"], low), high)
     contacts["knot"] = np.interp(values, _LINED_UP_KNOTS, np.arange(len(ALL_KNOTS)))
-    contacts["amount"] = evidence[:, AMOUNT]
-    walls = np.r_[puzzle.walls, puzzle.walls[puzzle.bodies.opening_wall]]
-    for name, column, is_opening in (
-        ("first", FIRST, _FROM_OPENING),
-        ("second", SECOND, _TO_OPENING),
-    ):
-        contacts[name] = walls[
-            evidence[:, column].astype(int) + len(puzzle.walls) * is_opening[terms]
-        ]
+    contacts["amount"] = evidence["amount"]
+    walls = np.r_[puzzle.walls, puzzle.walls[puzzle.bodies.opening_wall]]  # then those of openings
+    for end, is_opening in (("first", _FROM_OPENING), ("second", _TO_OPENING)):
+        contacts[end] = walls[evidence[end] + len(puzzle.walls) * is_opening[terms]]
     return contacts
 
 
@@ -113,7 +109,7 @@ class Graphs(NamedTuple):
 
     @classmethod
     def of(cls, puzzles: Sequence[tuple[Walls, Sequence[np.ndarray]]]) -> "Graphs":
-        """From each puzzle's walls, and the contacts of some of its layouts."""
+        """The batch of graphs for some puzzles, given the walls and each layout's contacts."""
         each = [walls for walls, layouts in puzzles for _ in layouts]
         records = [contacts for _, layouts in puzzles for contacts in layouts]
         sizes, rooms = np.array([(len(walls.rooms), walls.rooms[-1] + 1) for walls in each]).T
@@ -122,7 +118,9 @@ class Graphs(NamedTuple):
         first_walls = np.cumsum([0, *(len(walls.rooms) for walls, _ in puzzles)])[:-1]
         first_walls = np.repeat(first_walls, [len(layouts) for _, layouts in puzzles])
 
-        joined = np.concatenate([contacts.view(np.uint8) for contacts in records]).view(CONTACT)
+        joined = np.concatenate([contacts.view(np.uint8) for contacts in records]).view(
+            WALL_CONTACT
+        )
         layouts = np.repeat(np.arange(len(records)), [len(contacts) for contacts in records])
         first, second = (joined[name] + node_starts[layouts] for name in ("first", "second"))
         low = joined["knot"].astype(int)

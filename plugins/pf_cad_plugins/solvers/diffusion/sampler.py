@@ -1,4 +1,4 @@
-"""From noise to poses in a few denoising steps."""
+"""The diffusion process: adding noise to poses, and sampling by DDIM (Song et al., 2021)."""
 
 from typing import NamedTuple
 
@@ -9,12 +9,15 @@ from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser, Inputs, signal_l
 
 
 class Trajectory(NamedTuple):
+    """What the steps of one batch of samples gave."""
+
     poses: Tensor  # (plans, pieces, 4) the finished samples
     mates: Tensor  # (steps, plans, openings, openings) log-probabilities, noisiest first
     walls: Tensor | None  # as in a `Prediction`, from pure noise
 
 
 def add_noise(poses: Tensor, noise: Tensor, held: Tensor, time: Tensor) -> Tensor:
+    """The poses at a time of the forward process, from 0 to 1. The `held` pieces get no noise."""
     signal = signal_level(time)[:, None, None]
     return torch.where(held[..., None], poses, signal * poses + (1 - signal**2).sqrt() * noise)
 
@@ -23,7 +26,7 @@ def add_noise(poses: Tensor, noise: Tensor, held: Tensor, time: Tensor) -> Tenso
 def sample(
     network: Denoiser, inputs: Inputs, known: Tensor, held: Tensor, noise: Tensor, steps: int
 ) -> Trajectory:
-    """DDIM. The `held` pieces keep their `known` poses; `noise` decides the rest."""
+    """Denoise by deterministic DDIM steps. The `held` pieces keep their `known` poses."""
     # Steps crowd at high noise, where the choices are made.
     times = 1 - torch.linspace(0, 1, steps + 1, device=noise.device)[:-1, None] ** 1.5
     clean, mates, walls = known, [], None

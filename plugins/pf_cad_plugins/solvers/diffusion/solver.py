@@ -1,31 +1,49 @@
-"""Sample, snap, search, judge."""
+"""The steps of the solver: sample with the denoiser, snap, search, rerank and conclude."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
-from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude, solve_storeys
-from pf_cad.assemble.rooms.snap import likely_pairs
+from pf_cad.assemble import (
+    Layout,
+    Puzzle,
+    Scorer,
+    ScoreWeights,
+    Search,
+    conclude,
+    geometric_weights,
+    likely_pairs,
+    solve_storeys,
+)
 from pf_cad.files import kept_until_changed
+from pf_cad.geometry import unit
 from pf_cad.hooks import Budget, Options
-from pf_cad.model import Arrangement, Note, PieceKind, Survey
+from pf_cad.model import Arrangement, Note, PieceKind, Placement, Survey
+from pf_cad_plugins.solvers.diffusion.config import LARGEST_SAMPLED_JIGSAW
 from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser
 from pf_cad_plugins.solvers.diffusion.device import solve_on
-from pf_cad_plugins.solvers.diffusion.proposals import Proposals, ask
-from pf_cad_plugins.solvers.diffusion.reranker import (
-    SHIPPED_RERANKER,
-    GraphReranker,
-    RerankerNetwork,
-    load_reranker,
+from pf_cad_plugins.solvers.diffusion.proposals import (
+    Proposals,
+    Samples,
+    sample_jigsaw,
+    sample_rooms,
 )
-from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, load_weights
+from pf_cad_plugins.solvers.diffusion.reranker import GraphReranker, RerankerNetwork
+from pf_cad_plugins.solvers.diffusion.weights import (
+    SHIPPED,
+    RoomScores,
+    load_room_scores,
+    load_weights,
+)
 
-GUIDED_SCORE = Path(__file__).with_name("score.json")  # fitted with the model's terms
+if TYPE_CHECKING:
+    from pf_cad.assemble.fragments import Jigsaw, ScoreModel
 
 TOO_LARGE = Note(
     "model-skipped", "the plan is too large for the diffusion model, which was left out"
@@ -36,74 +54,116 @@ UNSEARCHED = Note("unsearched", "--stop-after left out the search for rival arra
 def solve(
     survey: Survey, options: Options, rng: np.random.Generator, budget: Budget
 ) -> list[Arrangement]:
+    """The best arrangements of a survey of rooms or of fragments."""
     return solve_on(options["device"], rng, partial(_solve, survey, options, rng, budget))
-
-
-def _solve(
-    survey: Survey, options: Options, rng: np.random.Generator, budget: Budget, device: torch.device
-) -> list[Arrangement]:
-    kind, stage = survey.kind, options["stop_after"]
-    path = Path(options["weights"] or SHIPPED[kind])
-    network = _network(path, kind, device)
-    samples = 1 if stage == "sample" else options["samples"]
-
-    def noted(arrangements: list[Arrangement], asked: bool) -> list[Arrangement]:
-        notes = [TOO_LARGE] * (not asked) + [UNSEARCHED] * (stage != "search")
-        return [replace(each, notes=(*each.notes, *notes)) for each in arrangements]
-
-    def of_rooms(puzzle: Puzzle, budget: Budget) -> list[Arrangement]:
-        proposals = ask(network, puzzle, rng, samples, in_full=stage != "search")
-        scorer = guided_scorer(puzzle, proposals, ScoreWeights.load(GUIDED_SCORE), _reranker())
-        search = Search(scorer, rng, budget)
-        if proposals and stage == "sample":
-            ranked = scorer.candidates(proposals.layouts)
-        else:
-            for mates in proposals.mates if proposals else ():
-                search.propose(likely_pairs(mates))
-            ranked = search.ranked if proposals and stage == "snap" else search.run()
-        arrangements = conclude(scorer, ranked, budget.arrangements, polish=stage != "sample")
-        return noted(arrangements, bool(proposals))
-
-    with one_thread():
-        if kind == "room":
-            return solve_storeys(survey, budget, of_rooms)
-        from pf_cad.assemble.fragments import Jigsaw, solve_fragments
-        from pf_cad_plugins.solvers.diffusion.fragments import solve_jigsaw
-
-        def of_fragments(jigsaw: Jigsaw) -> list[Arrangement]:
-            return noted(*solve_jigsaw(network, jigsaw, samples, stage, rng, budget))
-
-        return solve_fragments(survey, of_fragments)
 
 
 def guided_scorer(
     puzzle: Puzzle,
     proposals: Proposals | None,
     weights: ScoreWeights,
-    reranker: RerankerNetwork | None,
+    network: RerankerNetwork | None,
+    geometric: ScoreWeights | None = None,
 ) -> Scorer:
-    opinion = GraphReranker(reranker, puzzle) if reranker else None
+    """A scorer with the denoiser's beliefs and the reranker, as far as they are given.
+
+    Without proposals, the curves are the `geometric` ones, which expect no beliefs.
+    """
+    reranker = GraphReranker(network, puzzle) if network else None
     if proposals is None:
-        return Scorer(puzzle, replace(weights, curves=ScoreWeights.load().curves), None, opinion)
-    return Scorer(puzzle, weights, proposals.beliefs, opinion)
-
-
-@cache
-def _reranker() -> RerankerNetwork:
-    return load_reranker(SHIPPED_RERANKER)
-
-
-@kept_until_changed
-def _network(path: Path, kind: PieceKind, device: torch.device) -> Denoiser:
-    return load_weights(path, kind).to(device)
+        curves = (geometric or geometric_weights()).curves
+        return Scorer(puzzle, replace(weights, curves=curves), None, reranker)
+    return Scorer(puzzle, weights, proposals.beliefs, reranker)
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Sums then run in one order, so `arrange` and `batch` agree whatever the number of cores."""
+    """Keep torch to one thread, so that sums run in one order whatever the number of cores."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def _solve(
+    survey: Survey, options: Options, rng: np.random.Generator, budget: Budget, device: torch.device
+) -> list[Arrangement]:
+    network = _network(Path(options["weights"] or SHIPPED[survey.kind]), survey.kind, device)
+    stage, folder = options["stop_after"], options["score"] and Path(options["score"])
+    run = _Run(network, 1 if stage == "sample" else options["samples"], stage, rng)
+    with one_thread():
+        if survey.kind == "room":
+            return solve_storeys(survey, budget, partial(run.rooms, load_room_scores(folder)))
+        from pf_cad.assemble.fragments import score_models, solve_fragments  # rooms need none of it
+
+        models = score_models(folder)
+        return solve_fragments(survey, lambda it: run.fragments(models[it.setting], it, budget))
+
+
+@dataclass(frozen=True)
+class _Run:
+    """One call of the solver, which may solve several puzzles."""
+
+    network: Denoiser
+    samples: int
+    stage: str  # the last to be run
+    rng: np.random.Generator
+
+    def rooms(self, scores: RoomScores, puzzle: Puzzle, budget: Budget) -> list[Arrangement]:
+        in_full = self.stage != "search"
+        proposals = sample_rooms(self.network, puzzle, self.rng, self.samples, in_full)
+        scorer = guided_scorer(puzzle, proposals, scores.guided, scores.reranker, scores.geometric)
+        search = Search(scorer, self.rng, budget)
+        if proposals is None:
+            ranked = search.run()
+        elif self.stage == "sample":
+            ranked = scorer.candidates(proposals.layouts)
+        else:
+            for mates in proposals.mates:
+                search.propose(likely_pairs(mates))
+            ranked = search.ranked if self.stage == "snap" else search.run()
+        arrangements = conclude(scorer, ranked, budget.arrangements, polish=self.stage != "sample")
+        return self._with_notes(arrangements, used_model=proposals is not None)
+
+    def fragments(self, model: "ScoreModel", jigsaw: "Jigsaw", budget: Budget) -> list[Arrangement]:
+        from pf_cad.assemble.fragments import Search, conclude, scorer_for
+
+        in_full = self.stage != "search" or jigsaw.size <= LARGEST_SAMPLED_JIGSAW
+        samples = sample_jigsaw(self.network, jigsaw, self.rng, self.samples, in_full)
+        if samples and self.stage == "sample":
+            return self._with_notes([_first_sample(jigsaw, samples)], used_model=True)
+        beliefs = samples.beliefs.mates if samples else None
+        scorer = scorer_for(jigsaw, beliefs, budget.is_over, model)
+        search = Search(scorer, self.rng, budget)
+        if samples:
+            for mates in samples.mates:
+                search.propose(mates)
+        ranked = search.ranked if samples and self.stage == "snap" else search.run()
+        arrangements = conclude(scorer, ranked, budget.arrangements)
+        return self._with_notes(arrangements, used_model=samples is not None)
+
+    def _with_notes(self, arrangements: list[Arrangement], used_model: bool) -> list[Arrangement]:
+        notes = []
+        if not used_model:
+            notes.append(TOO_LARGE)
+        if self.stage != "search":
+            notes.append(UNSEARCHED)
+        return [replace(each, notes=(*each.notes, *notes)) for each in arrangements]
+
+
+def _first_sample(jigsaw: "Jigsaw", samples: Samples) -> Arrangement:
+    """The first sample as it is, with no confidence."""
+    from pf_cad.assemble.fragments import piece_poses
+
+    turns = unit(samples.turns[0])
+    shifts = samples.shifts[0] + (jigsaw.centres - jigsaw.shapes.centres) * turns
+    poses = piece_poses(jigsaw, Layout(turns, shifts, np.zeros(jigsaw.size, int), 0.0))
+    pairs = zip(jigsaw.survey.pieces, poses, strict=True)
+    return Arrangement(tuple(Placement(piece.id, pose, 0.0) for piece, pose in pairs))
+
+
+@kept_until_changed
+def _network(path: Path, kind: PieceKind, device: torch.device) -> Denoiser:
+    return load_weights(path, kind).to(device)

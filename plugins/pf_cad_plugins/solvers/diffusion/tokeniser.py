@@ -1,4 +1,4 @@
-"""Shapes to tokens: one for each opening and each corner. Training and solving both use this.
+"""The tokeniser, which makes a token of each opening and corner, for training and solving alike.
 
 A fragment's every edge is an opening, whose token stands for its first corner too.
 
@@ -27,7 +27,7 @@ TRAIT_COUNT = 8
 
 @dataclass(frozen=True)
 class Tokens:
-    """Padded plans. In each, the openings come first, in the order of `Shapes`."""
+    """The tokens of a batch of plans, padded. In each, openings come first, as in `Shapes`."""
 
     present: np.ndarray  # (plans, tokens) false for padding
     kinds: np.ndarray  # (plans, tokens)
@@ -41,7 +41,7 @@ class Tokens:
 
 
 def padded(values: np.ndarray, plans: np.ndarray, plan_count: int, fill: int = 0) -> np.ndarray:
-    """Deal `values` out to one row a plan, keeping their order."""
+    """The values as one padded row for each plan, in their order. `plans` gives each one's row."""
     order = np.argsort(plans, kind="stable")
     counts = np.bincount(plans, minlength=plan_count)
     slots = np.arange(len(plans)) - np.repeat(np.cumsum(counts) - counts, counts)
@@ -53,7 +53,7 @@ def padded(values: np.ndarray, plans: np.ndarray, plan_count: int, fill: int = 0
 
 def tokenise(shapes: Shapes, piece_counts: np.ndarray, kind: PieceKind = "room") -> Tokens:
     """Tokens for plans whose pieces lie one after another in `shapes`."""
-    corner_count = len(shapes.corners) * (kind == "room")
+    corner_count = len(shapes.corners) if kind == "room" else 0
     opening_count = len(shapes.opening_edges)
     ahead = np.r_[shapes.opening_edges, np.arange(corner_count)]
     behind = np.r_[shapes.opening_edges, shapes.preceding[:corner_count]]

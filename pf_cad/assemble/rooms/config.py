@@ -1,0 +1,170 @@
+"""The tuned numbers of the solver of rooms. Lengths are in metres, and scores in log-odds.
+
+Kernels read these as constants, and are compiled again when one changes. The score and its
+confidence were fitted with them, so a change to `ContactConfig` calls for `pfcad fit-score`.
+"""
+
+from typing import NamedTuple
+
+
+class ProblemConfig(NamedTuple):
+    """How a survey becomes bodies."""
+
+    core_margin: float = 0.07  # rooms shrink by this before overlap is measured, to forgive errors
+    same_shape: float = 0.16  # a body that a turn changes by less is symmetric
+    largest_home: int = 20  # bodies; with more, the plan is a large floor
+    skew_angle: float = 0.075  # radians off a body's axes, past which a wall is skewed
+    inward_sine: float = 0.5  # of the turn at a corner, past which it is an inward corner
+    rough_error: float = 0.1  # in a wall's place, from which a room counts as only estimated
+    same_room: float = 0.25  # by which two measurements of one corner may differ
+    same_room_share: float = 0.08  # the same, of a room's size, since small rooms all look alike
+
+
+class ContactConfig(NamedTuple):
+    """Which walls and openings are in contact. An excess is a gap less the usual thickness."""
+
+    reach: float = 2.5  # bodies further apart than this do not affect each other
+    parallel_sine: float = 0.07  # of the largest angle between walls that count as parallel
+    deep_overlap: float = 1.0  # square metres, past which nothing else about two bodies matters
+    max_penetration: float = 0.25  # by which two faces may pass each other, and still be facing
+    max_excess: float = 0.6  # of two walls that face
+    close_excess: float = 0.3  # of two walls that are the sides of one partition
+    min_shared: float = 0.05  # length of two walls that face
+    min_shared_for_model: float = 0.3  # the same, for a model's belief about them to count
+    long_wall: float = 3.0  # the length of a wall beyond this counts only by its logarithm
+    open_gap_slack: float = 0.02  # beyond half a thickness, at a boundary that is still open
+    max_nested_excess: float = 0.5  # between an inward corner and the corner that fills it
+    max_step: float = 0.3  # between two walls that continue each other
+    max_in_line_overlap: float = 0.15
+    max_door_offset: float = 0.45  # along the wall, between two openings that meet
+    opposed_cosine: float = 0.96  # of the angle between the walls of two openings that meet
+    blocked_excess: float = 0.35  # a blank wall that is this near blocks an opening
+    open_air: float = 8.0  # a clearance this large is as good as any
+    covered_excess: float = 0.3  # within which a neighbour is simply next door
+    parked_depth: float = 1.0  # how far inside the plan's box a parked wall is taken to lie
+    ray_pitch: float = 0.8  # between the rays that measure a wall's clearance
+    max_rays: int = 8  # for one wall
+
+
+class BeamConfig(NamedTuple):
+    """The beam search, which places one body in each step."""
+
+    moves_per_state: int = 16
+    prune_margin: float = 14.0  # behind the best, past which a choice is not tried
+    same_move: float = 0.3  # two poses of a body that are this close are one move
+    max_mates: int = 48  # tried for one door
+    doors_per_step: int = 3  # that offer a fair joint; the later are tried by giving up the earlier
+    fair_gain: float = -4.0
+    influence: float = 7.0  # distance from a door, within which a new body changes what fits there
+    new_component_cost: float = 5.0  # a last resort; whether to park is for the whole plan to say
+    match_temperature: float = 1.5  # two bodies alone are weaker evidence than their score claims
+    sinkhorn_steps: int = 60
+    # The price of placing a body by its walls, and as much again for each metre of its radius.
+    # Without it, states that do so early crowd out those that follow the doors first.
+    wall_price: float = 1.5
+    bodies_per_step: int = 3  # tried against walls
+    shortest_wall: float = 0.45  # that offers a corner joint
+    corner_inset: float = 0.25  # along a wall and past a thickness, where free space is looked for
+    corner_outset: float = 0.3  # the same, out from the wall
+    same_window: float = 0.3  # difference in width between two sides of one window
+    clash_gain: float = -7.0  # between two bodies, which rules a move out
+    max_wall_gain: float = 12.0  # that a move by walls is taken to bring
+    cache_pitch: float = 0.02  # poses this close share a cached gain
+    retry_pitch: float = 0.05  # poses this close are tried only once in a state
+    hinted_touch: float = 0.5  # length of shared wall, from which a hint about neighbours counts
+    bearing_error: float = 0.06  # by which one end of a wall may be out, across it
+    max_bearing_error: float = 0.15  # radians
+    refinement_scale: float = 0.12  # a larger residual is more likely a real step or a thick wall
+    refinement_door_weight: float = 0.6  # beside a metre of wall
+    refinement_damping: float = 0.05
+    refinement_slack: float = 1.0  # score that refining a pose may lose, and still be kept
+
+
+class SearchConfig(NamedTuple):
+    """The large neighbourhood search. Work is counted as a number of doors tried."""
+
+    # Partitions, masonry and centre lines. Adjustment then finds the real value.
+    thickness_guesses: tuple[float, ...] = (0.12, 0.28, 0.0)
+    thickness_pitch: float = 0.04  # beams for thicknesses closer than this are the same
+    other_thickness: float = 0.06  # from the one that was found, for a guess to be worth a beam
+    beam_width: int = 32  # at the usual effort
+    promising_margin: float = 10.0  # behind the best of a beam
+    finalists: int = 8  # of each beam, which are adjusted and scored in full
+    large_finalists: int = 3
+    work_per_body: int = 16_000
+    large_work_per_body: int = 30_000
+    scoring_work: float = 25  # for each body of a finalist
+    fast_scoring_work: float = 5
+    wall_try_work: float = 0.15  # most of these are cached
+    noise_scale: float = 3.0  # on the order of doors and bodies, in every beam after the first
+    hopeless_pair: float = -9.0  # a model's log-probability for two doors, below which none snap
+    max_hinted_rebuilds: int = 12  # bodies, when an earlier plan is taken up
+    small_rebuild: int = 12  # bodies; rebuilding more takes a narrower beam
+    wall_chance: float = 0.25  # that a plan which its doors connect is rebuilt by walls too
+    connected_chance: float = 0.6  # that only what doors still connect is kept
+    max_removed: int = 4  # bodies near the chosen one
+    removal_noise: float = 0.6  # log-normal, on their distances
+    similar_chance: float = 0.5  # that some bodies of its size are removed too
+    similar_removed: int = 3
+    worst_chance: float = 0.4  # that a rebuild on a large floor removes what fits worst
+    worst_by_walls_chance: float = 0.5
+    worst_shares: tuple[float, float] = (0.1, 0.45)  # of the bodies, which it removes
+    worst_noise: float = 0.7
+    lone_door_cost: float = 2.0  # to a body's fit, if none of its doors is met
+    hub_bonus: float = 0.4  # to its fit for each door, since a hub takes much with it
+
+
+class ScoreConfig(NamedTuple):
+    """What is added to the learned score."""
+
+    parking_cost: float = 1.5  # a doubtful place, marked as such, helps more than none
+    broken_hint: float = 60.0  # more than geometry can ever offer
+    met_hint: float = 8.0  # for a move that meets one
+    min_neighbour_wall: float = 0.55  # shared by rooms that are next to each other
+
+
+class AdjustConfig(NamedTuple):
+    """The least-squares adjustment. Each sigma is a standard deviation."""
+
+    door_sigma: float = 0.045
+    wall_sigma: float = 0.03
+    thickness_sigma: float = 0.05  # of one wall, about the plan's usual thickness
+    outer_wall_sigma: float = 0.12
+    guess_sigma: float = 0.12  # of the usual thickness, about the search's guess
+    tape_sigma: float = 0.005
+    # Residuals far past this many sigmas are taken for real steps and thick walls. The cutoff
+    # tightens with each iteration, so that a poor start cannot hide a true constraint.
+    cutoffs: tuple[float, ...] = (5.0, 2.5, 1.5, 1.5)
+    max_tape_residual: float = 0.25  # past it, pulling would hide a wrong layout or a wrong tape
+    damping: float = 0.05
+    min_door_gap_weight: float = 10.0  # a door holds its rooms together, however thick its wall
+    penetration_weight: float = 200.0  # with which overlapping rooms push each other out
+    outer_wall_ratio: float = 1.8  # of an outer wall's thickness to an inner one's
+    max_outer_wall: float = 0.3  # that this ratio may give
+
+
+class ReviewConfig(NamedTuple):
+    """Choosing a candidate, and saying what is in doubt."""
+
+    stickiness: float = 1.0  # for each body that can stay where an earlier run put it
+    stray_confidence: float = 0.12  # under which a room that no door joins is parked
+    outbuilding_confidence: float = 0.6  # the same beside a finished plan, where it may stand apart
+    rough_confidence: float = 0.7  # at most, for a room that was only estimated
+    tape_tolerance: float = 0.01  # within which a measured length is met
+    width_mismatch: float = 0.35  # between the two sides of a door, past which it is suspect
+    near_rival: float = 6.0  # a rival that is this close is named in a note
+    question_candidates: int = 40
+    max_answers: int = 4
+    wall_question_worth: float = 0.7  # beside that of one about a door, whose answer fixes a pose
+    min_question_worth: float = 0.01
+    question_wall: float = 0.6  # length that two rooms must share, for a question to be asked
+    settled_share: float = 0.1  # of a room's doubt, which an answer may leave and still settle it
+
+
+PROBLEM = ProblemConfig()
+CONTACTS = ContactConfig()
+BEAM = BeamConfig()
+SEARCH = SearchConfig()
+SCORE = ScoreConfig()
+ADJUST = AdjustConfig()
+REVIEW = ReviewConfig()
