@@ -14,9 +14,10 @@ from pf_cad.assemble.rooms.terms import Term, knots_of
 from pf_cad.hooks import Budget
 from pf_cad.samples import sample_survey
 from pf_cad_plugins.solvers.diffusion.config import NetworkConfig
-from pf_cad_plugins.solvers.diffusion.proposals import ask
+from pf_cad_plugins.solvers.diffusion.proposals import sample_rooms
 from pf_cad_plugins.solvers.diffusion.weights import load_weights
 from pf_cad_training.tasks.denoiser.config import PRESETS
+from shards import case_of, puzzle, right
 
 MODELS = ROOT / "tests" / "released" / "models"
 NETWORK = NetworkConfig(width=32, stages=1, layers=1, pair_width=4)
@@ -24,7 +25,7 @@ NETWORK = NetworkConfig(width=32, stages=1, layers=1, pair_width=4)
 
 def test_weights_believe_what_they_did(pfcad, plan, out):
     network = load_weights(weights := MODELS / "weights.safetensors")
-    beliefs = ask(network, Puzzle.of(sample_survey()), np.random.default_rng(0), 1).beliefs
+    beliefs = sample_rooms(network, Puzzle.of(sample_survey()), np.random.default_rng(0), 1).beliefs
     assert np.exp(beliefs.mates[2]) == pytest.approx([0.2621, 0.1491, 0.444, 0.1448], abs=1e-3)
     assert pfcad("arrange", plan, "-o", out, "--weights", weights).exit_code in (0, 3)
     assert misfit(pf_cad.read(out).pieces, flat()) < 0.01
@@ -48,3 +49,12 @@ def test_a_score_file_gives_its_curves_and_solves_a_flat():
     scorer = Scorer(Puzzle.of(survey), weights)
     (best,) = conclude(scorer, Search(scorer, np.random.default_rng(0), Budget()).run(), 1)
     assert misfit(best.placed(survey), flat()) < 0.01
+
+
+def test_the_folders_of_fit_score_and_fit_fragments_solve(tmp_path):
+    shutil.copytree(MODELS, folder := tmp_path / "run")
+    for name in ("geometric.json", "guided.json"):
+        shutil.copy(MODELS / "score.json", folder / name)
+    rooms, case = pf_cad.Survey(scatter(flat())), case_of(puzzle("cracks"))
+    assert misfit(pf_cad.arrange(rooms, score=folder).placed(rooms), flat()) < 0.01
+    assert right(pf_cad.arrange(case.survey, score=folder).placed(case.survey), case.truth).all()

@@ -12,7 +12,7 @@ from flats import codes, flat
 from pf_cad import Constraint, InputError, Pose, Survey
 from pf_cad.assemble.fragments import Jigsaw
 from pf_cad.assemble.fragments.distance_fields import REACH
-from pf_cad.assemble.fragments.score import _gaps
+from pf_cad.assemble.fragments.score import _measure_gaps
 from pf_cad.geometry import as_complex, as_pairs, as_shapes, hull_of, polygon
 from pf_cad.limits import MOST_FRAGMENTS
 from pf_cad_plugins.solvers.diffusion.weights import SHIPPED
@@ -167,7 +167,7 @@ def test_gaps_agree_with_shapely():
     gaps = np.full(len(jigsaw.bodies.points), REACH)
     layout = jigsaw.as_drawn(everyone)
     shifts = layout.shifts * 0.9  # so that some overlap
-    _gaps(
+    _measure_gaps(
         jigsaw.bodies,
         jigsaw.fields,
         layout.turns,

@@ -10,7 +10,7 @@ import pf_cad
 from flats import codes, drawing, flat, misfit, room, saved, scatter, without_doors
 from pf_cad import Opening, Piece, Pose, Survey
 from pf_cad.assemble import Layout, Puzzle, Scorer, ScoreWeights, Search
-from pf_cad.assemble.common.equivalence import distinct_layouts
+from pf_cad.assemble.common.equivalence import LayoutSet
 from pf_cad.geometry import polygon
 from pf_cad.hooks import Budget
 from pf_cad_training.data.generator import generate_floor
@@ -143,7 +143,7 @@ def test_work_grows_with_the_rooms_and_easy_plans_stop_early():
         scorer = Scorer(Puzzle.of(Survey(scatter(pieces))), ScoreWeights.load())
         search = Search(scorer, np.random.default_rng(0), Budget(effort=0.5))
         search.run()
-        return search.work / search.most_work
+        return search.work / search.max_work
 
     assert share_of_budget(flat()) < 0.5
     assert share_of_budget(generate_floor("budget", 60)) < 1.5
@@ -154,5 +154,5 @@ def test_layouts_are_alike_if_only_a_symmetric_room_is_turned():
     true = Layout(puzzle.headings, puzzle.centres, np.zeros(5, int), 0.12)
     changes = [np.ones(5), [1, 1, 1, 1, -1], [1, 1, 1, -1, 1], [1, 1, 1, 1, 1j]]
     layouts = [Layout(true.turns * c * 1j, true.shifts * 1j + 9, *true[2:]) for c in changes]
-    agreed = distinct_layouts(puzzle, [true, *layouts]).agreement(0)[1:]
+    agreed = LayoutSet(puzzle, [true, *layouts]).agreement(0)[1:]
     assert [np.flatnonzero(~row).tolist() for row in agreed] == [[], [], [3], [4]]

@@ -10,9 +10,8 @@ import pf_cad
 from flats import codes, flat, misfit, room, scatter
 from pf_cad import Constraint, Opening, Piece, Pose, Survey
 from pf_cad.assemble import Layout, Puzzle, Scorer, ScoreWeights
-from pf_cad.assemble.rooms.contacts import TERM, VALUE
-from pf_cad.assemble.rooms.problem import CORE_MARGIN
-from pf_cad.assemble.rooms.terms import Term
+from pf_cad.assemble.rooms.config import PROBLEM
+from pf_cad.assemble.rooms.terms import Term, with_terms
 from pf_cad.geometry import as_pose, polygon
 from pf_cad_training.data.generator import generate_plan
 
@@ -36,8 +35,9 @@ def test_overlap_agrees_with_shapely(seed):
     turns /= puzzle.headings
     poses = map(as_pose, turns, shifts - puzzle.centres * turns)
     shapes = [polygon(piece.moved(pose)) for piece, pose in zip(pieces, poses, strict=True)]
-    expected = shapely.intersection(*shapely.buffer(shapes, -CORE_MARGIN, join_style="mitre")).area
-    found = (contacts[contacts[:, TERM] == Term.OVERLAP, VALUE] ** 2).sum()
+    cores = shapely.buffer(shapes, -PROBLEM.core_margin, join_style="mitre")
+    expected = shapely.intersection(*cores).area
+    found = (with_terms(contacts, Term.OVERLAP)["value"] ** 2).sum()
     assert found == pytest.approx(expected, abs=0.02)
 
 
@@ -91,11 +91,3 @@ def test_rooms_that_must_overlap_need_review():
     pieces = [replace(room(name, "other", (0, 0, 3, 3)), group="fixed") for name in "AB"]
     arrangement = pf_cad.arrange(Survey(tuple(pieces)), solver="search")
     assert codes(arrangement) == {"overlap"} and arrangement.status == "review"
-
-
-def test_score_files_round_trip(tmp_path):
-    weights = ScoreWeights.load()
-    (tmp_path / "score.json").write_text(weights.as_json())
-    again = ScoreWeights.load(tmp_path / "score.json")
-    assert all(np.array_equal(again.curves[name], each) for name, each in weights.curves.items())
-    assert np.array_equal(again.calibration.room, weights.calibration.room)

@@ -48,7 +48,7 @@ def fail_once(monkeypatch, module, name, error, after=0):
 
 
 @pytest.mark.parametrize(
-    ("failure", "step"), [("old", "_network"), ("full", "ask"), ("cublas", "conclude")]
+    ("failure", "step"), [("old", "_network"), ("full", "sample_rooms"), ("cublas", "conclude")]
 )
 def test_auto_gives_the_cpus_plan_when_the_card_fails(card, monkeypatch, failure, step):
     survey = Survey(scatter(flat()))
@@ -156,13 +156,13 @@ class WithoutFloat64(TorchFunctionMode):
 
 
 def test_sampling_needs_no_float64_on_the_device(monkeypatch):
-    draw = proposals.draw
+    draw = proposals.sample_shapes
 
     def on_mps(*arguments):
         with WithoutFloat64():
             return draw(*arguments)
 
-    monkeypatch.setattr(proposals, "draw", on_mps)
+    monkeypatch.setattr(proposals, "sample_shapes", on_mps)
     assert pf_cad.arrange(Survey(scatter(flat()))).status == "sure"
 
 

@@ -11,16 +11,17 @@ from flats import codes, flat, misfit, scatter
 from pf_cad import Survey
 from pf_cad.assemble import Layout, Puzzle, Scorer, ScoreWeights
 from pf_cad.geometry.packed import facing_openings, shapes_of
+from pf_cad_plugins.common.tensors import load_tensors, save_tensors
 from pf_cad_plugins.solvers.diffusion import proposals
 from pf_cad_plugins.solvers.diffusion.denoiser import Inputs
-from pf_cad_plugins.solvers.diffusion.reranker import SHIPPED_RERANKER, GraphReranker, load_reranker
+from pf_cad_plugins.solvers.diffusion.reranker import GraphReranker
 from pf_cad_plugins.solvers.diffusion.tokeniser import WALL_AHEAD, WALL_BEHIND, WIDTH, tokenise
 from pf_cad_plugins.solvers.diffusion.weights import (
     SHIPPED,
+    SHIPPED_RERANKER,
     WEIGHTS_VERSION,
-    load_tensors,
+    load_reranker,
     load_weights,
-    save_tensors,
 )
 from pf_cad_training.data.corpus import generate_corpus
 from pf_cad_training.tasks.denoiser.batches import make_batch
@@ -104,7 +105,7 @@ def test_the_shipped_model_knows_which_walls_face_each_other():
     assert np.allclose(odds, odds.transpose(1, 0, 2)[..., [0, 2, 1, 3]], atol=1e-4)
 
 
-def test_the_judge_scores_a_layout_the_same_wherever_it_lies_and_in_any_batch():
+def test_the_reranker_scores_a_layout_the_same_wherever_it_lies_and_in_any_batch():
     puzzle = Puzzle.of(Survey(flat()))
     reranker = GraphReranker(load_reranker(SHIPPED_RERANKER), puzzle)
     scorer = Scorer(puzzle, ScoreWeights.load(), reranker=reranker)
