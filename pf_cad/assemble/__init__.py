@@ -5,21 +5,24 @@
 these in three places: `Beliefs` and a `Reranker` in the scorer, and `Search.propose`.
 """
 
+from pf_cad.assemble.common.confidence import Calibration
 from pf_cad.assemble.common.problem import Candidate, Layout, Problem
 from pf_cad.assemble.rooms.constraints import forbidden_mates
 from pf_cad.assemble.rooms.problem import SETTINGS, Bodies, Puzzle
 from pf_cad.assemble.rooms.review import conclude
-from pf_cad.assemble.rooms.score import Beliefs, Reranker, Scorer
+from pf_cad.assemble.rooms.score import Beliefs, Reranker, Scorer, features_of
 from pf_cad.assemble.rooms.search import Search
 from pf_cad.assemble.rooms.starts import likely_pairs
 from pf_cad.assemble.rooms.storeys import solve_storeys
-from pf_cad.assemble.rooms.weights import ScoreWeights, geometric_weights
+from pf_cad.assemble.rooms.weights import Curves, ScoreWeights, geometric_weights
 
 __all__ = [
     "SETTINGS",
     "Beliefs",
     "Bodies",
+    "Calibration",
     "Candidate",
+    "Curves",
     "Layout",
     "Problem",
     "Puzzle",
@@ -28,6 +31,7 @@ __all__ = [
     "Scorer",
     "Search",
     "conclude",
+    "features_of",
     "forbidden_mates",
     "geometric_weights",
     "likely_pairs",

@@ -5,11 +5,12 @@ import json
 from dataclasses import asdict, replace
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from pf_cad.errors import PfcadError
 from pf_cad.files import digest, is_untouched, read_bytes, seal_in
-from pf_cad.folders import files_of, own_folders
+from pf_cad.folders import files_of, list_folder, own_folders
 from pf_cad.model import Note
 from pf_cad.pipeline.doubts import UNFINISHED
 from pf_cad.pipeline.job import Job, Outcome, Settings
@@ -24,10 +25,17 @@ def fingerprinted(job: Job, settings: Settings) -> Job:
     try:
         folders = own_folders([*files_of(job.inputs), *hints_files(job.inputs, None)])
         values["inputs"] = [(*own, path.name, digest(path)) for path, own in folders.items()]
-        text = json.dumps(values, sort_keys=True, default=digest)
+        text = json.dumps(values, sort_keys=True, default=_digest_of_setting)
     except PfcadError:
         return job  # it will fail, and say why
     return replace(job, fingerprint=hashlib.sha256(text.encode()).hexdigest())
+
+
+def _digest_of_setting(path: Path) -> object:
+    """A hash of the file that a setting names, or of the files directly in its folder."""
+    if path.is_dir():
+        return {each.name: digest(each) for each in list_folder(path) if each.is_file()}
+    return digest(path)
 
 
 @cache
@@ -46,7 +54,9 @@ def done_before(job: Job) -> Outcome | None:
     A plan that the user has edited since is still done, and so is left alone.
     """
     report = own_report(job)
-    if not (report and job.report and job.fingerprint == report.get("fingerprint", "")):
+    if not (report and job.report and job.fingerprint):
+        return None
+    if job.fingerprint != report.get("fingerprint"):
         return None
     others = [
         job.output.with_name(name) for each in report["alternatives"] if (name := each["output"])

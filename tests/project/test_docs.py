@@ -6,10 +6,15 @@ import runpy
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
 import pf_cad
 from checkout import ROOT
+from fake_plugins import install
+from flats import flat, scatter
+from pf_cad import testing
 from pf_cad.cli import main
 from pf_cad.profile import Profile
 from pf_cad_training.data.plans import load_plans
@@ -147,3 +152,28 @@ def test_the_training_plan_example(tmp_path):
     (tmp_path / "plans.jsonl").write_text(example("training.md", "json"))
     ((kitchen,),) = load_plans([tmp_path])
     assert (kitchen.type, len(kitchen.openings)) == ("kitchen", 1)
+
+
+def test_the_reader_of_lines(python, tmp_path):
+    (tmp_path / "plugin.py").write_text(example("plugins.md", "python"))
+    install(tmp_path, "lines", "from plugin import pfcad_readers")
+    rows = []
+    for room in scatter(flat()):
+        sides = zip(room.outline, room.outline[1:] + room.outline[:1], strict=True)
+        lines = [("wall", *side) for side in sides]
+        lines += [(each.kind, each.start, each.end) for each in room.openings]
+        rows += [" ".join(map(str, (layer, *start, *end))) for layer, start, end in lines]
+        rows.append("text {} {} {}".format(*np.mean(room.outline, 0), room.name))
+    (tmp_path / "a.lines").write_text("\n".join(rows))
+    words = "arrange", tmp_path / "a.lines", "-o", tmp_path / "a.dxf", "--solver", "search"
+    result = python("-m", "pf_cad", *words, site=tmp_path)
+    assert result.returncode == 0, result
+    found = {room.name: room for room in pf_cad.read(tmp_path / "a.dxf").pieces}
+    centres = [np.mean(room.outline, 0) for room in flat()]
+    placed = [np.mean(found[room.name].outline, 0) for room in flat()]
+    assert pdist(placed) == pytest.approx(pdist(centres), abs=0.02)
+
+
+def test_the_learned_solver():
+    exec(example("plugins.md", "python", number=2), plugin := {})
+    testing.check_solver(*plugin["pfcad_solvers"](), pf_cad.Survey(scatter(flat())))
