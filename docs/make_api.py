@@ -1,7 +1,6 @@
 """Writes api.md beside this file, from the `__all__` and the docstrings of pf_cad's modules."""
 
 import ast
-
 import re
 import textwrap
 from collections.abc import Iterator

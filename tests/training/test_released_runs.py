@@ -10,7 +10,7 @@ import pytest
 
 from checkout import ROOT
 from pf_cad.assemble import ScoreWeights
-from pf_cad.assemble.fragments.weights import load_score_models
+from pf_cad.assemble.fragments.weights import score_models
 from pf_cad_plugins.solvers.tiles import network as tile_network
 from pf_cad_plugins.solvers.tiles.weights import load_player
 from pf_cad_training.tasks.denoiser.config import PRESETS
@@ -77,5 +77,5 @@ def test_fit_fragments_reads_pickles_of_classes_that_have_moved(pfcad, tmp_path)
     assert pfcad("fit-fragments", "--count", 1, "--jobs", 1, "-o", tmp_path).exit_code == 0
     assert all(path.read_bytes() == content for path, content in files.items())
     released = load_pickle(tmp_path / "straight-0-pairings-1-fit.pickle")
-    pairs = load_score_models(tmp_path / "score.safetensors")["straight"].pairs
+    pairs = score_models(tmp_path)["straight"].pairs
     assert all(np.array_equal(*layers) for layers in zip(released, pairs, strict=True))

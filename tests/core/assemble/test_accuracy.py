@@ -1,7 +1,7 @@
 """Seeded accuracy gates on generated homes, which a change to the solver must not fall below.
 
-Each floor lies a little under the worst of several seeds, so that rounding on another machine
-does not trip it, while the loss of a kind of joint or of a term of the score does.
+Each floor lies about 0.04 under the measured share of rooms, and two plans under that of plans.
+A small change of effort, which stands in for rounding on another machine, moves them by less.
 """
 
 import pytest
@@ -9,16 +9,16 @@ import pytest
 from pf_cad_training.data.generator import generate_plan
 from pf_cad_training.evaluation.plans import evaluate_plan, summarise
 
-PLANS = 16
+PLANS = 32
 
 
 @pytest.mark.parametrize(
     ("condition", "solver", "rooms_right", "solved"),
     [
-        ("rough", "diffusion", 0.8, 0.5),
-        ("rough", "search", 0.75, 0.4),
-        ("doorless", "diffusion", 0.6, 0.1),
-        ("doorless", "search", 0.55, 0.1),
+        ("rough", "diffusion", 0.87, 0.53),
+        ("rough", "search", 0.81, 0.43),
+        ("doorless", "diffusion", 0.58, 0.18),
+        ("doorless", "search", 0.49, 0.09),
     ],
 )
 def test_hard_surveys_are_solved_as_often_as_before(condition, solver, rooms_right, solved):

@@ -16,7 +16,7 @@ from pf_cad.assemble.common.confidence import Calibration
 from pf_cad.assemble.fragments.weights import SCORE_FILE, score_model_bytes, score_models
 from pf_cad.assemble.rooms.weights import GEOMETRIC_FILE, SHIPPED_WEIGHTS
 from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork
-from pf_cad_plugins.solvers.diffusion.weights import (
+from pf_cad_plugins.solvers.diffusion.scores import (
     GUIDED_FILE,
     RERANKER_FILE,
     SHIPPED_GUIDED,

@@ -14,8 +14,7 @@ from pf_cad import PfcadError, Survey
 from pf_cad_plugins.common.tensors import load_tensors, save_tensors
 from pf_cad_plugins.solvers.diffusion import device, proposals, solver
 from pf_cad_training.data.corpus import generate_corpus
-from pf_cad_training.engine import distributed as team
-from pf_cad_training.engine import trainer as loop
+from pf_cad_training.engine import distributed, trainer
 from pf_cad_training.tasks.denoiser.batches import Batches
 from pf_cad_training.tasks.denoiser.config import PRESETS
 from pf_cad_training.tasks.denoiser.recipes import recipe_for
@@ -92,11 +91,11 @@ def test_training_goes_on_from_its_checkpoint_when_the_card_fills(
 ):
     words = *TINY, "--steps", 12, "--save-every", 0, "-o"
     pfcad(*words, tmp_path / "whole", "--device", "cpu")
-    fail_once(monkeypatch, loop, "mixed_precision", FAILURES["full"], after=7)
+    fail_once(monkeypatch, trainer, "mixed_precision", FAILURES["full"], after=7)
     result = pfcad(*words, tmp_path / "broken")
     assert result.exit_code == 0 and "so the CPU took over" in result.stderr
     whole, broken = (
-        load_tensors(tmp_path / name / loop.WEIGHTS, "weights", 2)[0]
+        load_tensors(tmp_path / name / trainer.WEIGHTS, "weights", 2)[0]
         for name in ("whole", "broken")
     )
     assert all(torch.equal(whole[name], broken[name]) for name in whole)
@@ -116,7 +115,8 @@ def test_torch_compile_is_used_only_if_asked_for_and_fails_in_one_line(
     asked = []
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(
-        loop, "train", lambda *a, compiled, **_: asked.append((a[3].device.type, compiled)) or 1
+        "pf_cad_training.tasks.denoiser.training.train_denoiser",
+        lambda config, plans, run, _: asked.append((run.group.device.type, run.compiled)) or 1,
     )
     pfcad(*TINY, "-o", tmp_path)
     assert asked == [("cuda", False)]
@@ -128,10 +128,10 @@ def test_cards_work_together_without_nccl(monkeypatch, has_nccl, backend):
     for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"):
         monkeypatch.setenv(name, "1")
     monkeypatch.setattr(torch.cuda, "set_device", lambda place: None)
-    monkeypatch.setattr(team.distributed, "is_nccl_available", lambda: has_nccl)
-    monkeypatch.setattr(team.distributed, "init_process_group", started.append)
-    monkeypatch.setattr(team.distributed, "destroy_process_group", lambda: None)
-    with team.join_process_group(torch.device("cuda")) as joined:
+    monkeypatch.setattr(distributed.distributed, "is_nccl_available", lambda: has_nccl)
+    monkeypatch.setattr(distributed.distributed, "init_process_group", started.append)
+    monkeypatch.setattr(distributed.distributed, "destroy_process_group", lambda: None)
+    with distributed.join_process_group(torch.device("cuda")) as joined:
         assert (started, joined.device) == ([backend], torch.device("cuda", 1))
 
 
@@ -182,7 +182,7 @@ def test_training_needs_no_float64_on_the_device(pfcad, tmp_path, preset):
             "-o",
             tmp_path,
         )
-    assert result.exit_code == 0 and json.loads((tmp_path / loop.LOG).read_text())["step"] == 1
+    assert result.exit_code == 0 and json.loads((tmp_path / trainer.LOG).read_text())["step"] == 1
 
 
 def test_training_leaves_the_processors_arithmetic_as_it_was(pfcad, tmp_path):

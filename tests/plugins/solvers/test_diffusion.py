@@ -15,14 +15,9 @@ from pf_cad_plugins.common.tensors import load_tensors, save_tensors
 from pf_cad_plugins.solvers.diffusion import proposals
 from pf_cad_plugins.solvers.diffusion.denoiser import Inputs
 from pf_cad_plugins.solvers.diffusion.reranker import GraphReranker
+from pf_cad_plugins.solvers.diffusion.scores import SHIPPED_RERANKER, load_reranker
 from pf_cad_plugins.solvers.diffusion.tokeniser import WALL_AHEAD, WALL_BEHIND, WIDTH, tokenise
-from pf_cad_plugins.solvers.diffusion.weights import (
-    SHIPPED,
-    SHIPPED_RERANKER,
-    WEIGHTS_VERSION,
-    load_reranker,
-    load_weights,
-)
+from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, WEIGHTS_VERSION, load_weights
 from pf_cad_training.data.corpus import generate_corpus
 from pf_cad_training.tasks.denoiser.batches import make_batch
 from pf_cad_training.tasks.denoiser.loss import training_loss

@@ -6,9 +6,9 @@ import pytest
 from pf_cad import InputError
 from pf_cad.assemble import ScoreWeights
 from pf_cad.assemble.fragments.matching import with_beliefs
-from pf_cad.assemble.fragments.weights import apply, load_score_models
+from pf_cad.assemble.fragments.weights import apply, score_models
 from pf_cad.assemble.rooms.terms import Term, knots_of
-from pf_cad_plugins.solvers.diffusion.reranker import load_reranker
+from pf_cad_plugins.solvers.diffusion.scores import load_reranker
 from pf_cad_plugins.solvers.diffusion.weights import SHIPPED
 from pf_cad_training.tasks.ranking.fragment_examples import FragmentExample
 from pf_cad_training.tasks.ranking.pipeline import (
@@ -73,7 +73,7 @@ def test_a_fitted_score_dislikes_overlap_and_only_the_guided_one_hears_the_model
 def test_a_fitted_perceptron_tells_right_pairings_from_wrong_ones(pfcad, tmp_path):
     assert pfcad("fit-fragments", "--count", 8, "--jobs", 1, "-o", tmp_path).exit_code == 0
     example = FragmentExample.draw("unseen", "straight")
-    perceptron = load_score_models(tmp_path / "score.safetensors")["straight"].pairs
+    perceptron = score_models(tmp_path)["straight"].pairs
     log_odds = apply(perceptron, with_beliefs(example.pairings, None))[:, 0]
     is_right = example.label_pairings(example.pairings)[0] > 0
     assert log_odds[is_right].mean() > log_odds[~is_right].mean() + 2

@@ -11,7 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from pf_cad.errors import InputError
+from pf_cad.weights import check_version
 from pf_cad_plugins.common.tensors import load_tensors, save_tensors
+from pf_cad_plugins.solvers.diffusion.tokeniser import TOKENISER_VERSION
 
 CHECKPOINT_VERSION = 2
 # The moving average spans about the last tenth of the steps so far, and at most 500 of them.
@@ -65,7 +67,8 @@ class TrainState:
             for index, slots in optimiser.state_dict()["state"].items():
                 tensors |= {f"{number}/{index}/{slot}": value for slot, value in slots.items()}
         header = {"format": "checkpoint", "version": CHECKPOINT_VERSION, "settings": settings}
-        save_tensors(path, tensors, {**header, "step": self.step, "seconds": self.seconds})
+        header |= {"tokeniser": TOKENISER_VERSION, "step": self.step, "seconds": self.seconds}
+        save_tensors(path, tensors, header)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """Go back to the state that a checkpoint holds."""
@@ -90,6 +93,7 @@ def read_checkpoint(path: Path, settings: dict[str, Any]) -> Checkpoint | None:
     if not path.exists():
         return None
     checkpoint = Checkpoint(*load_tensors(path, "checkpoint", CHECKPOINT_VERSION))
+    check_version(path, checkpoint.header.get("tokeniser"), TOKENISER_VERSION)
     settings = json.loads(json.dumps(settings))  # as they were stored
     for name, value in checkpoint.header["settings"].items():
         if name != "steps" and settings[name] != value:

@@ -20,7 +20,7 @@ from pf_cad.model import Survey, as_drawn
 from pf_cad_plugins.solvers.diffusion.config import DENOISING_STEPS, SAMPLES
 from pf_cad_plugins.solvers.diffusion.denoiser import Inputs
 from pf_cad_plugins.solvers.diffusion.device import choose_device, mixed_precision
-from pf_cad_plugins.solvers.diffusion.proposals import ask
+from pf_cad_plugins.solvers.diffusion.proposals import sample_rooms
 from pf_cad_plugins.solvers.diffusion.sampler import sample
 from pf_cad_plugins.solvers.diffusion.solver import one_thread
 from pf_cad_plugins.solvers.diffusion.tokeniser import tokenise
@@ -76,7 +76,9 @@ def time_solvers(rooms: int, count: int, device: str) -> dict[str, float]:
             reading, default, writing = np.diff([*marks, time.perf_counter()]).tolist()
             with one_thread():
                 sampling = seconds(
-                    lambda: ask(network, Puzzle.of(survey), np.random.default_rng(0), SAMPLES)
+                    lambda: sample_rooms(
+                        network, Puzzle.of(survey), np.random.default_rng(0), SAMPLES
+                    )
                 )
             alone = seconds(lambda: pf_cad.arrange(survey, solver="search"))
             split = {

@@ -35,12 +35,8 @@ from pf_cad_plugins.solvers.diffusion.proposals import (
     sample_rooms,
 )
 from pf_cad_plugins.solvers.diffusion.reranker import GraphReranker, RerankerNetwork
-from pf_cad_plugins.solvers.diffusion.weights import (
-    SHIPPED,
-    RoomScores,
-    load_room_scores,
-    load_weights,
-)
+from pf_cad_plugins.solvers.diffusion.scores import RoomScores, load_room_scores
+from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, load_weights
 
 if TYPE_CHECKING:
     from pf_cad.assemble.fragments import Jigsaw, ScoreModel

@@ -35,7 +35,7 @@ FALLING = (
     *(Term.IN_LINE, Term.IN_LINE_GLAZED, Term.IN_LINE_OUTDOOR, Term.IN_LINE_FAR),
     *(Term.DOOR_WIDTHS, Term.OPEN_PLAN_WIDTHS, Term.WINDOW_WIDTHS),
 )
-RISING = (*MODEL_TERMS, Term.DOOR_OUTLOOK, Term.WINDOW_OUTLOOK)
+RISING = (*MODEL_TERMS, Term.DOOR_CLEARANCE, Term.WINDOW_CLEARANCE)
 PEAKED_AT_ZERO = (Term.FACING, Term.FACING_ONCE, Term.NESTED, Term.DOOR_GAP, Term.OPEN_PLAN_GAP)
 
 # Rough curves, which the fit is drawn towards. Each gives a height for a term's value.

@@ -9,13 +9,11 @@ from scipy.special import expit
 
 from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.fragments import Jigsaw, Search
-from pf_cad.assemble.fragments.beam import Build
 from pf_cad.assemble.fragments.matching import find_pairings, with_beliefs
 from pf_cad.assemble.fragments.pairings import Pairings
 from pf_cad.assemble.fragments.problem import Setting
-from pf_cad.assemble.fragments.review import FragmentConfidence, polished
-from pf_cad.assemble.fragments.score import Scorer
-from pf_cad.assemble.fragments.search import NO_SEAMS, connected_parts
+from pf_cad.assemble.fragments.review import FragmentReview, polished
+from pf_cad.assemble.fragments.score import NO_SEAMS, Assembly, Scorer
 from pf_cad.assemble.fragments.weights import Perceptron, apply
 from pf_cad.geometry import as_complex, fit_rigid
 from pf_cad.hooks import Budget
@@ -84,9 +82,9 @@ class FragmentExample(Example[Scorer]):
         """Every pairing of edges that the search would consider."""
         return find_pairings(self.problem)
 
-    def solve(self, scorer: Scorer) -> FragmentConfidence:
+    def solve(self, scorer: Scorer) -> FragmentReview:
         """Search in full, as for a user, and weigh the candidates against each other."""
-        return FragmentConfidence(scorer, Search(scorer, self.rng, Budget()).run())
+        return FragmentReview(scorer, Search(scorer, self.rng, Budget()).run())
 
     def check_answer(self, scorer: Scorer, answer: Candidate) -> tuple[Layout, np.ndarray]:
         """The candidate's refined layout, and which pieces `pfcad evaluate` would count right."""
@@ -108,7 +106,7 @@ class FragmentExample(Example[Scorer]):
 
     def label_pairings(self, pairings: Pairings) -> tuple[np.ndarray, np.ndarray]:
         """How right each pairing is, from 0 to 1, and the wear that best explains its gap."""
-        residuals, jacobian = pairings.misses(self.truth.turns, self.truth.shifts)
+        residuals, jacobian = pairings.residuals(self.truth.turns, self.truth.shifts)
         wear = -(residuals * jacobian.conj()).real.sum(1) / ((abs(jacobian) ** 2).sum(1) + 1e-9)
         lengths = abs(np.diff(pairings.anchors)[..., 0]).max(1)
         twists = abs(np.diff(residuals)[:, 0]) / (lengths + 1e-9)
@@ -142,13 +140,13 @@ class FragmentExample(Example[Scorer]):
         ranked = Search(scorer, self.rng, Budget(SEARCH_EFFORT)).run()
         noisy_ranks = np.arange(len(ranked)) * self.rng.lognormal(0, RANK_NOISE, len(ranked))
         chosen = (ranked[number] for number in np.argsort(noisy_ranks)[:CANDIDATES])
-        builds = [Build(candidate.layout, candidate.mates) for candidate in chosen]
-        true_build, wear = self._true_build(scorer)
-        if true_build.layout.component_count == 1:
-            builds.append(true_build)
+        assemblies = [Assembly(candidate.layout, candidate.mates) for candidate in chosen]
+        true_assembly, wear = self._true_assembly(scorer)
+        if true_assembly.layout.component_count == 1:
+            assemblies.append(true_assembly)
 
-        layouts = [build.layout for build in builds]
-        evidence = list(map(scorer.evidence, builds))
+        layouts = [assembly.layout for assembly in assemblies]
+        evidence = list(map(scorer.evidence, assemblies))
         present = np.array([jigsaw.main_component(layout) for layout in layouts])
         features = np.zeros((*present.shape, evidence[0].features.shape[1]), np.float32)
         features[present] = np.concatenate([each.features for each in evidence])
@@ -156,10 +154,12 @@ class FragmentExample(Example[Scorer]):
         if jigsaw.setting == "straight":  # such pieces are pulled tight, which moves the outer ones
             tolerance += 4 * wear
         right = self.label(layouts, self.truth, tolerance)
-        base_scores = np.array([each.plain + each.besides for each in evidence], np.float32)
+        base_scores = np.array(
+            [each.shape_score + each.other_score for each in evidence], np.float32
+        )
         return RankingList(features, present, right, base_scores, wear)
 
-    def _true_build(self, scorer: Scorer) -> tuple[Build, float]:
+    def _true_assembly(self, scorer: Scorer) -> tuple[Assembly, float]:
         """The truth as the search would build it from the right pairings, and their median wear."""
         pairings = scorer.matches.pairings
         right, wear = self.label_pairings(pairings)
@@ -169,8 +169,9 @@ class FragmentExample(Example[Scorer]):
             _, firsts = np.unique(np.sort(pairings.pieces[found]), axis=0, return_index=True)
             seams = found[firsts]
             usual_wear = float(np.median(wear[seams]).clip(0, MOST_USUAL_WEAR))
-        components = connected_parts(self.problem.pinned, pairings.pieces[seams])
-        return scorer.settled(Build(self.truth._replace(components=components), seams)), usual_wear
+        components = self.problem.connected_components(pairings.pieces[seams])
+        layout = self.truth._replace(components=components)
+        return scorer.adjusted(Assembly(layout, seams)), usual_wear
 
     def _contours(self, layout: Layout) -> list[np.ndarray]:
         return [

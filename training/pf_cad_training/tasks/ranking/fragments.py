@@ -12,18 +12,17 @@ import numpy as np
 
 from pf_cad.assemble.common.confidence import Calibration
 from pf_cad.assemble.fragments import scorer_for
-from pf_cad.assemble.fragments.problem import Setting
+from pf_cad.assemble.fragments.problem import SETTINGS, Setting
 from pf_cad.assemble.fragments.score import Scorer
 from pf_cad.assemble.fragments.weights import (
-    SETTINGS,
-    SHIPPED_SCORE,
+    SCORE_FILE,
     Perceptron,
     ScoreModel,
     score_model_bytes,
 )
 from pf_cad.files import write_atomically
 from pf_cad_plugins.solvers.diffusion.config import SAMPLES
-from pf_cad_plugins.solvers.diffusion.fragments import ask_of_jigsaw
+from pf_cad_plugins.solvers.diffusion.proposals import sample_jigsaw
 from pf_cad_training.tasks.calibration import Trial, calibrate
 from pf_cad_training.tasks.ranking.fragment_examples import (
     FragmentExample,
@@ -65,7 +64,7 @@ def learn_fragment_scores(
     """Learn from puzzles in proportion to `count`, and return the file written."""
     stages = [stage for setting in SETTINGS for stage in _stages(run, setting, count)]
     models = run_stages(run, stages, dict.fromkeys(SETTINGS, UNTRAINED), jobs, on_progress)
-    write_atomically(path := run.folder / SHIPPED_SCORE.name, score_model_bytes(models))
+    write_atomically(path := run.folder / SCORE_FILE, score_model_bytes(models))
     return [path]
 
 
@@ -78,7 +77,8 @@ def _stages(run: RankingRun, setting: Setting, count: int) -> list[Stage[Models]
     def shards(name: str) -> list[Shard]:
         puzzles = max(round(SHARES[name] * SETTING_SHARES[setting] * count), FEWEST_PUZZLES)
         ranges = number_ranges(0, puzzles, SHARD)
-        return [Shard(each, path(f"{name}-{each.start}-{each.stop}")) for each in ranges]
+        stem = f"{name}-{count}" if name == TRIALS else name  # trials hold for one model only
+        return [Shard(each, path(f"{stem}-{each.start}-{each.stop}")) for each in ranges]
 
     def records(*names: str) -> list[Any]:
         return [record for name in names for _, record in read_shards(shards(name))]
@@ -148,5 +148,5 @@ def _scorer(run: RankingRun, example: FragmentExample, models: Models) -> Scorer
 
 def _beliefs(run: RankingRun, example: FragmentExample) -> np.ndarray | None:
     """The diffusion model's beliefs about which edges meet, unless the jigsaw is too large."""
-    draws = ask_of_jigsaw(run.denoiser, example.problem, example.rng, SAMPLES, in_full=False)
-    return draws.beliefs.mates if draws else None
+    samples = sample_jigsaw(run.denoiser, example.problem, example.rng, SAMPLES, in_full=False)
+    return samples.beliefs.mates if samples else None

@@ -20,7 +20,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from pf_cad.assemble.common.confidence import ConfidenceModel
-from pf_cad.assemble.common.equivalence import distinct_layouts
+from pf_cad.assemble.common.equivalence import LayoutSet
 from pf_cad.assemble.common.problem import Candidate, Layout, Problem
 from pf_cad.files import make_folder, write_atomically
 from pf_cad.model import PieceKind
@@ -67,7 +67,7 @@ class Example(ABC, Generic[Scorer]):
         self, layouts: Sequence[Layout], truth: Layout, tolerance: float | None = None
     ) -> np.ndarray:
         """Which bodies each layout places as the truth does, as (layouts, bodies)."""
-        return distinct_layouts(self.problem, [truth, *layouts]).agreement(0, tolerance)[1:]
+        return LayoutSet(self.problem, [truth, *layouts]).agreement(0, tolerance)[1:]
 
     def trial(self, scorer: Scorer) -> Trial:
         """Solve the puzzle, and pair the features of the answer's confidence with the outcome."""

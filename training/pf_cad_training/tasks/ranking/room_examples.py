@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pf_cad.assemble import Layout, Puzzle, Scorer, Search
-from pf_cad.assemble.common.equivalence import distinct_layouts
+from pf_cad.assemble.common.equivalence import LayoutSet
 from pf_cad.assemble.common.problem import Candidate
 from pf_cad.assemble.rooms.adjust import adjust, with_found_thickness
-from pf_cad.assemble.rooms.confidence import RoomConfidence
-from pf_cad.assemble.rooms.problem import LARGEST_HOME, Setting
+from pf_cad.assemble.rooms.config import PROBLEM
+from pf_cad.assemble.rooms.problem import Setting
+from pf_cad.assemble.rooms.review import RoomReview
 from pf_cad.assemble.rooms.score import features_of
 from pf_cad.assemble.rooms.terms import Term, knots_of
 from pf_cad.files import write_atomically
@@ -94,7 +95,7 @@ class RoomExample(Example[Scorer]):
         """A random survey of one of the user's plans, or of one that is generated from `name`."""
         plan, generated = _draw_plan(own, name, rng)
         conditions = Conditions.varied(1, rng)
-        if len(plan) > LARGEST_HOME:
+        if len(plan) > PROBLEM.largest_home:
             doors_lost = np.zeros(1)
             if rng.random() < LARGE_LOSING_DOORS_SHARE:
                 doors_lost = conditions.doors_lost % MOST_DOORS_LOST_IF_LARGE
@@ -108,9 +109,9 @@ class RoomExample(Example[Scorer]):
         puzzle = Puzzle.of(Survey(rooms))
         return cls(puzzle, rng, generated, has_stray_room, float(conditions.door_error[0]))
 
-    def solve(self, scorer: Scorer) -> RoomConfidence:
+    def solve(self, scorer: Scorer) -> RoomReview:
         """Search in full, as for a user, and weigh the candidates against each other."""
-        return RoomConfidence(scorer, Search(scorer, self.rng, Budget()).run())
+        return RoomReview(scorer, Search(scorer, self.rng, Budget()).run())
 
     def check_answer(self, scorer: Scorer, answer: Candidate) -> tuple[Layout, np.ndarray]:
         """The candidate's layout, and which of its bodies are right."""
@@ -152,10 +153,9 @@ class RoomExample(Example[Scorer]):
         others = self.rng.permutation(np.arange(TOP_CANDIDATES, len(ranked)))[:OTHER_CANDIDATES]
         layouts = [*ranked[:TOP_CANDIDATES], *(ranked[number] for number in others)]
         # The beam has curves of its own, and must hear of its own mistakes.
-        layouts += [adjust(search.scorer, each) for each in search.favourites[:BEAM_CANDIDATES]]
-        seen = distinct_layouts(self.problem, [])
-        # A new layout gets the next number, which is the count just before it is added.
-        return [layout for layout in layouts if seen.count == seen.number_of(layout)]
+        layouts += [adjust(search.scorer, each) for each in search.beam_winners[:BEAM_CANDIDATES]]
+        seen = LayoutSet(self.problem)
+        return list(filter(seen.add_if_new, layouts))
 
     def _truth(self, scorer: Scorer) -> Layout:
         """The true layout, perturbed and adjusted, so that only its rightness sets it apart."""
@@ -175,8 +175,8 @@ class RoomExample(Example[Scorer]):
 def _draw_plan(own: Sequence[Plan], name: str, rng: np.random.Generator) -> tuple[Plan, bool]:
     """A home or a large floor, and whether it was generated."""
     is_large = rng.random() < LARGE_SHARE
-    suited = [plan for plan in own if (len(plan) > LARGEST_HOME) == is_large]
-    size = int(rng.integers(LARGEST_HOME + 1, LARGEST_FLOOR + 1))
+    suited = [plan for plan in own if (len(plan) > PROBLEM.largest_home) == is_large]
+    size = int(rng.integers(PROBLEM.largest_home + 1, LARGEST_FLOOR + 1))
     if suited and rng.random() < (OWN_SHARE_OF_LARGE if is_large else OWN_SHARE):
         plan = suited[rng.integers(len(suited))]
         start = int(rng.integers(len(plan)))

@@ -9,13 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad.assemble import Scorer, ScoreWeights
-from pf_cad.assemble.rooms.weights import GEOMETRIC_WEIGHTS, SETTINGS
+from pf_cad.assemble import SETTINGS, Scorer, ScoreWeights
+from pf_cad.assemble.rooms.weights import GEOMETRIC_FILE
 from pf_cad.files import make_folder, write_atomically
 from pf_cad_plugins.solvers.diffusion.config import SAMPLES
-from pf_cad_plugins.solvers.diffusion.proposals import ask, propose
-from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork, load_reranker, save_reranker
-from pf_cad_plugins.solvers.diffusion.solver import GUIDED_SCORE, guided_scorer
+from pf_cad_plugins.solvers.diffusion.proposals import propose, sample_rooms
+from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork
+from pf_cad_plugins.solvers.diffusion.scores import (
+    GUIDED_FILE,
+    RERANKER_FILE,
+    SHIPPED_GUIDED,
+    load_room_scores,
+    save_reranker,
+)
+from pf_cad_plugins.solvers.diffusion.solver import guided_scorer
 from pf_cad_training.data.corpus import Plan
 from pf_cad_training.data.plans import split
 from pf_cad_training.tasks.calibration import Trial, calibrate
@@ -37,7 +44,6 @@ from pf_cad_training.tasks.ranking.room_examples import (
     save_ranking_lists,
 )
 
-GEOMETRIC, GUIDED, RERANKER = "geometric.json", "guided.json", "judge.safetensors"
 LISTS_FOLDER = "contests"  # as released runs have it
 EARLY_ROUNDS = (1500, 4000)  # puzzles so far, at the end of each
 SHARD, TRIAL_SHARD = 100, 20  # puzzles
@@ -55,10 +61,10 @@ class RoomModel(NamedTuple):
     def save(self, folder: Path) -> None:
         """Write the model's files. The reranker's comes last, and so marks a finished round."""
         make_folder(folder)
-        write_atomically(folder / GEOMETRIC, self.geometric.as_json().encode())
-        write_atomically(folder / GUIDED, self.guided.as_json().encode())
+        write_atomically(folder / GEOMETRIC_FILE, self.geometric.as_json().encode())
+        write_atomically(folder / GUIDED_FILE, self.guided.as_json().encode())
         if self.reranker:
-            save_reranker(folder / RERANKER, self.reranker)
+            save_reranker(folder / RERANKER_FILE, self.reranker)
 
 
 class OwnPlans(NamedTuple):
@@ -79,10 +85,10 @@ def learn_room_scores(
     """Learn from `count` puzzles, calibrate on `trials` more, and return the files written."""
     own = OwnPlans(*split(plans))
     stages = [*_ranking_stages(run, own, count), _calibration_stage(run, own, count, trials)]
-    shipped = RoomModel(ScoreWeights.load(GEOMETRIC_WEIGHTS), ScoreWeights.load(GUIDED_SCORE), None)
+    shipped = RoomModel(ScoreWeights.load(), ScoreWeights.load(SHIPPED_GUIDED), None)
     shipped.save(_round_folder(run, 0))
     run_stages(run, stages, shipped, jobs, on_progress).save(run.folder)
-    return [run.folder / name for name in (GEOMETRIC, GUIDED, RERANKER)]
+    return [run.folder / name for name in (GEOMETRIC_FILE, GUIDED_FILE, RERANKER_FILE)]
 
 
 def _round_folder(run: RankingRun, puzzles: int) -> Path:
@@ -129,18 +135,17 @@ def _ranking_lists(run: RankingRun, example: RoomExample, model: RoomModel) -> R
 
 def _fit_round(shards: list[Shard], folder: Path, seed: int, model: RoomModel) -> RoomModel:
     """The model in a round's folder, which is fitted first if it is not there."""
-    if not (folder / RERANKER).exists():
+    if not (folder / RERANKER_FILE).exists():
         for_curves, for_reranker = _training_lists(shards)
         RoomModel(
             replace(model.geometric, curves=fit_curves(for_curves, with_model=False)),
             replace(model.guided, curves=fit_curves(for_curves, with_model=True)),
             None,
         ).save(folder)
-        reranker = train_reranker(for_reranker, ScoreWeights.load(folder / GEOMETRIC), seed)
-        save_reranker(folder / RERANKER, reranker)
+        reranker = train_reranker(for_reranker, ScoreWeights.load(folder / GEOMETRIC_FILE), seed)
+        save_reranker(folder / RERANKER_FILE, reranker)
     # The files round the curves. Reading them back makes a resumed run the same as a whole one.
-    geometric, guided = (ScoreWeights.load(folder / name) for name in (GEOMETRIC, GUIDED))
-    return RoomModel(geometric, guided, load_reranker(folder / RERANKER))
+    return RoomModel(*load_room_scores(folder))
 
 
 def _training_lists(shards: list[Shard]) -> tuple[list[RankingList], list[RankingList]]:
@@ -188,7 +193,7 @@ def _draw_for_trial(seed: int, own: OwnPlans, number: int) -> RoomExample:
 def _trials(run: RankingRun, example: RoomExample, model: RoomModel) -> tuple[Trial, Trial]:
     """Solve a puzzle in both of the ways that a user can: without the networks, and with them."""
     puzzle = example.problem
-    proposals = ask(run.denoiser, puzzle, example.rng, SAMPLES)
+    proposals = sample_rooms(run.denoiser, puzzle, example.rng, SAMPLES)
     geometric = Scorer(puzzle, model.geometric)
     guided = guided_scorer(puzzle, proposals, model.guided, model.reranker)
     return example.trial(geometric), example.trial(guided)
