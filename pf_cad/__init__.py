@@ -1,7 +1,9 @@
 """Assemble separately measured rooms into a floor plan.
 
-survey = pf_cad.read("plan.dxf")
-pf_cad.write(survey, pf_cad.arrange(survey), "out.dxf")
+Three calls do a whole job:
+
+    survey = pf_cad.read("plan.dxf")
+    pf_cad.write(survey, pf_cad.arrange(survey), "out.dxf")
 """
 
 from pf_cad.errors import HintError, InputError, OutputError, PfcadError, PluginError

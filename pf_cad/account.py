@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from pf_cad.model import Entry, Fate, Note, Survey, note_on
+from pf_cad.model import AccountEntry, Fate, Note, Survey, note_on
 from pf_cad.strokes import layers_of
 
 __all__ = ["Ledger", "account_notes"]
@@ -52,7 +52,7 @@ class Ledger:
         """Record that the items may be part of a room, such as `piece`, and need review."""
         self._verdicts |= dict.fromkeys(items, _Verdict("unexplained", reason, piece, code))
 
-    def entries(self, source: int | None = 0) -> tuple[Entry, ...]:
+    def entries(self, source: int | None = 0) -> tuple[AccountEntry, ...]:
         """The account, for `Survey.account` or `Drawing.account`.
 
         `source` is the index of the items' file among the reader's sources.
@@ -61,7 +61,7 @@ class Ledger:
         for item, verdict in self._verdicts.items():
             by_verdict[verdict].append(item)
         return tuple(
-            Entry(fate, self._noun, tuple(items), reason, piece, code, source)
+            AccountEntry(fate, self._noun, tuple(items), reason, piece, code, source)
             for (fate, reason, piece, code), items in by_verdict.items()
         )
 

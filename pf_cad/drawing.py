@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from pf_cad.model import Entry, Memo, Note, Piece, Placement, Pose
+from pf_cad.model import AccountEntry, Memo, Note, Piece, Placement, Pose
 from pf_cad.strokes import Label, Point, Stroke, layers_of
 
 __all__ = ["RECORD_VERSION", "Drawing", "Record"]
@@ -92,7 +92,7 @@ class Drawing:
     overlay_layers: frozenset[str] = frozenset()  # the layers that pfcad drew in it before
     bonds: tuple[tuple[str, ...], ...] = ()  # entities that belong together, as in a group
     awkward: frozenset[str] = frozenset()  # entities of which the writer can move only a part
-    account: tuple[Entry, ...] = ()  # of what gave no stroke or label
+    account: tuple[AccountEntry, ...] = ()  # of what gave no stroke or label
 
     @cached_property
     def layers(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Reading and writing files safely, with failures as one line.
+"""Listing, reading and writing files safely, with failures as one line.
 
 pfcad seals what it writes: the file holds its own SHA-256 hash, in place of `BLANK_SEAL`. That is
 how pfcad later tells its untouched output, which it may replace, from a person's work. A writer
@@ -12,13 +12,14 @@ import shutil
 import tomllib
 import uuid
 import zlib
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pf_cad.errors import InputError, OutputError
-from pf_cad.limits import MOST_TOML_BYTES
+from pf_cad.limits import MOST_FILES, MOST_TOML_BYTES
 
 __all__ = [
     "BLANK_SEAL",
@@ -27,6 +28,7 @@ __all__ = [
     "checksum_of",
     "decoded",
     "digest",
+    "files_of",
     "is_untouched",
     "kept_until_changed",
     "make_folder",
@@ -41,6 +43,7 @@ Loaded = TypeVar("Loaded")
 BLANK_SEAL = "pfcad-seal-1:" + "0" * 64  # a writer puts this anywhere in its file
 _SEAL = re.compile(rb"pfcad-seal-1:[0-9a-f]{64}")
 DRAFTS = ".pfcad-*.tmp"  # the names of files while they are being written
+SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
 
 
 def sealed(data: bytes) -> bytes:
@@ -207,3 +210,55 @@ def check_unchanged(path: Path, sha256: str) -> None:
     """Raises InputError unless the file still has this `digest`, as in `Source.sha256`."""
     if digest(path) != sha256:
         raise InputError(f"{path}: has changed since it was read; run pfcad again")
+
+
+def list_folder(folder: Path) -> list[Path]:
+    """The files and folders directly in a folder, sorted. Raises InputError if that fails."""
+    try:
+        return sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be listed ({error.strerror}); give a folder") from error
+
+
+def is_hidden(path: Path) -> bool:
+    """Whether a file belongs to the system or to a program, as `._Hall.dxf` does to macOS."""
+    return path.name.startswith((".", "~$")) or path.name in SYSTEM_FOLDERS
+
+
+def contents_of(folder: Path) -> Iterator[Path]:
+    """Every file and folder under this one, the shallowest first. Hidden ones are not entered."""
+    folders, seen, count = [folder], {folder.resolve()}, 0
+    for each in folders:
+        for path in list_folder(each):
+            count += 1
+            if count > MOST_FILES:
+                raise InputError(f"{folder}: holds over {MOST_FILES} files; give one job's folder")
+            if path.is_dir() and not is_hidden(path) and path.resolve() not in seen:
+                seen.add(path.resolve())  # a link may lead back up
+                folders.append(path)
+            yield path
+
+
+def files_of(inputs: Sequence[Path]) -> list[Path]:
+    """The inputs, with each folder replaced by the files under it that are not hidden."""
+    files = list[Path]()
+    for given in inputs:
+        if given.is_dir():
+            files += [path for path in contents_of(given) if path.is_file() and not is_hidden(path)]
+        else:
+            files.append(given)
+    return files
+
+
+def own_folders(paths: Sequence[Path]) -> dict[Path, tuple[str, ...]]:
+    """For each file, the names of the folders that it lies in and that not all of them share."""
+    parents = {path: path.parent.resolve().parts for path in paths}
+    levels = list(zip(*parents.values(), strict=False))
+    shared = next((n for n, names in enumerate(levels) if len(set(names)) > 1), len(levels))
+    return {path: parts[shared:] for path, parts in parents.items()}
+
+
+def alone_in_their_folders(paths: Sequence[Path]) -> set[Path]:
+    """The files that have a folder to themselves, as when each room is given one."""
+    counts = Counter(path.parent for path in paths)
+    return {path for path in paths if counts[path.parent] == 1 and len(counts) > 1}

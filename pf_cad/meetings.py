@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
-from pf_cad.geometry import as_point, polygon
+from pf_cad.geometry import as_pairs, as_point, length_scale_of, polygon, unit
+from pf_cad.geometry.contours import MAX_SEAM_GAP, resampled, scaled_outlines
 from pf_cad.geometry.packed import THICKEST_WALL, Shapes, facing_openings, shapes_of
-from pf_cad.geometry.seams import find_seams
 from pf_cad.model import Joint, Piece, Pose, Span
 
 __all__ = ["find_joints"]
@@ -18,6 +19,9 @@ SHORTEST_JOINT = 0.5  # metres of shared wall
 MAX_WALL_ANGLE = 0.07  # radians between the two faces of a wall
 MAX_WALL_OVERLAP = 0.25  # metres
 MAX_OPENING_OFFSET = 0.45  # metres along the wall, between the two sides of an opening
+SEAM_STEP = 0.05  # length scales between the points of a contour
+SHORTEST_SEAM = 0.27  # length scales; where only two corners meet, it is shorter
+OPPOSED_NORMALS = -0.7  # the cosine below which two contours face each other
 
 
 def find_joints(pieces: Sequence[Piece], poses: Sequence[Pose] | None = None) -> tuple[Joint, ...]:
@@ -27,7 +31,7 @@ def find_joints(pieces: Sequence[Piece], poses: Sequence[Pose] | None = None) ->
     for their longest shared wall. Fragments get one for each seam.
     """
     if pieces[0].kind == "fragment":
-        return find_seams(pieces, poses)
+        return _fragment_seams(pieces, poses)
     storeys = defaultdict(list)
     for piece, pose in zip(pieces, poses or [Pose()] * len(pieces), strict=True):
         storeys[piece.storey].append((piece, pose))
@@ -108,3 +112,41 @@ def _opening_joints(pieces: tuple[Piece, ...], shapes: Shapes) -> list[Joint]:
             )
             joints.append(joint)
     return joints
+
+
+def _fragment_seams(
+    pieces: Sequence[Piece], poses: Sequence[Pose] | None = None
+) -> tuple[Joint, ...]:
+    """A joint for each two fragments that touch: the stretch that they share, and its gap."""
+    poses, scale = poses or [Pose()] * len(pieces), length_scale_of(pieces)
+    contours = [resampled(outline, SEAM_STEP) for outline in scaled_outlines(pieces)]
+    placed = [
+        contour * np.exp(1j * pose.angle) + complex(pose.x, pose.y) / scale
+        for contour, pose in zip(contours, poses, strict=True)
+    ]
+    normals = [-1j * unit(np.roll(contour, -2) - np.roll(contour, 2)) for contour in placed]
+    trees = [KDTree(as_pairs(contour)) for contour in placed]
+
+    def span(number: int, first: int, last: int) -> Span:
+        start, end = (as_point(contours[number][index] * scale) for index in (first, last))
+        return Span(pieces[number].id, start, end)
+
+    joints = []
+    for other, tree in enumerate(trees):
+        for one in range(other):
+            box_gaps = np.maximum(trees[one].mins - tree.maxes, tree.mins - trees[one].maxes)
+            if (box_gaps > MAX_SEAM_GAP).any():
+                continue
+            distances, nearest = tree.query(trees[one].data, distance_upper_bound=MAX_SEAM_GAP)
+            own = np.flatnonzero(np.isfinite(distances))
+            cosines = (normals[one][own] * normals[other][nearest[own]].conj()).real
+            own = own[cosines < OPPOSED_NORMALS]
+            if len(set(nearest[own])) * SEAM_STEP < SHORTEST_SEAM:
+                continue
+            # A seam may run past the contour's first point, so start after its widest break.
+            own = np.roll(own, -np.diff(own, prepend=own[-1] - len(contours[one])).argmax())
+            mates = nearest[own]
+            gaps = ((placed[other][mates] - placed[one][own]) * normals[one][own].conj()).real
+            first, second = span(one, own[0], own[-1]), span(other, mates[-1], mates[0])
+            joints.append(Joint("edge", first, second, float(np.median(gaps) * scale)))
+    return tuple(joints)

@@ -18,11 +18,11 @@ __all__ = [
     "METRES_PER_UNIT",
     "ROOM_TYPES",
     "SURE_CONFIDENCE",
+    "AccountEntry",
     "Answer",
     "Arrangement",
     "Constraint",
     "Earlier",
-    "Entry",
     "Fate",
     "Joint",
     "Memo",
@@ -159,7 +159,7 @@ def note_on(pieces: Sequence["Piece"], code: str, cause: str, review: bool = Tru
 
 
 @dataclass(frozen=True)
-class Entry:
+class AccountEntry:
     """One line of a job's account: some items in its files, and what became of them.
 
     Readers make these with a `pf_cad.account.Ledger`.
@@ -316,7 +316,7 @@ class Survey:
     notes: tuple[Note, ...] = ()  # from reading
     hints_file: Path | None = None  # where a further hint would be read from, even if not there yet
     kind_reason: str = ""  # why its pieces were taken for rooms, or for fragments
-    account: tuple[Entry, ...] = field(default=(), repr=False)  # see pf_cad.account
+    account: tuple[AccountEntry, ...] = field(default=(), repr=False)  # see pf_cad.account
     checked: frozenset[str] = frozenset()  # the codes of doubts that the user has checked
     other_inputs: tuple[Path, ...] = ()  # its hints and profile, which are never overwritten
 

@@ -22,11 +22,10 @@ from pf_cad.errors import InputError, describe
 from pf_cad.files import seal_in, sealed
 from pf_cad.geometry import polygon
 from pf_cad.hooks import Budget, Extension, Reader, Solver, Writer
-from pf_cad.model import Arrangement, Constraint, Placement, Pose, Survey
+from pf_cad.model import Arrangement, Constraint, Opening, Piece, PieceKind, Placement, Pose, Survey
 from pf_cad.pipeline.format_detection import HEAD_BYTES, Claim
 from pf_cad.pipeline.read import read_claims
 from pf_cad.pipeline.registry import Registry, installed
-from pf_cad.samples import sample_survey
 
 __all__ = ["check_plugin", "check_reader", "check_solver", "check_writer", "sample_survey"]
 
@@ -188,3 +187,28 @@ def _failing(rule: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise AssertionError(f"{rule}: {describe(error)}") from error
+
+
+def sample_survey(kind: PieceKind = "room") -> Survey:
+    """Three rooms, or three fragments, that are scattered and fit together in only one way."""
+    if kind == "fragment":
+        outlines = (
+            ((0, 0), (9, 0), (4, 2.5), (0, 4)),
+            ((9, 0), (9, 7), (5.5, 7), (4, 2.5)),
+            ((0, 4), (4, 2.5), (5.5, 7), (0, 7)),
+        )
+        pieces = [Piece(str(n), outline, kind=kind) for n, outline in enumerate(outlines, 1)]
+    else:
+        pieces = [
+            _box_room("Hall", 0, 0, 2, 5, ((0, 3), (0, 4.2)), ((2, 1), (2, 1.7))),
+            _box_room("Living", -4.12, 0, -0.12, 5, ((-0.12, 3), (-0.12, 4.2))),
+            _box_room("Bath", 2.12, 0, 4.5, 2.2, ((2.12, 1), (2.12, 1.7))),
+        ]
+    return Survey(tuple(p.moved(Pose(20 * n, 0, 1 + n)) for n, p in enumerate(pieces)))
+
+
+def _box_room(
+    name: str, left: float, bottom: float, right: float, top: float, *doors: Any
+) -> Piece:
+    outline = (left, bottom), (right, bottom), (right, top), (left, top)
+    return Piece(name, outline, tuple(Opening("door", *ends) for ends in doors), name=name)

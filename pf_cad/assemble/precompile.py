@@ -8,7 +8,7 @@ from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude
 from pf_cad.assemble.common.jit import cache_files
 from pf_cad.assemble.rooms.starts import snap
 from pf_cad.hooks import Budget
-from pf_cad.samples import sample_survey
+from pf_cad.testing import sample_survey
 
 
 def precompile() -> None:

@@ -7,8 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from pf_cad.batch.planning import INDEX
-from pf_cad.batch.resuming import done_before, fingerprinted, own_report
+from pf_cad.batch.planning import INDEX, done_before, fingerprinted, own_report
 from pf_cad.batch.workers import run_locally, run_on_cluster
 from pf_cad.errors import OutputError
 from pf_cad.files import DRAFTS, check_output, read_bytes, sealed, write_atomically

@@ -20,7 +20,7 @@ FINE = 0.04  # the tolerance of simplification that removes tracing errors
 COARSE = 0.13  # and the one that also removes the wobbles of a curved break
 FEW_CORNERS = 12  # an outline with no more was drawn corner by corner, and all of them count
 MAX_CORNERS = 16
-TOUCHING = 0.35  # the widest gap between neighbours, in length scales
+MAX_SEAM_GAP = 0.35  # the widest gap between neighbours, in length scales
 # Straight breaks have few corners, and hardly more at the fine tolerance than at the coarse one.
 STRAIGHT_MAX_CORNERS = 7  # for each fragment
 STRAIGHT_MAX_RATIO = 1.15

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pf_cad.errors import InputError, counted
-from pf_cad.hints.names import find_corner, find_door, find_room, id_of
+from pf_cad.hints.ids import find_corner, find_door, find_room, id_of
 from pf_cad.model import METRES_PER_UNIT, Constraint, Survey
 
 # Each kind, with the other keys that it may have.

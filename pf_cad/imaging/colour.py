@@ -10,7 +10,7 @@ from skimage.color import rgb2lab
 from pf_cad.geometry import as_complex
 from pf_cad.model import Piece
 
-__all__ = ["bled", "pixels_of"]
+__all__ = ["bleed_colours", "pixels_of"]
 
 FRINGE = 1.5  # pixels at a piece's edge, which have taken colour from the background
 USUAL_STEP = 5.0  # in CIELAB, across a true joint
@@ -27,7 +27,7 @@ def pixels_of(piece: Piece) -> np.ndarray:
     return np.asarray(Image.open(io.BytesIO(piece.picture)).convert("RGBA"))
 
 
-def bled(pixels: np.ndarray, fringe: float = FRINGE) -> np.ndarray:
+def bleed_colours(pixels: np.ndarray, fringe: float = FRINGE) -> np.ndarray:
     """An RGBA picture as RGB, with its opaque colours extended outwards (alpha bleeding).
 
     Transparent pixels, and those within `fringe` pixels of them, take the nearest inner colour.
@@ -40,7 +40,7 @@ def bled(pixels: np.ndarray, fringe: float = FRINGE) -> np.ndarray:
 
 def colours_at(piece: Piece, points: np.ndarray) -> np.ndarray:
     """The CIELAB colours just inside a piece, at evenly spaced points of its outline."""
-    pixels, outline = bled(pixels_of(piece)), as_complex(piece.outline)
+    pixels, outline = bleed_colours(pixels_of(piece)), as_complex(piece.outline)
     across = (points.real - outline.real.min()) / np.ptp(outline.real) * pixels.shape[1]
     down = (outline.imag.max() - points.imag) / np.ptp(outline.imag) * pixels.shape[0]
     spacing = np.median(np.hypot(np.diff(across), np.diff(down)))
@@ -52,16 +52,16 @@ def colours_at(piece: Piece, points: np.ndarray) -> np.ndarray:
     return rgb2lab(smooth[rows, columns])
 
 
-def commonness(colours: np.ndarray, population: np.ndarray) -> np.ndarray:
+def mean_similarity(colours: np.ndarray, population: np.ndarray) -> np.ndarray:
     """Each colour's mean similarity to a colour drawn at random from the population."""
     samples = population[:: len(population) // MAX_SAMPLES + 1]
     return _similarity(colours[:, None], samples).mean(1) + 1 / len(samples)
 
 
-def agreement(one: np.ndarray, other: np.ndarray, common: np.ndarray) -> np.ndarray:
+def match_log_ratio(one: np.ndarray, other: np.ndarray, common: np.ndarray) -> np.ndarray:
     """The log-likelihood ratio that two colours lie on the two sides of a true joint.
 
-    `common` is their `commonness`: white beside white says little, if most of the picture is white.
+    `common` is their `mean_similarity`. White beside white says little in a mostly white picture.
     """
     return np.log(OUTLIER_SHARE + (1 - OUTLIER_SHARE) * _similarity(one, other) / common)
 

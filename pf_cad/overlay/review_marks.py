@@ -7,7 +7,7 @@ import shapely
 
 from pf_cad.errors import one_line
 from pf_cad.geometry import as_point, inscribed_circle, polygon, ring_of
-from pf_cad.hints.names import corners_of, doors_of
+from pf_cad.hints.ids import corners_of, doors_of
 from pf_cad.model import Arrangement, Piece, Survey, percent
 from pf_cad.overlay.items import ID_LAYER, REVIEW_LAYER, Item, Line, Text, letter_height
 

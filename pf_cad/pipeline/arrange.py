@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from pf_cad.errors import HintError, InputError
-from pf_cad.hints.names import find_room
+from pf_cad.hints.ids import find_room
 from pf_cad.hooks import Budget, Solver
 from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Survey, as_drawn, note_on
 from pf_cad.pipeline import keywords

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from pf_cad.account import Ledger
 from pf_cad.errors import InputError, PluginError
-from pf_cad.files import is_untouched, read_bytes, seal_in
-from pf_cad.folders import contents_of, is_hidden
+from pf_cad.files import contents_of, is_hidden, is_untouched, read_bytes, seal_in
 from pf_cad.hooks import Reader
 from pf_cad.limits import MOST_FILE_BYTES
 from pf_cad.model import Note

@@ -9,7 +9,7 @@ import shapely
 
 from pf_cad.errors import InputError
 from pf_cad.geometry import as_complex, as_pose, fit_rigid, length_scale_of, polygon
-from pf_cad.hints.names import find_corner
+from pf_cad.hints.ids import find_corner
 from pf_cad.model import Arrangement, Note, Pose, Survey
 from pf_cad.pipeline.keywords import Control
 

@@ -11,8 +11,8 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from pf_cad.geometry import as_complex, as_pairs, as_pose, fit_rigid, polygon
 from pf_cad.meetings import find_joints
-from pf_cad.model import Constraint, Entry, Joint, Note, Piece, Pose, Source, Survey, note_on
-from pf_cad.recognise.levels import storeys_by_height
+from pf_cad.model import AccountEntry, Constraint, Joint, Note, Piece, Pose, Source, Survey, note_on
+from pf_cad.recognise.known import storeys_by_height
 
 # The share of the rooms' area that may be covered twice. Captures of one run overlap a little,
 # whereas rooms that were each drawn from an origin of their own lie on each other.
@@ -72,7 +72,7 @@ def _prefixed(part: Survey, prefix: str, first_source: int) -> Survey:
         message = f"{part.sources[0].name}: {old.message}"
         return replace(old, message=message, pieces=ids(old.pieces), entities=entities)
 
-    def entry(old: Entry) -> Entry:
+    def entry(old: AccountEntry) -> AccountEntry:
         source = first_source + (old.source or 0)
         return replace(old, piece=old.piece and prefix + old.piece, source=source)
 

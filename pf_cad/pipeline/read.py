@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from pf_cad.account import account_notes, check_account
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError, naming
-from pf_cad.files import checksum_of, digest
-from pf_cad.folders import files_of, own_folders
+from pf_cad.files import checksum_of, digest, files_of, own_folders
 from pf_cad.hints.loading import hints_file_for, with_hints
 from pf_cad.hooks import Options, Reader
 from pf_cad.limits import MOST_ROOMS
@@ -23,7 +22,8 @@ from pf_cad.pipeline.registry import blaming, installed
 from pf_cad.profile import Profile
 
 if TYPE_CHECKING:
-    from pf_cad.recognise import Setting, Sheet
+    from pf_cad.recognise.sheet import Sheet
+    from pf_cad.recognise.survey import JobContext
 
 
 class ReaderResult(NamedTuple):
@@ -98,7 +98,8 @@ def hints_files(inputs: Sequence[Path], named: str | PathLike[str] | None) -> li
 
 
 def _run_reader(claim: Claim, units: str | None, office: Profile, options: Options) -> ReaderResult:
-    from pf_cad.recognise import Sheet, Vocabulary
+    from pf_cad.recognise.sheet import Sheet
+    from pf_cad.recognise.vocabulary import Vocabulary
 
     reader, paths = claim
     units = units or office.units_of(paths[0])
@@ -139,11 +140,15 @@ def _job_survey(
     """One survey of all the readers' results, with its plausibility notes."""
     from pf_cad.geometry.validation import duplicate_file_notes, implausibility_notes
     from pf_cad.pipeline.merge import in_shared_frames, merge_surveys
-    from pf_cad.recognise import Setting, Vocabulary, evidence_of, titles_of, with_job_storeys
+    from pf_cad.recognise.names import file_titles
+    from pf_cad.recognise.scale import scale_evidence_of
+    from pf_cad.recognise.storeys import with_job_storeys
+    from pf_cad.recognise.survey import JobContext
+    from pf_cad.recognise.vocabulary import Vocabulary
 
     kind, reason = (kind, "as given") if kind else _kind_of(results)
     firsts = [result.paths[0] for result in results]
-    folders, titles = own_folders(firsts), titles_of(firsts, Vocabulary(office))
+    folders, titles = own_folders(firsts), file_titles(firsts, Vocabulary(office))
     # Drawings whose units are not given help to decide each other's.
     sheets = {
         each.paths[0]: each.read
@@ -151,10 +156,10 @@ def _job_survey(
         if kind == "room" and not isinstance(each.read, Survey)
         if not each.units and not each.read.drawing.scale
     }
-    evidence, parts, count = evidence_of(sheets), [], 0
+    evidence, parts, count = scale_evidence_of(sheets), [], 0
     for result, path in zip(results, firsts, strict=True):
-        setting = Setting(titles[path], result.units, evidence.get(path), len(results) > 1)
-        parts.append(_survey_of(result, kind, office, setting, folders[path]))
+        context = JobContext(titles[path], result.units, evidence.get(path), len(results) > 1)
+        parts.append(_survey_of(result, kind, office, context, folders[path]))
         count += len(parts[-1].pieces)
         if count > MOST_ROOMS:
             raise InputError(f"{path}: takes the job past {MOST_ROOMS} {kind}s; split the job")
@@ -181,7 +186,7 @@ def _prefixes(
 
 def _kind_of(results: list[ReaderResult]) -> tuple[PieceKind, str]:
     """Whether a job is of rooms or fragments, and why. A reader that knows settles it for all."""
-    from pf_cad.recognise import choose_kind
+    from pf_cad.recognise.fragments import choose_kind
 
     known = {
         p.kind: each for each in results if isinstance(each.read, Survey) for p in each.read.pieces
@@ -200,18 +205,20 @@ def _survey_of(
     result: ReaderResult,
     kind: PieceKind,
     office: Profile,
-    setting: "Setting",
+    context: "JobContext",
     folders: tuple[str, ...],
 ) -> Survey:
     """The checked survey of one result. A drawing's pieces are recognised here."""
     from pf_cad.checks import checked_pieces
-    from pf_cad.recognise import RECOGNISERS, Vocabulary, completed
+    from pf_cad.recognise.known import completed
+    from pf_cad.recognise.survey import RECOGNISERS
+    from pf_cad.recognise.vocabulary import Vocabulary
 
     reader, paths, units, read = result
     stated = read.sources if isinstance(read, Survey) else ()
     sources = stated or tuple(Source(path.absolute(), digest(path), reader.name) for path in paths)
     with naming(paths[0]):
-        survey = read if isinstance(read, Survey) else RECOGNISERS[kind](read, sources[0], setting)
+        survey = read if isinstance(read, Survey) else RECOGNISERS[kind](read, sources[0], context)
     with blaming(reader, paths[0]):
         pieces = checked_pieces([replace(piece, kind=kind) for piece in survey.pieces], paths[0])
         check_account(survey)
@@ -221,5 +228,5 @@ def _survey_of(
     )
     survey = replace(survey, pieces=pieces, sources=sources)
     if isinstance(read, Survey) and kind == "room":
-        survey = completed(survey, Vocabulary(office), setting.title)
+        survey = completed(survey, Vocabulary(office), context.title)
     return replace(survey, notes=(*survey.notes, *account_notes(survey)))

@@ -15,24 +15,3 @@ Start at `survey`, which runs the steps in order:
 
 Readers may import `known`, `polygonise`, `units` and `vocabulary`. The other modules are private.
 """
-
-from pf_cad.recognise.fragments import choose_kind
-from pf_cad.recognise.known import completed
-from pf_cad.recognise.names import titles_of
-from pf_cad.recognise.scale import evidence_of
-from pf_cad.recognise.sheet import Sheet
-from pf_cad.recognise.storeys import with_job_storeys
-from pf_cad.recognise.survey import RECOGNISERS, Setting
-from pf_cad.recognise.vocabulary import Vocabulary
-
-__all__ = [
-    "RECOGNISERS",
-    "Setting",
-    "Sheet",
-    "Vocabulary",
-    "choose_kind",
-    "completed",
-    "evidence_of",
-    "titles_of",
-    "with_job_storeys",
-]

@@ -8,7 +8,7 @@ import shapely
 from pf_cad.errors import InputError
 from pf_cad.geometry import as_point, polygon
 from pf_cad.hints import JOIN_LAYER, PIN_LAYER, hint_layer
-from pf_cad.hints.names import doors_of
+from pf_cad.hints.ids import doors_of
 from pf_cad.model import Constraint, Piece, Span
 from pf_cad.recognise.sheet import Sheet
 

@@ -8,7 +8,7 @@ import shapely
 from pf_cad.account import Ledger
 from pf_cad.geometry import as_pairs, as_shapes, polygon
 from pf_cad.hints import PIN_LAYER, hint_layer
-from pf_cad.model import Entry, Piece
+from pf_cad.model import AccountEntry, Piece
 from pf_cad.recognise.doors.symbols import Symbol
 from pf_cad.recognise.names import LONGEST_NAME
 from pf_cad.recognise.ownership import Ownership
@@ -38,7 +38,7 @@ def entity_account(
     doubts: Iterable[EntityDoubt],
     may_move: bool,
     noun: str = "room",
-) -> tuple[Entry, ...]:
+) -> tuple[AccountEntry, ...]:
     """What became of every entity. Unless a piece `may_move`, none can be left behind."""
     drawing, ledger = sheet.drawing, Ledger("entities")
     layers = drawing.layers

@@ -28,7 +28,7 @@ from pf_cad.geometry import (
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import (
     METRES_PER_UNIT,
-    Entry,
+    AccountEntry,
     Note,
     Opening,
     OpeningKind,
@@ -61,6 +61,7 @@ __all__ = [
     "question_opening",
     "question_outline",
     "seat_openings",
+    "storeys_by_height",
     "stray_notes",
     "survey_of",
     "unique_ids",
@@ -73,6 +74,7 @@ OWNING_REACH = 0.8  # metres from a room to the middle of something that moves w
 REPEATED = 1e-6  # metres; corners this near each other are one
 DOT = 0.02 * 1j ** np.arange(5)  # added to a point, it gives a line that shows it
 METRES = Units("m", Note("units", "the format's own"))
+MIN_RISE = 1.9  # metres; nearer floors are split levels of one storey, which steps may join
 SAME_HEADING = np.radians(3)
 LONGEST_ID = 24  # characters
 MAX_LISTED = 4  # stray doors in a note
@@ -211,6 +213,24 @@ def unmeasured_notes(pieces: Sequence[Piece]) -> list[Note]:
     return notes
 
 
+def storeys_by_height(elevations: Sequence[float | None]) -> list[str | None]:
+    """The storey of each floor, counted from "0" upwards, given its elevation in metres.
+
+    An unknown elevation gives None, and so does every floor if all are on one storey.
+    """
+    measured = np.unique([each for each in elevations if each is not None]).tolist()
+    lowest = list[float]()  # the floor at which each storey begins
+    for elevation in measured:
+        if not lowest or elevation - lowest[-1] >= MIN_RISE:
+            lowest.append(elevation)
+    return [
+        None
+        if each is None or len(lowest) < 2
+        else str(np.searchsorted(lowest, each, side="right") - 1)
+        for each in elevations
+    ]
+
+
 def lie_in_place(pieces: Sequence[Piece]) -> bool:
     """Whether rooms bear out their format's claim that they share one frame.
 
@@ -241,7 +261,7 @@ def survey_of(
     units: tuple[str, Note] = METRES,
     one_frame: bool = False,
     crs: str = "",
-    account: Sequence[Entry] = (),
+    account: Sequence[AccountEntry] = (),
 ) -> Survey:
     """The survey of pieces, in metres, that were read from `paths`.
 

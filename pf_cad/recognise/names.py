@@ -11,7 +11,7 @@ from statistics import median
 import shapely
 
 from pf_cad.drawing import Record
-from pf_cad.folders import alone_in_their_folders
+from pf_cad.files import alone_in_their_folders
 from pf_cad.geometry import as_complex, as_shapes, ring_of
 from pf_cad.model import Earlier, Memo, Piece, Ring
 from pf_cad.recognise.rooms.findings import Room
@@ -103,7 +103,7 @@ def _was_renamed(memo: Memo, labels: Sequence[str]) -> bool:
     return bool(lines) and (memo.name or memo.type.title()) not in lines
 
 
-def titles_of(paths: Sequence[Path], vocabulary: Vocabulary) -> dict[Path, str]:
+def file_titles(paths: Sequence[Path], vocabulary: Vocabulary) -> dict[Path, str]:
     """What each file is called: by its own name, or by its folder's if that says more."""
     alone, stems = alone_in_their_folders(paths), Counter(path.stem for path in paths)
 

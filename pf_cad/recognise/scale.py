@@ -83,7 +83,7 @@ def fragment_scale(drawing: Drawing) -> tuple[Scale, Note]:
     return scale, Note("units", why)
 
 
-def evidence_of(sheets: Mapping[Path, Sheet]) -> dict[Path, Evidence]:
+def scale_evidence_of(sheets: Mapping[Path, Sheet]) -> dict[Path, Evidence]:
     """What each of a job's drawings shows of its scale.
 
     One room says little of its units, so files that claim the same ones are also judged together.

@@ -9,7 +9,7 @@ import shapely
 
 from pf_cad.geometry import as_shapes, polygon
 from pf_cad.model import Note, Piece, Source, Survey, note_on
-from pf_cad.recognise.levels import storeys_by_height
+from pf_cad.recognise.known import storeys_by_height
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import storey_in, storey_in_title, storey_mark_in
 

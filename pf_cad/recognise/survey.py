@@ -48,7 +48,7 @@ from pf_cad.recognise.storeys import with_storeys
 SWING_RADII = 0.15, 1.6  # metres
 
 
-class Setting(NamedTuple):
+class JobContext(NamedTuple):
     """What the job tells recognition about one of its drawings."""
 
     title: str  # the name of a room that is alone in it and has no other
@@ -57,10 +57,10 @@ class Setting(NamedTuple):
     has_siblings: bool = False  # whether the job has other files
 
 
-def recognise_rooms(sheet: Sheet, source: Source, setting: Setting) -> Survey:
+def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey:
     """The rooms of a sheet, in metres. Raises InputError if it has none, or too many."""
-    drawing, evidence = sheet.drawing, setting.evidence
-    given = given_scale(drawing, setting.units)
+    drawing, evidence = sheet.drawing, context.evidence
+    given = given_scale(drawing, context.units)
     scale, scale_note = given or choose_scale(drawing, cast(Evidence, evidence))
     sheet, swings = _in_metres(sheet, scale.metres, evidence)
     found = find_rooms(sheet, find_symbols(sheet, swings))
@@ -87,11 +87,11 @@ def recognise_rooms(sheet: Sheet, source: Source, setting: Setting) -> Survey:
     seated = [(s, own[0].room) for s, own in zip(symbols, seats, strict=True) if own]
     settled = {entity: room for symbol, room in seated for entity in symbol.entities}
     ownership = assign_owners(sheet, pieces, buildings, recorded, settled)
-    pieces = with_names(pieces, found.rooms, sheet, ownership.owners, setting.title)
+    pieces = with_names(pieces, found.rooms, sheet, ownership.owners, context.title)
 
     # What is left over.
     is_one_body = len({piece.group or piece.id for piece in pieces}) == 1
-    may_move = setting.has_siblings or not is_one_body
+    may_move = context.has_siblings or not is_one_body
     unseated = [symbol for symbol, own in zip(symbols, seats, strict=True) if not own]
     doubts = list(missed_rooms(sheet, pieces, ownership, are_loose=not is_one_body))
     doubts += stray_doors(sheet, unseated, ownership)
@@ -117,11 +117,11 @@ def recognise_rooms(sheet: Sheet, source: Source, setting: Setting) -> Survey:
     )
 
 
-def recognise_fragments(sheet: Sheet, source: Source, setting: Setting) -> Survey:
+def recognise_fragments(sheet: Sheet, source: Source, context: JobContext) -> Survey:
     """The fragments of a sheet, in metres. Raises InputError if they cannot be arranged."""
     drawing, fragments = sheet.drawing, find_fragments(sheet)
     check_fragments(sheet, fragments)
-    scale, scale_note = given_scale(drawing, setting.units) or fragment_scale(drawing)
+    scale, scale_note = given_scale(drawing, context.units) or fragment_scale(drawing)
     # What belongs to a room is judged in metres, so the sheet is brought to the size of rooms.
     factor = ROOM_SIZE / np.mean([each.shape.area for each in fragments]) ** 0.5
     sheet = sheet.scaled(factor)
@@ -135,15 +135,15 @@ def recognise_fragments(sheet: Sheet, source: Source, setting: Setting) -> Surve
     outlines = {drawing.strokes[s].entity: n for n, room in enumerate(rooms) for s in room.strokes}
     apart = Buildings(np.arange(len(pieces)), {})
     ownership = assign_owners(sheet, pieces, apart, _recorded_owners(drawing, pieces), outlines)
-    pieces = with_names(pieces, rooms, sheet, ownership.owners, setting.title)
+    pieces = with_names(pieces, rooms, sheet, ownership.owners, context.title)
     hints = tuple(drawn_hints(sheet, pieces, ownership.owners, source.path.name))
     notes = [*drawing.notes, *earlier_review_notes(drawing)]
     notes += unclosed_notes(sheet, shapes, ownership.owners)
-    if setting.has_siblings and len(pieces) == 1:
+    if context.has_siblings and len(pieces) == 1:
         ownership = with_all_owned(ownership, sheet)
     pieces = with_entities(pieces, ownership)
 
-    may_move = setting.has_siblings or len(pieces) > 1
+    may_move = context.has_siblings or len(pieces) > 1
     scaled = (piece.scaled(scale.metres / factor) for piece in pieces)
     return Survey(
         tuple(

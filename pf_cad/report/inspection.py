@@ -5,8 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from pf_cad.account import describe_account
-from pf_cad.hints.names import door_ids
-from pf_cad.imaging.saving import OPENING_COLOURS, picture_bytes
+from pf_cad.hints.ids import door_ids
+from pf_cad.imaging.files import OPENING_COLOURS, picture_bytes
 from pf_cad.model import Piece, Survey, area_in_words
 
 INSPECTION_VERSION = 1

@@ -15,7 +15,7 @@ from pf_cad.files import BLANK_SEAL
 from pf_cad.geometry import length_scale_of, rounded_area
 from pf_cad.geometry.walls import measured_on, storeys_of
 from pf_cad.hints.checking import hint_results
-from pf_cad.hints.names import door_ids, id_of
+from pf_cad.hints.ids import door_ids, id_of
 from pf_cad.hints.notation import as_block, as_lines
 from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Pose, Question, Span, Survey
 

@@ -177,3 +177,9 @@ def test_the_reader_of_lines(python, tmp_path):
 def test_the_learned_solver():
     exec(example("plugins.md", "python", number=2), plugin := {})
     testing.check_solver(*plugin["pfcad_solvers"](), pf_cad.Survey(scatter(flat())))
+
+
+def test_the_paths_that_the_docs_name_exist():
+    pages = "".join(page.read_text("utf-8") for page in [README, *DOCS.glob("*.md")])
+    paths = set(re.findall(r"`((?:pf_cad|plugins|training|tests|examples)/[\w./-]*)`", pages))
+    assert len(paths) > 10 and [path for path in paths if not (ROOT / path).exists()] == []

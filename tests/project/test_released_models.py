@@ -12,7 +12,7 @@ from flats import flat, misfit, scatter
 from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude
 from pf_cad.assemble.rooms.terms import Term, knots_of
 from pf_cad.hooks import Budget
-from pf_cad.samples import sample_survey
+from pf_cad.testing import sample_survey
 from pf_cad_plugins.solvers.diffusion.config import NetworkConfig
 from pf_cad_plugins.solvers.diffusion.proposals import sample_rooms
 from pf_cad_plugins.solvers.diffusion.weights import load_weights

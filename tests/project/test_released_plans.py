@@ -8,7 +8,7 @@ import pytest
 import pf_cad
 from checkout import ROOT
 from flats import flat, misfit, summary, twins
-from pf_cad.batch.resuming import done_before, own_report
+from pf_cad.batch.planning import done_before, own_report
 from pf_cad.files import is_untouched
 from pf_cad.pipeline.job import Job
 

@@ -10,7 +10,7 @@ from pf_cad.model import Piece
 from pf_cad_training.data.cases import scattered
 from pf_cad_training.data.fragments.paint import cut_from, painting
 from pf_cad_training.data.fragments.puzzles import named_puzzle
-from pf_cad_training.evaluation.fragment_metrics import in_place
+from pf_cad_training.evaluation.fragments import in_place
 
 
 def puzzle(family="voronoi", size=1.0, seed="tests/3", **damage):

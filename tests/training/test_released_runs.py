@@ -12,7 +12,7 @@ from checkout import ROOT
 from pf_cad.assemble import ScoreWeights
 from pf_cad.assemble.fragments.weights import score_models
 from pf_cad_plugins.solvers.tiles import network as tile_network
-from pf_cad_plugins.solvers.tiles.weights import load_player
+from pf_cad_plugins.solvers.tiles.network import load_networks
 from pf_cad_training.tasks.denoiser.config import PRESETS
 from pf_cad_training.tasks.paper.training import load_paper
 from pf_cad_training.tasks.ranking.pipeline import load_pickle
@@ -55,7 +55,7 @@ def test_each_phase_of_the_tile_networks_resumes(pfcad, tmp_path, monkeypatch):
         shutil.copy(RUNS / "tiles" / f"{phase}.safetensors", tmp_path)
     words = "--preset", "tiles", "--pictures", tmp_path / "a.npy", "--grid", 2, *ONE_MORE_STEP
     assert pfcad("train", *words, "-o", tmp_path).stdout.endswith(": done\n")
-    assert 0 < largest_change(load_player, RUNS / "tiles", tmp_path) < 1e-3
+    assert 0 < largest_change(load_networks, RUNS / "tiles", tmp_path) < 1e-3
 
 
 def test_fit_score_gets_the_same_curves_from_the_same_ranking_lists(pfcad, tmp_path):

@@ -12,7 +12,7 @@ from pf_cad.assemble.fragments.pairings import Pairings
 from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.assemble.fragments.straight import straight_pairings
 from pf_cad.assemble.fragments.weights import Perceptron, apply
-from pf_cad.imaging.colour import agreement, colours_at, commonness
+from pf_cad.imaging.colour import colours_at, match_log_ratio, mean_similarity
 
 BELIEF_COLUMNS = 5
 PAIRINGS_PER_PASS = 20_000  # when colours are compared, to bound memory
@@ -100,7 +100,7 @@ def _colour_odds(jigsaw: Jigsaw, pairings: Pairings, wear: np.ndarray) -> np.nda
     for number in np.flatnonzero(painted).tolist():
         points = (jigsaw.contour(number) + jigsaw.centres[number]) * jigsaw.length_scale
         colours[owners == number] = colours_at(pieces[number], points)
-    common = commonness(colours, colours[painted[owners]])
+    common = mean_similarity(colours, colours[painted[owners]])
     counts = np.diff(contours.first)
     shares = (np.arange(MATCHING.colour_samples) + 0.5) / MATCHING.colour_samples
     rows = np.flatnonzero(painted[pairings.pieces].all(1))
@@ -109,7 +109,9 @@ def _colour_odds(jigsaw: Jigsaw, pairings: Pairings, wear: np.ndarray) -> np.nda
         along = arcs[..., :1] + np.diff(arcs) * np.stack([shares, shares[::-1]])
         points = contours.first[own] + np.rint(along * counts[own]).astype(int) % counts[own]
         one, other = points.swapaxes(0, 1)
-        samples = agreement(colours[one], colours[other], np.sqrt(common[one] * common[other]))
+        samples = match_log_ratio(
+            colours[one], colours[other], np.sqrt(common[one] * common[other])
+        )
         lengths = (np.diff(arcs) * contours.perimeter[own]).min((1, 2))
         odds[part] = samples.mean(1) * lengths / (MATCHING.colour_correlation + 6 * wear[part])
     return odds

@@ -20,7 +20,7 @@ from pf_cad.assemble.fragments.pairings import GLOBAL_FEATURES
 from pf_cad.assemble.fragments.problem import Contours, Jigsaw
 from pf_cad.assemble.fragments.weights import ScoreModel, apply, score_models
 from pf_cad.geometry import as_complex, hull_of, unit
-from pf_cad.geometry.contours import TOUCHING
+from pf_cad.geometry.contours import MAX_SEAM_GAP
 
 NO_SEAMS = np.zeros(0, int)
 SCORE, ODDS, WEAR = range(3)  # the reranker's outputs for each piece
@@ -167,7 +167,7 @@ class Scorer:
         contours, owners = self.jigsaw.bodies, self.jigsaw.shapes.corner_pieces
         corners = self._corners * layout.turns[owners] + layout.shifts[owners]
         hull = hull_of(corners[main[owners]])
-        free = np.flatnonzero((gaps > TOUCHING) & main[self._owners])
+        free = np.flatnonzero((gaps > MAX_SEAM_GAP) & main[self._owners])
         pieces = self._owners[free]
         places = contours.points[free] * layout.turns[pieces] + layout.shifts[pieces]
         histograms, fullness = [], []
@@ -229,5 +229,5 @@ def _measure_gaps(
                 cosine = (contours.normals[point] * turn * gradient.conjugate()).real
                 if gap < 0 or cosine < -OPPOSED_COSINE:
                     gaps[point] = min(gaps[point], gap)
-                    if gap < TOUCHING:
+                    if gap < MAX_SEAM_GAP:
                         touching[piece, other] += step

@@ -16,7 +16,7 @@ from pf_cad.assemble.rooms.config import REVIEW
 from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
 from pf_cad.geometry.packed import WINDOW
-from pf_cad.hints.names import id_of
+from pf_cad.hints.ids import id_of
 from pf_cad.model import Answer, Constraint, Piece, Question, Span
 
 

@@ -7,10 +7,10 @@ from PIL import Image
 
 from pf_cad.account import Ledger, account_notes
 from pf_cad.errors import InputError, describe
-from pf_cad.model import Entry, Note, Source, Survey
+from pf_cad.model import AccountEntry, Note, Source, Survey
 
 
-def page_account(path: Path, source: int = 0) -> tuple[Entry, ...]:
+def page_account(path: Path, source: int = 0) -> tuple[AccountEntry, ...]:
     """The account's entries for the pages after the first, which ask for review."""
     ledger = Ledger("pages")
     reason = "were not read, and each need a file of their own"

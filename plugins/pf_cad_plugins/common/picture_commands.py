@@ -9,12 +9,12 @@ import click
 from pf_cad.errors import InputError, PfcadError, describe, naming, one_line
 from pf_cad.files import (
     check_output,
+    files_of,
     is_untouched,
     make_folder,
     sealed,
     write_together,
 )
-from pf_cad.folders import files_of
 from pf_cad.hooks import PICTURE_SUFFIXES
 
 PATH = click.Path(path_type=Path, readable=False)

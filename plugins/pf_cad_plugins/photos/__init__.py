@@ -1,7 +1,7 @@
 """A room's layout from a photo or a 360 panorama: two readers, and the command `layout`.
 
 A picture passes through these modules in turn: `loading`; `lines` for vanishing points; `views` for
-orientation maps; `backbone` and `labeller` for geometric context; `evidence` for the features of a
+orientation maps; `backbone` and `geometric_context` for surfaces; `evidence` for the features of a
 box; `photo` or `panorama` for the best layout; `rooms` for metres and doors; and `reader` or
 `results` for a survey or for files.
 """
@@ -11,11 +11,11 @@ from pathlib import Path
 
 from pf_cad.hooks import PICTURE_SUFFIXES, Command, Options, Reader, hookimpl
 from pf_cad.model import Survey
+from pf_cad_plugins.photos.command import layout
 from pf_cad_plugins.photos.options import (
     CAMERA_HEIGHT,
     ROOM_DEPTH,
     ROOM_WIDTH,
-    layout,
     require_libraries,
 )
 

@@ -72,7 +72,7 @@ class Backbone(nn.Module):
         return torch.cat(outputs, 2).mT.unflatten(2, grid)
 
 
-def gist_of(features: Tensor) -> Tensor:
+def mean_features(features: Tensor) -> Tensor:
     """One descriptor for all these pictures: the mean of the last layer's features."""
     return features[:, -WIDTH:].mean((0, 2, 3), dtype=torch.float32)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from pf_cad_plugins.photos.boxes import FARTHEST, NEAREST, RAYS, Bins, Box, Tables
-from pf_cad_plugins.photos.labeller import CLUTTER, SEEN
+from pf_cad_plugins.photos.geometric_context import CLUTTER, SEEN
 from pf_cad_plugins.photos.views import View
 
 Cues = Literal["orientations", "lines", "all"]

@@ -12,7 +12,7 @@ from pf_cad.geometry import evenly_spaced
 from pf_cad_plugins.photos.camera import UP, Camera
 
 ENLARGEMENT = 1.6  # the detector passes over short, faint lines, of which a small picture is made
-SHORTEST, MOST = 10, 500  # a line's least length in pixels, and how many lines are kept
+SHORTEST, MAX_LINES = 10, 500  # a line's least length in pixels, and how many lines are kept
 # A line runs along an axis if its residual is under so many pixels, plus this share of its length.
 AXIS_TOLERANCE, AXIS_TOLERANCE_SHARE = 0.3, 0.015
 
@@ -32,7 +32,7 @@ def find_lines(pixels: np.ndarray) -> np.ndarray:
     lines = (np.zeros((0, 4)) if found is None else found + 0.5).reshape(-1, 2, 2) / ENLARGEMENT
     at_border = ((lines < 2).all(1) | (lines > np.array(grey.shape[::-1]) - 2).all(1)).any(1)
     lines = lines[(lengths_of(lines) > SHORTEST) & ~at_border].astype(float)
-    return lines[np.argsort(-lengths_of(lines), kind="stable")[:MOST]]
+    return lines[np.argsort(-lengths_of(lines), kind="stable")[:MAX_LINES]]
 
 
 def lengths_of(lines: np.ndarray) -> np.ndarray:

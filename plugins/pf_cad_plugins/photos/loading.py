@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 
 from pf_cad.errors import InputError
 from pf_cad.files import kept_until_changed
-from pf_cad.imaging.loading import open_picture
+from pf_cad.imaging.files import open_picture
 from pf_cad_plugins.common.background import fit_background
 
 SHOWN_SIDE, PANORAMA_SIDE = 1000, 1600

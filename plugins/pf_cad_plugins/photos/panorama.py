@@ -8,8 +8,8 @@ from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from pf_cad.model import Note
 from pf_cad_plugins.photos.camera import FRONT, UP, Camera
+from pf_cad_plugins.photos.geometric_context import DOOR
 from pf_cad_plugins.photos.inference import ScoredView, Settings, check_lines, score_views
-from pf_cad_plugins.photos.labeller import DOOR
 from pf_cad_plugins.photos.lines import find_lines, lengths_of
 from pf_cad_plugins.photos.loading import Picture
 from pf_cad_plugins.photos.outline import COLUMNS, ROWS, Outline, best_outline

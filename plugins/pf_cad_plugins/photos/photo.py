@@ -12,8 +12,8 @@ from PIL import Image
 
 from pf_cad.model import Note
 from pf_cad_plugins.photos.boxes import FLOOR, FRONT_WALL, LEFT_WALL, RIGHT_WALL, Box
+from pf_cad_plugins.photos.geometric_context import CLUTTER
 from pf_cad_plugins.photos.inference import ScoredView, Settings, check_lines, score_views
-from pf_cad_plugins.photos.labeller import CLUTTER
 from pf_cad_plugins.photos.lines import find_camera, find_lines
 from pf_cad_plugins.photos.loading import Picture
 from pf_cad_plugins.photos.views import WORKING_PIXELS, View

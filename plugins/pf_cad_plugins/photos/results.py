@@ -14,7 +14,7 @@ from scipy.ndimage import maximum_filter, minimum_filter
 from pf_cad.errors import counted
 from pf_cad.files import BLANK_SEAL
 from pf_cad.geometry import as_complex, as_pairs
-from pf_cad.imaging.saving import with_seal
+from pf_cad.imaging.files import with_seal
 from pf_cad.model import Note
 from pf_cad_plugins.common.pages import page_notes
 from pf_cad_plugins.common.picture_commands import Result

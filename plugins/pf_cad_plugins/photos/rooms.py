@@ -9,7 +9,7 @@ from scipy import ndimage
 from pf_cad.geometry import as_point, unit
 from pf_cad.model import Opening
 from pf_cad_plugins.photos.boxes import CEILING
-from pf_cad_plugins.photos.labeller import DOOR
+from pf_cad_plugins.photos.geometric_context import DOOR
 from pf_cad_plugins.photos.outline import COLUMNS, ROWS
 from pf_cad_plugins.photos.panorama import PanoramaLayout, on_sphere
 from pf_cad_plugins.photos.photo import PhotoLayout

@@ -7,7 +7,7 @@ A small change of effort, which stands in for rounding on another machine, moves
 import pytest
 
 from pf_cad_training.data.generator import generate_plan
-from pf_cad_training.evaluation.plans import evaluate_plan, summarise
+from pf_cad_training.evaluation.plans import evaluate_plan, summarise_plans
 
 PLANS = 32
 
@@ -27,6 +27,6 @@ def test_hard_surveys_are_solved_as_often_as_before(condition, solver, rooms_rig
         evaluate_plan(plan, number, 2, condition, "none", {"solver": solver})
         for number, plan in enumerate(plans)
     ]
-    figures = summarise(results)
+    figures = summarise_plans(results)
     assert figures["rooms_right"] >= rooms_right and figures["solved"] >= solved, figures
     assert figures["sure_and_wrong"] == 0, figures

@@ -17,7 +17,7 @@ from pf_cad.geometry import as_complex, as_pairs, as_shapes, hull_of, polygon
 from pf_cad.limits import MOST_FRAGMENTS
 from pf_cad_plugins.solvers.diffusion.weights import SHIPPED
 from pf_cad_training.data.fragments import cuts
-from pf_cad_training.evaluation.fragment_metrics import measure_fragments
+from pf_cad_training.evaluation.fragments import measure_fragments
 from shards import case_of, emptiness, fragments, puzzle, right, tiles
 
 

@@ -14,7 +14,7 @@ from pf_cad.assemble.common.equivalence import LayoutSet
 from pf_cad.geometry import polygon
 from pf_cad.hooks import Budget
 from pf_cad_training.data.generator import generate_floor
-from pf_cad_training.evaluation.plan_metrics import measure
+from pf_cad_training.evaluation.plans import measure
 
 SOLVERS = pytest.mark.parametrize("solver", ["diffusion", "search"])
 

@@ -12,7 +12,7 @@ import pf_cad
 from flats import codes, drawing, flat, misfit, room, saved, scatter, twins, without_doors
 from pf_cad import Constraint, Pose, Survey
 from pf_cad.assemble import Puzzle
-from pf_cad.hints.names import corners_of, doors_of, find_door
+from pf_cad.hints.ids import corners_of, doors_of, find_door
 from pf_cad.hints.notation import as_block
 from pf_cad_plugins.solvers.diffusion.proposals import propose
 from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, load_weights

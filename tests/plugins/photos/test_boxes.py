@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from pf_cad_plugins.photos.boxes import Bins, Box, Tables
-from pf_cad_plugins.photos.branch_and_bound import best_box, best_box_exhaustively
+from pf_cad_plugins.photos.boxes import Bins, Box, Tables, best_box, best_box_exhaustively
 from pf_cad_plugins.photos.camera import Camera
 from pf_cad_plugins.photos.evidence import Evidence
 from pf_cad_plugins.photos.lines import find_camera

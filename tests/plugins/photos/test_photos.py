@@ -14,8 +14,8 @@ from flats import codes, drawing, flat, misfit, saved, scatter
 from pf_cad import InputError, Survey
 from pf_cad.geometry import as_complex, as_pairs, polygon
 from pf_cad_plugins.photos import backbone, inference
+from pf_cad_plugins.photos.inference import load_model, save_model
 from pf_cad_plugins.photos.loading import NAMESPACE
-from pf_cad_plugins.photos.weights import load_model, save_model
 from pf_cad_training.data.fragments.paint import painting
 from pf_cad_training.evaluation.photos import pixel_error
 from renders import EYE, ROOM, panorama, photo, stage

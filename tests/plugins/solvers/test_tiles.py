@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw
 import pf_cad
 from pf_cad import InputError
 from pf_cad_plugins.solvers.tiles.methods import _fit_better_turned
+from pf_cad_plugins.solvers.tiles.network import SHIPPED, load_networks
 from pf_cad_plugins.solvers.tiles.pictures import cut
 from pf_cad_plugins.solvers.tiles.tree_search import Game
-from pf_cad_plugins.solvers.tiles.weights import SHIPPED, load_player
 from pf_cad_training.data.fragments.paint import painting
 from shards import folder_of_tiles
 
@@ -72,8 +72,8 @@ def test_a_large_dark_digit_on_white_is_a_digit_too(pfcad, tmp_path):
 def test_the_game_stops_at_once_if_nothing_is_to_do_and_cannot_see_the_order():
     tiles = cut(np.asarray(digit("0")), 9)
     order = np.random.default_rng(0).permutation(9)
-    whole, mixed = Game(load_player(SHIPPED), tiles), Game(load_player(SHIPPED), tiles[order])
-    assert whole.play(24)[0] == [] and Game(load_player(SHIPPED), 0 * tiles).play(24)[0] == []
+    whole, mixed = Game(load_networks(SHIPPED), tiles), Game(load_networks(SHIPPED), tiles[order])
+    assert whole.play(24)[0] == [] and Game(load_networks(SHIPPED), 0 * tiles).play(24)[0] == []
     assert torch.allclose(whole.predictions.place[0, order], mixed.predictions.place[0], atol=1e-3)
 
 
@@ -208,7 +208,7 @@ def test_training_on_a_folder_of_pictures(pfcad, tmp_path):
     _, folder = folder_of_tiles(tmp_path, 3, 4)
     words = "--preset", "tiles", "--pictures", folder, "--grid", 2, "--steps", 2
     assert pfcad("train", *words, "-o", tmp_path / "run").exit_code == 0
-    config = load_player(weights := tmp_path / "run" / "weights.safetensors").config
+    config = load_networks(weights := tmp_path / "run" / "weights.safetensors").config
     assert (config.side, config.channels) == (2, 3)
     assert (
         solved(pfcad, tmp_path, Image.open(folder / "0.png"), 20, "--weights", weights)[1]["method"]

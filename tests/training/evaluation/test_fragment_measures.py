@@ -3,7 +3,7 @@
 import pytest
 
 from pf_cad import Pose
-from pf_cad_training.evaluation.fragment_metrics import measure_fragments
+from pf_cad_training.evaluation.fragments import measure_fragments
 from shards import tiles
 
 

@@ -137,7 +137,7 @@ def _measure_plans(
     from pf_cad_training.data.plans import load_plans
     from pf_cad_training.evaluation.failures import failure_picture
     from pf_cad_training.evaluation.fragments import evaluate_puzzle, summarise_puzzles
-    from pf_cad_training.evaluation.plans import evaluate_plan, summarise
+    from pf_cad_training.evaluation.plans import evaluate_plan, summarise_plans
 
     if picture:
         check_output(picture, plans, force=False)
@@ -161,4 +161,4 @@ def _measure_plans(
     results = mapped(partial(measure, seed=seed, options=options), chosen, range(len(chosen)))
     if picture:
         write_atomically(picture, sealed(failure_picture(results)))
-    return summarise(results) if are_rooms else summarise_puzzles(results)
+    return summarise_plans(results) if are_rooms else summarise_puzzles(results)

@@ -63,12 +63,12 @@ def train_on_pictures(
 
 def _prepare_tiles(path: Path | None, grid: int, steps: int) -> Preparation:
     from pf_cad_plugins.solvers.tiles.network import TileConfig
-    from pf_cad_training.data.tiles import load_pictures, stacked
+    from pf_cad_training.data.tiles import load_pictures, stack_pictures
     from pf_cad_training.tasks.tiles import train_player
 
     if path is None:
         raise click.UsageError("--preset tiles needs --pictures: a folder, or an .npz file")
-    pictures = stacked(load_pictures(path, "x_train"), path)
+    pictures = stack_pictures(load_pictures(path, "x_train"), path)
     fingerprint = hashlib.sha256(pictures.numpy().tobytes()).hexdigest()[:12]
     settings = {"grid": grid, "pictures": f"{len(pictures)} pictures ({fingerprint})"}
     config = TileConfig(grid, channels=pictures.shape[3])

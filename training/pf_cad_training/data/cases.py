@@ -9,7 +9,7 @@ from pf_cad.geometry import as_complex, as_point, as_pose, ring_of
 from pf_cad.geometry.packed import OPENING_KINDS, Shapes
 from pf_cad.model import ROOM_TYPES, Opening, Piece, Survey
 from pf_cad_training.data.corpus import Corpus, Plan
-from pf_cad_training.data.noise import Conditions, survey
+from pf_cad_training.data.noise import Conditions, simulate_survey
 
 ROOM_SPACING = 100.0  # metres between scattered rooms
 
@@ -25,7 +25,7 @@ class Case:
 def make_case(plan: Corpus, conditions: Conditions, rng: np.random.Generator) -> Case:
     """A corpus of one plan, surveyed under these conditions and scattered."""
     return _shuffled_case(
-        _unpack_rooms(survey(plan, conditions, rng).shapes, rng), rng, ROOM_SPACING
+        _unpack_rooms(simulate_survey(plan, conditions, rng).shapes, rng), rng, ROOM_SPACING
     )
 
 

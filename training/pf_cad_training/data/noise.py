@@ -62,7 +62,7 @@ class Conditions:
         )
 
 
-def vary(corpus: Corpus, rng: np.random.Generator) -> Corpus:
+def augment(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     """Augmented plans that are just as true: mirrored, resized a little, or with thicker walls."""
     return _with_wall_thickness(mirrored_and_resized(corpus, rng), rng)
 
@@ -119,7 +119,7 @@ def _corner_shifts(shapes: Shapes, moves: np.ndarray) -> np.ndarray:
     return np.where(is_corner, crossing, 0.5j * (earlier_moves * earlier + moves * walls))
 
 
-def survey(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
+def simulate_survey(corpus: Corpus, conditions: Conditions, rng: np.random.Generator) -> Corpus:
     """The plans as they would be measured room by room, each room still in its true place."""
     return _drop_details(_add_errors(corpus, conditions, rng), conditions, rng)
 

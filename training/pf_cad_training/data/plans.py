@@ -15,7 +15,7 @@ import pf_cad
 from pf_cad.errors import InputError
 from pf_cad.geometry import ring_of
 from pf_cad.geometry.packed import OPENING_KINDS, facing_openings, shapes_of
-from pf_cad.geometry.seams import find_seams
+from pf_cad.meetings import find_joints
 from pf_cad.model import ROOM_TYPES, Opening, Piece, PieceKind
 from pf_cad_training.data.corpus import Plan
 from pf_cad_training.data.fragments.cuts import largest_part
@@ -109,7 +109,7 @@ def _parse_room(name: str, record: dict[str, Any]) -> Piece:
 def _read_drawing(path: Path) -> Plan:
     plan = pf_cad.read(path).pieces
     if plan[0].kind == "fragment":
-        if len(find_seams(plan)) < len(plan) / 2:
+        if len(find_joints(plan)) < len(plan) / 2:
             raise InputError(f"{path}: its fragments do not touch; give them put together")
     elif 2 * len(breadth_first_order(_door_graph(plan), 0)[0]) <= len(plan):
         raise InputError(f"{path}: its rooms do not meet at their doors; give a finished plan")
@@ -131,7 +131,7 @@ def split(plans: list[Plan]) -> tuple[list[Plan], list[Plan]]:
     return learned, plans[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY]
 
 
-def in_parts(plans: list[Plan]) -> list[Plan]:
+def split_large_plans(plans: list[Plan]) -> list[Plan]:
     """The plans, with each large floor as several that the network can take."""
     parts = []
     for plan in plans:

@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from pf_cad.errors import InputError, expecting
-from pf_cad.folders import is_hidden, list_folder
+from pf_cad.files import is_hidden, list_folder
 from pf_cad.hooks import PICTURE_SUFFIXES
-from pf_cad.imaging.loading import open_picture
+from pf_cad.imaging.files import open_picture
 
 KEPT_SIDE = 96  # pixels; puzzles are cut from parts of a picture of this size
 LARGEST_DIGIT = 32  # smaller pictures are taken whole, and only bent a little
@@ -45,7 +45,7 @@ def load_pictures(path: Path, key: str) -> list[np.ndarray]:
         return list((loaded * (255 if loaded.max() <= 1 else 1)).clip(0, 255).astype(np.uint8))
 
 
-def stacked(pictures: list[np.ndarray], path: Path) -> Tensor:
+def stack_pictures(pictures: list[np.ndarray], path: Path) -> Tensor:
     """The pictures as one tensor: resized to one size, and with one channel if all are grey."""
     if len(pictures) < FEWEST:
         raise InputError(f"{path}: has only {len(pictures)} pictures; give at least {FEWEST}")

@@ -15,8 +15,8 @@ from scipy.optimize import linear_sum_assignment
 from pf_cad.errors import InputError, expecting
 from pf_cad.files import read_bytes
 from pf_cad.geometry import as_pairs
-from pf_cad.imaging.loading import open_picture
-from pf_cad_plugins.photos.branch_and_bound import best_box, best_box_exhaustively
+from pf_cad.imaging.files import open_picture
+from pf_cad_plugins.photos.boxes import best_box, best_box_exhaustively
 from pf_cad_plugins.photos.evidence import Evidence
 from pf_cad_plugins.photos.inference import Settings, score_views
 from pf_cad_plugins.photos.photo import PhotoLayout

@@ -12,8 +12,8 @@ from pf_cad.errors import InputError
 from pf_cad.hooks import Budget
 from pf_cad.model import SURE_CONFIDENCE
 from pf_cad_plugins.solvers.tiles.methods import Solution, network_input, solve_tiles
+from pf_cad_plugins.solvers.tiles.network import SHIPPED, load_networks
 from pf_cad_plugins.solvers.tiles.pictures import cut
-from pf_cad_plugins.solvers.tiles.weights import SHIPPED, load_player
 
 ORDERS_A_PASS = 20_000
 
@@ -75,7 +75,7 @@ def summarise_pictures(results: list[TileResult]) -> dict[str, float]:
 
 def _by_every_order(tiles: np.ndarray, weights: Path | None) -> Solution:
     """The order that the value network scores highest, which no search by it can beat."""
-    player = load_player(weights or SHIPPED)
+    player = load_networks(weights or SHIPPED)
     if len(tiles) != player.config.side**2 or len(tiles) > 9:
         raise InputError(
             "every order can be tried only for the weights' own puzzles, of up to 9 tiles"

@@ -14,9 +14,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pf_cad_plugins.solvers.tiles.game import board, look_up
-from pf_cad_plugins.solvers.tiles.network import Insight, Player, TileConfig
-from pf_cad_plugins.solvers.tiles.weights import save_player
+from pf_cad_plugins.solvers.tiles.network import (
+    Predictions,
+    TileConfig,
+    TileNetworks,
+    board,
+    look_up,
+    save_networks,
+)
 from pf_cad_training.data.tiles import draw_puzzles
 from pf_cad_training.engine.optimisers import muon_and_adamw, warmup_stable_decay
 from pf_cad_training.engine.trainer import WEIGHTS, Run, Task, cpu_bf16, seeded_batches, train
@@ -39,7 +44,7 @@ def train_player(run: Run, pictures: Tensor, config: TileConfig, steps: int) -> 
     """Train all the networks and write their weights. `steps` is the length of the first phase."""
     seed = run.settings["seed"]
     torch.manual_seed(seed)
-    player = Player(config)
+    player = TileNetworks(config)
     is_held_out = torch.arange(len(pictures)) % HELD_OUT_EVERY == 0
     learned, held_out = pictures[~is_held_out], pictures[is_held_out]
 
@@ -48,7 +53,7 @@ def train_player(run: Run, pictures: Tensor, config: TileConfig, steps: int) -> 
             return draw_puzzles(learned, BATCH, config.side, config.pixels)
 
     @torch.no_grad()
-    def trunk_outputs(count: int) -> tuple[Insight, Tensor]:
+    def trunk_outputs(count: int) -> tuple[Predictions, Tensor]:
         return player.look(draw_puzzles(held_out, count, config.side, config.pixels))
 
     def task(
@@ -92,15 +97,15 @@ def train_player(run: Run, pictures: Tensor, config: TileConfig, steps: int) -> 
     )
     for phase in phases:
         train(phase, run)
-    save_player(run.path(WEIGHTS), player, {**run.settings, **asdict(config), "steps": steps})
+    save_networks(run.path(WEIGHTS), player, {**run.settings, **asdict(config), "steps": steps})
 
 
-def _in_place(insight: Insight, orders: Tensor) -> Tensor:
+def _in_place(insight: Predictions, orders: Tensor) -> Tensor:
     """Whether each place holds its own tile, or one with the same pixels."""
     return look_up(insight.same, orders, torch.arange(orders.shape[-1]))
 
 
-def _trunk_loss(insight: Insight) -> Tensor:
+def _trunk_loss(insight: Predictions) -> Tensor:
     """The negative log-likelihood of each place and seam, and of the truth among near misses."""
     count, places = insight.same.shape[:2]
     side = round(places**0.5)
@@ -125,7 +130,7 @@ def _near_misses(side: int) -> Tensor:
     return orders.unique(dim=0)
 
 
-def _draw_orders(insight: Insight) -> Tensor:
+def _draw_orders(insight: Predictions) -> Tensor:
     """Orders at any distance from the truth, and about the trunk's guess, where its mistakes are.
 
     They are (puzzles, orders, places), and the first is the truth itself.
@@ -142,7 +147,7 @@ def _draw_orders(insight: Insight) -> Tensor:
     return starts.scatter(2, slots, starts.gather(2, shuffled))
 
 
-def _supervised_loss(player: Player, insight: Insight, guess_fit: Tensor) -> Tensor:
+def _supervised_loss(player: TileNetworks, insight: Predictions, guess_fit: Tensor) -> Tensor:
     """The value should say which tiles are in place, and the policy make a best swap or stop."""
     orders = _draw_orders(insight)
     # The truth would be met far more often here than in play, unless the trunk favours it.
@@ -163,7 +168,7 @@ def _supervised_loss(player: Player, insight: Insight, guess_fit: Tensor) -> Ten
     return value_loss - (log_chances.logsumexp(2) * weights).mean()
 
 
-def _reinforce_loss(player: Player, insight: Insight, guess_fit: Tensor) -> Tensor:
+def _reinforce_loss(player: TileNetworks, insight: Predictions, guess_fit: Tensor) -> Tensor:
     """REINFORCE (Williams, 1992), with the mean reward of a puzzle's rollouts as the baseline.
 
     A rollout earns 1 for stopping at the whole picture, less a little for each swap.

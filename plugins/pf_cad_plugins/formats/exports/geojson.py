@@ -10,7 +10,7 @@ from shapely.geometry import mapping
 from pf_cad.errors import OutputError
 from pf_cad.files import BLANK_SEAL
 from pf_cad.geometry import polygon, rounded_area
-from pf_cad.hints.names import door_ids
+from pf_cad.hints.ids import door_ids
 from pf_cad.hooks import Options
 from pf_cad.memos import memos_of
 from pf_cad.model import Arrangement, Survey

@@ -10,8 +10,8 @@ import shapely
 from PIL import Image, ImageDraw
 
 from pf_cad.geometry import as_complex, as_pairs, polygon
-from pf_cad.imaging.colour import bled, pixels_of
-from pf_cad.imaging.saving import with_seal
+from pf_cad.imaging.colour import bleed_colours, pixels_of
+from pf_cad.imaging.files import with_seal
 from pf_cad.limits import MOST_PIXELS
 from pf_cad.model import METRES_PER_UNIT, Arrangement, Piece, Pose, Survey
 from pf_cad.overlay.items import COLOURS, Item, Line
@@ -79,7 +79,7 @@ def _warped_picture(
     piece: Piece, pose: Pose, origin: complex, pixel: float, size: tuple[int, int]
 ) -> Image.Image:
     """A piece's picture in this pose, resampled to the window whose top left is `origin`."""
-    pixels = bled(pixels_of(piece), 1.0)
+    pixels = bleed_colours(pixels_of(piece), 1.0)
     left, bottom, right, top = polygon(piece).bounds
     across, down = pixels.shape[1] / (right - left), pixels.shape[0] / (top - bottom)
     step = pixel * cmath.exp(-1j * pose.angle)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from pf_cad.errors import one_line
 from pf_cad.geometry import inscribed_circle, length_scale_of, polygon
 from pf_cad.hooks import Options
-from pf_cad.imaging.saving import OPENING_COLOURS, picture_bytes
+from pf_cad.imaging.files import OPENING_COLOURS, picture_bytes
 from pf_cad.model import Arrangement, PieceKind, Survey
 from pf_cad.overlay.compose import compose
 from pf_cad.overlay.items import COLOURS, Fill, Item, Line, Text, caption_of, letter_height

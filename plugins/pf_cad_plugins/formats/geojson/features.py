@@ -9,7 +9,7 @@ import shapely
 from pf_cad.errors import one_line
 from pf_cad.geometry import polygon
 from pf_cad.model import Note, Piece, note_on
-from pf_cad.recognise.levels import storeys_by_height
+from pf_cad.recognise.known import storeys_by_height
 from pf_cad.recognise.vocabulary import storey_in
 
 # The properties that may say what a feature is, what it is called, and where.

@@ -12,8 +12,7 @@ from pf_cad.errors import InputError, expecting, one_line
 from pf_cad.files import read_bytes
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import Survey
-from pf_cad.recognise.known import piece_of, survey_of, unique_ids
-from pf_cad.recognise.levels import storeys_by_height
+from pf_cad.recognise.known import piece_of, storeys_by_height, survey_of, unique_ids
 from pf_cad.recognise.polygonise import widths_of
 from pf_cad.recognise.vocabulary import storey_in
 from pf_cad_plugins.formats.ifc.bodies import Entity, Space, item_of, spaces_of

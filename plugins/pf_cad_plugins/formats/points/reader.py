@@ -11,8 +11,14 @@ from pf_cad.errors import InputError, naming
 from pf_cad.geometry import as_complex, as_pairs
 from pf_cad.model import Note, Piece, Survey
 from pf_cad.profile import Profile
-from pf_cad.recognise.known import finite, piece_of, question_opening, seat_openings, survey_of
-from pf_cad.recognise.levels import storeys_by_height
+from pf_cad.recognise.known import (
+    finite,
+    piece_of,
+    question_opening,
+    seat_openings,
+    storeys_by_height,
+    survey_of,
+)
 from pf_cad.recognise.units import Clue, likeliest_units
 from pf_cad.recognise.vocabulary import Vocabulary
 from pf_cad_plugins.formats.points.checks import doubts_about

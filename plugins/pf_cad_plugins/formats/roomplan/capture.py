@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pf_cad.recognise.known import finite
-from pf_cad.recognise.levels import storeys_by_height
+from pf_cad.recognise.known import finite, storeys_by_height
 
 Fields = dict[str, Any]  # an object of the JSON
 

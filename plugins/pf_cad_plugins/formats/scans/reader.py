@@ -12,9 +12,9 @@ from PIL import ExifTags, Image
 from pf_cad.account import Ledger
 from pf_cad.errors import InputError, naming
 from pf_cad.files import digest
-from pf_cad.imaging.loading import open_picture
+from pf_cad.imaging.files import open_picture
 from pf_cad.limits import MOST_PIXELS
-from pf_cad.model import Entry, Note, Piece, Source, Survey, note_on
+from pf_cad.model import AccountEntry, Note, Piece, Source, Survey, note_on
 from pf_cad_plugins.common.pages import page_account
 from pf_cad_plugins.formats.scans.segmentation import Cutout, Segmentation, segment
 
@@ -43,7 +43,7 @@ def read_pictures(paths: Sequence[Path], given_dpi: float | None) -> Survey:
     stems = [path.stem for path in paths]
     pieces = []
     sources = []
-    account = list[Entry]()
+    account = list[AccountEntry]()
     left = 0.0
     for number, (path, scan) in enumerate(zip(paths, scans, strict=True)):
         cutouts, blobs = scan.found.cutouts, Ledger("blobs")

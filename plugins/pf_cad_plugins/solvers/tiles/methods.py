@@ -13,7 +13,6 @@ from pf_cad.limits import MOST_TILES
 
 if TYPE_CHECKING:
     from pf_cad_plugins.solvers.tiles.best_buddies import Seams
-    from pf_cad_plugins.solvers.tiles.network import Player
 
 SIMULATIONS = 24  # before each move
 DIGIT_SHAPE, BLANK_SHARE = (3, 3), 0.55
@@ -58,10 +57,10 @@ def solve_tiles(
             method, reason = "edges", "as it is not a 3 x 3 digit"
     if method == "edges":
         return _by_edges(tiles, shapes, rng, budget, reason)
+    from pf_cad_plugins.solvers.tiles.network import SHIPPED, load_networks
     from pf_cad_plugins.solvers.tiles.tree_search import Game
-    from pf_cad_plugins.solvers.tiles.weights import SHIPPED, load_player
 
-    player = load_player(Path(weights or SHIPPED))
+    player = load_networks(Path(weights or SHIPPED))
     side = player.config.side
     if (side, side) not in shapes:
         raise InputError(f"is not {side} x {side} tiles, as the weights need; use --method edges")
@@ -77,7 +76,7 @@ def solve_tiles(
     )
 
 
-def network_input(tiles: np.ndarray, player: "Player") -> np.ndarray:
+def network_input(tiles: np.ndarray, player: "TileNetworks") -> np.ndarray:
     """The tiles at the size, and with the channels, that the networks were trained on."""
     size = (player.config.pixels,) * 2
     mode = "L" if player.config.channels == 1 else "RGB"

@@ -1,23 +1,30 @@
 """The policy and value networks of the swapping game, and the transformer that they share.
 
 That trunk encodes the tiles once, in no order. The names of the modules' attributes are the keys of
-stored weights, and must not change.
+stored weights, and must not change. An order lists, for each place in reading order, the tile that
+lies there.
 """
 
 import math
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+from dataclasses import asdict, dataclass
+from functools import cache
+from itertools import combinations, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pf_cad_plugins.solvers.tiles.game import board, identical_tiles, look_up
+from pf_cad.files import kept_until_changed
+from pf_cad_plugins.common.tensors import load_tensors, save_tensors
 
 MIN_CHANCE = 1e-6
 PLACE_WEIGHT, SEAM_WEIGHT = 0.5, 0.3  # in an order's fit
+
+SHIPPED = Path(__file__).with_name("digits.safetensors")
+FORMAT, VERSION = "tile weights", 1
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class TileConfig:
     layers: int = 4
 
 
-class Insight(NamedTuple):
+class Predictions(NamedTuple):
     """The trunk's log-probabilities, as (puzzles, tiles, ...). Identical tiles count as one."""
 
     place: Tensor  # that the tile belongs at each place
@@ -93,7 +100,7 @@ class Trunk(nn.Module):
         self.seams = nn.Linear(width, width)
         self.trust = nn.Parameter(torch.ones(2, 1, 1))
 
-    def forward(self, tiles: Tensor) -> Insight:
+    def forward(self, tiles: Tensor) -> Predictions:
         """The predictions for (puzzles, tiles, rows, columns, channels) bytes."""
         pixels, same = tiles / 255, identical_tiles(tiles)
         edges = ((pixels[:, :, :, -1], pixels[:, :, :, 0]), (pixels[:, :, -1], pixels[:, :, 0]))
@@ -113,7 +120,7 @@ class Trunk(nn.Module):
             beside = (seams - 1e4 * torch.eye(same.shape[1])).softmax(3) @ same[:, None].float()
             chances = same.float() @ places.softmax(1), *beside.unbind(1)
         place, right, below = ((each + MIN_CHANCE).log() for each in chances)
-        return Insight(place, right, below, same)
+        return Predictions(place, right, below, same)
 
 
 def _fit_features(fits: Tensor, baseline: Tensor) -> Tensor:
@@ -131,7 +138,9 @@ class Value(nn.Module):
         self.embed, self.whole = nn.Linear(12, 32), _perceptron(32 + 3, 48, 33)
         self.each = _perceptron(32, 32, 1)
 
-    def forward(self, insight: Insight, baseline: Tensor, orders: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, insight: Predictions, baseline: Tensor, orders: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """For (puzzles, orders, places): the log-odds of each tile being in place, and of all."""
         layout = board(math.isqrt(orders.shape[2]))
         places = torch.arange(orders.shape[2])
@@ -160,7 +169,7 @@ class Policy(nn.Module):
         super().__init__()
         self.swap, self.stop = _perceptron(8 + 3 + 3 + 1, 48, 32, 1), _perceptron(3 + 3, 32, 1)
 
-    def forward(self, insight: Insight, baseline: Tensor, orders: Tensor) -> Tensor:
+    def forward(self, insight: Predictions, baseline: Tensor, orders: Tensor) -> Tensor:
         """For (puzzles, orders, places): the log-probability of each swap, and last of stopping."""
         layout = board(math.isqrt(orders.shape[2]))
         tiles, fit = orders[..., layout.swaps], insight.fit(orders)
@@ -189,7 +198,7 @@ class Policy(nn.Module):
         )
 
 
-class Player(nn.Module):
+class TileNetworks(nn.Module):
     """The trunk with its two heads, which is all that a file of weights holds."""
 
     def __init__(self, config: TileConfig) -> None:
@@ -197,7 +206,55 @@ class Player(nn.Module):
         self.config, self.trunk = config, Trunk(config)
         self.value, self.policy = Value(config.side), Policy()
 
-    def look(self, tiles: Tensor) -> tuple[Insight, Tensor]:
+    def look(self, tiles: Tensor) -> tuple[Predictions, Tensor]:
         """The trunk's predictions and the baseline fit, which both heads take before the orders."""
         insight = self.trunk(tiles)
         return insight, insight.fit(insight.guess())
+
+
+class Board(NamedTuple):
+    """Index tables for a square grid: its swaps and its seams."""
+
+    swaps: Tensor  # (swaps, 2) places; the move after the last swap is to stop
+    children: Tensor  # (swaps, places): `order[children]` is the order after each swap
+    across: Tensor  # (2, seams) each place, and the one to its right
+    down: Tensor  # (2, seams) each place, and the one below it
+
+
+@cache
+def board(side: int) -> Board:
+    """The tables for a grid of `side` by `side` tiles."""
+    places = torch.arange(side * side).view(side, side)
+    swaps = torch.tensor(list(combinations(range(side * side), 2)))
+    children = places.flatten().repeat(len(swaps), 1).scatter(1, swaps, swaps.flip(1))
+    across = torch.stack([places[:, :-1].flatten(), places[:, 1:].flatten()])
+    return Board(
+        swaps, children, across, torch.stack([places[:-1].flatten(), places[1:].flatten()])
+    )
+
+
+def identical_tiles(tiles: Tensor) -> Tensor:
+    """(puzzles, tiles, tiles): which have the same pixels, and so may take each other's place."""
+    pixels = tiles.flatten(2)
+    return (pixels[:, :, None] == pixels[:, None]).all(3)
+
+
+def look_up(table: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    """`table[puzzle, row, column]`, for indices whose first axis is the puzzles."""
+    cells = rows * table.shape[2] + columns
+    return table.flatten(1).gather(1, cells.flatten(1)).view(cells.shape)
+
+
+def save_networks(path: Path, player: TileNetworks, training: dict[str, Any]) -> None:
+    """Write the networks' weights and config, with a record of how they were trained."""
+    header = {"format": FORMAT, "version": VERSION, "network": asdict(player.config)}
+    save_tensors(path, player.state_dict(), {**header, "training": training})
+
+
+@kept_until_changed
+def load_networks(path: Path) -> TileNetworks:
+    """The networks in a file of weights, ready for inference."""
+    tensors, header = load_tensors(path, FORMAT, VERSION)
+    player = TileNetworks(TileConfig(**header["network"]))
+    player.load_state_dict(tensors)
+    return player.eval().requires_grad_(False)

@@ -12,8 +12,7 @@ from PIL import Image, ImageDraw
 from pf_cad.errors import InputError, counted
 from pf_cad.files import BLANK_SEAL
 from pf_cad.hooks import Budget
-from pf_cad.imaging.loading import open_picture
-from pf_cad.imaging.saving import with_seal
+from pf_cad.imaging.files import open_picture, with_seal
 from pf_cad.model import SURE_CONFIDENCE, percent
 from pf_cad_plugins.common.pages import page_notes
 from pf_cad_plugins.common.picture_commands import Result

@@ -5,9 +5,9 @@ from PIL import Image
 
 from pf_cad.errors import InputError
 from pf_cad.geometry import as_complex, as_pose
-from pf_cad.geometry.seams import find_seams
 from pf_cad.hooks import Budget, Options
 from pf_cad.imaging.colour import pixels_of
+from pf_cad.meetings import find_joints
 from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Placement, Survey, note_on
 from pf_cad_plugins.solvers.tiles.methods import solve_tiles
 
@@ -40,7 +40,7 @@ def solve(
     ]:
         notes.append(note_on(doubted, "loose-fit", "its picture does not fix its place"))
     placements = tuple(map(Placement, (piece.id for piece in pieces), poses, chances))
-    return [Arrangement(placements, find_seams(pieces, poses), tuple(notes), found.confidence)]
+    return [Arrangement(placements, find_joints(pieces, poses), tuple(notes), found.confidence)]
 
 
 def _shapes(count: int, columns: int | None) -> list[tuple[int, int]]:

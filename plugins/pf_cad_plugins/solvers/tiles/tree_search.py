@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from pf_cad_plugins.solvers.tiles.game import board
-from pf_cad_plugins.solvers.tiles.network import Player
+from pf_cad_plugins.solvers.tiles.network import TileNetworks, board
 
 EXPLORATION, SWAP_COST = 0.6, 0.005
 GOOD_ENOUGH = 0.97  # a score past which nothing better is looked for
@@ -37,7 +36,7 @@ class Node:
 class Game:
     """One puzzle, with the networks' evaluation of each order that has been met."""
 
-    def __init__(self, player: Player, tiles: np.ndarray) -> None:
+    def __init__(self, player: TileNetworks, tiles: np.ndarray) -> None:
         self.player = player
         self.board = board(player.config.side)
         self._evaluations = dict[bytes, Evaluation]()

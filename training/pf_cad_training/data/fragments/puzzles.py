@@ -19,7 +19,7 @@ VORONOI_SIGMAS = (0.0, 2**0.5 / 256, 2 / 256)
 CRACK_EROSION = (0.0, 0.01, 0.03)  # of a piece's size
 
 
-def generator_for(seed: str) -> np.random.Generator:
+def seeded_rng(seed: str) -> np.random.Generator:
     """A random generator that is seeded by a string."""
     return np.random.default_rng([zlib.crc32(seed.encode()), zlib.adler32(seed.encode())])
 
@@ -32,7 +32,7 @@ def named_puzzle(
     `missing` and `duplicated` are chances for each piece. The same seed gives the same cuts at
     every level of damage.
     """
-    rng = generator_for(f"{family}/{seed}")
+    rng = seeded_rng(f"{family}/{seed}")
     if family == "crosscut":
         cells = cuts.crosscut(rng)
         most = CROSSCUT_SHRINKING[noise] * longer_side(cells)
@@ -49,7 +49,7 @@ def named_puzzle(
 
 def varied_puzzle(seed: str, curved: float = 0.25) -> Fragments:
     """A puzzle with any kind of break and damage. `curved` is the chance of curved edges."""
-    rng = generator_for(seed)
+    rng = seeded_rng(seed)
     cells = _curved_cells(rng) if rng.random() < curved else _straight_cells(rng)
     missing = 0.12 if rng.random() < 0.25 else 0.0
     return _pieces(_without_some(cells, rng, missing))

@@ -56,7 +56,7 @@ def draw_camera(rng: np.random.Generator) -> Camera:
     )
 
 
-def glimpse(stage: Stage, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def cast_labels(stage: Stage, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distance, label and face that each ray sees, without shading a picture."""
     channels, labels = _cast(stage, rays)
     return channels[..., DISTANCE], labels[..., 0], labels[..., 1]

@@ -20,7 +20,7 @@ from pf_cad.model import PieceKind
 from pf_cad_plugins.solvers.diffusion.denoiser import Inputs
 from pf_cad_plugins.solvers.diffusion.tokeniser import padded, tokenise
 from pf_cad_training.data.corpus import Corpus, concatenate, generate_corpus, starts_of
-from pf_cad_training.data.noise import Conditions, mirrored_and_resized, survey, vary
+from pf_cad_training.data.noise import Conditions, augment, mirrored_and_resized, simulate_survey
 from pf_cad_training.engine.distributed import ProcessGroup
 from pf_cad_training.tasks.denoiser.config import TrainConfig
 
@@ -120,8 +120,8 @@ class Batches(Dataset[Any]):
         chosen = self._plans_at(rng.uniform(low, high, max(self.tokens // typical_length, 1)))
         if self.kind == "fragment":  # they were damaged as they were made
             return self.make(mirrored_and_resized(self.corpus.select(chosen), rng), rng)
-        plans = vary(self.corpus.select(chosen), rng)
-        return self.make(survey(plans, Conditions.varied(len(plans), rng), rng), rng)
+        plans = augment(self.corpus.select(chosen), rng)
+        return self.make(simulate_survey(plans, Conditions.varied(len(plans), rng), rng), rng)
 
     def _plans_at(self, quantiles: np.ndarray) -> np.ndarray:
         return self.by_length[np.searchsorted(self.cumulative, quantiles)]
@@ -192,5 +192,7 @@ def validation_batches(
         for first in range(0, len(chosen), PLANS_A_VALIDATION_BATCH)
     ]
     if kind == "room":
-        parts = [survey(part, Conditions.named("survey", len(part)), rng) for part in parts]
+        parts = [
+            simulate_survey(part, Conditions.named("survey", len(part)), rng) for part in parts
+        ]
     return [make(part, batch_rng) for part in parts]

@@ -12,7 +12,7 @@ from torch import nn
 
 from pf_cad.files import digest
 from pf_cad_training.data.corpus import Corpus, Plan, generate_corpus, pack
-from pf_cad_training.data.plans import in_parts, split
+from pf_cad_training.data.plans import split, split_large_plans
 from pf_cad_training.engine.optimisers import warmup_stable_decay
 from pf_cad_training.engine.trainer import WEIGHTS, Record, Run, Task, flushing_denormals, train
 from pf_cad_training.tasks.denoiser.batches import (
@@ -36,7 +36,9 @@ def train_denoiser(
     `start_from` is a file of weights to begin with, which also sets the network's size.
     """
     group = run.group
-    own, held_out = (pack(plans) if plans else None for plans in map(in_parts, split(own_plans)))
+    own, held_out = (
+        pack(plans) if plans else None for plans in map(split_large_plans, split(own_plans))
+    )
     initial = recipe_for(config).load(start_from) if start_from else None
     if initial:
         config = replace(config, network=initial.config)

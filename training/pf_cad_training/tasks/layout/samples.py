@@ -11,16 +11,16 @@ from scipy.spatial.transform import Rotation
 from pf_cad.files import write_atomically
 from pf_cad_plugins.photos.backbone import load_backbone
 from pf_cad_plugins.photos.camera import FRONT, Camera
-from pf_cad_plugins.photos.lines import MOST, find_lines
+from pf_cad_plugins.photos.lines import MAX_LINES, find_lines
 from pf_cad_plugins.photos.views import View
-from pf_cad_training.data.fragments.puzzles import generator_for
+from pf_cad_training.data.fragments.puzzles import seeded_rng
 from pf_cad_training.data.renders.raycast import CLUTTER
 from pf_cad_training.data.renders.rendering import (
     SIZE,
     Stage,
+    cast_labels,
     draw_camera,
     draw_stage,
-    glimpse,
     render,
 )
 from pf_cad_training.engine.trainer import cpu_bf16
@@ -55,7 +55,7 @@ class Samples(NamedTuple):
 def make_shard(path: Path, seed: str, count: int) -> None:
     """Render `count` photos of generated rooms, and write them as a shard file."""
     cv2.setNumThreads(1)
-    rng, rows = generator_for(seed), []
+    rng, rows = seeded_rng(seed), []
     for number in range(count):
         if number % VIEWS_A_ROOM == 0:
             stage = draw_stage(rng, rng.random() < BOX_SHARE)
@@ -84,7 +84,7 @@ def _view_quality(stage: Stage, camera: Camera) -> float:
 
     People photograph a room, and not the nearest wall.
     """
-    distances, labels, faces = glimpse(stage, camera.grid(20, 15))
+    distances, labels, faces = cast_labels(stage, camera.grid(20, 15))
     depth = min(np.median(distances), 2.2)
     faces_shown = min((np.unique(faces, return_counts=True)[1] > 6).sum(), 3)
     clutter = min((labels == CLUTTER).mean(), 0.3)
@@ -104,7 +104,7 @@ def _render_sample(stage: Stage, true: Camera, rng: np.random.Generator) -> Samp
     faces = np.r_[np.where(is_side_wall, SIDE_WALL, FRONT_WALL), CEILING, FLOOR][photo.faces]
     with cpu_bf16():
         features = load_backbone()(view.for_backbone()[None])[0]
-    lines = np.concatenate([view.lines, np.full((MOST - len(view.lines), 2, 2), np.nan)])
+    lines = np.concatenate([view.lines, np.full((MAX_LINES - len(view.lines), 2, 2), np.nan)])
     step = SIZE[0] // view.rays.shape[1]
     cells = np.s_[step // 2 :: step, step // 2 :: step]
     return Samples(

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pf_cad_plugins.photos.boxes import Tables
-from pf_cad_plugins.photos.branch_and_bound import best_box
+from pf_cad_plugins.photos.boxes import Tables, best_box
 from pf_cad_plugins.photos.evidence import FACE_COUNT, Evidence
 
 REGULARISATION, EPOCHS = 2e-3, 10

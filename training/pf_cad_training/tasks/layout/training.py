@@ -9,10 +9,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from pf_cad.files import make_folder
-from pf_cad_plugins.photos.backbone import gist_of
+from pf_cad_plugins.photos.backbone import mean_features
 from pf_cad_plugins.photos.evidence import Cues, Evidence
-from pf_cad_plugins.photos.labeller import FACES, SEEN, Labeller
-from pf_cad_plugins.photos.weights import Model, save_model
+from pf_cad_plugins.photos.geometric_context import FACES, SEEN, Labeller
+from pf_cad_plugins.photos.inference import Model, save_model
 from pf_cad_training.engine.optimisers import muon_and_adamw, warmup_stable_decay
 from pf_cad_training.engine.trainer import WEIGHTS, OutOfTime, Run, Task, seeded_batches, train
 from pf_cad_training.tasks.layout.samples import Samples, load_shards, make_shard
@@ -43,7 +43,9 @@ def train_layout(run: Run, count: int, steps: int, pool: Executor) -> None:
     held_out = max(min(round(HELD_OUT_SHARE * count), MOST_HELD_OUT), 1)
     labeller = _train_labeller(run, Samples(*(column[held_out:] for column in samples)), steps)
     boxes = _fit_box_weights(labeller, Samples(*(column[:held_out] for column in samples)))
-    model = Model(labeller, boxes, gist_of(torch.from_numpy(samples.features[:MOST_HELD_OUT])))
+    model = Model(
+        labeller, boxes, mean_features(torch.from_numpy(samples.features[:MOST_HELD_OUT]))
+    )
     save_model(run.path(WEIGHTS), model, {**run.settings, "steps": steps})
 
 

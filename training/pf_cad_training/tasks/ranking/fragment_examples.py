@@ -18,8 +18,8 @@ from pf_cad.assemble.fragments.weights import Perceptron, apply
 from pf_cad.geometry import as_complex, fit_rigid
 from pf_cad.hooks import Budget
 from pf_cad_training.data.cases import scattered
-from pf_cad_training.data.fragments.puzzles import generator_for, varied_puzzle
-from pf_cad_training.evaluation.fragment_metrics import in_place
+from pf_cad_training.data.fragments.puzzles import seeded_rng, varied_puzzle
+from pf_cad_training.evaluation.fragments import in_place
 from pf_cad_training.tasks.ranking.pipeline import Example
 
 # Lengths are in the jigsaw's length scale.
@@ -64,7 +64,7 @@ class FragmentExample(Example[Scorer]):
     @classmethod
     def draw(cls, seed: str, setting: Setting) -> "FragmentExample":
         """The jigsaw that a seed gives, with straight breaks or with curved ones."""
-        rng = generator_for(f"{seed}/scatter")
+        rng = seeded_rng(f"{seed}/scatter")
         case = scattered(varied_puzzle(seed, curved=setting == "curved"), rng)
         jigsaw = Jigsaw.of(case.survey)
         if jigsaw.setting != setting:  # a crack can run straight

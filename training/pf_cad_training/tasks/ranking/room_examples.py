@@ -29,7 +29,7 @@ from pf_cad_plugins.solvers.diffusion.graphs import Walls, wall_contacts
 from pf_cad_training.data.cases import make_case
 from pf_cad_training.data.corpus import Plan, pack
 from pf_cad_training.data.generator import generate_floor, generate_plan
-from pf_cad_training.data.noise import Conditions, vary
+from pf_cad_training.data.noise import Conditions, augment
 from pf_cad_training.data.plans import part_of
 from pf_cad_training.tasks.ranking.pipeline import Example
 
@@ -102,7 +102,7 @@ class RoomExample(Example[Scorer]):
             conditions = replace(conditions, doors_lost=doors_lost)
         elif len(plan) > 2 and rng.random() < PARTIAL_SHARE:
             plan = _partly_surveyed(plan, rng)
-        rooms = make_case(vary(pack([plan]), rng), conditions, rng).truth
+        rooms = make_case(augment(pack([plan]), rng), conditions, rng).truth
         if has_stray_room := rng.random() < STRAY_ROOM_SHARE:
             other = make_case(pack([generate_plan(f"{name}/stranger")]), conditions, rng).truth
             rooms = (*rooms, replace(other[0], id="stranger"))

@@ -1,15 +1,23 @@
-"""Opening a picture file, upright and within the limit on pixels."""
+"""Opening picture files, and saving them with the seal by which pfcad knows its own outputs."""
 
+import io
 import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from pf_cad.errors import InputError, describe
+from pf_cad.files import BLANK_SEAL
 from pf_cad.limits import MOST_PIXELS
 
-__all__ = ["open_picture"]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["OPENING_COLOURS", "open_picture", "picture_bytes", "with_seal"]
+
+OPENING_COLOURS = {"door": "tab:red", "opening": "tab:green", "window": "tab:blue"}  # matplotlib's
 
 
 def open_picture(path: Path, enough: int | None = None) -> Image.Image:
@@ -38,3 +46,23 @@ def open_picture(path: Path, enough: int | None = None) -> Image.Image:
         upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
     upright.info = {**image.info, **upright.info, "size": size[::-1] if is_turned else size}
     return upright
+
+
+def picture_bytes(figure: "Figure", kind: str, dpi: int) -> bytes:
+    """A matplotlib figure as a file of this kind ("png", "pdf" or "svg"), with a blank seal.
+
+    It holds no date, so the same figure always gives the same bytes.
+    """
+    content = io.BytesIO()
+    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
+    with warnings.catch_warnings(action="ignore"):  # of letters that the font lacks
+        figure.savefig(content, format=kind, dpi=dpi, metadata=undated)
+    return with_seal(content.getvalue())
+
+
+def with_seal(content: bytes) -> bytes:
+    """A picture file with a blank seal appended, which `pf_cad.files.sealed` fills in.
+
+    Viewers of PNG, JPEG, GIF, PDF and SVG ignore the tail. Inside a PNG, it would break a checksum.
+    """
+    return content + f"<!--{BLANK_SEAL}-->\n".encode()

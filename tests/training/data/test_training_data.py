@@ -16,9 +16,9 @@ from pf_cad.geometry import polygon
 from pf_cad.geometry.packed import OPEN_PLAN, WINDOW, facing_openings
 from pf_cad_training.data.corpus import generate_corpus, pack
 from pf_cad_training.data.generator import generate_plan
-from pf_cad_training.data.noise import Conditions, survey, vary
-from pf_cad_training.data.plans import MAX_ROOMS, in_parts, load_plans, split
-from pf_cad_training.evaluation.plan_metrics import measure
+from pf_cad_training.data.noise import Conditions, augment, simulate_survey
+from pf_cad_training.data.plans import MAX_ROOMS, load_plans, split, split_large_plans
+from pf_cad_training.evaluation.plans import measure
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +65,7 @@ def test_mates_stay_true_through_mirroring_noise_and_loss(corpus):
     rng = np.random.default_rng(0)
     chosen = corpus.select(rng.integers(len(corpus), size=40))
     conditions = replace(Conditions.named("survey", 40), doors_lost=np.full(40, 0.2))
-    noisy = survey(vary(chosen, rng), conditions, rng)
+    noisy = simulate_survey(augment(chosen, rng), conditions, rng)
     doors = [(each.shapes.opening_kinds != WINDOW).sum() for each in (noisy, chosen)]
     assert doors[0] / doors[1] == pytest.approx(0.8, abs=0.05)
     for number in range(len(noisy)):
@@ -76,7 +76,7 @@ def test_mates_stay_true_through_mirroring_noise_and_loss(corpus):
 
 def test_wall_noise_changes_lengths_and_keeps_angles():
     true = pack([flat()] * 100)
-    noisy = survey(true, Conditions.named("survey", 100), np.random.default_rng(0))
+    noisy = simulate_survey(true, Conditions.named("survey", 100), np.random.default_rng(0))
     assert np.angle(noisy.shapes.edges / true.shapes.edges) == pytest.approx(0)
     assert np.std(abs(noisy.shapes.edges) - abs(true.shapes.edges)) == pytest.approx(
         0.02 * 2**0.5, rel=0.1
@@ -121,7 +121,7 @@ def test_a_loose_drawing_is_no_training_plan(plan):
 
 def test_large_floors_are_learned_in_parts_and_some_plans_are_held_out():
     large = next(plan for n in range(2000) if len(plan := generate_plan(f"large/{n}")) > MAX_ROOMS)
-    learned, held_out = map(in_parts, split([large, *[flat()] * 7]))
+    learned, held_out = map(split_large_plans, split([large, *[flat()] * 7]))
     assert held_out == [flat()] and len(learned) > 7
     assert max(map(len, learned)) == MAX_ROOMS
 
