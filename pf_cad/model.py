@@ -118,9 +118,9 @@ class Source:
     extras: tuple[str, ...] = ()  # parts beside the plan, such as layouts, that a merge leaves out
     strokes: tuple[Stroke, ...] = field(default=(), repr=False)  # for writers to draw again
     labels: tuple[Label, ...] = field(default=(), repr=False)
-    depictions: tuple[Stroke | Label, ...] = field(default=(), repr=False)  # how marks look
     dimensions: tuple[Stroke, ...] = field(default=(), repr=False)  # the two points of each
     viewports: tuple[Stroke, ...] = field(default=(), repr=False)  # the window of each
+    depictions: tuple[Stroke | Label, ...] = field(default=(), repr=False)  # how marks look
     overlay_layers: frozenset[str] = frozenset()  # the layers that pfcad drew in it before
     folders: tuple[str, ...] = ()  # the folders that it lies in, but for those all files share
     units_given: bool = False  # whether the user gave the units, which settles doubts on them

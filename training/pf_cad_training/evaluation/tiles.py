@@ -75,12 +75,12 @@ def summarise_pictures(results: list[TileResult]) -> dict[str, float]:
 
 def _by_every_order(tiles: np.ndarray, weights: Path | None) -> Solution:
     """The order that the value network scores highest, which no search by it can beat."""
-    player = load_networks(weights or SHIPPED)
-    if len(tiles) != player.config.side**2 or len(tiles) > 9:
+    networks = load_networks(weights or SHIPPED)
+    if len(tiles) != networks.config.side**2 or len(tiles) > 9:
         raise InputError(
             "every order can be tried only for the weights' own puzzles, of up to 9 tiles"
         )
-    predictions, baseline = player.look(torch.tensor(network_input(tiles, player))[None])
+    predictions, baseline = networks.look(torch.tensor(network_input(tiles, networks))[None])
     orders = _all_orders(len(tiles))
     places = orders.argsort(1)
     for one, other in (
@@ -88,10 +88,10 @@ def _by_every_order(tiles: np.ndarray, weights: Path | None) -> Solution:
     ):  # orders that look alike are tried once
         orders, places = (each[places[:, one] < places[:, other]] for each in (orders, places))
     values = (
-        player.value(predictions, baseline, part[None]) for part in orders.split(ORDERS_A_PASS)
+        networks.value(predictions, baseline, part[None]) for part in orders.split(ORDERS_A_PASS)
     )
     scores = torch.cat([each[0].sigmoid().mean(1) + whole[0].sigmoid() for each, whole in values])
-    grid = orders[scores.argmax()].view(player.config.side, -1).numpy()
+    grid = orders[scores.argmax()].view(networks.config.side, -1).numpy()
     return Solution(grid, [], np.zeros(len(tiles)), 0.0, "every-order", "")
 
 

@@ -44,7 +44,7 @@ def train_player(run: Run, pictures: Tensor, config: TileConfig, steps: int) -> 
     """Train all the networks and write their weights. `steps` is the length of the first phase."""
     seed = run.settings["seed"]
     torch.manual_seed(seed)
-    player = TileNetworks(config)
+    networks = TileNetworks(config)
     is_held_out = torch.arange(len(pictures)) % HELD_OUT_EVERY == 0
     learned, held_out = pictures[~is_held_out], pictures[is_held_out]
 
@@ -54,7 +54,7 @@ def train_player(run: Run, pictures: Tensor, config: TileConfig, steps: int) -> 
 
     @torch.no_grad()
     def trunk_outputs(count: int) -> tuple[Predictions, Tensor]:
-        return player.look(draw_puzzles(held_out, count, config.side, config.pixels))
+        return networks.look(draw_puzzles(held_out, count, config.side, config.pixels))
 
     def task(
         name: str, network: nn.Module, draw: Callable[[], Any], rate: float, **fields: Any
@@ -71,7 +71,7 @@ def train_player(run: Run, pictures: Tensor, config: TileConfig, steps: int) -> 
     phases = (
         task(
             "trunk",
-            player.trunk,
+            networks.trunk,
             puzzles,
             TRUNK_RATE,
             steps=steps,
@@ -80,24 +80,24 @@ def train_player(run: Run, pictures: Tensor, config: TileConfig, steps: int) -> 
         ),
         task(
             "heads",
-            nn.ModuleList([player.value, player.policy]),
+            nn.ModuleList([networks.value, networks.policy]),
             partial(trunk_outputs, BATCH // 2),
             HEADS_RATE,
             steps=steps // 6 + 1,
-            loss=lambda heads, outputs: _supervised_loss(player, *outputs),
+            loss=lambda heads, outputs: _supervised_loss(networks, *outputs),
         ),
         task(
             "reinforce",
-            player.policy,
+            networks.policy,
             partial(trunk_outputs, BATCH // 4),
             REINFORCE_RATE,
             steps=steps // 20 + 1,
-            loss=lambda policy, outputs: _reinforce_loss(player, *outputs),
+            loss=lambda policy, outputs: _reinforce_loss(networks, *outputs),
         ),
     )
     for phase in phases:
         train(phase, run)
-    save_networks(run.path(WEIGHTS), player, {**run.settings, **asdict(config), "steps": steps})
+    save_networks(run.path(WEIGHTS), networks, {**run.settings, **asdict(config), "steps": steps})
 
 
 def _in_place(insight: Predictions, orders: Tensor) -> Tensor:
@@ -147,7 +147,7 @@ def _draw_orders(insight: Predictions) -> Tensor:
     return starts.scatter(2, slots, starts.gather(2, shuffled))
 
 
-def _supervised_loss(player: TileNetworks, insight: Predictions, guess_fit: Tensor) -> Tensor:
+def _supervised_loss(networks: TileNetworks, insight: Predictions, guess_fit: Tensor) -> Tensor:
     """The value should say which tiles are in place, and the policy make a best swap or stop."""
     orders = _draw_orders(insight)
     # The truth would be met far more often here than in play, unless the trunk favours it.
@@ -155,31 +155,31 @@ def _supervised_loss(player: TileNetworks, insight: Predictions, guess_fit: Tens
     weights[:, 0] = insight.fit(orders[:, 0]) >= guess_fit - PLAUSIBLE_MARGIN
 
     right = _in_place(insight, orders)
-    tile_odds, whole_odds = player.value(insight, guess_fit, orders)
+    tile_odds, whole_odds = networks.value(insight, guess_fit, orders)
     cross_entropy = functional.binary_cross_entropy_with_logits
     value_loss = cross_entropy(tile_odds, right.float(), weights[..., None])
     value_loss += cross_entropy(whole_odds, right.all(2).float(), weights)
 
-    swapped = orders[..., board(player.config.side).children]
+    swapped = orders[..., board(networks.config.side).children]
     gains = _in_place(insight, swapped).sum(3) - right.sum(2, keepdim=True)
     is_best_swap = (gains == gains.amax(2, keepdim=True)) & (gains > 0)
     is_best_move = torch.cat([is_best_swap, right.all(2, keepdim=True)], 2)
-    log_chances = player.policy(insight, guess_fit, orders).masked_fill(~is_best_move, IMPOSSIBLE)
+    log_chances = networks.policy(insight, guess_fit, orders).masked_fill(~is_best_move, IMPOSSIBLE)
     return value_loss - (log_chances.logsumexp(2) * weights).mean()
 
 
-def _reinforce_loss(player: TileNetworks, insight: Predictions, guess_fit: Tensor) -> Tensor:
+def _reinforce_loss(networks: TileNetworks, insight: Predictions, guess_fit: Tensor) -> Tensor:
     """REINFORCE (Williams, 1992), with the mean reward of a puzzle's rollouts as the baseline.
 
     A rollout earns 1 for stopping at the whole picture, less a little for each swap.
     """
     count, places = insight.same.shape[:2]
-    moves = torch.cat([board(player.config.side).children, torch.arange(places)[None]])
+    moves = torch.cat([board(networks.config.side).children, torch.arange(places)[None]])
     orders = torch.rand(count, 1, places).argsort(2).expand(-1, ROLLOUTS, -1)
     playing = torch.ones(count, ROLLOUTS, dtype=torch.bool)
     reward, log_chance, entropy = (torch.zeros(count, ROLLOUTS) for _ in range(3))
     for _ in range(places + SPARE_MOVES):
-        policy = torch.distributions.Categorical(logits=player.policy(insight, guess_fit, orders))
+        policy = torch.distributions.Categorical(logits=networks.policy(insight, guess_fit, orders))
         move = policy.sample()
         log_chance = log_chance + policy.log_prob(move) * playing
         entropy = entropy + policy.entropy() * playing

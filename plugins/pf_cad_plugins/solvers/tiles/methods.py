@@ -13,6 +13,7 @@ from pf_cad.limits import MOST_TILES
 
 if TYPE_CHECKING:
     from pf_cad_plugins.solvers.tiles.best_buddies import Seams
+    from pf_cad_plugins.solvers.tiles.network import TileNetworks
 
 SIMULATIONS = 24  # before each move
 DIGIT_SHAPE, BLANK_SHARE = (3, 3), 0.55
@@ -60,12 +61,12 @@ def solve_tiles(
     from pf_cad_plugins.solvers.tiles.network import SHIPPED, load_networks
     from pf_cad_plugins.solvers.tiles.tree_search import Game
 
-    player = load_networks(Path(weights or SHIPPED))
-    side = player.config.side
+    networks = load_networks(Path(weights or SHIPPED))
+    side = networks.config.side
     if (side, side) not in shapes:
         raise InputError(f"is not {side} x {side} tiles, as the weights need; use --method edges")
     is_negative = not weights and np.median(tiles) > 127  # the digits were light on dark
-    game = Game(player, network_input(255 - tiles if is_negative else tiles, player))
+    game = Game(networks, network_input(255 - tiles if is_negative else tiles, networks))
     simulations = max(round(SIMULATIONS * budget.effort), 2) if method == "tree" else 0
     swaps, end = game.play(simulations)
     # The shipped networks cannot judge what they never saw.
@@ -76,10 +77,10 @@ def solve_tiles(
     )
 
 
-def network_input(tiles: np.ndarray, player: "TileNetworks") -> np.ndarray:
+def network_input(tiles: np.ndarray, networks: "TileNetworks") -> np.ndarray:
     """The tiles at the size, and with the channels, that the networks were trained on."""
-    size = (player.config.pixels,) * 2
-    mode = "L" if player.config.channels == 1 else "RGB"
+    size = (networks.config.pixels,) * 2
+    mode = "L" if networks.config.channels == 1 else "RGB"
     images = (
         Image.fromarray(tile).convert(mode).resize(size, Image.Resampling.BOX) for tile in tiles
     )

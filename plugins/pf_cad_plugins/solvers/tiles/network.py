@@ -245,16 +245,16 @@ def look_up(table: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
     return table.flatten(1).gather(1, cells.flatten(1)).view(cells.shape)
 
 
-def save_networks(path: Path, player: TileNetworks, training: dict[str, Any]) -> None:
+def save_networks(path: Path, networks: TileNetworks, training: dict[str, Any]) -> None:
     """Write the networks' weights and config, with a record of how they were trained."""
-    header = {"format": FORMAT, "version": VERSION, "network": asdict(player.config)}
-    save_tensors(path, player.state_dict(), {**header, "training": training})
+    header = {"format": FORMAT, "version": VERSION, "network": asdict(networks.config)}
+    save_tensors(path, networks.state_dict(), {**header, "training": training})
 
 
 @kept_until_changed
 def load_networks(path: Path) -> TileNetworks:
     """The networks in a file of weights, ready for inference."""
     tensors, header = load_tensors(path, FORMAT, VERSION)
-    player = TileNetworks(TileConfig(**header["network"]))
-    player.load_state_dict(tensors)
-    return player.eval().requires_grad_(False)
+    networks = TileNetworks(TileConfig(**header["network"]))
+    networks.load_state_dict(tensors)
+    return networks.eval().requires_grad_(False)

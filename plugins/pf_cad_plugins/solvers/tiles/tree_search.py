@@ -36,11 +36,11 @@ class Node:
 class Game:
     """One puzzle, with the networks' evaluation of each order that has been met."""
 
-    def __init__(self, player: TileNetworks, tiles: np.ndarray) -> None:
-        self.player = player
-        self.board = board(player.config.side)
+    def __init__(self, networks: TileNetworks, tiles: np.ndarray) -> None:
+        self.networks = networks
+        self.board = board(networks.config.side)
         self._evaluations = dict[bytes, Evaluation]()
-        self.predictions, self.baseline = player.look(torch.tensor(tiles)[None])
+        self.predictions, self.baseline = networks.look(torch.tensor(tiles)[None])
         self.moves = np.r_[self.board.children.numpy(), np.arange(len(tiles))[None]]
         # Identical tiles share the number of the first of them.
         self._identities = self.predictions.same[0].byte().argmax(1).numpy()
@@ -86,9 +86,11 @@ class Game:
             orders = torch.tensor(order[self.moves])[None]  # all its children, in one batch
             each, whole = (
                 x[0].sigmoid().numpy()
-                for x in self.player.value(self.predictions, self.baseline, orders)
+                for x in self.networks.value(self.predictions, self.baseline, orders)
             )
-            priors = self.player.policy(self.predictions, self.baseline, orders[:, -1:])[0, 0].exp()
+            priors = self.networks.policy(self.predictions, self.baseline, orders[:, -1:])[
+                0, 0
+            ].exp()
             self._evaluations[key] = Evaluation(
                 priors.numpy(), (each.mean(1) + whole) / 2, each[-1], float(whole[-1])
             )
