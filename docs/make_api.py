@@ -124,16 +124,16 @@ def _stub(module: Module, node: ast.stmt) -> str:
     return "\n".join([*decorators, head, textwrap.indent("\n".join(body), INDENT)])
 
 
-def _members(module: Module, node: ast.ClassDef) -> Iterator[str]:
+def _members(module: Module, node: ast.ClassDef) -> list[str]:
     """The stubs of a class's public members, and of those from bases that are not listed."""
-    own = {name for member in node.body for name in _defined_by(member)}
+    stubs = {}  # by name, so that a member replaces the one that it overrides
     for home, base in [*_unlisted_bases(module, node), (module, node)]:
         for member in base.body:
-            names = _defined_by(member)
-            is_public = any(name == "__init__" or not name.startswith("_") for name in names)
-            if is_public and (base is node or own.isdisjoint(names)):
+            name = next(iter(_defined_by(member)), "_")
+            if name == "__init__" or not name.startswith("_"):
                 gap = "\n" if isinstance(member, ast.FunctionDef) else ""
-                yield gap + _stub(home, member)
+                stubs[name] = gap + _stub(home, member)
+    return list(stubs.values())
 
 
 def _unlisted_bases(module: Module, node: ast.ClassDef) -> Iterator[tuple[Module, ast.ClassDef]]:
@@ -142,6 +142,7 @@ def _unlisted_bases(module: Module, node: ast.ClassDef) -> Iterator[tuple[Module
         with suppress(KeyError):  # it is not one of ours
             home, base = _definition(module, name)
             if isinstance(base, ast.ClassDef):
+                yield from _unlisted_bases(home, base)
                 yield home, base
 
 

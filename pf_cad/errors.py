@@ -17,6 +17,8 @@ __all__ = [
     "one_line",
 ]
 
+_BAD_FIELD = LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError
+
 
 class PfcadError(Exception):
     """An expected failure. Its message is one line: the file, the cause and the cure."""
@@ -59,7 +61,7 @@ def expecting(path: Path, title: str) -> Iterator[None]:
     with naming(path):
         try:
             yield
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        except _BAD_FIELD as error:
             cause = f"is cut off, or is not {title} ({describe(error)[:80]})"
             raise InputError(f"{cause}; export it again") from error
 

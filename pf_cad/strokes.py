@@ -2,7 +2,8 @@
 
 These make up a `pf_cad.drawing.Drawing`. An entity is one object of the file, such as a polyline or
 a block reference. It moves as a whole, and the reader names it with any text that is unique in the
-file and the same on each reading.
+file and the same on each reading. A room takes its id from one of its entities, and users type ids
+in hints, so keep the names short.
 """
 
 from collections.abc import Iterable
@@ -20,6 +21,8 @@ NESTING = " > "  # between the names of nested layers, outermost first
 @dataclass(frozen=True, slots=True)
 class Stroke:
     """A polyline, with any curves flattened. One entity may give several.
+
+    Give a quarter circle at least eight sides, so that a door's swing is known by its shape.
 
     The style "fill" is the boundary of a hatch or of a filled shape. A "mark" only says where
     something lies that cannot be a wall, such as a dimension, a point or a picture.

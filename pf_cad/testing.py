@@ -135,7 +135,8 @@ def check_solver(solver: Solver, *samples: Survey, **options: Any) -> None:
     """Check a solver on these surveys, or else on a `sample_survey` of each of its kinds.
 
     It must repeat for one seed, answer with no time left, and respect or refuse pins and groups. It
-    may arrange badly, but then it must not be sure.
+    may arrange badly, but must not be sure of a plan that leaves much of its convex hull empty. So
+    give scattered pieces of a compact whole.
     """
     given = _options(solver, options)
 

@@ -25,27 +25,34 @@ _RELEASED_FRAGMENT_KEY = "pfcad-fragment-score"  # release 0.1.0 stored only a v
 
 def arrays_as_bytes(arrays: Mapping[str, np.ndarray], header: Header) -> bytes:
     """The content of a safetensors file that holds these arrays and this header."""
+    if not {"format", "version"} <= header.keys():
+        raise ValueError("a header needs a format and a version")
     contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     return safetensors.numpy.save(contiguous, {_METADATA_KEY: json.dumps(header)})
 
 
-def read_arrays(path: Path, kind: str, version: int) -> tuple[dict[str, np.ndarray], Header]:
-    """The arrays and header of a safetensors file, which must be of this format and version."""
+def read_arrays(
+    path: Path, kind: str, version: int, command: str
+) -> tuple[dict[str, np.ndarray], Header]:
+    """The arrays and header of a safetensors file, which `check_header` has passed."""
     try:
         with safetensors.safe_open(path, "np") as file:
             header = _header_in(file.metadata() or {})
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path}: cannot be read as pfcad {kind}; {_cure(kind)}") from error
-    check_header(path, header, kind, version)
+        raise InputError(f"{path}: cannot be read as {kind}; {_cure(kind, command)}") from error
+    check_header(path, header, kind, version, command)
     return arrays, header
 
 
-def check_header(path: Path, header: Header, kind: str, version: int) -> None:
-    """Raise an InputError unless a file's header names this format and version."""
+def check_header(path: Path, header: Header, kind: str, version: int, command: str) -> None:
+    """Raise an InputError unless a file's `format` is `kind`, and its version is this one.
+
+    The message names the `command` that writes such files.
+    """
     if header.get("format") != kind:
         found = f"a {header['format']} file" if "format" in header else f"not a {kind} file"
-        raise InputError(f"{path}: is {found}; {_cure(kind)}")
+        raise InputError(f"{path}: is {found}; {_cure(kind, command)}")
     check_version(path, header.get("version"), version)
 
 
@@ -55,11 +62,11 @@ def check_version(path: Path, found: object, version: int) -> None:
     The numbers of another version would load without an error, and mean something else.
     """
     if not isinstance(found, int):
-        raise InputError(f"{path}: states no version; give a file that pfcad wrote")
+        raise InputError(f"{path}: states no version; give the file that training wrote")
     if found > version:
-        raise InputError(f"{path}: was written by a newer pfcad; upgrade pfcad to use it")
+        raise InputError(f"{path}: was written by a newer pfcad or plugin; upgrade to use it")
     if found < version:
-        raise InputError(f"{path}: is from before pfcad's first release; train again")
+        raise InputError(f"{path}: is of version {found}, which is too old to read; train again")
 
 
 def _header_in(metadata: Mapping[str, str]) -> Header:
@@ -68,5 +75,5 @@ def _header_in(metadata: Mapping[str, str]) -> Header:
     return dict(json.loads(metadata[_METADATA_KEY]))
 
 
-def _cure(kind: str) -> str:
-    return f"give a {kind} file that pfcad wrote"
+def _cure(kind: str, command: str) -> str:
+    return f"give a {kind} file that `{command}` wrote"

@@ -5,11 +5,12 @@
 these in three places: `Beliefs` and a `Reranker` in the scorer, and `Search.propose`.
 """
 
-from pf_cad.assemble.common.confidence import Calibration
+from pf_cad.assemble.common.confidence import Calibration, plan_features
+from pf_cad.assemble.common.equivalence import LayoutSet
 from pf_cad.assemble.common.problem import Candidate, Layout, Problem
 from pf_cad.assemble.rooms.constraints import forbidden_mates
-from pf_cad.assemble.rooms.problem import SETTINGS, Bodies, Puzzle
-from pf_cad.assemble.rooms.review import conclude
+from pf_cad.assemble.rooms.problem import SETTINGS, Bodies, Puzzle, Setting
+from pf_cad.assemble.rooms.review import RoomReview, conclude
 from pf_cad.assemble.rooms.score import Beliefs, Reranker, Scorer, features_of
 from pf_cad.assemble.rooms.search import Search
 from pf_cad.assemble.rooms.starts import likely_pairs
@@ -24,16 +25,20 @@ __all__ = [
     "Candidate",
     "Curves",
     "Layout",
+    "LayoutSet",
     "Problem",
     "Puzzle",
     "Reranker",
+    "RoomReview",
     "ScoreWeights",
     "Scorer",
     "Search",
+    "Setting",
     "conclude",
     "features_of",
     "forbidden_mates",
     "geometric_weights",
     "likely_pairs",
+    "plan_features",
     "solve_storeys",
 ]

@@ -6,7 +6,6 @@ from typing import Any
 
 from pf_cad.account import describe_account
 from pf_cad.hints.ids import door_ids
-from pf_cad.imaging.files import OPENING_COLOURS, picture_bytes
 from pf_cad.model import Piece, Survey, area_in_words
 
 INSPECTION_VERSION = 1
@@ -68,6 +67,8 @@ def picture(survey: Survey, kind: str) -> bytes:
     """
     from matplotlib.figure import Figure
 
+    from pf_cad.imaging.files import picture_bytes
+
     columns = math.ceil(math.sqrt(len(survey.sources)))
     figure = Figure(figsize=(14, 10), layout="constrained")
     for number in range(len(survey.sources)):
@@ -82,6 +83,7 @@ def _draw_source(axes: Any, survey: Survey, number: int) -> None:
     from matplotlib.collections import LineCollection
 
     from pf_cad.geometry import polygon
+    from pf_cad.imaging.files import OPENING_COLOURS
     from pf_cad.overlay.review_marks import id_labels
 
     source = survey.sources[number]

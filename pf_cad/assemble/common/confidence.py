@@ -29,9 +29,9 @@ Feature = np.ndarray | float  # a value for each body, or one for all
 
 
 class Calibration(NamedTuple):
-    """The weights of the two logistic regressions."""
+    """The weights of the two logistic regressions of confidence. The features hold a constant."""
 
-    room: np.ndarray  # over `ConfidenceModel.body_features`
+    room: np.ndarray  # over a review's `body_features`
     plan: np.ndarray  # over `plan_features`
 
 

@@ -198,7 +198,8 @@ def scorer_for(
     """The scorer of a jigsaw, which first finds and weighs every way for two pieces to meet.
 
     `beliefs` are a network's log-probabilities that each edge of `Jigsaw.shapes` meets each other,
-    or on the diagonal none. Without a `model`, the shipped one for the jigsaw's setting is used.
+    or on the diagonal none. The shipped `model`, which is the default, was fitted both with such
+    beliefs and without. Pass the scorer on to `Search` and `conclude`; its members are not public.
     """
     model = model or score_models()[jigsaw.setting]
     matches = Matches.of(jigsaw, find_pairings(jigsaw, is_over), model.pairs, beliefs)

@@ -51,7 +51,7 @@ def score_model_bytes(models: dict[Setting, ScoreModel]) -> bytes:
 
 @kept_until_changed
 def _load(path: Path) -> dict[Setting, ScoreModel]:
-    arrays, _ = read_arrays(path, FORMAT, VERSION)
+    arrays, _ = read_arrays(path, FORMAT, VERSION, "pfcad fit-fragments")
 
     def part(prefix: str) -> Perceptron:
         if layers := tuple(arrays[key] for key in sorted(arrays) if key.startswith(prefix)):

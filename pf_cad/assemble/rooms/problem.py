@@ -29,8 +29,8 @@ ENDS_INWARD = 16  # at an inward corner
 STARTS_INWARD = 32
 REPEATED = 64  # it is another wall of the same body, turned by the body's symmetry
 
-Setting = Literal["home", "doorless", "large"]
-SETTINGS: tuple[Setting, ...] = get_args(Setting)  # the kinds of plan, each with its own score
+Setting = Literal["home", "doorless", "large"]  # a kind of plan, which has a score of its own
+SETTINGS: tuple[Setting, ...] = get_args(Setting)  # all three
 
 
 class Bodies(NamedTuple):

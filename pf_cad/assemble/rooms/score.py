@@ -27,17 +27,25 @@ class Beliefs(NamedTuple):
     """What a model expects of a puzzle. Openings and walls are numbered as in `Puzzle.shapes`."""
 
     mates: np.ndarray  # (openings, openings) log-probability that a meets b; on the diagonal, none
-    walls: np.ndarray  # (walls, walls, WAYS_TO_FACE) log-odds that two walls face in each way
+    # (walls, walls, WAYS_TO_FACE) log-odds that two walls face in each way, against not facing
+    walls: np.ndarray | None = None
 
 
 class Reranker(Protocol):
     """A model that scores whole layouts again, from their `Scorer.evidence`."""
 
     def scores(self, evidence: list[np.ndarray], curve_scores: np.ndarray) -> np.ndarray:
-        """The log-odds of each of several layouts, to use in place of the curves' scores."""
+        """The log-odds of each of several layouts, to use in place of the curves' scores.
+
+        Confidence is read from the differences between scores, so keep them true log-odds.
+        """
 
     def rooms(self, evidence: np.ndarray) -> np.ndarray:
-        """The log-odds that each body of one layout is in its place."""
+        """The log-odds that each body of one layout is in its place.
+
+        They guide what is rebuilt on a large floor. They count towards confidence only if the
+        `Calibration` was fitted with a reranker.
+        """
 
 
 class _PairTerms(NamedTuple):
@@ -67,7 +75,7 @@ class Scorer:
         self.constraints = Constraints(puzzle)
         self.world = movable_copy(puzzle.bodies)
         self.buffer = contact_buffer(puzzle.bodies)
-        if beliefs is not None:
+        if beliefs is not None and beliefs.walls is not None:
             odds = beliefs.walls[np.ix_(puzzle.walls, puzzle.walls)]
             self.world = self.world._replace(wall_odds=np.ascontiguousarray(odds, np.float32))
         self._pair_terms = _pair_terms(puzzle, beliefs)

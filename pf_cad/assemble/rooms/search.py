@@ -36,12 +36,15 @@ class Search(NeighbourhoodSearch):
         self._beams: dict[tuple[int, bool], Beam] = {}
 
     def propose(self, pairs: Iterable[tuple[int, int]]) -> None:
-        """Consider the layout in which these pairs of doors meet, as far as they can in turn."""
+        """Consider the layout in which these openings of `Puzzle.bodies` meet, where they can."""
         pairs = list(pairs)
         self.consider([snap(self.scorer, pairs, thickness) for thickness in self._guesses])
 
     def consider(self, layouts: Iterable[Layout], most: int = SEARCH.finalists) -> None:
-        """Adjust, score and keep the first `most` of these whole layouts that are new."""
+        """Adjust, score and keep the first `most` of these whole layouts that are new.
+
+        Adjustment closes errors of a few decimetres at most. Give a rougher guess to `propose`.
+        """
         adjusted: list[Layout] = []
         for layout in layouts:
             if len(adjusted) == most:

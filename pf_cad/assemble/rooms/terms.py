@@ -15,74 +15,81 @@ __all__ = [
     "CONTACT",
     "FIRST_KNOT",
     "FROM_OPENING",
+    "KNOTS",
     "MODEL_TERMS",
     "TO_OPENING",
     "Term",
     "knots_of",
 ]
 
-# One piece of evidence. `first` and `second` are walls or openings of `Puzzle.bodies`.
+# One piece of evidence. `first` and `second` are walls or openings of `Puzzle.bodies`. They are
+# equal if it is about one thing. Evidence about a whole body or plan names one of its walls.
 CONTACT = np.dtype(
     [("term", int), ("value", float), ("amount", float), ("first", int), ("second", int)]
 )
 
 
 class Term(IntEnum):
-    """A kind of contact. The comment on each says what its `value` measures."""
+    """A kind of contact. The comment on each says what its `value` measures, in metres.
 
-    # Between two bodies. "Excess" is a gap less the wall thickness that is expected there.
-    OVERLAP = 0  # root of the common area
-    FACING = auto()  # excess, for each metre of wall; those of a long wall count for less
-    FACING_ONCE = auto()  # excess, for the first metre only
-    FACING_OUTDOOR = auto()
-    FACING_SKEWED = auto()
+    An excess is a gap less the wall thickness that is expected there. A contact between walls has
+    their shared length as its `amount`, but at most 1 unless the comment says "by length". Other
+    amounts are 1.
+    """
+
+    # Between two bodies, recorded once for each pair of walls or openings.
+    OVERLAP = 0  # the root of the common area
+    FACING = auto()  # excess, by length; the metres of a long wall count for less
+    FACING_ONCE = auto()  # excess
+    FACING_OUTDOOR = auto()  # excess, by length, in place of those two beside a balcony
+    FACING_SKEWED = auto()  # excess, if neither wall is square to its body
     FACING_OPEN = auto()  # gap, where one of the two is an open-plan boundary
     TOUCH = auto()  # the longest stretch of wall that two bodies share
     SAME_SPAN = auto()  # the larger distance between the ends of two facing walls
-    SAME_SPAN_OUTDOOR = auto()
-    MODEL_WALL = auto()  # the model's log-odds that two walls face in this way
+    SAME_SPAN_OUTDOOR = auto()  # the same, beside a balcony
+    MODEL_WALL = auto()  # the log-odds in `Beliefs.walls` that two walls face in this way
     NESTED = auto()  # excess between an inward corner and the corner that fills it
-    IN_LINE = auto()  # step between walls that continue each other
-    IN_LINE_GLAZED = auto()
-    IN_LINE_OUTDOOR = auto()
-    IN_LINE_SKEWED = auto()
-    IN_LINE_FAR = auto()
-    MEETING = auto()  # offset along the wall between two openings that meet
+    IN_LINE = auto()  # the step between walls that continue each other; the amount is the shorter
+    IN_LINE_GLAZED = auto()  # the same, if one holds a window
+    IN_LINE_OUTDOOR = auto()  # the same, if one is a balcony's
+    IN_LINE_SKEWED = auto()  # the same, if neither is square to its body
+    IN_LINE_FAR = auto()  # the same, if more than a wall's thickness lies between their ends
+    MEETING = auto()  # the offset along the wall between two openings that meet
     DOOR_GAP = auto()  # excess at openings that meet
-    OPEN_PLAN_GAP = auto()
-    OUTDOOR_GAP = auto()
-    BLOCKED_DOOR = auto()  # distance to a blank wall just outside
-    BLOCKED_OPEN_PLAN = auto()
+    OPEN_PLAN_GAP = auto()  # gap, if both are open-plan boundaries
+    OUTDOOR_GAP = auto()  # excess, if one is a balcony's
+    BLOCKED_DOOR = auto()  # the distance from a door to a blank wall just outside
+    BLOCKED_OPEN_PLAN = auto()  # the same, from an open-plan boundary
     BLOCKED_JAMB = auto()  # how far that blank wall reaches past the opening
-    BLOCKED_ONLY_DOOR = auto()  # the same door, if its body has no other
-    BLOCKED_BY_DOORLESS = auto()  # the same door, if the wall's body has none
-    BLOCKED_WINDOW = auto()
-    WINDOW_ON_BALCONY = auto()
-    # Of a pair of openings, or of one that meets none.
-    DOOR_WIDTHS = auto()  # difference in width
-    OPEN_PLAN_WIDTHS = auto()
-    WINDOW_WIDTHS = auto()
-    MIXED_KINDS = auto()
+    BLOCKED_ONLY_DOOR = auto()  # 0, for such a door whose body has no other
+    BLOCKED_BY_DOORLESS = auto()  # 0, for such a door if the wall's body has none
+    BLOCKED_WINDOW = auto()  # the distance from a window to a blank wall just outside
+    WINDOW_ON_BALCONY = auto()  # the same, if that wall is a balcony's
+    # Of each opening with its mate, so twice for each pair. A lone opening is its own mate.
+    DOOR_WIDTHS = auto()  # the difference in width from its mate
+    OPEN_PLAN_WIDTHS = auto()  # the same, for an open-plan boundary
+    WINDOW_WIDTHS = auto()  # the same, for a window
+    MIXED_KINDS = auto()  # the same, if its mate is of another kind
     HUB = auto()  # the number of doors of the body that has more
-    LONE_DOOR = auto()  # its width
+    LONE_DOOR = auto()  # the width of one that meets none, as in the next four
     LONE_OPEN_PLAN = auto()
     LONE_WINDOW = auto()
     LONE_OUTDOOR_DOOR = auto()
     LONE_OUTDOOR_WINDOW = auto()
-    MODEL_PRIOR = auto()  # the model's log-probability, from pure noise
-    MODEL_WINDOWS = auto()
-    COMPONENT = auto()  # a component that is joined to nothing
+    MODEL_PRIOR = auto()  # the log-probability in `Beliefs.mates` of a door's mate, or of none
+    MODEL_WINDOWS = auto()  # the same, for a window
     # Of a whole plan. The beam, which sees only parts, leaves these out.
-    THICKNESS = auto()
-    LONE_DOOR_COUNT = auto()
-    CUT_OFF = auto()  # a part to which no door leads that was recorded on both sides
+    COMPONENT = auto()  # 0, for each component that is joined to nothing
+    THICKNESS = auto()  # of the usual wall
+    LONE_DOOR_COUNT = auto()  # how many doors meet none
+    CUT_OFF = auto()  # 0, for each part to which no door leads that was recorded on both sides
     UNREACHED = auto()  # the same, even counting doors that were recorded on one side
-    DOOR_CLEARANCE = auto()  # clear distance in front of a lone opening
-    WINDOW_CLEARANCE = auto()
-    WALL_CLEARANCE = auto()
-    OUTDOOR_CLEARANCE = auto()
+    DOOR_CLEARANCE = auto()  # the clear distance in front of a lone door
+    WINDOW_CLEARANCE = auto()  # the same, for a lone window
+    WALL_CLEARANCE = auto()  # the same, by length, for any wall
+    OUTDOOR_CLEARANCE = auto()  # the same, by length, for a balcony's
     BOX_SLACK = auto()  # how far the walls' bounding box exceeds the rooms, as a length
-    ON_BOX = auto()  # distance of an outer wall from that box, for each metre
+    ON_BOX = auto()  # the distance of an outer wall from that box, by length
 
 
 # The terms whose values are a model's beliefs, and not measurements.
@@ -99,6 +106,7 @@ _WIDTHS = (0, 0.05, 0.1, 0.16, 0.25, 0.45, 1.0)
 _CLEARANCE = (0.3, 0.7, 1.2, 2, 4, 8)
 _LOG_CHANCE = (-12, -6, -3, -1, 0)
 
+# The values at which each curve has a height. It is level beyond the first and the last.
 KNOTS: dict[Term, tuple[float, ...]] = dict.fromkeys(Term, (0,)) | {
     Term.OVERLAP: (0, 0.15, 0.35, 0.7, 1.4, 4),
     Term.FACING: _EXCESS,

@@ -1,6 +1,9 @@
 """The learned weights of the score of rooms and of its confidence, and their JSON file."""
 
+import copy
+import itertools
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -32,13 +35,21 @@ class Curves(NamedTuple):
 class ScoreWeights:
     """The score's curves for each setting, and the calibration of its confidence."""
 
-    curves: dict[Setting, Curves]
+    curves: dict[Setting, Curves]  # for each of SETTINGS
     calibration: Calibration
 
     @staticmethod
     def load(path: Path = SHIPPED_WEIGHTS) -> "ScoreWeights":
         """Read a file that `pfcad fit-score` wrote. The default is fitted for geometry alone."""
         return _load(path)
+
+    def with_heights(self, heights: Mapping[Term, Sequence[float]]) -> "ScoreWeights":
+        """These weights with new heights at some terms' `KNOTS`, in every setting and use."""
+        curves = copy.deepcopy(self.curves)
+        for row in itertools.chain.from_iterable(curves.values()):
+            for term, values in heights.items():
+                row[knots_of(term)] = values
+        return ScoreWeights(curves, self.calibration)
 
     def as_json(self) -> str:
         """The text of a file that `load` reads."""
@@ -61,7 +72,7 @@ def _load(path: Path) -> ScoreWeights:
     content = read_bytes(path)
     try:
         rows = {"format": FORMAT, **json.loads(content)}  # release 0.1.0 wrote only the version
-        check_header(path, rows, FORMAT, VERSION)
+        check_header(path, rows, FORMAT, VERSION, "pfcad fit-score")
 
         def row(key: str, length: int) -> np.ndarray:
             return np.asarray_chkfinite(rows[key], float).reshape(length)

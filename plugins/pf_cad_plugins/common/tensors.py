@@ -15,7 +15,9 @@ def save_tensors(path: Path, tensors: dict[str, Tensor], header: Header) -> None
     write_atomically(path, arrays_as_bytes(arrays, header))
 
 
-def load_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Tensor], Header]:
+def load_tensors(
+    path: Path, kind: str, version: int, command: str = "pfcad train"
+) -> tuple[dict[str, Tensor], Header]:
     """The tensors and header of a file, which must be of this format and version."""
-    arrays, header = read_arrays(path, kind, version)
+    arrays, header = read_arrays(path, kind, version, command)
     return {name: torch.tensor(array) for name, array in arrays.items()}, header

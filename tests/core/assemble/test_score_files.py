@@ -100,7 +100,7 @@ def test_a_missing_or_damaged_file_is_named_in_one_line(pfcad, plan, out, folder
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 1}, "before pfcad's first release"),
+        ({"version": 1}, "too old"),
         ({"version": 3}, "newer pfcad"),
         ({"version": None}, "states no version"),
         ({"format": "profile"}, "is a profile file"),

@@ -6,7 +6,8 @@ import time
 import pytest
 from matplotlib.image import imread
 
-from pf_cad.assemble import Search
+from pf_cad.assemble import ScoreWeights, Search
+from pf_cad.assemble.rooms.terms import KNOTS
 from pf_cad_plugins.solvers.diffusion import proposals
 
 
@@ -45,3 +46,13 @@ def test_the_benchmark_charges_each_stage_with_its_own_time(pfcad, monkeypatch):
     expected |= {"reading": 0, "writing": 0}
     assert {name: row[name] for name in expected} == pytest.approx(expected, abs=100)
     assert min(row["paper"], row["reading"], row["writing"], figures["plans_sampled_a_second"]) > 0
+
+
+def test_evaluate_uses_the_scores_of_a_folder(pfcad, tmp_path):
+    level = {term: [0.0] * len(knots) for term, knots in KNOTS.items()}
+    (tmp_path / "geometric.json").write_text(ScoreWeights.load().with_heights(level).as_json())
+    words = "evaluate", "--count", 3, "--solver", "search", "--effort", 0.1, "--json"
+    shipped, blind = (
+        json.loads(pfcad(*words, *more).stdout) for more in ([], ["--score", tmp_path])
+    )
+    assert blind["rooms_right"] < 0.6 < shipped["rooms_right"]

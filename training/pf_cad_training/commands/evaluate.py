@@ -10,6 +10,7 @@ import click
 
 from pf_cad.cli.options import PATH
 from pf_cad.files import check_output, sealed, write_atomically
+from pf_cad_plugins.common.options import SCORE
 from pf_cad_plugins.solvers.diffusion.config import STAGES
 from pf_cad_training.commands.pictures import TILE_METHODS, Mapper, measure_photos, measure_tiles
 from pf_cad_training.tasks.denoiser.config import NAMED_CONDITIONS, PUZZLE_FAMILIES
@@ -65,6 +66,7 @@ from pf_cad_training.tasks.denoiser.config import NAMED_CONDITIONS, PUZZLE_FAMIL
 @click.option(
     "--weights", type=PATH, help="Weights from `pfcad train`.  [default: the shipped ones]"
 )
+@click.option("--score", type=PATH, help=SCORE.help)
 @click.option(
     "--stop-after",
     type=click.Choice(STAGES),

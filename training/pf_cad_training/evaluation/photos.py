@@ -1,4 +1,4 @@
-"""Measuring layouts against labelled photos and panoramas. docs/photos.md gives the lists' form."""
+"""Measuring layouts against labelled photos and panoramas, listed as docs/training.md says."""
 
 import gzip
 import json
@@ -45,7 +45,7 @@ def load_rows(folder: Path, count: int) -> list[Row]:
 def evaluate_row(row: Row, folder: Path, weights: Path | None) -> dict[str, float]:
     """The measures of one labelled picture. One that is refused counts as wholly wrong."""
     kind = "box" if row.get("kind", "cuboid") == "cuboid" else "other"
-    with expecting(folder / row.get("image", ""), "labelled as docs/photos.md says"):
+    with expecting(folder / row.get("image", ""), "labelled as docs/training.md says"):
         read_bytes(path := folder / row["image"], 1)
         try:
             found = estimate_room(path, Settings("all", weights), row.get("camera_height"))

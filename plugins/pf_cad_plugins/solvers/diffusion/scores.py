@@ -43,5 +43,6 @@ def save_reranker(path: Path, network: RerankerNetwork) -> None:
 def load_reranker(path: Path) -> RerankerNetwork:
     """The reranker in a file."""
     network = RerankerNetwork()
-    load_state(network, read_network(path, RERANKER_FORMAT, RERANKER_VERSION)[0], path)
+    tensors, _ = read_network(path, RERANKER_FORMAT, RERANKER_VERSION, "pfcad fit-score")
+    load_state(network, tensors, path)
     return network

@@ -28,7 +28,7 @@ def save_weights(path: Path, network: Denoiser, training: dict[str, Any]) -> Non
 
 def load_weights(path: Path, kind: PieceKind | None = None) -> Denoiser:
     """The denoiser in a file, which must be for this kind of piece if one is given."""
-    tensors, header = read_network(path, WEIGHTS_FORMAT, WEIGHTS_VERSION)
+    tensors, header = read_network(path, WEIGHTS_FORMAT, WEIGHTS_VERSION, "pfcad train")
     network = Denoiser(NetworkConfig(**header["network"]))
     if kind not in (None, network.config.kind):
         cure = f"give weights for {kind}s, or set --kind"
@@ -37,9 +37,11 @@ def load_weights(path: Path, kind: PieceKind | None = None) -> Denoiser:
     return network
 
 
-def read_network(path: Path, kind: str, version: int) -> tuple[dict[str, Tensor], Header]:
+def read_network(
+    path: Path, kind: str, version: int, command: str
+) -> tuple[dict[str, Tensor], Header]:
     """The tensors and header of a network that reads our tokens, whose version must match."""
-    tensors, header = load_tensors(path, kind, version)
+    tensors, header = load_tensors(path, kind, version, command)
     check_version(path, header.get("tokeniser"), TOKENISER_VERSION)
     return tensors, header
 
