@@ -176,11 +176,20 @@ class AccountEntry:
 
 @dataclass(frozen=True)
 class Opening:
-    """A door, window or open-plan boundary, as a stretch of its piece's outline."""
+    """A door, window or open-plan boundary, as a stretch of its piece's outline.
+
+    The fields after `end` hold what the survey recorded of it, and are empty if it recorded none.
+    """
 
     kind: OpeningKind
     start: Point  # on the outline; the two ends may come in either order
     end: Point
+    hinge: Literal["start", "end", "both"] | None = None  # the end at which a leaf is hung
+    swing: Literal["in", "out", "both", "slides", "folds"] | None = None  # "in" is into this piece
+    reveal: float | None = None  # the depth of its jambs, and so the thickness of its wall
+    sill: float | None = None  # the height of its bottom above the floor
+    head: float | None = None  # the height of its top above the floor
+    number: str = ""  # the surveyor's mark for it, such as "D03"
 
 
 @dataclass(frozen=True)
@@ -276,7 +285,9 @@ class Piece:
             self,
             outline=tuple(map(change, self.outline)),
             holes=tuple(tuple(map(change, hole)) for hole in self.holes),
-            openings=tuple(Opening(o.kind, change(o.start), change(o.end)) for o in self.openings),
+            openings=tuple(
+                replace(o, start=change(o.start), end=change(o.end)) for o in self.openings
+            ),
         )
 
 
