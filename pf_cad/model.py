@@ -7,7 +7,7 @@ has a `Pose` for each piece.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -184,6 +184,7 @@ class Opening:
     kind: OpeningKind
     start: Point  # on the outline; the two ends may come in either order
     end: Point
+    _: KW_ONLY
     hinge: Literal["start", "end", "both"] | None = None  # the end at which a leaf is hung
     swing: Literal["in", "out", "both", "slides", "folds"] | None = None  # "in" is into this piece
     reveal: float | None = None  # the depth of its jambs, and so the thickness of its wall
@@ -277,8 +278,13 @@ class Piece:
         return self._mapped(pose.apply)
 
     def scaled(self, factor: float) -> "Piece":
-        """A copy whose outline, holes and openings are scaled about the origin."""
-        return self._mapped(lambda point: (point[0] * factor, point[1] * factor))
+        """A copy whose outline, holes and openings are scaled about the origin.
+
+        Reveals are lengths in plan, and scale too. Heights do not.
+        """
+        piece = self._mapped(lambda point: (point[0] * factor, point[1] * factor))
+        openings = (replace(o, reveal=o.reveal and o.reveal * factor) for o in piece.openings)
+        return replace(piece, openings=tuple(openings))
 
     def _mapped(self, change: Callable[[Point], Point]) -> "Piece":
         return replace(

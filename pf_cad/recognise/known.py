@@ -23,7 +23,6 @@ from pf_cad.geometry import (
     main_directions,
     polygon,
     ring_of,
-    unit,
 )
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import (
@@ -40,7 +39,6 @@ from pf_cad.model import (
 from pf_cad.recognise.buildings import join_known_rooms
 from pf_cad.recognise.doors.seats import (
     WALL_REACH,
-    Seat,
     find_seats,
     merge_openings,
     with_openings_in_order,
@@ -152,13 +150,19 @@ def seat_openings(
 
     An opening goes into the room on each of its two sides, projected on the wall. One that is at
     no wall has "" for an id. Give the rooms of one storey at a time.
+
+    Give a `swing` of "in" for a leaf that opens to the left, seen from the opening's start. Each
+    room then gets its own side's.
     """
     spans = [as_complex([each.start, each.end]) for each in openings]
-    symbols = [Symbol(o.kind, (tuple(span),)) for o, span in zip(openings, spans, strict=True)]
+    symbols = [
+        Symbol(opening.kind, (tuple(span),), details=(opening,))
+        for opening, span in zip(openings, spans, strict=True)
+    ]
     shapes, hosts = np.array([polygon(piece) for piece in pieces]), []
     added = [list[Opening]() for _ in pieces]
     for seats in find_seats(symbols, shapes, {}):
-        best_by_side = {_is_on_left(seat, shapes[seat.room]): seat for seat in reversed(seats)}
+        best_by_side = {seat.is_on_left: seat for seat in reversed(seats)}
         for seat in best_by_side.values():
             added[seat.room].append(seat.opening)
         hosts.append(pieces[seats[0].room].id if seats else "")
@@ -314,13 +318,6 @@ def _unsound_error(name: str) -> InputError:
 
 def _has_area(shape: shapely.Polygon) -> bool:
     return bool(shape.area > REPEATED * shape.length)
-
-
-def _is_on_left(seat: Seat, shape: shapely.Polygon) -> bool:
-    """Whether the room lies on the left of the seat's opening, seen from its start."""
-    start, end = as_complex([seat.opening.start, seat.opening.end])
-    left, right = as_shapes((start + end) / 2 + np.array([0.1j, -0.1j]) * unit(end - start))
-    return bool(shape.distance(left) < shape.distance(right))
 
 
 def completed(survey: Survey, vocabulary: Vocabulary, file_name: str) -> Survey:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -80,12 +80,14 @@ def with_names(
     sheet: Sheet,
     owners: Mapping[str, int],
     file_name: str,
+    marks: Collection[int] = (),
 ) -> list[Piece]:
     """The pieces with names and types: from their labels, layers or memos.
 
-    `owners` gives each entity's room. A lone room with no other name takes `file_name`.
+    `owners` gives each entity's room. A lone room with no other name takes `file_name`. `marks`
+    are the labels that number doors and windows.
     """
-    labels, result = _labels_of(pieces, rooms, sheet, owners), []
+    labels, result = _labels_of(pieces, rooms, sheet, owners, marks), []
     for number, (piece, room) in enumerate(zip(pieces, rooms, strict=True)):
         layer = sheet.drawing.strokes[room.strokes[0]].layer if room.is_outline else ""
         name, kind = _name_and_type(labels[number], layer, sheet.vocabulary)
@@ -117,7 +119,11 @@ def file_titles(paths: Sequence[Path], vocabulary: Vocabulary) -> dict[Path, str
 
 
 def _labels_of(
-    pieces: Sequence[Piece], rooms: Sequence[Room], sheet: Sheet, owners: Mapping[str, int]
+    pieces: Sequence[Piece],
+    rooms: Sequence[Room],
+    sheet: Sheet,
+    owners: Mapping[str, int],
+    marks: Collection[int],
 ) -> list[list[str]]:
     """Each room's labels: those inside it first, from the middle outwards."""
     shapes = [room.shape for room in rooms]
@@ -128,7 +134,8 @@ def _labels_of(
         holders[number].append(room)
     ranked: list[list[tuple[bool, float, str]]] = [[] for _ in rooms]
     for number, label in enumerate(sheet.drawing.labels):
-        if not sheet.may_name(label) or (owner := owners.get(label.entity)) is None:
+        owner = owners.get(label.entity)
+        if owner is None or number in marks or not sheet.may_name(label):
             continue
         if pieces[owner].memo and recorded.get(label.entity, pieces[owner].id) != pieces[owner].id:
             continue  # it came here with another room

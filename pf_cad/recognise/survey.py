@@ -14,6 +14,9 @@ from pf_cad.geometry import ROOM_SIZE
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import Piece, Source, Survey
 from pf_cad.recognise.buildings import Buildings, find_buildings, join_groups, with_repeats_joined
+from pf_cad.recognise.doors.details import with_both_sides_alike
+from pf_cad.recognise.doors.marks import with_marks
+from pf_cad.recognise.doors.reveals import with_reveals
 from pf_cad.recognise.doors.seats import Seat, merge_openings, seat_symbols, with_openings_in_order
 from pf_cad.recognise.doors.swings import Swing, find_swings
 from pf_cad.recognise.doors.symbols import find_symbols
@@ -87,7 +90,10 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
     seated = [(s, own[0].room) for s, own in zip(symbols, seats, strict=True) if own]
     settled = {entity: room for symbol, room in seated for entity in symbol.entities}
     ownership = assign_owners(sheet, pieces, buildings, recorded, settled)
-    pieces = with_names(pieces, found.rooms, sheet, ownership.owners, context.title)
+    pieces = with_reveals(pieces, sheet, symbols, found.wall_strokes, ownership)
+    pieces, marks = with_marks(pieces, sheet, symbols, ownership.owners)
+    pieces = with_both_sides_alike(pieces)
+    pieces = with_names(pieces, found.rooms, sheet, ownership.owners, context.title, marks)
 
     # What is left over.
     is_one_body = len({piece.group or piece.id for piece in pieces}) == 1

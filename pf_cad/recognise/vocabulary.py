@@ -97,9 +97,16 @@ def _storey(table: str, name: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=4096)
+def roles_named_in(layer: str) -> frozenset[str]:
+    """Every role that a layer's name speaks of, as `A-DOOR-IDEN` does of doors and annotation."""
+    words = _normalised(layer)
+    return frozenset(role for role, form in _patterns("layers").items() if form.search(words))
+
+
 def holds_doors_and_windows(layer: str) -> bool:
     """Whether a layer's name speaks of both doors and windows."""
-    return all(_patterns("layers")[role].search(_normalised(layer)) for role in ("door", "window"))
+    return roles_named_in(layer) >= {"door", "window"}
 
 
 def kind_in(name: str) -> str | None:

@@ -2,15 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex, as_point, as_shapes, polygon
+from pf_cad.geometry import as_complex, as_shapes, polygon, unit
 from pf_cad.model import Opening, Piece
+from pf_cad.recognise.doors.details import combined, from_other_side, run_of, with_ends
 from pf_cad.recognise.doors.symbols import Symbol
 from pf_cad.recognise.segments import Segments
 
@@ -21,6 +23,7 @@ LEAF_CLEARANCE = 0.04  # from the wall, beyond which a swing's radius may be the
 OWNER_BONUS = 0.1  # taken off the distance to the room that a symbol was given to before
 GAP_REACH, GAP_OVERHANG = 0.35, 0.2  # by which a symbol may lie beside its gap, and run past it
 SAME_WALL = 0.05
+SIDE_PROBE = 0.05  # from a wall, to where the room is looked for
 # As shares of an opening's width:
 SEAT_MISMATCH = 0.3  # by which its projection on a wall may differ from it
 MIN_OVERLAP = 0.55  # with another, for the two to be one
@@ -32,6 +35,7 @@ class Seat(NamedTuple):
     room: int
     distance: float  # from the symbol to the wall; more for what looks like an open leaf
     opening: Opening  # the symbol, projected on the wall
+    is_on_left: bool  # whether the room lies to the left of the opening, seen from its start
 
 
 def seat_symbols(
@@ -71,8 +75,20 @@ def _merged_into_gaps(symbols: Sequence[Symbol]) -> list[Symbol]:
     for number, own in fillings.items():
         kind = "window" if all(symbol.kind == "window" for symbol in own) else gaps[number].kind
         entities = tuple(entity for symbol in own for entity in symbol.entities)
-        gaps[number] = replace(gaps[number], kind=kind, entities=entities)
+        details = (reduce(combined, _along(gaps[number], own), gaps[number].opening(0)),)
+        leaves = tuple(stroke for symbol in own for stroke in symbol.leaves)
+        gaps[number] = replace(
+            gaps[number], kind=kind, entities=entities, details=details, leaves=leaves
+        )
     return rest + gaps
+
+
+def _along(gap: Symbol, symbols: Sequence[Symbol]) -> Iterator[Opening]:
+    """The details of the symbols that stand in a gap, with "in" to the gap's left."""
+    run = run_of(gap.opening(0))
+    for symbol in (symbol for symbol in symbols if symbol.details):
+        opening = min(symbol.details, key=lambda each: abs(unit(run_of(each) / run).imag))
+        yield opening if (run_of(opening) / run).real > 0 else from_other_side(opening)
 
 
 def _gap_holding(symbol: Symbol, gaps: Segments) -> int | None:
@@ -115,16 +131,30 @@ def find_seats(
     is_leaf = has_two_radii[numbers[span]] & (distances > LEAF_CLEARANCE)
     is_leaf[is_leaf] = shapely.contains(shapes[room[is_leaf]], as_shapes(probes[is_leaf, 1]))
     costs = np.where(is_leaf, distances + WALL_REACH, distances)
-    for index in np.flatnonzero(lies_along & (distances <= WALL_REACH)):
-        number, middle = numbers[span[index]], feet[index].mean()
-        ends = as_point(middle - chord[index] / 2), as_point(middle + chord[index] / 2)
-        seats[number].append(
-            Seat(int(room[index]), costs[index], Opening(symbols[number].kind, *ends))
-        )
+    # In a corner both radii lie along walls, and then only a jamb tells the door from its leaf.
+    is_unlikely = [s.likeliest not in (None, n) for s in symbols for n in range(len(s.spans))]
+    costs += LEAF_CLEARANCE * np.array(is_unlikely)[span]
+    fitting = np.flatnonzero(lies_along & (distances <= WALL_REACH))
+    starts, ends = (feet[fitting].mean(1) + side * chord[fitting] for side in (-0.5, 0.5))
+    on_left = (inward_normals(starts, ends, shapes[room[fitting]]) / (ends - starts)).imag > 0
+    drawn = [symbol.opening(n) for symbol in symbols for n in range(len(symbol.spans))]
+    for index, start, end, is_left in zip(fitting, starts, ends, on_left, strict=True):
+        opening = with_ends(drawn[span[index]], start, end)
+        opening = opening if is_left else from_other_side(opening)
+        seats[numbers[span[index]]].append(Seat(int(room[index]), costs[index], opening, is_left))
     for symbol, own in zip(symbols, seats, strict=True):
         owner = owners.get(symbol.entity or symbol.beside)
         own.sort(key=lambda seat: seat.distance - (OWNER_BONUS if seat.room == owner else 0))
     return seats
+
+
+def inward_normals(starts: np.ndarray, ends: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """For each stretch of a polygon's boundary, the unit vector that points into that polygon."""
+    middles, lefts = (starts + ends) / 2, 1j * unit(ends - starts)
+    left, right = (
+        shapely.distance(shapes, as_shapes(middles + side * SIDE_PROBE * lefts)) for side in (1, -1)
+    )
+    return np.where(left <= right, lefts, -lefts)
 
 
 def merge_openings(openings: Sequence[Opening]) -> tuple[Opening, ...]:
@@ -153,7 +183,8 @@ def _union(wider: Opening, other: Opening, other_width: float) -> Opening | None
     if not (are_alike and are_in_line and overlap > MIN_OVERLAP * other_width):
         return None
     ends = start + along * min(low, 0), start + along * max(high, length)
-    return Opening("door" if other.kind == "door" else wider.kind, *map(as_point, ends))
+    union = combined(with_ends(wider, *ends), other)
+    return replace(union, kind="door") if other.kind == "door" else union
 
 
 def with_openings_in_order(piece: Piece) -> Piece:

@@ -38,6 +38,7 @@ class Swing:
     hinge: complex
     ends: tuple[complex, ...]  # where the closed door's free edge is; two if that is not clear
     strokes: tuple[int, ...]  # those that draw the arc, then the leaf
+    swept: complex  # a point that the leaf passes over as it opens
 
     @property
     def radius(self) -> float:
@@ -46,7 +47,8 @@ class Swing:
 
     def scaled(self, scale: float) -> "Swing":
         """The swing with every point multiplied by `scale`."""
-        return Swing(self.hinge * scale, tuple(end * scale for end in self.ends), self.strokes)
+        ends = tuple(end * scale for end in self.ends)
+        return Swing(self.hinge * scale, ends, self.strokes, self.swept * scale)
 
 
 def find_swings(sheet: Sheet) -> list[Swing]:
@@ -115,7 +117,7 @@ def _arcs(path: np.ndarray) -> Iterator[tuple[complex, complex, complex]]:
 
 def _swing(sheet: Sheet, near: Segments, centre: complex, ends: list[complex]) -> Swing | None:
     """The swing of an arc, made of the segments `near` it; or None if it is no door's."""
-    radius = abs(ends[0] - centre)
+    radius, swept = abs(ends[0] - centre), (ends[0] + ends[1]) / 2
     if not (arc := _arc_strokes(sheet, near, centre, ends)):
         return None
     if sheet.in_block[arc[0]]:  # its leaf is in the block, whatever else crosses the swing
@@ -126,7 +128,8 @@ def _swing(sheet: Sheet, near: Segments, centre: complex, ends: list[complex]) -
     leaves = [_leaf(near, centre, end, other) for end, other in (ends, ends[::-1])]
     best, worst = sorted(leaves, key=lambda leaf: leaf.miss)
     if best.miss > LEAF_MISS * radius:
-        return Swing(centre, tuple(ends), tuple(arc)) if sheet.roles[arc[0]] in DOOR_ROLES else None
+        is_door = sheet.roles[arc[0]] in DOOR_ROLES
+        return Swing(centre, tuple(ends), tuple(arc), swept) if is_door else None
     hinge = best.pivot
     if worst.miss < min(2 * best.miss + 0.002 * radius, LEAF_MISS * radius):
         # Both radii are drawn. On a door layer they are the door shut and the leaf open.
@@ -136,7 +139,7 @@ def _swing(sheet: Sheet, near: Segments, centre: complex, ends: list[complex]) -
             if sheet.roles[leaf.stroke] in DOOR_ROLES
             and abs(sheet.points_of(leaf.stroke) - hinge).max() < LONGEST_LEAF * radius
         ]
-        return Swing(hinge, tuple(ends), tuple(dict.fromkeys((*arc, *lines))))
+        return Swing(hinge, tuple(ends), tuple(dict.fromkeys((*arc, *lines))), swept)
     # The leaf stands open, so the closed door is the radius that has no line.
     free_edge, leaf_tip = ends[::-1] if leaves[0] is best else ends
     local = (np.stack([near.starts, near.ends]) - hinge) / (leaf_tip - hinge)
@@ -148,7 +151,7 @@ def _swing(sheet: Sheet, near: Segments, centre: complex, ends: list[complex]) -
         for stroke in dict.fromkeys([best.stroke, *edges.tolist()])
         if abs(sheet.points_of(stroke) - hinge).max() < LONGEST_LEAF * abs(leaf_tip - hinge)
     ]
-    return Swing(hinge, (free_edge,), (*arc, *leaf))
+    return Swing(hinge, (free_edge,), (*arc, *leaf), swept)
 
 
 def _arc_strokes(sheet: Sheet, near: Segments, centre: complex, ends: list[complex]) -> list[int]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import cast
 
@@ -10,8 +10,8 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from pf_cad.geometry import as_complex, as_pairs, as_shapes
-from pf_cad.model import OpeningKind
+from pf_cad.geometry import as_complex, as_pairs, as_point, as_shapes, unit
+from pf_cad.model import Opening, OpeningKind
 from pf_cad.recognise.doors.swings import Swing
 from pf_cad.recognise.segments import Segments, Span
 from pf_cad.recognise.sheet import Sheet
@@ -21,6 +21,7 @@ NARROWEST_SYMBOL = 0.19  # metres; a shorter line on a door layer is a jamb, a f
 # As shares of a swing's radius:
 BLOCK_REACH = 3.5  # from the hinge to the rest of a door's block
 LEAVES_MEET, LEAVES_IN_LINE = 0.06, 0.012  # tolerances for a double door
+AT_JAMB = 0.03
 # As shares of a symbol's width:
 DEEPEST_FLAT = 0.6
 OFF_MIDDLE, MIN_CLEARANCE = 0.15, 0.3  # of a point in a gap: from its middle, and from any wall
@@ -39,6 +40,15 @@ class Symbol:
     beside: str = ""  # for a bare gap, an entity of the wall that it is in
     has_swing: bool = False
     is_line: bool = False  # one plain line, which might be anything on the wrong layer
+    details: tuple[Opening, ...] = ()  # if more is known, one for each span; "in" is to its left
+    leaves: tuple[int, ...] = ()  # the strokes that draw its leaves and their swings
+    likeliest: int | None = None  # of a swing's two radii, the one that ends at a jamb
+
+    def opening(self, span: int) -> Opening:
+        """The opening that one of its spans stands for, before it has a room."""
+        if self.details:
+            return replace(self.details[span], kind=self.kind)
+        return Opening(self.kind, *map(as_point, self.spans[span]))
 
     @property
     def width(self) -> float:
@@ -107,13 +117,51 @@ def _swinging_door(
     first = leaves[0]
     ends = (leaves[1].hinge,) if len(leaves) == 2 else first.ends
     own = [number for swing in leaves for number in swing.strokes]
+    moving = tuple(own)
     entities = tuple(dict.fromkeys(sheet.drawing.strokes[number].entity for number in own))
     for whole in (by_entity[entity] for entity in entities):
         # The rest of a block is the door's frame and handle, unless the block is a whole plan.
         if abs(sheet.points[sheet.firsts[whole]] - first.hinge).max() < BLOCK_REACH * first.radius:
             own += whole
     spans = tuple((first.hinge, end) for end in ends)
-    return Symbol("door", spans, entities, tuple(own), has_swing=True)
+    details = tuple(_hung(span, leaves) for span in spans)
+    return Symbol(
+        "door",
+        spans,
+        entities,
+        tuple(own),
+        has_swing=True,
+        details=details,
+        leaves=moving,
+        likeliest=_radius_at_a_jamb(sheet, first) if len(spans) == 2 else None,
+    )
+
+
+def _radius_at_a_jamb(sheet: Sheet, swing: Swing) -> int | None:
+    """Which of a swing's two radii ends where a line runs off into the wall, if only one does."""
+    lines, found = sheet.walls, []
+    for number, end in enumerate(swing.ends):
+        shut = unit(end - swing.hinge)
+        away = -1j * shut * np.sign(((swing.swept - swing.hinge) / shut).imag)
+        near = lines.where(lines.near(np.array([end]), AT_JAMB * swing.radius)[1])
+        local = (np.stack([near.starts, near.ends]) - end) / away / swing.radius
+        is_jamb = (abs(local.imag) < AT_JAMB).all(0) & (abs(local.real.min(0)) < AT_JAMB)
+        if (is_jamb & (local.real.max(0) > 2 * AT_JAMB)).any():
+            found.append(number)
+    return found[0] if len(found) == 1 else None
+
+
+def _hung(span: Span, leaves: Sequence[Swing]) -> Opening:
+    """The door that these leaves close, along a span that starts at the first one's hinge."""
+    start, end = span
+    to_left = {((leaf.swept - start) / (end - start)).imag > 0 for leaf in leaves}
+    return Opening(
+        "door",
+        as_point(start),
+        as_point(end),
+        hinge="both" if len(leaves) == 2 else "start",
+        swing="both" if len(to_left) == 2 else "in" if True in to_left else "out",
+    )
 
 
 def _gap_round(middle: complex, walls: Segments) -> tuple[Span, ...]:

@@ -76,3 +76,103 @@ def test_two_door_blocks_whose_swings_cross_in_a_corner_are_two_doors(read):
         sorted(np.round([o.start, o.end], 6).tolist()) for o in read(document).pieces[0].openings
     )
     assert np.allclose(ends, [[(0, 0), (0, 0.8)], [(0, 0), (0.8, 0)]], atol=1e-6)
+
+
+def swing(space, hinge, shut, ajar, layer="DOORS"):
+    """Draw a leaf and its arc. `shut` and `ajar` are complex vectors from the hinge."""
+    first = np.angle(shut if (ajar / shut).imag > 0 else ajar, deg=True)
+    line(space, hinge, hinge + ajar, layer)
+    space.add_arc(
+        (hinge.real, hinge.imag), abs(shut), first, first + 90, dxfattribs={"layer": layer}
+    )
+
+
+def line(space, start, end, layer="DOORS"):
+    space.add_line((start.real, start.imag), (end.real, end.imag), {"layer": layer})
+
+
+def hinge_of(door):
+    return getattr(door, door.hinge)
+
+
+@pytest.mark.parametrize("has_line", [False, True])
+@pytest.mark.parametrize(("hinge", "shut"), [(1, 0.9), (1.9, -0.9)])
+@pytest.mark.parametrize(("way", "offset", "ajar"), [("in", 0, 0.9j), ("out", -0.2j, -0.9j)])
+def test_a_swing_gives_the_hinge_and_the_way(read, has_line, hinge, shut, way, offset, ajar):
+    document = drawing([STUDY if has_line else without_doors(STUDY)])
+    swing(document.modelspace(), hinge + offset, shut, ajar)
+    (door,) = read(document).pieces[0].openings
+    assert door.swing == way and hinge_of(door) == pytest.approx((hinge, 0), abs=1e-6)
+    assert math.dist(door.start, door.end) == pytest.approx(0.9) and door.reveal is None
+
+
+@pytest.mark.parametrize(
+    ("second", "hinge", "way"), [((2.6, -0.8, 0.8j), "both", "in"), ((1, 0.8, -0.8j), None, "both")]
+)
+def test_two_swings_make_a_double_door_or_one_that_opens_both_ways(read, second, hinge, way):
+    document = drawing([without_doors(STUDY)])
+    swing(document.modelspace(), 1, 0.8, 0.8j)
+    swing(document.modelspace(), *second)
+    (door,) = read(document).pieces[0].openings
+    assert door.swing == way and (door.hinge == "both") == (hinge == "both")
+
+
+def test_a_door_that_is_drawn_once_swings_into_one_room_and_out_of_the_other(read):
+    document = drawing([without_doors(STUDY), room("Hall", "hall", (0, -2.1, 4, -0.1))])
+    swing(document.modelspace(), 1, 0.9, 0.9j)
+    document.modelspace().add_text("D7", dxfattribs={"insert": (1.4, -0.4)})
+    doors = [piece.openings[0] for piece in read(document).pieces]
+    assert [(door.swing, door.number) for door in doors] == [("in", "D7"), ("out", "D7")]
+    assert [hinge_of(door)[0] for door in doors] == pytest.approx([1, 1])
+
+
+@pytest.mark.parametrize(("shut", "ajar"), [(0.9, 0.9j), (0.9j, 0.9)])
+def test_jambs_give_the_reveal_and_tell_a_door_in_a_corner_from_its_leaf(read, shut, ajar):
+    document = drawing([without_doors(STUDY)])
+    swing(document.modelspace(), 0, shut, ajar)
+    line(document.modelspace(), 0, shut)
+    for jamb in (0, shut):
+        line(document.modelspace(), jamb, jamb - ajar / 6, "REVEALS")
+    (door,) = read(document).pieces[0].openings
+    assert complex(*door.start) + complex(*door.end) == pytest.approx(shut)
+    assert door.reveal == pytest.approx(0.15)
+
+
+def test_the_outer_face_of_the_wall_gives_the_reveal(read):
+    document = drawing([STUDY])
+    corners = [(-0.6, -0.65), (4.6, -0.65), (4.6, 3.6), (-0.6, 3.6)]
+    document.modelspace().add_lwpolyline(corners, close=True, dxfattribs={"layer": "WALLS"})
+    (piece,) = read(document).pieces
+    assert piece.openings[0].reveal == pytest.approx(0.65)
+    assert piece.scaled(2).openings[0].reveal == pytest.approx(1.3)
+
+
+@pytest.mark.parametrize(
+    ("text", "layer", "where", "number", "is_name"),
+    [
+        ("D03", "0", (1.4, 0.3), "D03", False),
+        ("D-3", "0", (1.4, -0.3), "D-3", False),
+        ("DG.01 838x1981", "0", (1.4, 0.3), "DG.01", False),
+        ("104A", "A-DOOR-IDEN", (1.4, 0.3), "104A", False),
+        ("12", "0", (1.4, 0.3), "", True),
+        ("D101", "A-AREA-IDEN", (1.4, 0.3), "", True),
+        ("D101", "0", (1.9, 1.15), "", True),
+    ],
+)
+def test_a_mark_numbers_a_door_and_never_names_a_room(read, text, layer, where, number, is_name):
+    document = drawing([STUDY])
+    space = document.modelspace()
+    for name in space.query("TEXT"):
+        space.delete_entity(name)
+    space.add_text(text, height=0.05, dxfattribs={"layer": layer, "insert": where})
+    (piece,) = read(document).pieces
+    assert piece.openings[0].number == number and (piece.name == text) == is_name
+
+
+def test_a_door_blocks_attribute_is_its_number_unless_it_is_a_size_or_a_rating(read):
+    document = drawing([without_doors(STUDY)])
+    swing(document.blocks.new("X"), 0, 0.9, 0.9j, "0")
+    door = document.modelspace().add_blockref("X", (1, 0), {"layer": "DOORS"})
+    for tag, text in (("WIDTH", "900"), ("FIRE", "FD30"), ("MARK", "17")):
+        door.add_attrib(tag, text, (1.4, 0.3), {"height": 0.05})
+    assert read(document).pieces[0].openings[0].number == "17"
