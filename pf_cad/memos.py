@@ -6,16 +6,31 @@ A writer stores the text from `memos_of` with each piece. Its reader passes that
 
 import base64
 import json
+import math
 import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Any, get_args
 
 from pf_cad.errors import InputError
 from pf_cad.files import checksum_of
-from pf_cad.model import ROOM_TYPES, Arrangement, Doubt, Memo, Note, PlanMemo, Pose, Survey
+from pf_cad.model import (
+    ROOM_TYPES,
+    Arrangement,
+    Doubt,
+    Hinge,
+    Memo,
+    Note,
+    Opening,
+    OpeningKind,
+    Piece,
+    PlanMemo,
+    Pose,
+    Survey,
+    Swing,
+)
 from pf_cad.pipeline.doubts import LASTING, RECURRING, first_points, hint_checksums, perimeter_of
 from pf_cad.strokes import Point
 
@@ -30,6 +45,8 @@ MAX_DOUBTS_PER_CODE = 6
 MAX_TEXT_LENGTH = 300
 MAX_PLACES = 24
 MAX_HINTS = 300
+MAX_OPENINGS = 150
+LONGEST_NUMBER = 24
 
 
 def memos_of(
@@ -65,6 +82,7 @@ def memos_of(
             openings=len(piece.openings),
             doubts=_capped(doubts[piece.id]),
             plan=plan if number < PLAN_COPIES else None,
+            details=_details_to_store(piece, is_kept=piece.source in edited),
         )
         texts[piece.id] = _encoded(memo)
     return texts
@@ -97,6 +115,7 @@ def read_memo(text: str) -> Memo:
             int(fields["openings"]),
             _read_doubts(fields["doubts"]),
             plan,
+            tuple(map(_read_opening, fields.get("details", ()))),
         )
     except (ValueError, LookupError, TypeError, zlib.error) as error:
         raise InputError("what pfcad stored in it is damaged; arrange its rooms again") from error
@@ -120,6 +139,47 @@ def marked_notes(content: bytes) -> list[Note]:
         Note(code, f"an earlier run was in doubt; see its report, or give --checked {code}", True)
         for code in found[1].decode().split(",")
     ]
+
+
+def _details_to_store(piece: Piece, is_kept: bool) -> tuple[Opening, ...]:
+    """The openings whose details the output would lose. `is_kept` says that its entities stay."""
+    if is_kept and not (piece.memo and piece.memo.details):
+        return ()
+    return tuple(
+        replace(
+            each,
+            start=(round(each.start[0], 3), round(each.start[1], 3)),
+            end=(round(each.end[0], 3), round(each.end[1], 3)),
+            number=each.number[:LONGEST_NUMBER],
+        )
+        for each in piece.moved(piece.own_frame).openings
+        if any(value is not None for value in each.details.values())
+    )[:MAX_OPENINGS]
+
+
+def _read_opening(fields: dict[str, Any]) -> Opening:
+    """An opening of a memo. Raises ValueError if a field holds what it cannot."""
+    for key, allowed in (("kind", OpeningKind), ("hinge", Hinge), ("swing", Swing)):
+        if fields[key] not in (*get_args(allowed), None):
+            raise ValueError(key)
+
+    def length(key: str) -> float | None:
+        if fields[key] is not None and not math.isfinite(fields[key]):
+            raise ValueError(key)
+        return fields[key] and float(fields[key])
+
+    start, end = ((float(x), float(y)) for x, y in (fields["start"], fields["end"]))
+    return Opening(
+        fields["kind"],
+        start,
+        end,
+        hinge=fields["hinge"],
+        swing=fields["swing"],
+        reveal=length("reveal"),
+        sill=length("sill"),
+        head=length("head"),
+        number=str(fields["number"]),
+    )
 
 
 def _read_doubts(listed: list[dict[str, Any]]) -> tuple[Doubt, ...]:

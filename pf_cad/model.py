@@ -24,6 +24,7 @@ __all__ = [
     "Constraint",
     "Earlier",
     "Fate",
+    "Hinge",
     "Joint",
     "Memo",
     "Note",
@@ -40,6 +41,7 @@ __all__ = [
     "Span",
     "Status",
     "Survey",
+    "Swing",
     "area_in_words",
     "as_drawn",
     "note_on",
@@ -49,6 +51,8 @@ __all__ = [
 Ring = tuple[Point, ...]  # a closed outline, whose first point is not repeated
 
 OpeningKind = Literal["door", "opening", "window"]  # an "opening" is an open-plan boundary
+Hinge = Literal["start", "end", "both"]  # of an opening; a double door has "both"
+Swing = Literal["in", "out", "both", "slides", "folds"]  # how a door opens
 PieceKind = Literal["room", "fragment"]  # what a job assembles
 Status = Literal["sure", "review"]  # whether a person should check a plan
 Fate = Literal["used", "ignored", "unexplained"]  # what became of an item of the input
@@ -185,12 +189,23 @@ class Opening:
     start: Point  # on the outline; the two ends may come in either order
     end: Point
     _: KW_ONLY
-    hinge: Literal["start", "end", "both"] | None = None  # the end at which a leaf is hung
-    swing: Literal["in", "out", "both", "slides", "folds"] | None = None  # "in" is into this piece
+    hinge: Hinge | None = None  # the end at which a leaf is hung
+    swing: Swing | None = None  # "in" is into this piece
     reveal: float | None = None  # the depth of its jambs, and so the thickness of its wall
     sill: float | None = None  # the height of its bottom above the floor
     head: float | None = None  # the height of its top above the floor
     number: str = ""  # the surveyor's mark for it, such as "D03"
+
+    @property
+    def details(self) -> dict[str, str | float | None]:
+        """What the survey recorded of it, under the names that reports and GeoJSON use."""
+        lengths = {"reveal_m": self.reveal, "sill_m": self.sill, "head_m": self.head}
+        return {
+            "number": self.number or None,
+            "hinge": self.hinge,
+            "swing": self.swing,
+            **{key: None if each is None else round(each, 4) for key, each in lengths.items()},
+        }
 
 
 @dataclass(frozen=True)
@@ -242,6 +257,7 @@ class Memo:
     openings: int
     doubts: tuple[Doubt, ...]
     plan: PlanMemo | None  # on the first few pieces only
+    details: tuple[Opening, ...] = ()  # those with more than a line shows, in `Piece.own_frame`
 
 
 @dataclass(frozen=True)
@@ -272,6 +288,12 @@ class Piece:
     def label(self) -> str:
         """The piece's name and id, by which messages name it."""
         return f"{self.name} ({self.id})" if self.name else self.id
+
+    @property
+    def own_frame(self) -> Pose:
+        """The pose that takes its first corner to the origin, and its first edge along x."""
+        (x, y), (next_x, next_y) = self.outline[:2]
+        return Pose(x, y, math.atan2(next_y - y, next_x - x)).inverse()
 
     def moved(self, pose: Pose) -> "Piece":
         """A copy whose outline, holes and openings are moved by the pose."""

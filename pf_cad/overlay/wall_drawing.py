@@ -50,7 +50,7 @@ def draw_walls(
 
 
 def _symbol(cut: Cut) -> Iterator[Line]:
-    """The symbol of a door or a window. No survey says which way a door swings, so none shows."""
+    """The symbol of a door or a window. A door's swing is not drawn."""
     a, b, c, d = cut.corners
     if cut.kind == "door":
         yield Line(DOOR_LAYER, (a, b, c, d, a, c))

@@ -37,6 +37,7 @@ from pf_cad.model import (
     note_on,
 )
 from pf_cad.recognise.buildings import join_known_rooms
+from pf_cad.recognise.doors.marks import mark_in
 from pf_cad.recognise.doors.seats import (
     WALL_REACH,
     find_seats,
@@ -46,7 +47,7 @@ from pf_cad.recognise.doors.seats import (
 from pf_cad.recognise.doors.symbols import Symbol, axes_of
 from pf_cad.recognise.sheet import LARGEST_COORDINATE
 from pf_cad.recognise.units import Units
-from pf_cad.recognise.vocabulary import Vocabulary
+from pf_cad.recognise.vocabulary import Vocabulary, operation_in
 from pf_cad.strokes import Stroke
 
 __all__ = [
@@ -54,7 +55,9 @@ __all__ = [
     "finite",
     "is_sound",
     "lie_in_place",
+    "mark_in",
     "opening_along",
+    "operation_in",
     "piece_of",
     "question_opening",
     "question_outline",

@@ -115,6 +115,18 @@ class Segments:
         parallel = abs((unit(ends - starts)[span] / self.directions[segment]).imag) < PARALLEL
         return np.isin(np.arange(len(middles)), span[parallel & (share > -0.01) & (share < 1.01)])
 
+    def parallel_pairs(self, distance: float | np.ndarray) -> tuple[np.ndarray, ...]:
+        """The pairs of parallel segments within that distance, in both orders, as three arrays.
+
+        Two hold indices. The third, of shape (2, pairs), holds the second segment's ends in the
+        frame of the first, which runs from the origin along the real axis.
+        """
+        one, other = self.tree.query(self.lines, "dwithin", distance)
+        is_pair = abs((self.directions[other] / self.directions[one]).imag) < PARALLEL
+        one, other = one[is_pair & (one != other)], other[is_pair & (one != other)]
+        ends = np.stack([self.starts[other], self.ends[other]])
+        return one, other, (ends - self.starts[one]) / self.directions[one]
+
     def partners(self, tolerance: float) -> np.ndarray:
         """For each tip the one other tip that meets it, or -1 if none or several do."""
         points = as_pairs(self.tips)

@@ -1,6 +1,7 @@
 """A drawing's strokes and labels as arrays, with what their layers say of them."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -133,6 +134,25 @@ class Sheet:
         return {
             entity: full_names.get(storey) or storey for entity, storey in named.items() if storey
         }
+
+    @cached_property
+    def placed_owners(self) -> dict[str, str]:
+        """The id of the room that each entity came with, if an earlier run placed that room."""
+        placed = {record.piece for record in self.drawing.records if record.state != "kept"}
+        return {entity: owner for entity, owner in self.drawing.owners if owner in placed}
+
+    @cached_property
+    def stroke_owners(self) -> np.ndarray:
+        """For each stroke its entity's id in `placed_owners`, or ""."""
+        return np.array([self.placed_owners.get(s.entity, "") for s in self.drawing.strokes], str)
+
+    def by_owner(self, chosen: np.ndarray) -> Iterator[np.ndarray]:
+        """A mask of strokes, split by `stroke_owners`.
+
+        Two rooms that were placed side by side may each have drawn the door between them.
+        """
+        for owner in np.unique(self.stroke_owners[chosen]):
+            yield chosen & (self.stroke_owners == owner)
 
     @cached_property
     def memos(self) -> dict[int, Memo]:

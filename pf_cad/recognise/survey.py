@@ -14,7 +14,9 @@ from pf_cad.geometry import ROOM_SIZE
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import Piece, Source, Survey
 from pf_cad.recognise.buildings import Buildings, find_buildings, join_groups, with_repeats_joined
-from pf_cad.recognise.doors.details import with_both_sides_alike
+from pf_cad.recognise.doors.details import with_both_sides_alike, with_stored_details
+from pf_cad.recognise.doors.glazing import with_windows_told_apart
+from pf_cad.recognise.doors.leaves import with_sliding_and_folding
 from pf_cad.recognise.doors.marks import with_marks
 from pf_cad.recognise.doors.reveals import with_reveals
 from pf_cad.recognise.doors.seats import Seat, merge_openings, seat_symbols, with_openings_in_order
@@ -66,7 +68,8 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
     given = given_scale(drawing, context.units)
     scale, scale_note = given or choose_scale(drawing, cast(Evidence, evidence))
     sheet, swings = _in_metres(sheet, scale.metres, evidence)
-    found = find_rooms(sheet, find_symbols(sheet, swings))
+    symbols = with_sliding_and_folding(sheet, find_symbols(sheet, swings), swings)
+    found = find_rooms(sheet, with_windows_told_apart(sheet, symbols))
     if not found.rooms:
         raise InputError(no_rooms_message(sheet, found, scale.name))
     if len(found.rooms) > MOST_ROOMS:
@@ -92,7 +95,7 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
     ownership = assign_owners(sheet, pieces, buildings, recorded, settled)
     pieces = with_reveals(pieces, sheet, symbols, found.wall_strokes, ownership)
     pieces, marks = with_marks(pieces, sheet, symbols, ownership.owners)
-    pieces = with_both_sides_alike(pieces)
+    pieces = with_both_sides_alike([with_stored_details(piece) for piece in pieces])
     pieces = with_names(pieces, found.rooms, sheet, ownership.owners, context.title, marks)
 
     # What is left over.

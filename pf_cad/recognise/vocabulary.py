@@ -9,6 +9,7 @@ import unicodedata
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Literal, cast
 
 from pf_cad.hints import HINT_LAYERS
 from pf_cad.overlay.items import COLOURS
@@ -112,6 +113,11 @@ def holds_doors_and_windows(layer: str) -> bool:
 def kind_in(name: str) -> str | None:
     """The key of the table [kinds] whose word is in a layer's or file's name, if any."""
     return _first_match("kinds", name)
+
+
+def operation_in(name: str) -> Literal["slides", "folds"] | None:
+    """How a door opens, if a name, such as that of its block, says that it slides or folds."""
+    return cast(Literal["slides", "folds"] | None, _first_match("operations", name))
 
 
 def stated_area(text: str) -> float | None:

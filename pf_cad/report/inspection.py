@@ -54,6 +54,10 @@ def _describe_piece(piece: Piece, survey: Survey) -> dict[str, Any]:
                     round((o.start[0] + o.end[0]) / 2 / x_scale, 3),
                     round((o.start[1] + o.end[1]) / 2 / y_scale, 3),
                 ],
+                "ends": [
+                    [round(x / x_scale, 3), round(y / y_scale, 3)] for x, y in (o.start, o.end)
+                ],
+                **o.details,
             }
             for index, o in enumerate(piece.openings)
         ],

@@ -119,6 +119,7 @@ def _describe_piece(piece: Piece, placement: Placement, survey: Survey, digits: 
         "holes": [rounded(hole) for hole in piece.holes],
         "openings": [
             {"id": ids.get(index), "kind": each.kind, "ends": rounded([each.start, each.end])}
+            | each.details
             for index, each in enumerate(piece.openings)
         ],
     }

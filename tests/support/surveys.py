@@ -41,6 +41,13 @@ def assert_alike(found, wanted, tolerance=0.005, in_place=True):
         assert shapely.hausdorff_distance(line, alike).min() < 2 * tolerance
 
 
+def assert_heights(piece, tolerance=0.001):
+    """Assert that a room has openings, each with the sill and head that SPANS gives its kind."""
+    assert piece.openings
+    for each in piece.openings:
+        assert np.allclose((each.sill, each.head), SPANS[each.kind], atol=tolerance)
+
+
 def doubts(survey):
     """The codes of the notes that ask for review."""
     return {note.code for note in survey.notes if note.review}

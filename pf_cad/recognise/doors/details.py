@@ -8,10 +8,12 @@ from dataclasses import replace
 
 from pf_cad.geometry import as_point
 from pf_cad.geometry.packed import facing_openings, shapes_of
-from pf_cad.model import Opening, Piece
+from pf_cad.model import Hinge, Opening, Piece, Swing
 
-OTHER_END = {"start": "end", "end": "start"}
-OTHER_SIDE = {"in": "out", "out": "in"}
+SAME_PLACE = 0.05  # metres, between the middles of an opening and of its copy in a memo
+
+OTHER_END: dict[Hinge, Hinge] = {"start": "end", "end": "start"}
+OTHER_SIDE: dict[Swing, Swing] = {"in": "out", "out": "in"}
 
 
 def run_of(opening: Opening) -> complex:
@@ -23,7 +25,7 @@ def with_ends(opening: Opening, start: complex, end: complex) -> Opening:
     """The opening between other ends, which may come in either order, with its hinge in place."""
     hinge = opening.hinge
     if hinge and ((end - start) * run_of(opening).conjugate()).real < 0:
-        hinge = OTHER_END.get(hinge, hinge)  # type: ignore[assignment]
+        hinge = OTHER_END.get(hinge, hinge)
     return replace(opening, start=as_point(start), end=as_point(end), hinge=hinge)
 
 
@@ -31,7 +33,7 @@ def from_other_side(opening: Opening) -> Opening:
     """The opening as the room behind it has it: what swings into one swings out of the other."""
     if opening.swing not in OTHER_SIDE:
         return opening
-    return replace(opening, swing="out" if opening.swing == "in" else "in")
+    return replace(opening, swing=OTHER_SIDE[opening.swing])
 
 
 def filled_from(opening: Opening, other: Opening) -> Opening:
@@ -70,3 +72,22 @@ def with_both_sides_alike(pieces: Sequence[Piece]) -> list[Piece]:
             openings[one] = filled_from(sides[one][1], from_other_side(sides[other][1]))
     rest = iter(openings)
     return [replace(p, openings=tuple(next(rest) for _ in p.openings)) for p in pieces]
+
+
+def with_stored_details(piece: Piece) -> Piece:
+    """The piece with the details that an output stored, for each opening that is where it was."""
+    if not piece.memo or not piece.memo.details:
+        return piece
+    stored = replace(piece, openings=piece.memo.details).moved(piece.own_frame.inverse()).openings
+
+    def restored(opening: Opening) -> Opening:
+        for each in stored:
+            if each.kind == opening.kind and abs(_middle(each) - _middle(opening)) < SAME_PLACE:
+                return filled_from(opening, each)
+        return opening
+
+    return replace(piece, openings=tuple(map(restored, piece.openings)))
+
+
+def _middle(opening: Opening) -> complex:
+    return complex(*opening.start) + run_of(opening) / 2

@@ -98,7 +98,8 @@ def _marks_of(sheet: Sheet, symbols: Sequence[Symbol]) -> list[Mark]:
     }
     by_entity = defaultdict(list)
     for number, label in enumerate(labels):
-        by_entity[label.entity].append(number)
+        if not label.layer.upper().startswith("PFCAD-"):  # whose ids, such as d1, look like marks
+            by_entity[label.entity].append(number)
     for entity, own in by_entity.items():
         texts: dict[tuple[int, ...], str] = {(number,): labels[number].text for number in own}
         if len(own) == 2 and not any(map(mark_in, texts.values())):

@@ -43,7 +43,8 @@ def with_reveals(
     shown = ~sheet.hidden & (sheet.styles != "dashed")
     may_be_jamb = shown & np.isin(sheet.roles, (*BOUNDING_ROLES, *OPENING_ROLES))
     may_be_jamb[[stroke for symbol in symbols for stroke in symbol.leaves]] = False
-    depths = _jamb_depths(sheet, sheet.segments_of(may_be_jamb), spans, outwards)
+    ids = np.array([piece.id for piece in pieces])[rooms]
+    depths = _jamb_depths(sheet, sheet.segments_of(may_be_jamb), spans, ids, outwards)
 
     is_wall = sheet.roles == "wall"
     is_wall[list(wall_strokes)] = True
@@ -63,9 +64,12 @@ def with_reveals(
 
 
 def _jamb_depths(
-    sheet: Sheet, lines: Segments, spans: Segments, outwards: np.ndarray
+    sheet: Sheet, lines: Segments, spans: Segments, ids: np.ndarray, outwards: np.ndarray
 ) -> np.ndarray:
-    """For each span, the depth of two like lines that run outwards from its ends; or NaN."""
+    """For each span, the depth of two like lines that run outwards from its ends; or NaN.
+
+    `ids` gives each span's room. The jambs that a neighbour brought with it do not count.
+    """
     tip, line = lines.near(spans.tips, LINING)
     # In each tip's own frame, where the real axis points out of the room.
     local = (np.stack([lines.starts, lines.ends])[:, line] - spans.tips[tip]) / np.tile(
@@ -77,6 +81,8 @@ def _jamb_depths(
     fits = far > np.where(is_plain[lines.strokes[line]], SHALLOWEST_JAMB, THINNEST_WALL)
     fits &= (far < THICKEST_WALL) & (abs(near) < np.minimum(TOUCH, far / 3))
     fits &= abs(local[0].imag - local[1].imag) < 2 * PARALLEL * (far - near)  # it may be splayed
+    came_with = sheet.stroke_owners[lines.strokes[line]]
+    fits &= (came_with == "") | (came_with == ids[tip % len(spans)])
     depths = np.full(len(spans), np.nan)
     tip, far = tip[fits], far[fits]
     for span in np.intersect1d(tip, tip - len(spans)).tolist():

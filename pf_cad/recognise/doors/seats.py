@@ -13,16 +13,16 @@ import shapely
 from pf_cad.geometry import as_complex, as_shapes, polygon, unit
 from pf_cad.model import Opening, Piece
 from pf_cad.recognise.doors.details import combined, from_other_side, run_of, with_ends
-from pf_cad.recognise.doors.symbols import Symbol
+from pf_cad.recognise.doors.symbols import Symbol, spans_of
 from pf_cad.recognise.segments import Segments
 
 # In metres:
 WALL_REACH = 0.55  # from a wall's face to a symbol in, or on the far side of, that wall
 NARROWEST_SEAT = 0.04
 LEAF_CLEARANCE = 0.04  # from the wall, beyond which a swing's radius may be the open leaf
-OWNER_BONUS = 0.1  # taken off the distance to the room that a symbol was given to before
 GAP_REACH, GAP_OVERHANG = 0.35, 0.2  # by which a symbol may lie beside its gap, and run past it
 SAME_WALL = 0.05
+DEEPEST_JAMB, WIDEST_BETWEEN_JAMBS = 0.7, 3.0
 SIDE_PROBE = 0.05  # from a wall, to where the room is looked for
 # As shares of an opening's width:
 SEAT_MISMATCH = 0.3  # by which its projection on a wall may differ from it
@@ -48,12 +48,30 @@ def seat_symbols(
 
     `owners` and `storeys` give the rooms and the storeys of entities, as far as they are known.
     """
-    symbols = _merged_into_gaps([symbol for symbol in symbols if symbol.is_wide_enough])
+    symbols = _merged_into_gaps(_without_jambs([each for each in symbols if each.is_wide_enough]))
     seats = find_seats(symbols, np.array([polygon(piece) for piece in pieces]), owners)
     for symbol, own in zip(symbols, seats, strict=True):
         if storey := storeys.get(symbol.entity):
             own[:] = [seat for seat in own if pieces[seat.room].storey in (storey, None)]
     return symbols, seats
+
+
+def _without_jambs(symbols: Sequence[Symbol]) -> list[Symbol]:
+    """The symbols less the pairs of like lines that run off square from the ends of a wider one."""
+    numbers = np.array([n for n, symbol in enumerate(symbols) if symbol.is_line], int)
+    lines = spans_of(symbols[number] for number in numbers)
+    one, _, local = lines.parallel_pairs(WIDEST_BETWEEN_JAMBS)
+    lengths = lines.lengths[one]
+    is_pair = np.maximum(abs(local.real.min(0)), abs(local.real.max(0) - lengths)) < SAME_WALL
+    is_pair &= (lengths < DEEPEST_JAMB) & (abs(local.imag).min(0) > lengths)
+    one, across = one[is_pair], 1j * local.imag.mean(0)[is_pair] * lines.directions[one[is_pair]]
+    jambs, spans = set(), spans_of(symbols)
+    for tips in (lines.starts[one], lines.ends[one]):
+        pair, span = spans.near(tips + across / 2, SAME_WALL)
+        fits = abs(spans.middles[span] - (tips + across / 2)[pair]) < SAME_WALL
+        fits &= abs(spans.lengths[span] - abs(across[pair])) < GAP_OVERHANG
+        jambs |= set(numbers[one[pair[fits]]].tolist())
+    return [symbol for number, symbol in enumerate(symbols) if number not in jambs]
 
 
 def _merged_into_gaps(symbols: Sequence[Symbol]) -> list[Symbol]:
@@ -99,6 +117,8 @@ def _gap_holding(symbol: Symbol, gaps: Segments) -> int | None:
         lengths = gaps.lengths[near]
         within = ((local.real > -GAP_OVERHANG) & (local.real < lengths + GAP_OVERHANG)).all(0)
         within &= abs(local.real.mean(0) / lengths - 0.5) < 0.5
+        if symbol.details:  # a door in the next wall may lie near the gap too
+            within &= abs(local[1] - local[0]) < 2 * abs((local[1] - local[0]).real)
         if within.any():
             return int(near[within][abs(local.imag[:, within]).sum(0).argmin()])
     return None
@@ -109,7 +129,7 @@ def find_seats(
 ) -> list[list[Seat]]:
     """The possible seats of each symbol among these polygons, best first.
 
-    `owners` gives entities' rooms from an earlier run, which settle near ties.
+    `owners` gives entities' rooms from an earlier run, and a seat in that room comes first.
     """
     seats: list[list[Seat]] = [[] for _ in symbols]
     if not symbols or not len(shapes):
@@ -144,7 +164,7 @@ def find_seats(
         seats[numbers[span[index]]].append(Seat(int(room[index]), costs[index], opening, is_left))
     for symbol, own in zip(symbols, seats, strict=True):
         owner = owners.get(symbol.entity or symbol.beside)
-        own.sort(key=lambda seat: seat.distance - (OWNER_BONUS if seat.room == owner else 0))
+        own.sort(key=lambda seat: (seat.room != owner, seat.distance))
     return seats
 
 

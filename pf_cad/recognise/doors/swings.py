@@ -55,6 +55,10 @@ def find_swings(sheet: Sheet) -> list[Swing]:
     """The arcs that have a leaf or, failing that, lie on a layer for doors."""
     drawn = np.isin(sheet.roles, (*BOUNDING_ROLES, *DOOR_ROLES)) & (sheet.styles != "fill")
     drawn &= ~(sheet.closed & (sheet.roles == "room"))  # a fan-shaped room is no door
+    return [swing for own in sheet.by_owner(drawn) for swing in _swings_among(sheet, own)]
+
+
+def _swings_among(sheet: Sheet, drawn: np.ndarray) -> list[Swing]:
     segments = sheet.segments_of(drawn)
     arcs = np.array([arc for path in _paths(sheet, drawn) for arc in _arcs(path)]).reshape(-1, 3)
     if not len(arcs):

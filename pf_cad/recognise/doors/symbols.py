@@ -139,11 +139,12 @@ def _swinging_door(
 
 def _radius_at_a_jamb(sheet: Sheet, swing: Swing) -> int | None:
     """Which of a swing's two radii ends where a line runs off into the wall, if only one does."""
-    lines, found = sheet.walls, []
+    lines, owners, found = sheet.walls, sheet.stroke_owners, []
     for number, end in enumerate(swing.ends):
         shut = unit(end - swing.hinge)
         away = -1j * shut * np.sign(((swing.swept - swing.hinge) / shut).imag)
         near = lines.where(lines.near(np.array([end]), AT_JAMB * swing.radius)[1])
+        near = near.where(owners[near.strokes] == owners[swing.strokes[0]])
         local = (np.stack([near.starts, near.ends]) - end) / away / swing.radius
         is_jamb = (abs(local.imag) < AT_JAMB).all(0) & (abs(local.real.min(0)) < AT_JAMB)
         if (is_jamb & (local.real.max(0) > 2 * AT_JAMB)).any():

@@ -29,11 +29,9 @@ def find_rooms(sheet: Sheet, symbols: Sequence[Symbol]) -> Findings:
     Storeys, and rooms that pfcad has placed, may lie on each other, so each is searched alone.
     """
     drawing, found = sheet.drawing, Findings()
-    placed = {record.piece for record in drawing.records if record.state != "kept"}
-    owners = {entity: owner for entity, owner in drawing.owners if owner in placed}
 
     def part_of(entity: str) -> tuple[str | None, str | None]:
-        return sheet.storeys.get(entity), owners.get(entity)
+        return sheet.storeys.get(entity), sheet.placed_owners.get(entity)
 
     parts, part_symbols, part_outlines = defaultdict(list), defaultdict(list), defaultdict(list)
     for number, stroke in enumerate(drawing.strokes):

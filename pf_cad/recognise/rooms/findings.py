@@ -85,7 +85,7 @@ def gap_notes(sheet: Sheet, rooms: list[Room], pieces: list[Piece]) -> Iterable[
 def mixed_layer_notes(sheet: Sheet, symbols: Iterable[Symbol]) -> Iterable[Note]:
     """A note for each layer of doors and windows on which a door has no swing to prove it."""
     strokes = sheet.drawing.strokes
-    plain = (strokes[s.strokes[0]] for s in symbols if s.is_door and s.strokes and not s.has_swing)
+    plain = (strokes[s.strokes[0]] for s in symbols if s.is_door and s.strokes and not s.details)
     layers = {stroke.layer for stroke in plain if not sheet.vocabulary.role(stroke.block)}
     for layer in sorted(layers):
         if holds_doors_and_windows(layer.split(NESTING)[-1]):

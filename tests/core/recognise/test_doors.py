@@ -1,14 +1,17 @@
 """Door and window symbols, and the walls that they are put in."""
 
+import json
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import pf_cad
-from flats import drawing, room, without_doors
-from pf_cad import Arrangement, Placement, Pose
+from flats import drawing, room, saved, without_doors
+from pf_cad import Arrangement, Opening, Placement, Pose, Survey
+from surveys import doubts
 
 STUDY = room("Study", "office", (0, 0, 4, 3), ("door", (1, 0), (1.9, 0)))
 
@@ -176,3 +179,116 @@ def test_a_door_blocks_attribute_is_its_number_unless_it_is_a_size_or_a_rating(r
     for tag, text in (("WIDTH", "900"), ("FIRE", "FD30"), ("MARK", "17")):
         door.add_attrib(tag, text, (1.4, 0.3), {"height": 0.05})
     assert read(document).pieces[0].openings[0].number == "17"
+
+
+def test_deep_jambs_on_the_door_layer_are_no_doors_in_the_next_wall(read):
+    document = drawing([room("Study", "office", (0, 0, 4, 3), ("door", (0.05, 0), (0.95, 0)))])
+    for jamb in (0.05, 0.95):
+        line(document.modelspace(), jamb, jamb - 0.6j)
+    survey = read(document)
+    assert [door.reveal for door in survey.pieces[0].openings] == [0.6] and not doubts(survey)
+
+
+def panel(space, start, end, layer="DOORS"):
+    """Draw a leaf as a rectangle 4 cm thick."""
+    across = 0.02j * (end - start) / abs(end - start)
+    corners = start - across, end - across, end + across, start + across
+    space.add_lwpolyline(
+        [(z.real, z.imag) for z in corners], close=True, dxfattribs={"layer": layer}
+    )
+
+
+FOLDS = [(1, 1.2 + 0.3j), (1.2 + 0.3j, 1.4), (2.4, 2.2 + 0.3j), (2.2 + 0.3j, 2)]
+
+
+@pytest.mark.parametrize(
+    ("draw", "leaves", "way"),
+    [
+        (panel, [(1 - 0.03j, 1.73 - 0.03j), (1.67 - 0.08j, 2.4 - 0.08j)], "slides"),
+        (panel, FOLDS, "folds"),
+        (line, FOLDS, "folds"),
+    ],
+)
+def test_the_leaves_of_a_sliding_or_folding_door_are_one_door(read, draw, leaves, way):
+    document = drawing([without_doors(STUDY)])
+    for ends in leaves:
+        draw(document.modelspace(), *ends)
+    survey = read(document)
+    (door,) = survey.pieces[0].openings
+    assert door.swing == way and not doubts(survey)
+    assert np.allclose(sorted([door.start, door.end]), [(1, 0), (2.4, 0)], atol=0.01)
+
+
+def test_a_leaf_with_an_arrow_slides_and_one_without_is_only_shut(read):
+    document = drawing([without_doors(STUDY)])
+    space = document.modelspace()
+    panel(space, 0.5, 1.4)
+    panel(space, 2.5, 3.4)
+    for ends in (
+        (0.7 + 0.15j, 1.1 + 0.15j),
+        (1.1 + 0.15j, 1.04 + 0.18j),
+        (1.1 + 0.15j, 1.04 + 0.12j),
+    ):
+        line(space, *ends)
+    assert [door.swing for door in read(document).pieces[0].openings] == ["slides", None]
+
+
+def test_a_leaf_ajar_without_an_arc_does_not_fold(read):
+    document = drawing([STUDY])
+    line(document.modelspace(), 1, 1 + 0.9 * np.exp(0.8j))
+    (door,) = read(document).pieces[0].openings
+    assert door.swing is None and np.allclose(sorted([door.start, door.end]), [(1, 0), (1.9, 0)])
+
+
+@pytest.mark.parametrize("layer", ["A-OPENING", "Doors and windows", "doorswindows"])
+def test_glazing_is_a_window_on_a_layer_that_has_doors_too(read, layer):
+    document = drawing([without_doors(STUDY)])
+    swing(document.modelspace(), 1, 0.9, 0.9j, layer)
+    for depth in (0, 0.1j, 0.2j):
+        line(document.modelspace(), 1 + 3j + depth, 2.2 + 3j + depth, layer)
+        line(document.modelspace(), 1 - depth, 1.9 - depth, layer)  # the door's threshold
+    assert [each.kind for each in read(document).pieces[0].openings] == ["door", "window"]
+
+
+@pytest.mark.parametrize(
+    "suffixes", [("dxf", "dxf"), ("svg", "svg"), ("geojson", "dxf", "svg", "geojson")]
+)
+def test_details_survive_outputs_that_are_drawn_afresh(tmp_path, suffixes):
+    details = {"swing": "out", "reveal": 0.2, "sill": 0.0, "head": 2.05, "number": "D03"}
+    door = Opening("door", (1.9, 0), (1, 0), hinge="end", **details)
+    survey, pose = Survey((replace(STUDY, openings=(door,)),)), Pose(5, 6, 2)
+    for number, suffix in enumerate(suffixes):
+        path = tmp_path / f"{number}.{suffix}"
+        pf_cad.write(survey, Arrangement((Placement(survey.pieces[0].id, pose, 1),)), path)
+        survey = pf_cad.read(path)
+        (piece,) = survey.pieces
+        (found,) = piece.openings
+        assert {key: getattr(found, key) for key in details} == details
+        assert min(math.dist(hinge_of(found), corner) for corner in piece.outline) == pytest.approx(
+            1, abs=1e-3
+        )
+
+
+def test_inspect_and_the_report_show_a_doors_details(pfcad, tmp_path, out):
+    document = drawing([without_doors(STUDY)])
+    swing(document.modelspace(), 1, 0.9, 0.9j)
+    document.modelspace().add_text("D03", height=0.1, dxfattribs={"insert": (1.3, 0.2)})
+    path = saved(document, tmp_path / "a.dxf")
+    pfcad("arrange", path, "-o", out, "--solver", "search")
+    for text in (pfcad("inspect", path, "--json").stdout, out.with_suffix(".json").read_text()):
+        (door,) = json.loads(text)["pieces"][0]["openings"]
+        assert (door["number"], door["swing"], door["reveal_m"]) == ("D03", "in", None)
+        assert door["ends"][("start", "end").index(door["hinge"])] == pytest.approx([1, 0])
+
+
+def test_two_rooms_that_each_drew_their_door_keep_it_once_they_are_joined(read, out):
+    hall = room("Hall", "hall", (20, -2.2, 24, -0.2), ("door", (21, -0.2), (21.9, -0.2)))
+    document = drawing([STUDY, hall])
+    for hinge in (1, 21):
+        swing(document.modelspace(), hinge, 0.9, 0.9j)
+    survey = read(document)
+    poses = {"Study": Pose(0, 5), "Hall": Pose(-20, 5)}
+    placements = tuple(Placement(piece.id, poses[piece.name], 1) for piece in survey.pieces)
+    pf_cad.write(survey, Arrangement(placements), out)
+    swings = {p.name: [door.swing for door in p.openings] for p in pf_cad.read(out).pieces}
+    assert swings == {"Study": ["in"], "Hall": ["out"]}

@@ -343,3 +343,10 @@ def test_doors_that_are_points_and_storeys(tmp_path):
     pf_cad.write(survey, as_drawn(survey), tmp_path / "a.dxf")
     again = pf_cad.read(tmp_path / "a.dxf").pieces
     assert [(piece.storey, len(piece.openings)) for piece in again] == [("-1", 1), ("Roof/A", 0)]
+
+
+def test_a_door_keeps_its_properties_in_both_rooms(read):
+    door = feature(DOORWAY, kind="door", door="sliding", ref="1.04", head_m=2.1, sill_m="low")
+    pieces = read(feature(KITCHEN), feature(NEXT_DOOR), door).pieces
+    found = [(o.swing, o.number, o.sill, o.head) for piece in pieces for o in piece.openings]
+    assert found == [("slides", "1.04", None, 2.1)] * 2

@@ -11,6 +11,7 @@ from pf_cad import InputError
 from surveys import (
     areas,
     assert_alike,
+    assert_heights,
     doubts,
     ell,
     ifc_model,
@@ -101,3 +102,23 @@ def test_a_missing_extra_names_its_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ifcopenshell", None)
     with pytest.raises(InputError, match=r'pip install "\.\[ifc\]"'):
         pf_cad.read(written(tmp_path / "a.ifc", "ISO-10303-21;"))
+
+
+@pytest.mark.parametrize(
+    ("operation", "hinge_x", "swing"),
+    [
+        ("SINGLE_SWING_LEFT", 0.6, "in"),
+        ("SINGLE_SWING_RIGHT", 1.5, "in"),
+        ("FOLDING_TO_LEFT", None, "folds"),
+    ],
+)
+def test_a_door_keeps_its_operation_mark_and_heights(edited, operation, hinge_x, swing):
+    def hang(model):
+        for door in model.by_type("IfcDoor"):
+            door.OperationType, door.Tag = operation, "D03"
+
+    upper = edited({"A": [ell()], "B": [ell()]}, hang).pieces[1]
+    (door,) = (each for each in upper.openings if each.kind == "door")
+    assert (door.swing, door.number) == (swing, "D03")
+    assert (door.hinge and round(getattr(door, door.hinge)[0], 3)) == hinge_x
+    assert_heights(upper)

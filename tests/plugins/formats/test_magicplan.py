@@ -91,3 +91,11 @@ def test_a_crossed_room_or_an_unknown_outline_is_questioned(tmp_path, element, c
 def test_a_room_is_checked_against_the_area_that_magicplan_states(tmp_path, area, review):
     text = magicplan([ell()], inner=False).replace("<floorRoom ", f'<floorRoom area="{area}" ')
     assert doubts(pf_cad.read(written(tmp_path / "a.xml", text))) == review
+
+
+def test_a_door_keeps_its_heights_and_whether_it_slides(tmp_path):
+    values = '<values><value key="wallItemHeight">2.1</value></values>'
+    text = magicplan([replace(ell(), openings=())])
+    text = text.replace('"radiator"/>', f'"doorsliding">{values}</symbolInstance>')
+    (door,) = pf_cad.read(written(tmp_path / "a.xml", text)).pieces[0].openings
+    assert (door.swing, door.sill, door.head) == ("slides", 0, 2.1)

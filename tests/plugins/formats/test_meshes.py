@@ -12,7 +12,7 @@ from flats import codes, flat, room
 from pf_cad import InputError, Pose, Survey
 from pf_cad.geometry import polygon
 from pf_cad.model import as_drawn
-from surveys import Y_UP, assert_alike, doubts, ell, shell
+from surveys import Y_UP, assert_alike, assert_heights, doubts, ell, shell
 
 
 def read(mesh, path, **options):
@@ -146,3 +146,7 @@ def test_a_ragged_scan_needs_review(tmp_path):
     wavy = [(0.4 * n, -0.25 * (n % 2)) for n in range(13)]
     ragged = replace(ell(), outline=(*wavy, *ell().outline[2:]), openings=())
     assert "unclosed" in doubts(read(shell(ragged), tmp_path / "a.ply", up="z"))
+
+
+def test_openings_have_sills_and_heads(tmp_path):
+    assert_heights(*read(shell(ell()), tmp_path / "a.ply").pieces, tolerance=0.06)

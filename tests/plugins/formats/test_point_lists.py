@@ -8,7 +8,7 @@ import pytest
 import pf_cad
 from flats import codes, drawing, flat, saved
 from pf_cad import InputError
-from surveys import areas, assert_alike, doubts, ell, point_list, shots, written
+from surveys import areas, assert_alike, assert_heights, doubts, ell, point_list, shots, written
 
 PLAIN = point_list(shots(ell()))
 FORMS = {
@@ -343,3 +343,21 @@ def test_a_corrected_copy_is_no_companion(tmp_path, name, change):
 )
 def test_a_field_book_is_never_taken_for_a_sure_room(tmp_path, pfcad, out, text):
     assert pfcad("convert", written(tmp_path / "a.csv", text), "-o", out).exit_code in (1, 3)
+
+
+def test_a_frame_gives_the_sill_and_the_head(tmp_path):
+    assert_heights(*pf_cad.read(written(tmp_path / "a.csv", PLAIN)).pieces)
+
+
+@pytest.mark.parametrize(
+    ("rows", "number", "head"),
+    [
+        ("P5;100;0;0;Door D03\nP6;190;0;205;Door D03", "D03", 2.05),
+        ("D1;100;0;0;Door\nD2;190;0;110;Door", "", None),
+    ],
+)
+def test_a_door_has_the_mark_that_its_shots_share(tmp_path, rows, number, head):
+    corners = "P1;0;0;0;Floor\nP2;400;0;0;Floor\nP3;400;300;0;Floor\nP4;0;300;0;Floor"
+    text = f"Point;X (cm);Y (cm);Z (cm);Code\n{corners}\n{rows}\n"
+    (door,) = pf_cad.read(written(tmp_path / "a.csv", text)).pieces[0].openings
+    assert (door.number, door.head) == (number, head)

@@ -184,3 +184,11 @@ def test_what_is_in_no_room_of_a_capture_is_questioned(tmp_path, key, more, item
 def test_bad_files_get_one_line(tmp_path, content, cause):
     with pytest.raises(InputError, match=f"a.json: .*{cause}"):
         pf_cad.read(written(tmp_path / "a.json", content))
+
+
+def test_openings_keep_their_heights_above_the_floor(tmp_path):
+    capture = roomplan(ell())  # whose floor is at -1.5
+    capture["doors"] = [surface(0.6 + 0j, 1.5 + 0j, height=2, middle_height=-0.5)]
+    capture["windows"] = [surface(1.6j, 3.2j, height=1.2, middle_height=0)]
+    (piece,) = pf_cad.read(written(tmp_path / "a.json", lifted(capture, 0.7))).pieces
+    assert {(each.sill, each.head) for each in piece.openings} == {(0, 2), (0.9, 2.1)}

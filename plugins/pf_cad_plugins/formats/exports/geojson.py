@@ -54,7 +54,8 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
         for index, each in enumerate(room.openings):
             line = shapely.LineString(project(np.array([each.start, each.end])))
             to = leads_to.get((room.id, index))
-            openings.append(_feature(line, kind=each.kind, id=ids.get(index), room=room.id, to=to))
+            place = {"id": ids.get(index), "room": room.id, "to": to}
+            openings.append(_feature(line, kind=each.kind, **place, **each.details))
     about = {"status": arrangement.status, "units": "m", "seal": BLANK_SEAL}
     collection = {"type": "FeatureCollection", "pfcad": about, "features": rooms + openings}
     if in_degrees:  # RFC 7946 has no `crs`, but pfcad reads the plan back into the same frame

@@ -4,20 +4,27 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import cast, get_args
 
 import numpy as np
 import shapely
 
 from pf_cad.account import Ledger
 from pf_cad.geometry import as_complex, polygon
-from pf_cad.model import METRES_PER_UNIT, Opening, OpeningKind, Piece
-from pf_cad.recognise.known import opening_along, question_opening, seat_openings
+from pf_cad.model import METRES_PER_UNIT, Hinge, Opening, OpeningKind, Piece, Swing
+from pf_cad.recognise.known import (
+    mark_in,
+    opening_along,
+    operation_in,
+    question_opening,
+    seat_openings,
+)
 from pf_cad_plugins.formats.geojson.features import Feature
 
 # In metres:
 USUAL_DOOR = 0.9  # for one that is only a point
 NARROWEST, WIDEST = 0.3, 6  # that a `width` may mean
+HIGHEST = 20  # that a reveal, a sill or a head may be
 DOOR_WIDTHS = 0.55, 2.5  # of a line that may be a door
 ON_OUTLINE = 0.1
 TANGENT_STEP = 0.01  # along a wall, to find its direction
@@ -85,6 +92,7 @@ def with_own_openings(
             and shapely.dwithin(walls, shapely.points(ends), ON_OUTLINE).all()
         ):
             opening = Opening(cast(OpeningKind, feature.role), *map(tuple, ends))
+            opening = _with_details(opening, feature, is_seated=True)
             by_id[piece.id] = replace(piece, openings=(*piece.openings, opening))
             ledger.use([feature.item], piece.id)
         else:
@@ -119,8 +127,36 @@ def _openings(features: list[Feature], pieces: list[Piece], scale: float) -> lis
             near = as_complex(shapely.get_coordinates(shapely.line_interpolate_point(wall, steps)))
             width = _width(feature, scale) or USUAL_DOOR
             points = points + np.exp(1j * np.angle(np.diff(near))) * [-width / 2, width / 2]
-        found.append(opening_along(cast(OpeningKind, feature.role), points))
+        opening = opening_along(cast(OpeningKind, feature.role), points)
+        found.append(_with_details(opening, feature, is_seated=False))
     return found
+
+
+def _with_details(opening: Opening, feature: Feature, is_seated: bool) -> Opening:
+    """The opening with what the feature's properties record of it.
+
+    "in" and "out" mean something only if it `is_seated` in the room that it names, and "start" and
+    "end" only if it is a line.
+    """
+    hinge, swing = feature.text("hinge"), feature.text("swing")
+    is_line = shapely.get_num_coordinates(feature.shape) == 2
+    if swing not in get_args(Swing) or (swing in ("in", "out") and not is_seated):
+        swing = operation_in(f"{swing} {feature.text('door')}") or ""
+    return replace(
+        opening,
+        hinge=cast(Hinge, hinge) if is_line and hinge in get_args(Hinge) else None,
+        swing=cast(Swing, swing) if swing else None,
+        reveal=_metres(feature, "reveal_m"),
+        sill=_metres(feature, "sill_m"),
+        head=_metres(feature, "head_m"),
+        number=feature.text("number", "mark", "ref") or mark_in(feature.text("name")),
+    )
+
+
+def _metres(feature: Feature, key: str) -> float | None:
+    """A property that is a length in metres, if it is plausible."""
+    value = feature.properties.get(key)
+    return float(value) if isinstance(value, int | float) and 0 <= value < HIGHEST else None
 
 
 def _width(feature: Feature, scale: float) -> float | None:

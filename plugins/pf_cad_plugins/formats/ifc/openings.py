@@ -8,14 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from ifcopenshell.util.element import get_material, get_type
 from ifcopenshell.util.placement import get_local_placement
 from ifcopenshell.util.unit import calculate_unit_scale
 
 from pf_cad.account import Ledger
 from pf_cad.geometry import as_complex, as_point, polygon, unit
 from pf_cad.meetings import find_joints
-from pf_cad.model import Opening, OpeningKind, Piece
-from pf_cad.recognise.known import question_opening, seat_openings, with_more_openings
+from pf_cad.model import Hinge, Opening, OpeningKind, Piece, Swing
+from pf_cad.recognise.known import (
+    mark_in,
+    operation_in,
+    question_opening,
+    seat_openings,
+    with_more_openings,
+)
 from pf_cad_plugins.formats.ifc.bodies import Entity, item_of, triangles_of
 
 # In metres:
@@ -37,6 +44,11 @@ class Aperture(NamedTuple):
     sill: float  # its elevation
     head: float
 
+    def above(self, floor: float) -> Opening:
+        """Its opening, with the heights that it has above a floor at this elevation."""
+        sill, head = (round(max(float(z) - floor, 0.0), 4) for z in (self.sill, self.head))
+        return replace(self.opening, sill=sill, head=head) if head > sill else self.opening
+
 
 def apertures_of(model: Entity, ledger: Ledger) -> Iterator[Aperture]:
     """The doors, windows and empty openings in walls. Each is in doubt until a room takes it."""
@@ -54,7 +66,14 @@ def apertures_of(model: Entity, ledger: Ledger) -> Iterator[Aperture]:
         else:
             question_opening(ledger, [item])
             ends = _axis(as_complex(points[:, :2]), unit(frame[0, 0] + 1j * frame[1, 0]))
-            opening = Opening(kind, *map(as_point, ends))
+            opening = Opening(
+                kind,
+                *map(as_point, ends),
+                reveal=_wall_thickness(body, scale),
+                number=mark_in(getattr(entity, "Tag", None) or "") or mark_in(entity.Name or ""),
+            )
+            if kind == "door":
+                opening = _hung(opening, entity, frame)
             yield Aperture(item, opening, points[:, 2].min(), points[:, 2].max())
 
 
@@ -69,6 +88,40 @@ def _candidates(model: Entity) -> Iterator[tuple[OpeningKind, Entity, Entity, En
         walls = [void.RelatingBuildingElement for void in each.VoidsElements]
         if not each.HasFillings and walls and walls[0].is_a("IfcWall"):
             yield "opening", each, walls[0], each
+
+
+def _wall_thickness(void: Entity, scale: float) -> float | None:
+    """The thickness of the wall that an opening is cut in, if that wall lists its layers."""
+    for cut in getattr(void, "VoidsElements", ()):
+        material = get_material(cut.RelatingBuildingElement, should_skip_usage=True)
+        if material and material.is_a("IfcMaterialLayerSet"):
+            return (
+                sum(layer.LayerThickness or 0 for layer in material.MaterialLayers) * scale or None
+            )
+    return None
+
+
+def _hung(opening: Opening, door: Entity, frame: np.ndarray) -> Opening:
+    """The opening with the hinge and swing of the door's operation type.
+
+    A leaf opens towards its door's y axis, and its left and right are as seen along that axis.
+    """
+    stated = (getattr(each, "OperationType", None) for each in (door, get_type(door)))
+    operation = next((each for each in stated if each and each != "NOTDEFINED"), "")
+    if "SWING" not in operation:
+        return replace(opening, swing=operation_in(operation))
+    run = complex(*opening.end) - complex(*opening.start)
+    leftwards = (complex(*frame[:2, 1]) / unit(run)).imag
+    if abs(leftwards) < UPRIGHT:  # the door is drawn across its own axes
+        return opening
+    opens_left = leftwards > 0
+    hinge: Hinge = "start" if operation.endswith("LEFT") == opens_left else "end"
+    swing: Swing = "in" if opens_left else "out"
+    return replace(
+        opening,
+        hinge="both" if operation.startswith("DOUBLE_DOOR") else hinge,
+        swing="both" if "DOUBLE_SWING" in operation or "OPPOSITE" in operation else swing,
+    )
 
 
 def _axis(points: np.ndarray, along: np.ndarray) -> np.ndarray:
@@ -100,7 +153,7 @@ def with_apertures(rooms: list[Piece], apertures: list[Aperture], ledger: Ledger
                 wanted.append(each)
             else:
                 ledger.ignore([each.item], "are niches or hatches")
-        seated, hosts = seat_openings(own, [each.opening for each in wanted])
+        seated, hosts = seat_openings(own, [each.above(float(floor)) for each in wanted])
         for each, host in zip(wanted, hosts, strict=True):
             if host:
                 ledger.use([each.item], host)

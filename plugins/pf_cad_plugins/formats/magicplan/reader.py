@@ -27,6 +27,7 @@ from pf_cad.profile import Profile
 from pf_cad.recognise.known import (
     finite,
     is_sound,
+    operation_in,
     piece_of,
     question_outline,
     survey_of,
@@ -151,7 +152,9 @@ def _with_wall_items(piece: Piece, room: Element, ledger: Ledger) -> Piece:
     for element in room.iterchildren("door", "window"):
         item, symbol = _item(element), symbols.get(element.get("symbolInstance"))
         name = "" if symbol is None else symbol.get("symbol", "").lower()
-        kind = _opening_kind(element, name, _is_passable(element, symbol))
+        sill, height = _sill_and_height(element, symbol)
+        is_passable = (sill or 0) <= HIGHEST_STEP and (height is None or height >= LOWEST_PASSAGE)
+        kind = _opening_kind(element, name, is_passable)
         if kind is None:
             ledger.ignore([item], "are wall fittings")
             continue
@@ -159,7 +162,16 @@ def _with_wall_items(piece: Piece, room: Element, ledger: Ledger) -> Piece:
         edge = corners[(wall + 1) % len(corners)] - corners[wall]
         middle = corners[wall] + edge * _number(element, "snappedPosition")
         half = unit(edge) * _number(element, "snappedWidth") / 2
-        openings[item] = Opening(kind, as_point(middle - half), as_point(middle + half))
+        if sill is None and height is not None and kind != "window":
+            sill = 0.0
+        openings[item] = Opening(
+            kind,
+            as_point(middle - half),
+            as_point(middle + half),
+            swing=operation_in(name) if kind == "door" else None,
+            sill=sill,
+            head=None if sill is None or height is None else sill + height,
+        )
         if kind == "door" and not DOOR.search(name) and not element.get("twinWallItemUid"):
             unknown.append(item)
     (piece,), _ = with_openings_accounted([piece], openings, ledger)
@@ -183,12 +195,12 @@ def _opening_kind(element: Element, symbol: str, is_passable: bool) -> OpeningKi
     return "door" if is_passable else None
 
 
-def _is_passable(element: Element, symbol: Element | None) -> bool:
-    """Whether one can walk through a wall item, as one can unless its sizes say otherwise."""
+def _sill_and_height(element: Element, symbol: Element | None) -> list[float | None]:
+    """A wall item's distance from the floor and its own height, as far as they are stated."""
     values = {} if symbol is None else {v.get("key"): v.text for v in symbol.iter("value")}
     stated = values.get("wallItemHeight") or element.get("snappedHeight") or element.get("height")
-    sill, height = finite([values.get("wallItemDistanceToFloor") or 0, stated or LOWEST_PASSAGE])
-    return bool(sill <= HIGHEST_STEP and height >= LOWEST_PASSAGE)
+    texts = values.get("wallItemDistanceToFloor"), stated
+    return [float(finite(text)) if text else None for text in texts]
 
 
 def _are_snapped(pieces: list[Piece], wall: float) -> bool:

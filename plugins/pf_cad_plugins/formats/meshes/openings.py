@@ -28,6 +28,7 @@ ROOM_MARGIN = 0.2  # round a room, within which points are looked at
 # As shares:
 SCANNED_FLOOR, SCANNED_THRESHOLD = 0.3, 0.08  # of the points that a whole floor there would have
 MAX_WALL_IN_PASSAGE, MIN_LINTEL = 0.1, 0.6
+MAX_WALL_IN_ROW = 0.4  # of a hole
 
 MIN_ROWS, MIN_WINDOW_ROWS = 5, 4
 
@@ -39,6 +40,8 @@ class WallHole(NamedTuple):
     edge: int  # of the outline
     start: complex
     end: complex
+    sill: float | None  # above the floor, to within half a row of cells
+    head: float | None
 
 
 def wall_holes(outline: Ring, storey: Storey) -> Iterator[WallHole]:
@@ -74,7 +77,21 @@ def wall_holes(outline: Ring, storey: Storey) -> Iterator[WallHole]:
                         continue
                     kind = "window"
             ends = start + along * max(low, 0), start + along * min(high, length)
-            yield WallHole(kind, edge, *ends)
+            yield WallHole(kind, edge, *ends, *_sill_and_head(kind, wall[:, first:last], heights))
+
+
+def _sill_and_head(
+    kind: HoleKind, wall: np.ndarray, heights: np.ndarray
+) -> tuple[float | None, float | None]:
+    """The bottom and top of the tallest run of empty rows, as far as wall was seen there."""
+    empty = ndimage.find_objects(ndimage.label(wall.mean(1) < MAX_WALL_IN_ROW)[0])
+    runs = [run for (run,) in empty if heights[run.stop - 1] > USUAL_SILL]  # or furniture hid it
+    if kind == "gap" or not runs:
+        return None, None
+    run = max(runs, key=lambda run: run.stop - run.start)
+    sill = round(float(heights[run.start]) - ROW / 2, 3) if run.start else None
+    head = round(float(heights[run.stop]) - ROW / 2, 3) if run.stop < len(heights) else None
+    return 0.0 if kind == "door" else sill, head
 
 
 def _occupancy(

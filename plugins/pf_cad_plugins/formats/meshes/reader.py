@@ -247,10 +247,10 @@ def _with_openings(rooms: list[Room], storey: Storey) -> list[Piece]:
     pieces = []
     for piece, holes in rooms:
         openings, unmeasured = [], set()
-        for kind, edge, start, end in holes:
+        for kind, edge, start, end, sill, head in holes:
             ends = as_point(start), as_point(end)
             if kind != "gap":
-                openings.append(Opening(kind, *ends))
+                openings.append(Opening(kind, *ends, sill=sill, head=head))
                 continue
             behind = as_shapes((start + end) / 2 - 1j * BEHIND_GAP * unit(end - start))
             is_doubted = storey.top >= ABOVE_DOORS and not indoors.intersects(behind)

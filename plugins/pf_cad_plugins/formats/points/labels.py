@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pf_cad.account import Ledger
 from pf_cad.errors import one_line
 from pf_cad.model import OpeningKind
+from pf_cad.recognise.known import mark_in
 from pf_cad.recognise.vocabulary import Vocabulary, storey_in
 from pf_cad_plugins.formats.points.cells import number_in, words_in
 from pf_cad_plugins.formats.points.table import COMMENTS, Shot, Table, cell_under
@@ -65,6 +66,15 @@ def tagger(vocabulary: Vocabulary) -> Callable[[Sequence[str]], str]:
         return next((tag for tag in order if tag in found), "")
 
     return tag_of
+
+
+def common_mark(shots: Sequence[Shot]) -> str:
+    """The mark, such as D03, that all these shots of one opening bear; or "".
+
+    The name of a point may look like a mark too, but no two shots share it.
+    """
+    first, *others = ([mark_in(label) for label in shot.labels] for shot in shots)
+    return next((mark for mark in first if mark and all(mark in own for own in others)), "")
 
 
 class ListedRoom(NamedTuple):

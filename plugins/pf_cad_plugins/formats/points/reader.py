@@ -22,7 +22,7 @@ from pf_cad.recognise.known import (
 from pf_cad.recognise.units import Clue, likeliest_units
 from pf_cad.recognise.vocabulary import Vocabulary
 from pf_cad_plugins.formats.points.checks import doubts_about
-from pf_cad_plugins.formats.points.labels import ListedRoom, line_items, listed_rooms
+from pf_cad_plugins.formats.points.labels import ListedRoom, common_mark, line_items, listed_rooms
 from pf_cad_plugins.formats.points.room import Room, Shots, room_of
 from pf_cad_plugins.formats.points.table import load
 
@@ -88,7 +88,11 @@ def _piece(
         height=room.height,
         measured_on="inner face",
     )
-    (piece,), hosts = seat_openings([piece], [opening for opening, _ in room.openings])
+    numbered = [
+        replace(opening, number=common_mark([listed.shots[shot] for shot in own]))
+        for opening, own in room.openings
+    ]
+    (piece,), hosts = seat_openings([piece], numbered)
     ledger.use(line_items(shots.lines.tolist()), piece.id)
     drawn = list(shots.places[room.others, None])
     for doubted, reason, code in doubts_about(shots, room, np.array(listed.visits)):

@@ -20,6 +20,7 @@ BAND = 0.06  # shots of one floor or ceiling differ in height by about this
 PLUMB = 0.1  # the two shots of a jamb, in plan
 NARROWEST_OPENING, LOWEST_OPENING = 0.3, 0.3
 HIGHEST_THRESHOLD = 0.1  # an opening that begins higher is a window
+HIGHEST_STEP, LOWEST_HEAD = 0.3, 1.6  # of a door
 TALLEST_DOOR = 2.75
 LOWEST_CEILING = 1.8
 SKIRTING = 0.25  # a corner may be shot this far from the floor's level, over a board or a step
@@ -156,7 +157,19 @@ def _openings(
         found += [
             (kind, own) for own in _jamb_pairs(places, np.flatnonzero((tags == kind) & ~used))
         ]
-    return [(Opening(kind, *map(as_point, _jambs(places[own]))), own) for kind, own in found]
+    return [(_opening(kind, places[own], rises[own]), own) for kind, own in found]
+
+
+def _opening(kind: OpeningKind, places: np.ndarray, rises: np.ndarray) -> Opening:
+    """The opening of these shots. It has a sill and a head only if they are at two heights."""
+    ends = map(as_point, _jambs(places))
+    if np.ptp(rises) < LOWEST_OPENING:
+        return Opening(kind, *ends)
+    sill, head = (round(max(float(rise), 0.0), 4) for rise in (rises.min(), rises.max()))
+    # A door's jamb may be shot at any handy height, which is then no sill and no head.
+    if kind != "window" and (sill > HIGHEST_STEP or head < LOWEST_HEAD):
+        return Opening(kind, *ends)
+    return Opening(kind, *ends, sill=sill, head=head)
 
 
 def _raised_corners(

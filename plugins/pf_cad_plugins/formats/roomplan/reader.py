@@ -173,7 +173,12 @@ def _openings(level: Level) -> dict[str, Opening]:
     found = {}
     for key, kind in OPENINGS.items():
         for item, surface in level.lists[key].items():
-            is_raised = bottom_of(surface) > level.floor + HIGHEST_STEP and key == "openings"
-            is_hatch = is_raised or surface["dimensions"][1] < LOWEST_PASSAGE
-            found[item] = Opening("window" if is_hatch else kind, *map(as_point, ends_of(surface)))
+            sill, height = bottom_of(surface) - level.floor, surface["dimensions"][1]
+            is_hatch = (sill > HIGHEST_STEP and key == "openings") or height < LOWEST_PASSAGE
+            found[item] = Opening(
+                "window" if is_hatch else kind,
+                *map(as_point, ends_of(surface)),
+                sill=round(max(sill, 0.0), 4),
+                head=round(max(sill + height, 0.0), 4),
+            )
     return found
