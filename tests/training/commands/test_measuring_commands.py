@@ -56,3 +56,31 @@ def test_evaluate_uses_the_scores_of_a_folder(pfcad, tmp_path):
         json.loads(pfcad(*words, *more).stdout) for more in ([], ["--score", tmp_path])
     )
     assert blind["rooms_right"] < 0.6 < shipped["rooms_right"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--condition laser --building masonry --reveals true --swings true",
+        "--condition two-homes --flat-names true --layout sketch --spread 2",
+        "--condition phone --numbered walk --door-numbers meaningless --layout squared",
+    ],
+)
+def test_evaluate_simulates_troubles_and_clues(pfcad, options):
+    result = pfcad("evaluate", "--count", 3, "--solver", "search", "--json", *options.split())
+    figures = json.loads(result.stdout)
+    assert figures["plans"] == 3 and figures["rooms_right"] > 0.3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--spread 2", "--spread is for --layout sketch"),
+        ("--family voronoi --layout sketch", "--layout is for rooms"),
+        ("--family voronoi --building flats", "--building is for generated plans of rooms"),
+        ("--condition two-homes", "needs at least 2 plans"),
+    ],
+)
+def test_evaluate_refuses_options_that_cannot_apply(pfcad, options, message):
+    result = pfcad("evaluate", "--count", 1, *options.split())
+    assert result.exit_code == 2 and message in result.output

@@ -16,8 +16,15 @@ from pf_cad.geometry import polygon
 from pf_cad.geometry.packed import OPEN_PLAN, WINDOW, facing_openings
 from pf_cad_training.data.corpus import generate_corpus, pack
 from pf_cad_training.data.generator import generate_plan
-from pf_cad_training.data.noise import Conditions, augment, simulate_survey
-from pf_cad_training.data.plans import MAX_ROOMS, load_plans, split, split_large_plans
+from pf_cad_training.data.noise import augment, simulate_survey
+from pf_cad_training.data.plans import (
+    MAX_ROOMS,
+    balanced_chances,
+    load_plans,
+    split,
+    split_large_plans,
+)
+from pf_cad_training.data.survey.conditions import Conditions
 from pf_cad_training.evaluation.plans import measure
 
 
@@ -131,3 +138,9 @@ def test_measures_forgive_the_frame_and_count_a_misplaced_room():
     assert measure(turned, flat()) == pytest.approx((1, 0, 0), abs=1e-6)
     wrong = (*flat()[:4], flat()[4].moved(Pose(x=9.38 / 2)))
     assert measure(wrong, flat()) == pytest.approx((0.8, 128 / 5, 1))
+
+
+def test_a_large_set_of_plans_does_not_swamp_a_small_one(tmp_path):
+    for name, count in ("a", 16), ("b", 1):
+        (tmp_path / f"{name}.jsonl").write_text("\n".join([as_line(flat())] * count))
+    assert balanced_chances(load_plans([tmp_path])) == pytest.approx([0.05] * 16 + [0.2])

@@ -2,14 +2,17 @@
 
 import numpy as np
 import pytest
+import shapely
 
 from pf_cad import InputError
 from pf_cad.assemble import ScoreWeights
 from pf_cad.assemble.fragments.matching import with_beliefs
 from pf_cad.assemble.fragments.weights import apply, score_models
 from pf_cad.assemble.rooms.terms import Term, knots_of
+from pf_cad.geometry import as_pose, polygon
 from pf_cad_plugins.solvers.diffusion.scores import load_reranker
 from pf_cad_plugins.solvers.diffusion.weights import SHIPPED
+from pf_cad_training.tasks.ranking import room_examples
 from pf_cad_training.tasks.ranking.fragment_examples import FragmentExample
 from pf_cad_training.tasks.ranking.pipeline import (
     RankingRun,
@@ -77,3 +80,35 @@ def test_a_fitted_perceptron_tells_right_pairings_from_wrong_ones(pfcad, tmp_pat
     log_odds = apply(perceptron, with_beliefs(example.pairings, None))[:, 0]
     is_right = example.label_pairings(example.pairings)[0] > 0
     assert log_odds[is_right].mean() > log_odds[~is_right].mean() + 2
+
+
+def test_each_of_two_homes_is_labelled_on_its_own(monkeypatch):
+    monkeypatch.setattr(room_examples, "draw_home_count", lambda rng: 2)
+    example = room_examples.RoomExample.draw([], "homes", np.random.default_rng(0))
+    truth = example.true_layout
+    smaller = truth.components == np.bincount(truth.components).argmin()
+    one = np.arange(len(smaller)) == smaller.argmax()
+    assert truth.component_count == 2 and 2 < smaller.sum() < len(smaller) / 2
+    layouts = [
+        truth.moved(smaller, 1j, 30),
+        truth.moved(one, 1, 30),
+        truth._replace(components=0 * truth.components),
+    ]
+    turned, misplaced, joined = example.label(layouts, truth)
+    assert turned.all() and np.array_equal(misplaced, ~one) and np.array_equal(joined, ~smaller)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_examples_truth_puts_its_scattered_rooms_together(seed):
+    example = room_examples.RoomExample.draw([], f"truth/{seed}", np.random.default_rng(seed))
+    puzzle, truth = example.problem, example.true_layout
+    turns = truth.turns / puzzle.headings
+    poses = map(as_pose, turns, truth.shifts - puzzle.centres * turns)
+    rooms = [
+        polygon(room.moved(pose)) for room, pose in zip(puzzle.survey.pieces, poses, strict=True)
+    ]
+    assert shapely.union_all(rooms).area > 0.8 * shapely.area(rooms).sum()
+    assert (
+        shapely.get_num_geometries(shapely.union_all(shapely.buffer(rooms, 0.5)))
+        == truth.component_count
+    )

@@ -13,7 +13,21 @@ from pf_cad.files import check_output, sealed, write_atomically
 from pf_cad_plugins.common.options import SCORE
 from pf_cad_plugins.solvers.diffusion.config import STAGES
 from pf_cad_training.commands.pictures import TILE_METHODS, Mapper, measure_photos, measure_tiles
-from pf_cad_training.tasks.denoiser.config import NAMED_CONDITIONS, PUZZLE_FAMILIES
+from pf_cad_training.data.survey.choices import (
+    BUILDINGS,
+    LAYOUTS,
+    NAMED_CONDITIONS,
+    NUMBERINGS,
+    RECORDS,
+    USUAL_SPREAD,
+)
+from pf_cad_training.tasks.denoiser.config import PUZZLE_FAMILIES
+
+CLUE_OPTIONS = ("layout", "spread", "numbered", "swings", "reveals", "door_numbers", "flat_names")
+
+
+def _record_option(name: str, what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(name, type=click.Choice(RECORDS), help=f"{what}  [default: none]")
 
 
 @click.command()
@@ -52,6 +66,28 @@ from pf_cad_training.tasks.denoiser.config import NAMED_CONDITIONS, PUZZLE_FAMIL
     show_default=True,
     help="How well the rooms were measured.",
 )
+@click.option(
+    "--building",
+    type=click.Choice(BUILDINGS),
+    help="The kind of plan to generate.  [default: usual]",
+)
+@click.option(
+    "--layout", type=click.Choice(LAYOUTS), help="How the rooms are laid out.  [default: scattered]"
+)
+@click.option(
+    "--spread",
+    type=click.FloatRange(1, 10),
+    help=f"The factor by which --layout sketch pulls the rooms apart.  [default: {USUAL_SPREAD}]",
+)
+@click.option(
+    "--numbered",
+    type=click.Choice(NUMBERINGS),
+    help="The order of the numbers in the rooms' names.  [default: none]",
+)
+@_record_option("--swings", "The doors' swings and hinges.")
+@_record_option("--reveals", "The depths of the doors' reveals.")
+@_record_option("--door-numbers", "The doors' numbers.")
+@_record_option("--flat-names", "The flats in the rooms' names.")
 @click.option(
     "--hints",
     type=click.Choice(["none", "joins", "suggested"]),
@@ -129,17 +165,19 @@ def _measure_plans(
     seed: int,
     painted: bool,
     condition: str,
+    building: str | None,
     hints: str,
     picture: Path | None,
     **options: Any,
 ) -> dict[str, float]:
     """The figures of a solver on rooms or fragments: those in `plans`, or else generated ones."""
     from pf_cad_training.data.fragments.puzzles import named_puzzle
-    from pf_cad_training.data.generator import generate_plan
+    from pf_cad_training.data.generator import generate_building
     from pf_cad_training.data.plans import load_plans
+    from pf_cad_training.data.survey.clues import Clues
     from pf_cad_training.evaluation.failures import failure_picture
     from pf_cad_training.evaluation.fragments import evaluate_puzzle, summarise_puzzles
-    from pf_cad_training.evaluation.plans import evaluate_plan, summarise_plans
+    from pf_cad_training.evaluation.plans import evaluate_job, summarise_plans
 
     if picture:
         check_output(picture, plans, force=False)
@@ -149,18 +187,32 @@ def _measure_plans(
         raise click.UsageError(
             "--noise, --missing and --duplicated damage only generated fragments"
         )
+    clues = {name: value for name in CLUE_OPTIONS if (value := options.pop(name)) is not None}
+    if "spread" in clues and clues.get("layout") != "sketch":
+        raise click.UsageError("--spread is for --layout sketch")
+    if building and (plans or family in PUZZLE_FAMILIES):
+        raise click.UsageError("--building is for generated plans of rooms")
     if plans:
         chosen = load_plans(plans, None)[:count]
     elif family in PUZZLE_FAMILIES:
         chosen = [named_puzzle(each, family, **damage) for each in seeds]
     else:
-        chosen = list(map(generate_plan, seeds))
+        chosen = [generate_building(each, building or "usual") for each in seeds]
+    jobs: Sequence[Any] = chosen
     if are_rooms := chosen[0][0].kind == "room":
-        measure: Callable[..., Any] = partial(evaluate_plan, condition=condition, hints=hints)
+        homes = int(NAMED_CONDITIONS[condition].get("homes", 1))
+        if len(chosen) < homes:
+            raise click.UsageError(f"--condition {condition} needs at least {homes} plans")
+        jobs = [(chosen[n:] + chosen[:n])[:homes] for n in range(len(chosen))]
+        measure: Callable[..., Any] = partial(
+            evaluate_job, condition=condition, hints=hints, clues=Clues.named(1, **clues)
+        )
+    elif clues:
+        raise click.UsageError(f"--{min(clues).replace('_', '-')} is for rooms, not for fragments")
     else:
         reach = PUZZLE_FAMILIES.get(family or "", PUZZLE_FAMILIES["crosscut"])
         measure = partial(evaluate_puzzle, reach=reach, pictures=painted)
-    results = mapped(partial(measure, seed=seed, options=options), chosen, range(len(chosen)))
+    results = mapped(partial(measure, seed=seed, options=options), jobs, range(len(chosen)))
     if picture:
         write_atomically(picture, sealed(failure_picture(results)))
     return summarise_plans(results) if are_rooms else summarise_puzzles(results)

@@ -15,7 +15,7 @@ from pf_cad.geometry.contours import are_straight, facing_edges, fragment_shapes
 from pf_cad.geometry.packed import Shapes, facing_openings, shapes_of
 from pf_cad.model import Piece
 from pf_cad_training.data.fragments.puzzles import named_puzzle, varied_puzzle
-from pf_cad_training.data.generator import generate_plan
+from pf_cad_training.data.generator import generate_building
 
 Plan = tuple[Piece, ...]  # in their true places
 PLANS_A_TASK = 250
@@ -26,7 +26,8 @@ def starts_of(counts: np.ndarray) -> np.ndarray:
     return np.cumsum(counts) - counts
 
 
-def _concatenated_ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def concatenated_ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The ranges with these starts and lengths, one after another."""
     return np.arange(counts.sum()) + np.repeat(starts - starts_of(counts), counts)
 
 
@@ -79,9 +80,9 @@ class Corpus:
     def select(self, plans: np.ndarray) -> "Corpus":
         """The plans with these indices, which may repeat."""
         first_pieces, first_corners, first_openings = self._starts[:, plans]
-        pieces = _concatenated_ranges(first_pieces, self.piece_counts[plans])
-        corners = _concatenated_ranges(first_corners, self.corner_counts[plans])
-        openings = _concatenated_ranges(first_openings, self.opening_counts[plans])
+        pieces = concatenated_ranges(first_pieces, self.piece_counts[plans])
+        corners = concatenated_ranges(first_corners, self.corner_counts[plans])
+        openings = concatenated_ranges(first_openings, self.opening_counts[plans])
         moved = starts_of(self.corner_counts[plans]) - first_corners
         old = self.shapes
         shapes = Shapes(
@@ -138,7 +139,7 @@ def pack(plans: Sequence[Plan]) -> Corpus:
 
 def _generated(seed: str, family: str) -> Plan:
     if family == "rooms":
-        return generate_plan(seed)
+        return generate_building(seed)
     return varied_puzzle(seed, curved=0.12) if family == "fragments" else named_puzzle(seed, family)
 
 

@@ -1,8 +1,10 @@
 """Users' own assembled plans, from JSON Lines or from finished drawings."""
 
 import gzip
+import heapq
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +12,11 @@ import numpy as np
 import shapely
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
+from shapely.affinity import rotate
 
 import pf_cad
 from pf_cad.errors import InputError
-from pf_cad.geometry import ring_of
+from pf_cad.geometry import as_pairs, as_shapes, polygon, ring_of
 from pf_cad.geometry.packed import OPENING_KINDS, facing_openings, shapes_of
 from pf_cad.meetings import find_joints
 from pf_cad.model import ROOM_TYPES, Opening, Piece, PieceKind
@@ -22,30 +25,52 @@ from pf_cad_training.data.fragments.cuts import largest_part
 
 MAX_ROOMS = 22  # in a training plan, since attention costs the square of its length
 HELD_OUT_EVERY = 8
+WING_MARGIN = 1.5  # metres of a corridor that are kept beyond the last door of a wing
+ON_OUTLINE = 0.15  # metres, within which an opening is still on an outline that was cut
+SUFFIXES = (".jsonl", ".gz", ".dxf")  # of the files that are read from a folder
+NO_PLANS = "holds no plans; give JSON Lines or finished drawings"
+
+Cut = Callable[[Plan, int, int], Plan]  # a part of a plan, from its first piece and its size
 
 
 def load_plans(paths: Iterable[Path], kind: PieceKind | None = "room") -> list[Plan]:
     """The plans in these files, which must all be of this kind or, for None, of any one kind.
 
-    A folder stands for the JSON Lines files and drawings in it.
+    A folder stands for the JSON Lines files and drawings in it. The `source` of each piece is the
+    number of its set: each JSON Lines file is a set, and all the drawings together are another.
     """
     plans: list[Plan] = []
-    for path in paths:
-        if path.is_dir():
-            suffixes = {".jsonl", ".gz", ".dxf"}
-            plans += load_plans(
-                sorted(p for p in path.iterdir() if p.suffix.lower() in suffixes), kind
-            )
-        elif path.suffix.lower() in (".jsonl", ".gz"):
-            plans += _read_lines(path)
-        else:
-            plans.append(_read_drawing(path))
+    for number, path in enumerate(_plan_files(paths), 1):
+        is_lines = path.suffix.lower() in (".jsonl", ".gz")
+        read = _read_lines(path) if is_lines else [_read_drawing(path)]
+        source = number if is_lines else 0
+        plans += [tuple(replace(piece, source=source) for piece in plan) for plan in read]
         if not plans:
-            raise InputError(f"{path}: holds no plans; give JSON Lines or finished drawings")
+            raise InputError(f"{path}: {NO_PLANS}")
         kind = kind or plans[0][0].kind
         if other := {plan[0].kind for plan in plans} - {kind}:
             raise InputError(f"{path}: holds {min(other)}s, where {kind}s are wanted; leave it out")
     return plans
+
+
+def _plan_files(paths: Iterable[Path]) -> Iterator[Path]:
+    for path in paths:
+        if not path.is_dir():
+            yield path
+        elif inside := sorted(p for p in path.iterdir() if p.suffix.lower() in SUFFIXES):
+            yield from _plan_files(inside)
+        else:
+            raise InputError(f"{path}: {NO_PLANS}")
+
+
+def balanced_chances(plans: Sequence[Plan]) -> np.ndarray:
+    """The chance of drawing each plan, which gives each set a share by the root of its size.
+
+    A large set then does not swamp the others, and a small one is not learned by heart.
+    """
+    sets = np.array([plan[0].source for plan in plans])
+    weights = np.bincount(sets)[sets] ** -0.5
+    return weights / weights.sum()
 
 
 def _read_lines(path: Path) -> Iterator[Plan]:
@@ -131,13 +156,13 @@ def split(plans: list[Plan]) -> tuple[list[Plan], list[Plan]]:
     return learned, plans[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY]
 
 
-def split_large_plans(plans: list[Plan]) -> list[Plan]:
-    """The plans, with each large floor as several that the network can take."""
+def split_large_plans(plans: list[Plan], cut: Cut | None = None) -> list[Plan]:
+    """The plans, with each large floor as several that the network can take: by default, wings."""
     parts = []
     for plan in plans:
         if len(plan) > MAX_ROOMS:
             starts = range(0, len(plan), MAX_ROOMS // 2)
-            parts += [part_of(plan, start, MAX_ROOMS) for start in starts]
+            parts += [(cut or wing_of)(plan, start, MAX_ROOMS) for start in starts]
         else:
             parts.append(plan)
     return [part for part in parts if len(part) > 1]
@@ -151,3 +176,49 @@ def part_of(plan: Plan, start: int, size: int) -> Plan:
             plan[n] for n in np.linalg.norm(centres - centres[start], axis=1).argsort()[:size]
         )
     return tuple(plan[room] for room in breadth_first_order(_door_graph(plan), start)[0][:size])
+
+
+def wing_of(plan: Plan, start: int, size: int) -> Plan:
+    """Up to `size` connected rooms, whose doors are nearest to a door of the room at `start`.
+
+    A corridor that runs on to other rooms is cut short, so that the wing is a floor in itself.
+    """
+    if plan[0].kind == "fragment":
+        return part_of(plan, start, size)
+    shapes = shapes_of(plan)
+    mates, owners, centres = facing_openings(shapes), shapes.opening_pieces, shapes.opening_centres
+    doors = np.flatnonzero(mates >= 0)
+    origin = centres[doors[owners[doors] == start]][:1].sum()
+    rooms: list[int] = []
+    frontier = [(0.0, start)]
+    while frontier and len(rooms) < size:
+        if (room := heapq.heappop(frontier)[1]) not in rooms:
+            rooms.append(room)
+            for door in doors[owners[doors] == room]:
+                heapq.heappush(frontier, (abs(centres[door] - origin), int(owners[mates[door]])))
+
+    stays = np.isin(owners[mates[doors]], rooms)
+    return tuple(
+        _cut_short(plan[room], centres[doors[own & stays]], shapes.headings[room])
+        if ((own := owners[doors] == room) & ~stays).sum() > 1
+        else plan[room]
+        for room in rooms
+    )
+
+
+def _cut_short(room: Piece, doors: np.ndarray, heading: complex) -> Piece:
+    """The part of a room about some of its doors, or all of it if no one part holds them."""
+    whole, squared = polygon(room).buffer(0), as_pairs(doors / heading)
+    margin = WING_MARGIN + 2 * whole.area / whole.length  # which adds a corridor's width
+    window = shapely.box(*squared.min(0) - margin, *squared.max(0) + margin)
+    part = largest_part(whole & rotate(window, np.angle(heading), (0, 0), use_radians=True))
+    if not shapely.dwithin(part.exterior, as_shapes(doors), ON_OUTLINE).all():
+        return room
+    openings = (
+        opening
+        for opening in room.openings
+        if shapely.dwithin(
+            part.exterior, shapely.points([opening.start, opening.end]), ON_OUTLINE
+        ).all()
+    )
+    return replace(room, outline=ring_of(part.exterior), holes=(), openings=tuple(openings))

@@ -5,6 +5,7 @@ Where the whole plan lies, and how it faces, is free.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ from pf_cad.meetings import find_joints
 from pf_cad.model import Constraint, Joint, Question, Span, Survey, as_drawn
 from pf_cad_training.data.cases import Case, make_case
 from pf_cad_training.data.corpus import Plan, pack
-from pf_cad_training.data.noise import Conditions
+from pf_cad_training.data.survey.clues import Clues
+from pf_cad_training.data.survey.conditions import Conditions
 
 TOLERANCE = 0.35  # metres, at every corner
 PIXELS = 256  # along the plan's longer side
@@ -64,6 +66,19 @@ def measure(arranged: Plan, truth: Plan) -> PlanFigures:
     made = {frozenset(places[list(pair)]) for pair in _connections(found, reach)}
     edits = made ^ {frozenset(pair) for pair in _connections(wanted, reach)}
     return PlanFigures(right.mean(), np.minimum(errors / pixel, PIXELS).mean(), len(edits))
+
+
+def measure_homes(arranged: Plan, case: Case) -> PlanFigures:
+    """The measures of a job, in which each home is aligned and measured on its own."""
+    figures, sizes = [], []
+    for home in set(case.homes):
+        own = [each == home for each in case.homes]
+        figures.append(measure(tuple(compress(arranged, own)), tuple(compress(case.truth, own))))
+        sizes.append(sum(own))
+    if len(figures) == 1:
+        return figures[0]
+    rooms_right, mpe_px, _ = np.average(figures, 0, sizes)
+    return PlanFigures(rooms_right, mpe_px, sum(each.ged for each in figures))
 
 
 def align(
@@ -114,14 +129,23 @@ class PlanResult(NamedTuple):
 
 
 def evaluate_plan(
-    plan: Plan, number: int, seed: int, condition: str, hints: str, options: dict[str, Any]
+    plan: Plan,
+    number: int,
+    seed: int,
+    condition: str,
+    hints: str,
+    options: dict[str, Any],
+    clues: Clues | None = None,
+    others: Sequence[Plan] = (),
 ) -> PlanResult:
     """Survey a plan, solve it with these options of `pf_cad.arrange`, and measure the result.
 
     For `hints`, "joins" gives every true join, and "suggested" answers the solver's own questions.
+    A condition with several homes needs the `others`.
     """
     rng = np.random.default_rng([seed, number])
-    case = make_case(pack([plan]), Conditions.named(condition, 1), rng)
+    plans = pack([plan, *others])
+    case = make_case(plans, Conditions.named(condition, len(plans)), rng, clues)
     survey = _with_every_join(case) if hints == "joins" else case.survey
     try:
         arrangement = pf_cad.arrange(survey, seed=seed, **options)
@@ -135,7 +159,12 @@ def evaluate_plan(
     except HintError:  # they are true, so it is the solver that failed
         arrangement = replace(as_drawn(survey), confidence=0.0)
     found, sure = arrangement.placed(survey), arrangement.status == "sure"
-    return PlanResult(measure(found, case.truth), sure, len(survey.constraints), found, case.truth)
+    return PlanResult(measure_homes(found, case), sure, len(survey.constraints), found, case.truth)
+
+
+def evaluate_job(homes: Sequence[Plan], number: int, **settings: Any) -> PlanResult:
+    """`evaluate_plan` for a job of one or more homes."""
+    return evaluate_plan(homes[0], number, others=homes[1:], **settings)
 
 
 def summarise_plans(results: Sequence[PlanResult]) -> dict[str, float]:

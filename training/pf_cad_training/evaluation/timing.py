@@ -28,7 +28,7 @@ from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, load_weights
 from pf_cad_training.data.cases import make_case
 from pf_cad_training.data.corpus import pack
 from pf_cad_training.data.generator import generate_floor, generate_plan
-from pf_cad_training.data.noise import Conditions
+from pf_cad_training.data.survey.conditions import Conditions
 from pf_cad_training.tasks.paper import diffusion as paper
 from pf_cad_training.tasks.paper.config import STEPS, PaperConfig
 from pf_cad_training.tasks.paper.inputs import MOST_INDICES, Corners

@@ -2,14 +2,32 @@
 
 import random
 from dataclasses import replace
+from functools import partial
 
 from pf_cad.model import Piece
+from pf_cad_training.data.generator.blocks import build_block
 from pf_cad_training.data.generator.growth import grow
 from pf_cad_training.data.generator.layout import lay_out
 from pf_cad_training.data.generator.openings import add_openings
 from pf_cad_training.data.generator.reshape import reshape
 from pf_cad_training.data.generator.style import Style, draw_style
-from pf_cad_training.data.generator.walls import build_walls, finish_rooms
+from pf_cad_training.data.generator.walls import THICKEST, build_walls, finish_rooms
+
+BUILDING_SHARES = {"usual": 0.88, "masonry": 0.07, "flats": 0.05}  # in training
+MOST_BLOCK_ROOMS, USUAL_FLOOR_ROOMS = 24, (21, 60)
+
+
+def generate_building(seed: str, kind: str | None = None) -> tuple[Piece, ...]:
+    """A random plan of one of the kinds in `BUILDINGS`, or else of a kind drawn for training."""
+    rng = random.Random(f"{seed}/building")
+    kind = kind or rng.choices(list(BUILDING_SHARES), list(BUILDING_SHARES.values()))[0]
+    if kind == "masonry":
+        return _generate(_in_masonry(draw_style(rng), rng), rng)
+    if kind == "flats":
+        return _generate_block(rng)
+    if kind == "floor":
+        return generate_floor(seed, rng.randint(*USUAL_FLOOR_ROOMS))
+    return generate_plan(seed)
 
 
 def generate_plan(seed: str) -> tuple[Piece, ...]:
@@ -23,6 +41,36 @@ def generate_floor(seed: str, rooms: int) -> tuple[Piece, ...]:
     rng = random.Random(seed)
     style = draw_style(rng)
     return _generate(replace(style, plan="office", room_count=rooms, raggedness=0.05), rng)
+
+
+def _in_masonry(style: Style, rng: random.Random) -> Style:
+    """The style with the walls of an old house: all thick, or thick ones among thin partitions."""
+    thick = rng.uniform(0.38, THICKEST)
+    partition = rng.choice([thick, rng.uniform(0.08, 0.2)])
+    return replace(
+        style,
+        plan="sliced",
+        room_count=min(style.room_count, rng.randint(3, 10)),
+        roominess=style.roominess * (1 + partition),
+        partition=partition,
+        outer_wall=thick,
+        unevenness=0,
+        bearing_share=rng.uniform(0.25, 0.6),
+        bearing_extra=(0.6 * (thick - partition), thick - partition + 0.05),
+        thickest_bearing=THICKEST,
+        closets=style.closets * (partition < thick),
+    )
+
+
+def _generate_block(rng: random.Random) -> tuple[Piece, ...]:
+    """Two to four small flats of one style, off a landing."""
+    while True:
+        style, count = draw_style(rng), rng.choice([2, 2, 3, 4])
+        rooms = rng.randint(3, (MOST_BLOCK_ROOMS - 4) // count - 1)
+        style = replace(style, plan="sliced", room_count=min(rooms, 7), raggedness=0)
+        block = build_block(partial(_generate, style, rng), count, rng)
+        if len(block) <= MOST_BLOCK_ROOMS:
+            return block
 
 
 def _generate(style: Style, rng: random.Random) -> tuple[Piece, ...]:

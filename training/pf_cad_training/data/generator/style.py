@@ -27,6 +27,8 @@ class Style:
     door_widths: tuple[float, ...]
     door_spread: float  # how far widths stray from the standard ones
     windows: float  # chance of a window in a room's outer wall
+    bearing_extra: tuple[float, float] = (0.04, 0.16)  # by which a bearing wall is thicker
+    thickest_bearing: float = 0.42
 
 
 def log_uniform(rng: Random, low: float, high: float) -> float:

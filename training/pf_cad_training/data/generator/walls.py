@@ -7,12 +7,14 @@ import numpy as np
 import shapely
 
 from pf_cad.geometry import as_pairs, as_point, unit
+from pf_cad.geometry.packed import THICKEST_WALL
 from pf_cad.model import Opening, OpeningKind, Piece
 from pf_cad_training.data.generator.layout import CIRCULATION, Room
 from pf_cad_training.data.generator.reshape import corners_of
 from pf_cad_training.data.generator.style import Style
 
 DAY_ROOMS = {"living", "kitchen", "dining"} | CIRCULATION
+THICKEST = THICKEST_WALL - 0.11  # so that the sides of a door still meet in a resized plan
 
 
 @dataclass(eq=False)
@@ -104,7 +106,10 @@ def _choose_insets(rooms: list[Room], faces: list[list[Face]], style: Style, rng
         if line not in lines:
             thickness = style.partition * rng.choice([1, 1, rng.uniform(0.8, 1.3)])
             if style.partition and rng.random() < style.bearing_share:
-                thickness = min(thickness + rng.uniform(0.04, 0.16), 0.42)
+                thickness = min(
+                    thickness + rng.uniform(*style.bearing_extra), style.thickest_bearing
+                )
+            thickness = min(thickness, THICKEST)
             share = rng.choice([0, 1, 0.5]) if thickness < 0.2 else 0.5
             lines[line] = thickness * share, thickness * (1 - share)
         face.inset, behind = lines[line] if forward else lines[line][::-1]

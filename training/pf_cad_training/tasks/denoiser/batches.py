@@ -20,7 +20,8 @@ from pf_cad.model import PieceKind
 from pf_cad_plugins.solvers.diffusion.denoiser import Inputs
 from pf_cad_plugins.solvers.diffusion.tokeniser import padded, tokenise
 from pf_cad_training.data.corpus import Corpus, concatenate, generate_corpus, starts_of
-from pf_cad_training.data.noise import Conditions, augment, mirrored_and_resized, simulate_survey
+from pf_cad_training.data.noise import augment, mirrored_and_resized, simulate_survey
+from pf_cad_training.data.survey.conditions import Conditions, draw_home_count
 from pf_cad_training.engine.distributed import ProcessGroup
 from pf_cad_training.tasks.denoiser.config import TrainConfig
 
@@ -31,10 +32,18 @@ USUAL_ANCHOR_NOISE, LARGE_ANCHOR_NOISE, LARGE_ANCHOR_NOISE_SHARE = 0.9, 6, 0.2
 PINNED_PLAN_SHARE, MOST_PINNED_SHARE = 0.06, 0.7
 
 BAND_HALF_WIDTH = 0.05  # of the quantiles of length from which one batch is drawn
+LONGEST_PAIRED = 90  # tokens; longer plans are never put two in a job, which would be slow
 MOST_WORKERS = 12  # that make batches for one GPU
 VALIDATION_PLANS, PLANS_A_VALIDATION_BATCH = 96, 16
 
 BatchMaker = Callable[[Corpus, np.random.Generator], Any]
+
+
+class OwnCorpus(NamedTuple):
+    """The user's plans to learn from."""
+
+    corpus: Corpus
+    chances: np.ndarray  # (plans,) that each is drawn, if one of them is
 
 
 class Batch(NamedTuple):
@@ -121,7 +130,10 @@ class Batches(Dataset[Any]):
         if self.kind == "fragment":  # they were damaged as they were made
             return self.make(mirrored_and_resized(self.corpus.select(chosen), rng), rng)
         plans = augment(self.corpus.select(chosen), rng)
-        return self.make(simulate_survey(plans, Conditions.varied(len(plans), rng), rng), rng)
+        # All the jobs of a batch hold as many homes, or most of it would be padding.
+        homes = draw_home_count(rng) if typical_length <= LONGEST_PAIRED else 1
+        conditions = Conditions.varied(len(plans), rng, homes)
+        return self.make(simulate_survey(plans, conditions, rng), rng)
 
     def _plans_at(self, quantiles: np.ndarray) -> np.ndarray:
         return self.by_length[np.searchsorted(self.cumulative, quantiles)]
@@ -130,7 +142,7 @@ class Batches(Dataset[Any]):
 def training_batches(
     config: TrainConfig,
     make: BatchMaker,
-    own: Corpus | None,
+    own: OwnCorpus | None,
     cache: Path,
     group: ProcessGroup,
     steps: range,
@@ -170,20 +182,26 @@ def _shard(config: TrainConfig, number: int, cache: Path, group: ProcessGroup) -
     return Corpus.load(path)
 
 
-def _mixed(shards: list[Corpus], own: Corpus | None, own_share: float) -> tuple[Corpus, np.ndarray]:
+def _mixed(
+    shards: list[Corpus], own: OwnCorpus | None, own_share: float
+) -> tuple[Corpus, np.ndarray]:
     """All the plans in one corpus, and weights that give the user's own their share."""
     generated = sum(map(len, shards))
     if own is None:
         return concatenate(shards), np.ones(generated)
     weights = np.full(generated, (1 - own_share) / max(generated, 1))
-    own_weights = np.full(len(own), own_share / len(own) if shards else 1.0)
-    return concatenate([*shards, own]), np.r_[weights, own_weights]
+    own_weights = own.chances * (own_share if shards else 1.0)
+    return concatenate([*shards, own.corpus]), np.r_[weights, own_weights]
 
 
 def validation_batches(
-    corpus: Corpus, kind: PieceKind, make: BatchMaker, batch_rng: np.random.Generator
+    corpus: Corpus,
+    kind: PieceKind,
+    make: BatchMaker,
+    batch_rng: np.random.Generator,
+    condition: str,
 ) -> list[Any]:
-    """Batches of a fixed sample of the plans, with rooms as a careful survey would give them."""
+    """Batches of a fixed sample of the plans, with rooms surveyed under a named condition."""
     rng = np.random.default_rng(0)
     chosen = rng.permutation(len(corpus))[:VALIDATION_PLANS]
     by_length = chosen[np.argsort(corpus.token_counts[chosen], kind="stable")]
@@ -193,6 +211,6 @@ def validation_batches(
     ]
     if kind == "room":
         parts = [
-            simulate_survey(part, Conditions.named("survey", len(part)), rng) for part in parts
+            simulate_survey(part, Conditions.named(condition, len(part)), rng) for part in parts
         ]
     return [make(part, batch_rng) for part in parts]

@@ -5,13 +5,6 @@ from dataclasses import dataclass, field
 from pf_cad_plugins.solvers.diffusion.config import NetworkConfig
 from pf_cad_training.tasks.paper.config import PaperConfig
 
-# Wall error and door error in metres, and the shares of door sides and of names that are lost.
-NAMED_CONDITIONS = {
-    "survey": (0.02, 0.03, 0.0, 0.0),
-    "rough": (0.05, 0.08, 0.1, 1.0),
-    "doorless": (0.02, 0.03, 1.0, 0.0),
-}
-
 # For each, the share of the puzzle within which two edges count as lying together.
 PUZZLE_FAMILIES = {"crosscut": 0.04, "voronoi": 0.1, "cracks": 0.04}
 FAMILIES = ("rooms", "fragments", *PUZZLE_FAMILIES)  # "fragments" mixes every break and damage

@@ -12,11 +12,12 @@ from torch import nn
 
 from pf_cad.files import digest
 from pf_cad_training.data.corpus import Corpus, Plan, generate_corpus, pack
-from pf_cad_training.data.plans import split, split_large_plans
+from pf_cad_training.data.plans import balanced_chances, part_of, split, split_large_plans
 from pf_cad_training.engine.optimisers import warmup_stable_decay
 from pf_cad_training.engine.trainer import WEIGHTS, Record, Run, Task, flushing_denormals, train
 from pf_cad_training.tasks.denoiser.batches import (
     VALIDATION_PLANS,
+    OwnCorpus,
     training_batches,
     validation_batches,
 )
@@ -36,9 +37,9 @@ def train_denoiser(
     `start_from` is a file of weights to begin with, which also sets the network's size.
     """
     group = run.group
-    own, held_out = (
-        pack(plans) if plans else None for plans in map(split_large_plans, split(own_plans))
-    )
+    learned, unseen = map(split_large_plans, split(own_plans))
+    own = OwnCorpus(pack(learned), balanced_chances(learned)) if learned else None
+    held_out = pack(unseen) if unseen else None
     initial = recipe_for(config).load(start_from) if start_from else None
     if initial:
         config = replace(config, network=initial.config)
@@ -46,7 +47,7 @@ def train_denoiser(
     settings = {
         **asdict(config),
         "processes": group.size,
-        "own_plans": _fingerprint(own),
+        "own_plans": _fingerprint(split(own_plans)[0]),
         "start_from": digest(start_from)[:12] if start_from else "nothing",
     }
     is_resumed = group.broadcast(run.checkpoint_path(TASK_NAME).exists())
@@ -87,19 +88,26 @@ def _validation_sets(
     config: TrainConfig, recipe: Recipe, held_out: Corpus | None
 ) -> dict[str, list[Any]]:
     """Batches of generated plans, and of the user's held-out ones, by their names in the log."""
-    corpora = {"generated": generate_corpus("validation", VALIDATION_PLANS, config.family)}
+    kind, generated = (
+        config.network.kind,
+        generate_corpus("validation", VALIDATION_PLANS, config.family),
+    )
+    sets = {"generated": (generated, "survey")}
     if held_out is not None:
-        corpora["own"] = held_out
+        sets["own"] = held_out, "survey"
+    if kind == "room":
+        sets["scanned"] = generated, "scan"
     rng = np.random.default_rng(0)
     return {
-        name: validation_batches(corpus, config.network.kind, recipe.batch, rng)
-        for name, corpus in corpora.items()
+        name: validation_batches(corpus, kind, recipe.batch, rng, condition)
+        for name, (corpus, condition) in sets.items()
     }
 
 
-def _fingerprint(corpus: Corpus | None) -> str:
+def _fingerprint(learned: list[Plan]) -> str:
     """A few words that change if the user's plans do."""
-    if corpus is None:
+    if not (parts := split_large_plans(learned, part_of)):  # cut as in the released checkpoints
         return "none"
+    corpus = pack(parts)
     checksum = hashlib.sha256(corpus.shapes.corners.round(4).tobytes()).hexdigest()
     return f"{len(corpus)} plans ({checksum[:12]})"

@@ -16,7 +16,7 @@ from pf_cad_training.engine.optimisers import constant
 from pf_cad_training.engine.trainer import Task, train
 from pf_cad_training.tasks.paper.config import STEPS, PaperConfig
 from pf_cad_training.tasks.paper.diffusion import PaperBatch, paper_loss
-from pf_cad_training.tasks.paper.inputs import Corners, corners_of, scales_of
+from pf_cad_training.tasks.paper.inputs import MOST_INDICES, Corners, corners_of, scales_of
 from pf_cad_training.tasks.paper.network import PaperNetwork
 from pf_cad_training.tasks.paper.pictures import SIDE, AutoEncoder, view_of
 
@@ -28,6 +28,9 @@ PRETRAINING_PUZZLES, PRETRAINING_RATE = 200, 1e-3
 
 def make_paper_batch(plans: Corpus, rng: np.random.Generator, config: PaperConfig) -> PaperBatch:
     """A batch of these plans. A room is turned by random quarters, and a fragment by any angle."""
+    fitting = np.flatnonzero(plans.piece_counts <= MOST_INDICES)
+    if config.kind == "room" and len(fitting):  # a survey can make more pieces than its plan has
+        plans = plans.select(fitting)
     shapes, owners = plans.shapes, plans.piece_plans
     scales = scales_of(shapes, plans.piece_counts)
     frames = np.exp(2j * np.pi * rng.random(len(owners)))

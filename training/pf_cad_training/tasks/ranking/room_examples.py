@@ -22,15 +22,18 @@ from pf_cad.assemble.rooms.review import RoomReview
 from pf_cad.assemble.rooms.score import features_of
 from pf_cad.assemble.rooms.terms import Term, knots_of
 from pf_cad.files import write_atomically
+from pf_cad.geometry import as_complex, fit_rigid
 from pf_cad.hooks import Budget
 from pf_cad.meetings import find_joints
-from pf_cad.model import Piece, Survey
+from pf_cad.model import Piece
 from pf_cad_plugins.solvers.diffusion.graphs import Walls, wall_contacts
-from pf_cad_training.data.cases import make_case
+from pf_cad_training.data.cases import Case, make_case
 from pf_cad_training.data.corpus import Plan, pack
-from pf_cad_training.data.generator import generate_floor, generate_plan
-from pf_cad_training.data.noise import Conditions, augment
-from pf_cad_training.data.plans import part_of
+from pf_cad_training.data.generator import generate_building, generate_floor, generate_plan
+from pf_cad_training.data.noise import augment
+from pf_cad_training.data.plans import balanced_chances, part_of, wing_of
+from pf_cad_training.data.survey.clues import Clues
+from pf_cad_training.data.survey.conditions import Conditions, draw_home_count
 from pf_cad_training.tasks.ranking.pipeline import Example
 
 # Shares of the puzzles: large floors, parts of homes, and those with a room from elsewhere.
@@ -84,30 +87,38 @@ class RankingLists(NamedTuple):
 class RoomExample(Example[Scorer]):
     """A survey of any kind that the score must deal with."""
 
-    problem: Puzzle  # its rooms are drawn in their true places, which no solver can make use of
+    problem: Puzzle  # its rooms are scattered, so their places and turns give nothing away
     rng: np.random.Generator
     generated: bool
-    has_stray_room: bool  # whether the last room is from another building
+    true_layout: Layout  # in which each building is a component, even one of a single room
     door_error: float
 
     @classmethod
     def draw(cls, own: Sequence[Plan], name: str, rng: np.random.Generator) -> "RoomExample":
         """A random survey of one of the user's plans, or of one that is generated from `name`."""
         plan, generated = _draw_plan(own, name, rng)
-        conditions = Conditions.varied(1, rng)
-        if len(plan) > PROBLEM.largest_home:
-            doors_lost = np.zeros(1)
-            if rng.random() < LARGE_LOSING_DOORS_SHARE:
-                doors_lost = conditions.doors_lost % MOST_DOORS_LOST_IF_LARGE
-            conditions = replace(conditions, doors_lost=doors_lost)
-        elif len(plan) > 2 and rng.random() < PARTIAL_SHARE:
+        is_large = len(plan) > PROBLEM.largest_home
+        if not is_large and len(plan) > 2 and rng.random() < PARTIAL_SHARE:
             plan = _partly_surveyed(plan, rng)
-        rooms = make_case(augment(pack([plan]), rng), conditions, rng).truth
-        if has_stray_room := rng.random() < STRAY_ROOM_SHARE:
-            other = make_case(pack([generate_plan(f"{name}/stranger")]), conditions, rng).truth
-            rooms = (*rooms, replace(other[0], id="stranger"))
-        puzzle = Puzzle.of(Survey(rooms))
-        return cls(puzzle, rng, generated, has_stray_room, float(conditions.door_error[0]))
+        plans, other = [plan], f"{name}/stranger"
+        if not is_large and draw_home_count(rng) > 1:
+            plans.append(generate_plan(other))
+        elif rng.random() < STRAY_ROOM_SHARE:
+            stranger = generate_plan(other)
+            plans.append((stranger[rng.integers(len(stranger))],))
+
+        conditions = Conditions.varied(len(plans), rng, homes=len(plans))
+        if is_large:
+            loses_doors = rng.random() < LARGE_LOSING_DOORS_SHARE
+            conditions = replace(
+                conditions,
+                doors_lost=loses_doors * conditions.doors_lost % MOST_DOORS_LOST_IF_LARGE,
+                doors_once=loses_doors * conditions.doors_once,
+            )
+        case = make_case(augment(pack(plans), rng), conditions, rng, _draw_door_details(rng))
+        puzzle = Puzzle.of(case.survey)
+        truth = _true_layout(puzzle, case)
+        return cls(puzzle, rng, generated, truth, float(conditions.door_error[0]))
 
     def solve(self, scorer: Scorer) -> RoomReview:
         """Search in full, as for a user, and weigh the candidates against each other."""
@@ -115,13 +126,37 @@ class RoomExample(Example[Scorer]):
 
     def check_answer(self, scorer: Scorer, answer: Candidate) -> tuple[Layout, np.ndarray]:
         """The candidate's layout, and which of its bodies are right."""
-        return answer.layout, self.label([self._truth(scorer)], answer.layout)[0]
+        truth = self._truth(scorer)
+        if _has_second_home(truth):
+            return answer.layout, self.label([answer.layout], truth)[0]
+        return answer.layout, super().label([truth], answer.layout)[0]
+
+    def label(
+        self, layouts: Sequence[Layout], truth: Layout, tolerance: float | None = None
+    ) -> np.ndarray:
+        """Which bodies each layout places as the truth does, as (layouts, bodies).
+
+        Each home is compared with the component that holds most of it. If a larger home has that
+        component already, the two were wrongly joined, and none of the smaller is right.
+        """
+        if not _has_second_home(truth):
+            return super().label(layouts, truth, tolerance)
+        components = np.array([layout.components for layout in layouts])
+        right, is_taken = np.zeros((2, *components.shape), bool)
+        for home in np.argsort(-np.bincount(truth.components), kind="stable"):
+            members = truth.components == home
+            held = np.array([row == np.bincount(row[members]).argmax() for row in components])
+            alone = list(map(_with_only_component, layouts, held))
+            agreed = super().label(alone, _with_only_component(truth, members), tolerance)
+            right |= agreed & members & held & ~is_taken
+            is_taken |= held
+        return right
 
     def ranking_lists(self, scorer: Scorer) -> RankingLists:
         """Search briefly, once from nothing and once by rebuilding parts of the truth."""
         truth = self._truth(scorer)
         cut_off = features_of(scorer.evidence(truth))[knots_of(Term.CUT_OFF)].sum()
-        doors_suffice = bool(cut_off == self.has_stray_room)
+        doors_suffice = bool(cut_off == truth.component_count - 1)
         searches = [Search(scorer, self.rng, Budget(SEARCH_EFFORT)) for _ in RankingLists._fields]
         from_scratch, near_truth = searches
         from_scratch.run()
@@ -159,10 +194,7 @@ class RoomExample(Example[Scorer]):
 
     def _truth(self, scorer: Scorer) -> Layout:
         """The true layout, perturbed and adjusted, so that only its rightness sets it apart."""
-        components = np.zeros(self.problem.size, int)
-        components[-1] = self.has_stray_room
-        layout = Layout(self.problem.headings, self.problem.centres, components, USUAL_THICKNESS)
-        return adjust(scorer, self._perturbed(with_found_thickness(scorer, layout)))
+        return adjust(scorer, self._perturbed(with_found_thickness(scorer, self.true_layout)))
 
     def _perturbed(self, layout: Layout) -> Layout:
         """A layout moved about as far out as joints alone would leave it."""
@@ -172,16 +204,44 @@ class RoomExample(Example[Scorer]):
         return layout._replace(shifts=layout.shifts + errors, thickness=float(thickness))
 
 
+def _true_layout(puzzle: Puzzle, case: Case) -> Layout:
+    """The layout that puts a case's rooms, each of which is a body, in their true places."""
+    turns, shifts = np.transpose(
+        [
+            fit_rigid(as_complex(drawn.outline), as_complex(true.outline))
+            for drawn, true in zip(case.survey.pieces, case.truth, strict=True)
+        ]
+    )
+    layout = puzzle.layout_of(turns, puzzle.shapes.centres * turns + shifts, USUAL_THICKNESS)
+    return layout._replace(components=np.array(case.homes))
+
+
+def _has_second_home(truth: Layout) -> bool:
+    return bool((np.bincount(truth.components) > 1).sum() > 1)
+
+
+def _with_only_component(layout: Layout, members: np.ndarray) -> Layout:
+    """The layout in which these bodies are the main component, and every other is on its own."""
+    return layout._replace(components=np.where(members, 0, 1 + np.arange(len(members))))
+
+
+def _draw_door_details(rng: np.random.Generator) -> Clues:
+    """Clues of only the kinds that a room holds in itself: swings, reveals and its stated error."""
+    drawn = Clues.varied(1, rng)
+    kept = ("swings", "reveals", "details_lost", "errors_stated")
+    return replace(Clues.named(), **{name: getattr(drawn, name) for name in kept})
+
+
 def _draw_plan(own: Sequence[Plan], name: str, rng: np.random.Generator) -> tuple[Plan, bool]:
     """A home or a large floor, and whether it was generated."""
     is_large = rng.random() < LARGE_SHARE
     suited = [plan for plan in own if (len(plan) > PROBLEM.largest_home) == is_large]
     size = int(rng.integers(PROBLEM.largest_home + 1, LARGEST_FLOOR + 1))
     if suited and rng.random() < (OWN_SHARE_OF_LARGE if is_large else OWN_SHARE):
-        plan = suited[rng.integers(len(suited))]
+        plan = suited[rng.choice(len(suited), p=balanced_chances(suited))]
         start = int(rng.integers(len(plan)))
-        return (part_of(plan, start, size) if len(plan) > size else plan), False
-    return (generate_floor(name, size) if is_large else generate_plan(name)), True
+        return (wing_of(plan, start, size) if len(plan) > size else plan), False
+    return (generate_floor(name, size) if is_large else generate_building(name)), True
 
 
 def _partly_surveyed(plan: Plan, rng: np.random.Generator) -> Plan:

@@ -1,0 +1,1 @@
+"""Simulated surveys: their conditions, their kinds of trouble, and the clues that they give."""
