@@ -8,6 +8,7 @@ these in three places: `Beliefs` and a `Reranker` in the scorer, and `Search.pro
 from pf_cad.assemble.common.confidence import Calibration, plan_features
 from pf_cad.assemble.common.equivalence import LayoutSet
 from pf_cad.assemble.common.problem import Candidate, Layout, Problem
+from pf_cad.assemble.rooms.clues import Clues
 from pf_cad.assemble.rooms.constraints import forbidden_mates
 from pf_cad.assemble.rooms.problem import SETTINGS, Bodies, Puzzle, Setting
 from pf_cad.assemble.rooms.review import RoomReview, conclude
@@ -23,6 +24,7 @@ __all__ = [
     "Bodies",
     "Calibration",
     "Candidate",
+    "Clues",
     "Curves",
     "Layout",
     "LayoutSet",

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.rooms.config import BEAM, SEARCH
+from pf_cad.assemble.rooms.clue_kernels import FREE, NO_ORDER, NO_POSES
+from pf_cad.assemble.rooms.clues import Guidance, PairClue
+from pf_cad.assemble.rooms.config import BEAM, CLUES, SEARCH
 from pf_cad.assemble.rooms.door_moves import fill_joint_gains, offer_door_moves, rate_doors
 from pf_cad.assemble.rooms.moves import (
-    FREE,
-    MET,
     BeamScores,
     Moves,
     SearchContext,
@@ -26,14 +26,19 @@ LAST = 1e3  # taken from a door's priority, to put it behind all others
 class Beam:
     """A beam search for plans whose walls have about one thickness.
 
-    It joins bodies by their doors and, if `by_walls`, also by corners and windows.
+    It joins bodies by their doors and, if `by_walls`, also by corners and windows. It takes the
+    clues in `pairs` for true.
     """
 
-    def __init__(self, scorer: Scorer, thickness: float, by_walls: bool) -> None:
+    def __init__(
+        self, scorer: Scorer, thickness: float, by_walls: bool, pairs: tuple[PairClue, ...]
+    ) -> None:
         self.scorer = scorer
         self.cache = PoseCache.empty() if by_walls else None
         self.work = 0.0  # of the last call, as a number of doors tried
         context = _unpriced_context(scorer, thickness, by_walls)
+        for clue in pairs:
+            context.scores.pair_scores[:] += CLUES.weight * clue.log_ratios
         gains = np.full(context.scores.pair_scores.shape, -np.inf)
         fill_joint_gains(context, gains)
         np.fill_diagonal(gains, 0)
@@ -52,6 +57,7 @@ class Beam:
         rng: np.random.Generator,
         noise_scale: float,
         is_over: Callable[[], bool],
+        guidance: Guidance,
         last: np.ndarray | None = None,
     ) -> list[Layout]:
         """Ways to place the bodies that `start` leaves out, best first.
@@ -64,8 +70,16 @@ class Beam:
         doors = np.argsort(-priority if last is None else LAST * last - priority, kind="stable")
         doors = doors[bodies.opening_kind[doors] != WINDOW]
         sizes = np.log(bodies.radius) + np.diff(bodies.first_opening) / 10
-        body_order = np.argsort(-sizes - noise_scale / 3 * rng.random(len(sizes)), kind="stable")
-        context = self.context._replace(door_order=doors, body_order=body_order)
+        merits = sizes + noise_scale / 3 * rng.random(len(sizes))
+        body_order = np.argsort(-merits, kind="stable")
+        if len(guidance.poses.places):
+            body_order = _outwards(
+                guidance.poses.places, bodies.radius, start.components >= 0, merits
+            )
+        scores = self.context.scores._replace(order=guidance.order)
+        context = self.context._replace(
+            scores=scores, guide=guidance.poses, door_order=doors, body_order=body_order
+        )
         states = self._first_states(start)
         self.work, rated_shifts = 0.0, np.full(len(start.shifts), np.nan, complex)
         for _ in range(int((start.components < 0).sum())):
@@ -81,7 +95,7 @@ class Beam:
 
     def _first_states(self, start: Layout) -> States:
         mates = self.scorer.mates(self.scorer.contacts(start))
-        status = np.where(mates != np.arange(len(mates)), MET, FREE).astype(np.int8)
+        status = np.where(mates != np.arange(len(mates)), mates, FREE).astype(np.int16)
         rows = start.turns, start.shifts, start.components, status
         return States._make([*(row[None].copy() for row in rows), np.zeros(1)])
 
@@ -115,19 +129,35 @@ def _unpriced_context(scorer: Scorer, thickness: float, by_walls: bool) -> Searc
         wall_prices=wall_price * (1 + bodies.radius),
         touch_scores=scorer.constraints.touch_scores(),
         wall_bodies=bodies.wall_body,
+        order=NO_ORDER,
     )
     return SearchContext(
         bodies=bodies,
         world=scorer.world,
         thickness=thickness,
         scores=scores,
+        guide=NO_POSES,
         likely_mates=np.zeros((count, 0), int),
         door_order=np.zeros(0, int),
         body_order=np.zeros(0, int),
         contacts=scorer.buffer,
-        trial=np.zeros(count, np.int8),
-        before=np.zeros(count, np.int8),
+        trial=np.zeros(count, np.int16),
+        before=np.zeros(count, np.int16),
     )
+
+
+def _outwards(
+    places: np.ndarray, radius: np.ndarray, placed: np.ndarray, merits: np.ndarray
+) -> np.ndarray:
+    """The bodies in the order of Prim's algorithm on a sketch: each beside one before it."""
+    gaps = np.maximum(abs(places[:, None] - places) - 0.7 * (radius[:, None] + radius), 0)
+    order, waiting = np.flatnonzero(placed).tolist(), ~placed
+    nearest = gaps[placed].min(0)
+    while waiting.any():
+        body = int(np.where(waiting, merits - nearest, -np.inf).argmax())
+        order.append(body)
+        waiting[body], nearest = False, np.minimum(nearest, gaps[body])
+    return np.array(order)
 
 
 def _sinkhorn_matching(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

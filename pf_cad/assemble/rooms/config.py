@@ -123,6 +123,59 @@ class ScoreConfig(NamedTuple):
     min_neighbour_wall: float = 0.55  # shared by rooms that are next to each other
 
 
+class ClueConfig(NamedTuple):
+    """The priors and likelihoods of the clues. Angles are in degrees."""
+
+    weight: float = 1.3  # of their log-odds, since the score's are read at this temperature
+    hopeless_prior: float = -3.0  # log-odds, under which a clue is not considered
+    used: float = 0.8  # the probability from which a clue is said to have been used
+    hopeless_move: float = -9.0  # a pose that the clues cost more than this is not tried
+    slipped_mates: int = 8  # after so many tries at a door, none that turns a room is made
+    # Rooms are square to the axes, set by eye, or turned by a compass; or else meaningless.
+    heading_sigmas: tuple[float, ...] = (1.0, 5.0, 12.0)
+    heading_priors: tuple[float, ...] = (0.2, 0.05, 0.05)
+    squared: float = 0.3  # the prior that they are square, but at any quarter turn
+    scattered: float = 0.4  # and that they are at any angle
+    skewed_share: float = 0.1  # of rooms, which are not square to their building
+    heading_slack: float = 10.0  # beyond three sigmas
+    slip_chance: float = 0.06  # that one room was drawn another way up
+    sketch_if_upright: float = 0.3  # the prior of a sketch, if headings hold
+    sketch_otherwise: float = 0.01
+    place_sigma: float = 0.5  # in a usual sketch
+    place_prior_rooms: float = 3.0  # that this guess is worth
+    place_freedom: float = 4.0  # of Student's t
+    place_iterations: int = 3
+    large_radius: float = 8.0  # of a room whose place has twice the variance
+    small_radius: float = 1.5  # the same, since a small room is put wherever there is space
+    place_weight: float = 0.7  # of its log-ratio, since neighbours are displaced together
+    least_scale: float = 0.6  # of a sketch; at less, its rooms would lie on each other
+    guide_sigma: float = 0.7  # at least, in a beam, which knows the similarity only roughly
+    drag_sigma: float = 0.3  # of the place to which a user drags a room in an output
+    drag_angle: float = 20.0  # within which its turn is kept
+    max_drag_cost: float = 25.0  # for putting it elsewhere
+    parked_drag_cost: float = 5.0  # for joining it to nothing, and so leaving it where it is
+    number_prior: float = 0.5
+    fewest_numbered: int = 5
+    numbered_share: float = 0.6  # of the rooms, which must have numbers of their own
+    order_reach: int = 3  # doors apart, past which their order says nothing
+    way_out_log_ratio: float = -0.5  # at least, for a door that may lead back the way one came
+    # The chances of steps in rank from one door to the next. The rest is spread evenly.
+    walk_steps: tuple[tuple[int, float], ...] = (
+        (0, 0.05),
+        (1, 0.52),
+        (2, 0.11),
+        (3, 0.05),
+        (4, 0.03),
+        (5, 0.02),
+    )
+    side_steps: tuple[tuple[int, float], ...] = ((-2, 0.16), (-1, 0.16), (1, 0.16), (2, 0.16))
+    pair_prior: float = 0.5
+    mark_reliability: float = 0.97  # that the two sides of a door agree, if the clue holds
+    flat_reliability: float = 0.99
+    door_reliability: float = 0.95
+    same_reveal: float = 0.06
+
+
 class AdjustConfig(NamedTuple):
     """The least-squares adjustment. Each sigma is a standard deviation."""
 
@@ -166,5 +219,6 @@ CONTACTS = ContactConfig()
 BEAM = BeamConfig()
 SEARCH = SearchConfig()
 SCORE = ScoreConfig()
+CLUES = ClueConfig()
 ADJUST = AdjustConfig()
 REVIEW = ReviewConfig()

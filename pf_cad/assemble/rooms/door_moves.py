@@ -3,12 +3,10 @@
 import numpy as np
 
 from pf_cad.assemble.common.jit import inlined, kernel
-from pf_cad.assemble.rooms.config import BEAM
+from pf_cad.assemble.rooms.clue_kernels import FREE, GIVEN_UP
+from pf_cad.assemble.rooms.config import BEAM, CLUES
 from pf_cad.assemble.rooms.contacts import box_distance, place
 from pf_cad.assemble.rooms.moves import (
-    FREE,
-    GIVEN_UP,
-    MET,
     Move,
     Moves,
     SearchContext,
@@ -17,11 +15,14 @@ from pf_cad.assemble.rooms.moves import (
     component_contacts,
     copy_row,
     giving_up_gain,
+    guide_gain,
+    is_slipped,
     offer,
     score_contacts,
     score_pair,
     set_status,
     show_state,
+    sketch_offset,
 )
 from pf_cad.assemble.rooms.poses import pose_by_opening
 from pf_cad.assemble.rooms.problem import Bodies
@@ -49,22 +50,36 @@ def fill_joint_gains(context: SearchContext, gains: np.ndarray) -> None:
             gain = score_pair(context, one, other)
             joints = 0
             for opening in range(bodies.first_opening[one], bodies.first_opening[one + 1]):
-                joints += status[opening] == MET and bodies.opening_kind[opening] != WINDOW
+                joints += status[opening] >= 0 and bodies.opening_kind[opening] != WINDOW
             gains[door, mate] = gains[mate, door] = gain / max(joints, 1)
 
 
 @inlined
 def _try_joint(
-    context: SearchContext, components: np.ndarray, status: np.ndarray, door: int, mate: int
+    context: SearchContext,
+    components: np.ndarray,
+    status: np.ndarray,
+    offset: complex,
+    door: int,
+    mate: int,
+    tried: int,
 ) -> float:
-    """What a state gains by this joint. The world is left showing the mate's body in its pose."""
+    """What a state gains by this joint, or minus infinity if the guide rules it out.
+
+    The world is left showing the mate's body in its pose. `tried` mates came before this one.
+    """
     bodies, world = context.bodies, context.world
     body, component = body_of(bodies, mate), components[body_of(bodies, door)]
     turn, shift = pose_by_opening(bodies, world, door, mate, context.thickness)
+    guided = guide_gain(context, offset, body, (turn, shift))
+    if guided < CLUES.hopeless_move or (
+        tried >= CLUES.slipped_mates and is_slipped(context, body, turn)
+    ):
+        return -np.inf
     place(bodies, world, body, turn, shift)
     copy_row(status, context.trial)
     count = component_contacts(context, components, component, body)
-    return score_contacts(context.scores, context.contacts[:count], context.trial)
+    return guided + score_contacts(context.scores, context.contacts[:count], context.trial)
 
 
 @kernel
@@ -79,6 +94,7 @@ def rate_doors(
     bodies = context.bodies
     show_state(bodies, context.world, states, 0)
     tries, components, status = 0, states.components[0], states.status[0]
+    offset = sketch_offset(context.guide, states, 0)
     for door in context.door_order:
         if status[door] != FREE or components[body_of(bodies, door)] < 0:
             continue
@@ -90,9 +106,10 @@ def rate_doors(
             if mate < 0 or mates_tried == BEAM.max_mates:
                 break
             if components[body_of(bodies, mate)] < 0:
-                gain = _try_joint(context, components, status, door, mate)
-                best, rest = max(best, gain), np.logaddexp(rest, min(best, gain))
-                mates_tried += 1
+                gain = _try_joint(context, components, status, offset, door, mate, mates_tried)
+                if gain > -np.inf:
+                    best, rest = max(best, gain), np.logaddexp(rest, min(best, gain))
+                    mates_tried += 1
         priority[door] = best - rest + min(best, 0.0) / 2
         tries += mates_tried
     for body in range(len(components)):
@@ -122,6 +139,7 @@ def offer_door_moves(context: SearchContext, states: States, moves: Moves) -> in
         show_state(bodies, world, states, state)
         copy_row(states.status[state], status)
         components, score, fair_doors = states.components[state], states.scores[state], 0
+        offset = sketch_offset(context.guide, states, state)
         for rank, door in enumerate(context.door_order):
             component = components[body_of(bodies, door)]
             if status[door] != FREE or component < 0:
@@ -135,7 +153,9 @@ def offer_door_moves(context: SearchContext, states: States, moves: Moves) -> in
                 body = body_of(bodies, mate)
                 if components[body] >= 0:
                     continue
-                gain = _try_joint(context, components, status, door, mate)
+                gain = _try_joint(context, components, status, offset, door, mate, mates_tried)
+                if gain == -np.inf:
+                    continue
                 turn, shift = world.pose[body, 0], world.pose[body, 1]
                 offer(bodies, moves, state, Move(score + gain, body, component, rank, turn, shift))
                 best, is_fair = max(best, score + gain), is_fair or gain > BEAM.fair_gain
@@ -159,6 +179,7 @@ def _offer_new_component(
     for body in context.body_order:
         if components[body] < 0:
             score = moves.doorless_scores[state] - BEAM.new_component_cost
-            move = Move(score, body, newest + 1, len(context.door_order), 1 + 0j, 0j)
+            turn = context.guide.turns[body] if len(context.guide.turns) else 1 + 0j
+            move = Move(score, body, newest + 1, len(context.door_order), turn, 0j)
             offer(context.bodies, moves, state, move)
             return

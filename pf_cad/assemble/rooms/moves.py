@@ -11,13 +11,20 @@ import numpy as np
 
 from pf_cad.assemble.common.equivalence import placed_alike
 from pf_cad.assemble.common.jit import inlined, kernel
-from pf_cad.assemble.rooms.config import BEAM
+from pf_cad.assemble.rooms.clue_kernels import (
+    FREE,
+    GIVEN_UP,
+    DoorOrder,
+    PoseGuide,
+    keeps_heading,
+    order_gain,
+    student_log_density,
+)
+from pf_cad.assemble.rooms.config import BEAM, CLUES
 from pf_cad.assemble.rooms.contacts import NO_CONTACTS, find_contacts, is_near, place
-from pf_cad.assemble.rooms.poses import refined_pose
+from pf_cad.assemble.rooms.poses import BodyPose, refined_pose
 from pf_cad.assemble.rooms.problem import Bodies
 from pf_cad.assemble.rooms.terms import Term, between_knots
-
-FREE, GIVEN_UP, MET = range(3)  # the status of an opening in a state
 
 
 class BeamScores(NamedTuple):
@@ -29,6 +36,7 @@ class BeamScores(NamedTuple):
     wall_prices: np.ndarray  # (bodies,) what each is expected to earn, if walls have to place it
     touch_scores: np.ndarray  # (bodies, bodies) from hints, or empty
     wall_bodies: np.ndarray
+    order: DoorOrder
 
 
 class SearchContext(NamedTuple):
@@ -38,6 +46,7 @@ class SearchContext(NamedTuple):
     world: Bodies
     thickness: float
     scores: BeamScores
+    guide: PoseGuide
     likely_mates: np.ndarray  # (openings, openings) best first, then -1
     door_order: np.ndarray  # in which to settle the doors
     body_order: np.ndarray  # in which to try bodies against walls
@@ -52,7 +61,7 @@ class States(NamedTuple):
     turns: np.ndarray  # (states, bodies)
     shifts: np.ndarray
     components: np.ndarray
-    status: np.ndarray  # (states, openings) FREE, GIVEN_UP or MET
+    status: np.ndarray  # (states, openings) FREE, GIVEN_UP, or the opening that it meets
     scores: np.ndarray  # (states,)
 
 
@@ -148,16 +157,55 @@ def score_contacts(scores: BeamScores, contacts: np.ndarray, status: np.ndarray)
         low, high, share = between_knots(term, contact["value"])
         height = scores.heights[low] * (1 - share) + scores.heights[high] * share
         gain += contact["amount"] * height
-        if term == Term.MEETING and status[first] != MET and status[second] != MET:
+        if term == Term.MEETING and status[first] < 0 and status[second] < 0:
             gain += scores.pair_scores[first, second] + scores.pair_scores[second, first]
             gain -= _unmet_worth(scores, status, first) + _unmet_worth(scores, status, second)
-            status[first] = status[second] = MET
+            status[first], status[second] = second, first
+            if len(scores.order.log_ratios):
+                order = scores.order
+                gain += CLUES.weight * (
+                    order_gain(order, status, first) + order_gain(order, status, second)
+                )
         elif term == Term.BLOCKED_JAMB and status[first] == FREE:
             gain += giving_up_gain(scores, first)
             status[first] = GIVEN_UP
         elif term == Term.TOUCH and has_hints and contact["value"] > BEAM.hinted_touch:
             gain += scores.touch_scores[scores.wall_bodies[first], scores.wall_bodies[second]]
     return gain
+
+
+@inlined
+def sketch_offset(guide: PoseGuide, states: States, state: int) -> complex:
+    """How far a state's newest component lies from the guide's places, on average."""
+    components, newest, total, count = states.components[state], 0, 0j, 0
+    for body in range(len(guide.places)):
+        if components[body] > newest:
+            newest, total, count = components[body], 0j, 0
+        if components[body] == newest:
+            total, count = total + states.shifts[state, body] - guide.places[body], count + 1
+    return total / max(count, 1)
+
+
+@inlined
+def is_slipped(context: SearchContext, body: int, turn: complex) -> bool:
+    """Whether this turn puts a body another way up than the guide has it."""
+    guide, symmetry = context.guide, context.bodies.symmetry[body]
+    return len(guide.turns) > 0 and not keeps_heading(
+        turn, guide.turns[body], symmetry, guide.heading_cosine
+    )
+
+
+@inlined
+def guide_gain(context: SearchContext, offset: complex, body: int, pose: BodyPose) -> float:
+    """What a pose gains from the guide, given the state's `sketch_offset`. It is never positive."""
+    guide, (turn, shift), gain = context.guide, pose, 0.0
+    if is_slipped(context, body, turn):
+        gain += np.log(CLUES.slip_chance / 3 / (1 - CLUES.slip_chance))
+    if len(guide.places):
+        apart = shift - offset - guide.places[body]
+        squared = apart.real**2 + apart.imag**2
+        gain += CLUES.place_weight * student_log_density(squared, guide.variances[body])
+    return CLUES.weight * gain
 
 
 @kernel

@@ -87,6 +87,12 @@ class Puzzle(Problem):
         return self.shapes.corner_pieces[self.walls]
 
     @cached_property
+    def dragged(self) -> np.ndarray:
+        """Which bodies the user has moved by hand since pfcad placed them, and has not pinned."""
+        moved = [bool(piece.earlier and piece.earlier.moved_since) for piece in self.survey.pieces]
+        return (np.bincount(self.piece_bodies, moved) > 0) & ~self.pinned
+
+    @cached_property
     def setting(self) -> Setting:
         """Which of `SETTINGS` this is: a survey with few doors, a large floor, or a home."""
         if np.count_nonzero(self.bodies.door_count) <= self.size / 2:

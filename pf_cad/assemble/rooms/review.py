@@ -1,6 +1,7 @@
 """The last step for rooms: choose among the candidates, finish them, and say what is in doubt."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -38,7 +39,12 @@ def conclude(
     Each has poses in the drawing's frame, joints, confidence and notes. Without `polish`, layouts
     are neither adjusted once more nor rid of stray rooms.
     """
-    return RoomReview(scorer, ranked, polish).conclude(count)
+    review = RoomReview(scorer, ranked, polish)
+    best, *others = review.conclude(count)
+    if scorer.clues:
+        layout, mates, _ = review.candidates[review.choose(1)[0]]
+        best = replace(best, notes=(*best.notes, *scorer.clues.notes(layout, mates)))
+    return [best, *others]
 
 
 class RoomReview(Review):
@@ -102,7 +108,7 @@ def _without_strays(scorer: Scorer, candidate: Candidate, confidence: np.ndarray
     labels = scorer.door_components(candidate.mates)
     is_finished = any(piece.group for piece in puzzle.survey.pieces)
     stray = confidence < (REVIEW.outbuilding_confidence if is_finished else REVIEW.stray_confidence)
-    stray &= (np.bincount(labels)[labels] == 1) & ~scorer.constraints.hinted
+    stray &= (np.bincount(labels)[labels] == 1) & ~scorer.constraints.hinted & ~puzzle.dragged
     stray[puzzle.root] = False
     own_components = layout.components.max() + np.cumsum(stray)
     return layout._replace(components=np.where(stray, own_components, layout.components))

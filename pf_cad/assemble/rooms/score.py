@@ -6,6 +6,7 @@ import numpy as np
 
 from pf_cad.assemble.common.jit import kernel
 from pf_cad.assemble.common.problem import Candidate, Layout
+from pf_cad.assemble.rooms.clues import Clues
 from pf_cad.assemble.rooms.config import SCORE
 from pf_cad.assemble.rooms.constraints import Constraints
 from pf_cad.assemble.rooms.contacts import contact_buffer, layout_contacts, movable_copy, record
@@ -60,7 +61,8 @@ class Scorer:
 
     It is the sum of the curves in `weights` over a layout's contacts, less penalties for broken
     hints and parked rooms. A model's `beliefs` add contacts of the `MODEL_TERMS`, which count if
-    the weights were fitted with a model. A `reranker` has the last word on whole layouts.
+    the weights were fitted with a model. A `reranker` has the last word on whole layouts. `clues`
+    let it use how the rooms were drawn, named and numbered.
     """
 
     def __init__(
@@ -69,9 +71,11 @@ class Scorer:
         weights: ScoreWeights,
         beliefs: Beliefs | None = None,
         reranker: Reranker | None = None,
+        clues: Clues | None = None,
     ) -> None:
         self.puzzle, self.reranker = puzzle, reranker
         self.curves, self.calibration = weights.curves[puzzle.setting], weights.calibration
+        self.clues = clues if clues and clues.by_name else None
         self.constraints = Constraints(puzzle)
         self.world = movable_copy(puzzle.bodies)
         self.buffer = contact_buffer(puzzle.bodies)
@@ -143,6 +147,8 @@ class Scorer:
         penalty = SCORE.parking_cost * (layout.component_count - 1)
         if self.puzzle.survey.constraints:
             penalty += self.constraints.penalty(layout, evidence, self.mates(evidence), self.world)
+        if self.clues:
+            penalty -= self.clues.score(layout, self.mates(evidence))
         return penalty
 
 

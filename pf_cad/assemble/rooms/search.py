@@ -9,12 +9,15 @@ from pf_cad.assemble.common.lns import NeighbourhoodSearch
 from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.rooms.adjust import adjust, straighten
 from pf_cad.assemble.rooms.beam import Beam
+from pf_cad.assemble.rooms.clues import Guidance, PairClue, guidance_of
 from pf_cad.assemble.rooms.config import SEARCH
 from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.starts import earlier_layout, snap
 from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
 from pf_cad.geometry.packed import WINDOW
 from pf_cad.hooks import Budget
+
+UNGUIDED = Guidance()
 
 
 class Search(NeighbourhoodSearch):
@@ -33,7 +36,7 @@ class Search(NeighbourhoodSearch):
         given = scorer.constraints.thickness
         self._guesses = SEARCH.thickness_guesses if given is None else (given,)
         self._tried: dict[int, LayoutSet] = {}  # by the step of their thickness
-        self._beams: dict[tuple[int, bool], Beam] = {}
+        self._beams: dict[tuple[int, bool, tuple[PairClue, ...]], Beam] = {}
 
     def propose(self, pairs: Iterable[tuple[int, int]]) -> None:
         """Consider the layout in which these openings of `Puzzle.bodies` meet, where they can."""
@@ -72,6 +75,7 @@ class Search(NeighbourhoodSearch):
         self._resume_earlier_plan()
         for thickness in self._guesses:
             self._complete(puzzle.seed(puzzle.root, thickness), width, by_walls=False)
+        self._try_clues(width)
         found = self.best.layout.thickness
         guesses = [found]
         if puzzle.setting == "home" and self._is_disconnected(self.best):
@@ -79,13 +83,51 @@ class Search(NeighbourhoodSearch):
                 each for each in self._guesses if abs(each - found) > SEARCH.other_thickness
             ]
         for thickness in guesses:
-            self._complete(puzzle.seed(puzzle.root, thickness), width, by_walls=True)
+            self._start_from(puzzle.root, thickness, width, by_walls=True)
+
+    def _try_clues(self, width: int) -> None:
+        """Build a layout under each likely set of clues, so that those which hold can show it."""
+        if self.scorer.clues is None:
+            return
+        thickness, is_root = (
+            self.best.layout.thickness,
+            np.arange(self.puzzle.size) == self.puzzle.root,
+        )
+        by_walls = self._is_disconnected(self.best)
+        for drawn, guidance in self.scorer.clues.first_guesses():
+            start = drawn.only(is_root)._replace(thickness=thickness)
+            self._complete(start, width, by_walls, guidance=guidance)
+
+    def _start_from(
+        self, body: int, thickness: float, width: int, by_walls: bool, noise_scale: float = 0.0
+    ) -> None:
+        """Build a layout afresh from one body, under the clues that the best layout bears out."""
+        start, (best, mates, _) = self.puzzle.seed(body, thickness), self.best
+        guidance = self._draw_guidance(best, mates)
+        if guidance is not UNGUIDED:
+            turns = guidance.poses.turns if len(guidance.poses.turns) else best.turns
+            in_main = self.puzzle.main_component(best)
+            start = start._replace(turns=np.where(in_main, best.turns, turns), shifts=best.shifts)
+        self._complete(start, width, by_walls, noise_scale, guidance=guidance)
+
+    def _draw_guidance(self, layout: Layout, mates: np.ndarray) -> Guidance:
+        """Guidance by each clue with its probability given a layout (Thompson sampling)."""
+        if self.scorer.clues is None:
+            return UNGUIDED
+        posteriors = self.scorer.clues.posteriors(layout, mates)
+        drawn = [clue for clue, chance in posteriors.items() if self.rng.random() < chance]
+        return guidance_of(drawn, layout) if drawn else UNGUIDED
 
     def _resume_earlier_plan(self) -> None:
         """Start from pfcad's own earlier plan, if this is one, and rebuild it where hints are."""
         if (earlier := earlier_layout(self.scorer)) is None:
             return
         self._complete(earlier, self.width, by_walls=True)
+        undragged = (earlier.components == 0) & ~self.puzzle.dragged
+        if self.puzzle.dragged.any() and undragged.any():  # snap them to the rest
+            drawn = earlier.only(np.ones(self.puzzle.size, bool))
+            guidance = self._draw_guidance(drawn, self.scorer.mates(self.scorer.contacts(drawn)))
+            self._complete(earlier.only(undragged), self.width, True, guidance=guidance)
         hinted = np.flatnonzero(self.scorer.constraints.hinted)
         for body in hinted[: SEARCH.max_hinted_rebuilds].tolist():
             for by_walls in (False, True):
@@ -112,8 +154,8 @@ class Search(NeighbourhoodSearch):
         merits = np.bincount(puzzle.piece_bodies, puzzle.shapes.door_counts) ** 2
         merits += puzzle.bodies.radius**2 / 10
         first = self.rng.choice(puzzle.size, p=merits / merits.sum())
-        start = puzzle.seed(first, self._draw_elite().layout.thickness)
-        self._complete(start, self.width, self._is_disconnected(self.best), SEARCH.noise_scale)
+        thickness, by_walls = self._draw_elite().layout.thickness, self._is_disconnected(self.best)
+        self._start_from(first, thickness, self.width, by_walls, SEARCH.noise_scale)
 
     def _repair(self, layout: Layout, kept: np.ndarray, by_walls: bool) -> None:
         """Complete the kept part of a layout. The doors that met nothing in it are tried last."""
@@ -124,7 +166,8 @@ class Search(NeighbourhoodSearch):
             kept = _still_connected(self.scorer, mates, kept)
         width = self.width // (2 if (~kept).sum() < SEARCH.small_rebuild else 4)
         lone = mates == np.arange(len(mates))
-        self._complete(layout.only(kept), width, by_walls, SEARCH.noise_scale, lone)
+        guidance = self._draw_guidance(layout, mates)
+        self._complete(layout.only(kept), width, by_walls, SEARCH.noise_scale, lone, guidance)
 
     def _complete(
         self,
@@ -133,13 +176,17 @@ class Search(NeighbourhoodSearch):
         by_walls: bool,
         noise_scale: float = 0.0,
         last: np.ndarray | None = None,
+        guidance: Guidance = UNGUIDED,
     ) -> None:
         """Run one beam from a partial layout, and consider its best."""
         is_over = self.budget.is_over
         if self._found and is_over():
             return
-        beam = self._beam_for(start.thickness, by_walls or self.puzzle.setting == "doorless")
-        layouts = beam.complete(start, max(width, 2), self.rng, noise_scale, is_over, last)
+        by_walls = by_walls or self.puzzle.setting == "doorless"
+        beam = self._beam_for(start.thickness, by_walls, guidance.pairs)
+        layouts = beam.complete(
+            start, max(width, 2), self.rng, noise_scale, is_over, guidance, last
+        )
         self.work += beam.work
         self.beam_winners.append(layouts[0])
         if self._is_large:
@@ -154,11 +201,11 @@ class Search(NeighbourhoodSearch):
         lowest = scores.max() - SEARCH.promising_margin
         return [layouts[i] for i in np.argsort(-scores, kind="stable") if scores[i] > lowest]
 
-    def _beam_for(self, thickness: float, by_walls: bool) -> Beam:
+    def _beam_for(self, thickness: float, by_walls: bool, pairs: tuple[PairClue, ...]) -> Beam:
         step = round(thickness / SEARCH.thickness_pitch)
-        if (step, by_walls) not in self._beams:
-            self._beams[step, by_walls] = Beam(self.scorer, step * SEARCH.thickness_pitch, by_walls)
-        return self._beams[step, by_walls]
+        if (key := (step, by_walls, pairs)) not in self._beams:
+            self._beams[key] = Beam(self.scorer, step * SEARCH.thickness_pitch, by_walls, pairs)
+        return self._beams[key]
 
     def _tried_at(self, thickness: float) -> LayoutSet:
         step = round(thickness / SEARCH.thickness_pitch)

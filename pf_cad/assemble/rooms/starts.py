@@ -75,7 +75,9 @@ def earlier_layout(scorer: Scorer) -> Layout | None:
 
 
 def unmoved_bodies(puzzle: Puzzle, earlier: Layout, layouts: list[Layout]) -> np.ndarray:
-    """Which bodies each layout places as the earlier one did, as (layouts, bodies)."""
-    placed = earlier.components == 0
+    """Which bodies each layout places as pfcad did before, as (layouts, bodies)."""
+    placed = (earlier.components == 0) & ~puzzle.dragged
+    if not placed.any():
+        return np.zeros((len(layouts), puzzle.size), bool)
     whole = earlier._replace(components=np.where(placed, 0, np.cumsum(~placed)))
     return LayoutSet(puzzle, [whole, *layouts]).agreement(0)[1:] & placed

@@ -8,20 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from pf_cad.assemble.common.jit import inlined, kernel
-from pf_cad.assemble.rooms.config import BEAM
+from pf_cad.assemble.rooms.clue_kernels import FREE, GIVEN_UP
+from pf_cad.assemble.rooms.config import BEAM, CLUES
 from pf_cad.assemble.rooms.contacts import box_distance, is_near, place
 from pf_cad.assemble.rooms.moves import (
-    FREE,
-    GIVEN_UP,
     Move,
     Moves,
     SearchContext,
     States,
     body_of,
+    guide_gain,
     offer,
     score_pair,
     set_status,
     show_state,
+    sketch_offset,
 )
 from pf_cad.assemble.rooms.poses import BodyPose, pose_by_corner, pose_by_opening
 from pf_cad.assemble.rooms.problem import (
@@ -62,6 +63,7 @@ class _Site(NamedTuple):
     components: np.ndarray
     component: int
     waiting: np.ndarray  # the bodies to try
+    offset: complex  # its `sketch_offset`
 
 
 @kernel
@@ -75,7 +77,7 @@ def offer_wall_moves(
             continue
         show_state(context.bodies, context.world, states, state)
         cache.visit[0] += 1
-        site = _site(context, cache, states.components[state], state)
+        site = _site(context, cache, states, state)
         floor, corners = _offer_corner_moves(context, cache, site, moves, floor)
         floor, windows = _offer_window_moves(context, cache, site, moves, floor)
         tries += corners + windows
@@ -83,14 +85,16 @@ def offer_wall_moves(
 
 
 @inlined
-def _site(context: SearchContext, cache: PoseCache, components: np.ndarray, state: int) -> _Site:
+def _site(context: SearchContext, cache: PoseCache, states: States, state: int) -> _Site:
+    components = states.components[state]
     newest, count = components[0], 0
     for body in context.body_order:
         newest = max(newest, components[body])
         if components[body] < 0 and count < len(cache.waiting):
             cache.waiting[count] = body
             count += 1
-    return _Site(state, components, newest, cache.waiting[:count])
+    offset = sketch_offset(context.guide, states, state)
+    return _Site(state, components, newest, cache.waiting[:count], offset)
 
 
 @inlined
@@ -154,13 +158,15 @@ def _offer_pose(
     pose: BodyPose,
 ) -> float:
     """Offer a body in this pose, if it is new and scores over `floor`. Returns the new floor."""
-    turn, shift = pose
+    (turn, shift), guided = pose, guide_gain(context, site.offset, body, pose)
+    if guided < CLUES.hopeless_move:
+        return floor
     key = _hash(cache.visit[0], body, turn, shift, BEAM.retry_pitch)
     slot = key & (len(cache.tried) - 1)
     if cache.tried[slot] == key:
         return floor
     cache.tried[slot] = key
-    gain = _pose_gain(context, cache, site.components, host, body, pose)
+    gain = guided + _pose_gain(context, cache, site.components, host, body, pose)
     score = moves.doorless_scores[site.state] + gain - context.scores.wall_prices[body]
     if score > floor:
         move = Move(score, body, site.component, len(context.door_order), turn, shift)

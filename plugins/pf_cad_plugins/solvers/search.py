@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pf_cad.hooks import Budget, Options, Solver, hookimpl
 from pf_cad.model import Arrangement, Survey
-from pf_cad_plugins.common.options import SCORE
+from pf_cad_plugins.common.options import CLUE_OPTIONS, SCORE, clue_choices
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -13,19 +13,32 @@ if TYPE_CHECKING:
 
 def _solve(survey: Survey, options: Options, rng: "Generator", budget: Budget) -> list[Arrangement]:
     folder = options["score"] and Path(options["score"])
-    solve = _solve_rooms if survey.kind == "room" else _solve_fragments
-    return solve(survey, folder, rng, budget)
+    if survey.kind == "room":
+        return _solve_rooms(survey, folder, clue_choices(options), rng, budget)
+    return _solve_fragments(survey, folder, rng, budget)
 
 
 def _solve_rooms(
-    survey: Survey, folder: Path | None, rng: "Generator", budget: Budget
+    survey: Survey,
+    folder: Path | None,
+    choices: tuple[set[str], set[str]],
+    rng: "Generator",
+    budget: Budget,
 ) -> list[Arrangement]:
-    from pf_cad.assemble import Puzzle, Scorer, Search, conclude, geometric_weights, solve_storeys
+    from pf_cad.assemble import (
+        Clues,
+        Puzzle,
+        Scorer,
+        Search,
+        conclude,
+        geometric_weights,
+        solve_storeys,
+    )
 
     weights = geometric_weights(folder)
 
     def search(puzzle: Puzzle, budget: Budget) -> list[Arrangement]:
-        scorer = Scorer(puzzle, weights)
+        scorer = Scorer(puzzle, weights, clues=Clues(puzzle, *choices))
         return conclude(scorer, Search(scorer, rng, budget).run(), budget.arrangements)
 
     return solve_storeys(survey, budget, search)
@@ -57,6 +70,10 @@ def pfcad_solvers() -> list[Solver]:
     """The solver `search`."""
     return [
         Solver(
-            name="search", api_version=1, solve=_solve, options=(SCORE,), kinds=("room", "fragment")
+            name="search",
+            api_version=1,
+            solve=_solve,
+            options=(SCORE, *CLUE_OPTIONS),
+            kinds=("room", "fragment"),
         )
     ]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pf_cad.hooks import Budget, Option, Options, Solver, hookimpl
 from pf_cad.model import Arrangement, Survey
-from pf_cad_plugins.common.options import SCORE
+from pf_cad_plugins.common.options import CLUE_OPTIONS, SCORE
 from pf_cad_plugins.solvers.diffusion.config import SAMPLES, STAGES
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ WEIGHTS = Option("weights", "Weights from `pfcad train`, in place of the shipped
 OPTIONS = (
     WEIGHTS,
     SCORE,
+    *CLUE_OPTIONS,
     Option("device", "Where the model runs: auto, cpu, cuda, cuda:1, mps ...", default="auto"),
     Option("samples", "How many diffusion samples to draw.", int, SAMPLES, minimum=1),
     Option(

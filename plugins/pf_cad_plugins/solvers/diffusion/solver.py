@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from pf_cad.assemble import (
+    Clues,
     Layout,
     Puzzle,
     Scorer,
@@ -25,6 +26,7 @@ from pf_cad.files import kept_until_changed
 from pf_cad.geometry import unit
 from pf_cad.hooks import Budget, Options
 from pf_cad.model import Arrangement, Note, PieceKind, Placement, Survey
+from pf_cad_plugins.common.options import clue_choices
 from pf_cad_plugins.solvers.diffusion.config import LARGEST_SAMPLED_JIGSAW
 from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser
 from pf_cad_plugins.solvers.diffusion.device import solve_on
@@ -60,6 +62,7 @@ def guided_scorer(
     weights: ScoreWeights,
     network: RerankerNetwork | None,
     geometric: ScoreWeights | None = None,
+    clues: Clues | None = None,
 ) -> Scorer:
     """A scorer with the denoiser's beliefs and the reranker, as far as they are given.
 
@@ -68,8 +71,8 @@ def guided_scorer(
     reranker = GraphReranker(network, puzzle) if network else None
     if proposals is None:
         curves = (geometric or geometric_weights()).curves
-        return Scorer(puzzle, replace(weights, curves=curves), None, reranker)
-    return Scorer(puzzle, weights, proposals.beliefs, reranker)
+        return Scorer(puzzle, replace(weights, curves=curves), None, reranker, clues)
+    return Scorer(puzzle, weights, proposals.beliefs, reranker, clues)
 
 
 @contextmanager
@@ -88,7 +91,9 @@ def _solve(
 ) -> list[Arrangement]:
     network = _network(Path(options["weights"] or SHIPPED[survey.kind]), survey.kind, device)
     stage, folder = options["stop_after"], options["score"] and Path(options["score"])
-    run = _Run(network, 1 if stage == "sample" else options["samples"], stage, rng)
+    run = _Run(
+        network, 1 if stage == "sample" else options["samples"], stage, clue_choices(options), rng
+    )
     with one_thread():
         if survey.kind == "room":
             return solve_storeys(survey, budget, partial(run.rooms, load_room_scores(folder)))
@@ -105,12 +110,16 @@ class _Run:
     network: Denoiser
     samples: int
     stage: str  # the last to be run
+    clue_choices: tuple[set[str], set[str]]  # the forced and the ignored
     rng: np.random.Generator
 
     def rooms(self, scores: RoomScores, puzzle: Puzzle, budget: Budget) -> list[Arrangement]:
         in_full = self.stage != "search"
         proposals = sample_rooms(self.network, puzzle, self.rng, self.samples, in_full)
-        scorer = guided_scorer(puzzle, proposals, scores.guided, scores.reranker, scores.geometric)
+        clues = Clues(puzzle, *self.clue_choices)
+        scorer = guided_scorer(
+            puzzle, proposals, scores.guided, scores.reranker, scores.geometric, clues
+        )
         search = Search(scorer, self.rng, budget)
         if proposals is None:
             ranked = search.run()
