@@ -230,7 +230,7 @@ class NumberClue(Clue):
             DoorOrder(preceding, following, ranks, walk),
             DoorOrder(following, preceding, ranks, sides),
         ]
-        return [cls("numbers", logit(CLUES.number_prior / len(orders)), order) for order in orders]
+        return [cls("numbers", logit(CLUES.number_prior), order) for order in orders]
 
     def log_ratio(self, layout: Layout, mates: np.ndarray) -> float:
         """Each two doors that follow each other round a room count."""
@@ -283,10 +283,10 @@ class Clues:
         self.puzzle = puzzle
         self.by_name: dict[str, list[Clue]] = {}  # those of one name exclude each other
         for clue in (*_pose_clues(puzzle), *NumberClue.ways(puzzle), *_pair_clues(puzzle)):
-            if clue.name in forced:
-                clue = replace(clue, prior=FORCED)
-            if clue.name not in ignored and clue.prior > CLUES.hopeless_prior:
-                self.by_name.setdefault(clue.name, []).append(clue)
+            prior = FORCED if clue.name in forced else clue.prior
+            if clue.name not in ignored and prior > CLUES.hopeless_prior:
+                prior -= CLUES.scepticism * puzzle.size * expit(-prior)
+                self.by_name.setdefault(clue.name, []).append(replace(clue, prior=prior))
 
     def score(self, layout: Layout, mates: np.ndarray) -> float:
         """What the clues add to the score of a whole layout, in log-odds."""
@@ -378,7 +378,8 @@ def _pair_clues(puzzle: Puzzle) -> Iterator[PairClue]:
     directions = puzzle.shapes.opening_directions[puzzle.openings]
     hinges = list(map(_hinge_side, openings, directions))
     opposite = [{"ahead": "behind", "behind": "ahead"}.get(side, side) for side in hinges]
-    yield from clue("hinges", hinges, opposite, CLUES.door_reliability)
+    for found_clue in clue("hinges", hinges, opposite, CLUES.door_reliability):
+        yield found_clue if "out" in swings else replace(found_clue, prior=logit(CLUES.symbol_hinge_prior))
     reveals = np.array([opening.reveal for opening in openings], float)
     alike = abs(reveals[:, None] - reveals) < CLUES.same_reveal
     yield from PairClue.of(

@@ -128,6 +128,9 @@ class ClueConfig(NamedTuple):
 
     weight: float = 1.3  # of their log-odds, since the score's are read at this temperature
     hopeless_prior: float = -3.0  # log-odds, under which a clue is not considered
+    # A search tries so many layouts that some agree with a false clue by chance. So a clue that is
+    # surely false beforehand must bring this much more evidence for each body; a likely one, less.
+    scepticism: float = 0.9
     used: float = 0.8  # the probability from which a clue is said to have been used
     hopeless_move: float = -9.0  # a pose that the clues cost more than this is not tried
     slipped_mates: int = 8  # after so many tries at a door, none that turns a room is made
@@ -154,7 +157,7 @@ class ClueConfig(NamedTuple):
     drag_angle: float = 20.0  # within which its turn is kept
     max_drag_cost: float = 25.0  # for putting it elsewhere
     parked_drag_cost: float = 5.0  # for joining it to nothing, and so leaving it where it is
-    number_prior: float = 0.5
+    number_prior: float = 0.3  # for each way of numbering
     fewest_numbered: int = 5
     numbered_share: float = 0.6  # of the rooms, which must have numbers of their own
     order_reach: int = 3  # doors apart, past which their order says nothing
@@ -169,7 +172,8 @@ class ClueConfig(NamedTuple):
         (5, 0.02),
     )
     side_steps: tuple[tuple[int, float], ...] = ((-2, 0.16), (-1, 0.16), (1, 0.16), (2, 0.16))
-    pair_prior: float = 0.5
+    pair_prior: float = 0.9
+    symbol_hinge_prior: float = 0.06  # if no door swings out, as when a stock symbol was used
     mark_reliability: float = 0.97  # that the two sides of a door agree, if the clue holds
     flat_reliability: float = 0.99
     door_reliability: float = 0.95
