@@ -26,7 +26,7 @@ class Record:
     entity: str  # the entity that it was read from; empty when writing
     piece: str  # the room's id
     source: str  # the name of the file that the room first came from
-    state: RecordState  # "placed" by pfcad, "kept" as drawn, or "pinned" by the user's move
+    state: RecordState  # "placed" by pfcad, "kept" as drawn, or "pinned" if the user had moved it
     pose: Pose
     confidence: float
     corners: tuple[Point, ...]  # where a few of its corners were put, in the file's units

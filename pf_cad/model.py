@@ -214,7 +214,7 @@ class Earlier:
 
     source: str  # the name of the file that it first came from
     confidence: float
-    moved_since: bool  # whether the user has moved it since, which pins it
+    moved_since: bool  # whether the user has moved it since, to about where it belongs
 
 
 @dataclass(frozen=True)

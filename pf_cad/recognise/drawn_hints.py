@@ -30,8 +30,6 @@ def drawn_hints(
         if number in pins:
             origin = f"{file}, entity {pins[number]} on {PIN_LAYER}"
             yield Constraint("pin", (piece.id,), origin=origin, drawn=(0, pins[number]))
-        elif piece.earlier and piece.earlier.moved_since:
-            yield Constraint("pin", (piece.id,), origin=f"{file}, a room that was moved by hand")
     for number, stroke in enumerate(sheet.drawing.strokes):
         if hint_layer(stroke.layer) == JOIN_LAYER:
             name = f"line {stroke.entity} on {JOIN_LAYER}"

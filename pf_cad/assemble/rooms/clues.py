@@ -186,9 +186,8 @@ class DragClue(Clue):
         orders = self.puzzle.bodies.symmetry
         angles = abs(np.angle((layout.turns / turns) ** orders)) / orders
         costs[angles > np.radians(CLUES.drag_angle)] = np.inf
-        in_main = self.puzzle.main_component(layout)
-        costs = np.where(in_main, np.minimum(costs, CLUES.max_drag_cost), CLUES.parked_drag_cost)
-        return -float(costs[self.dragged].sum())
+        joined = self.dragged & self.puzzle.main_component(layout)  # the others stay where they are
+        return -float(np.minimum(costs[joined], CLUES.max_drag_cost).sum())
 
     def guide(self, guidance: Guidance, reference: Layout) -> Guidance:
         """Each dragged body is led to where it was put, and every body to its present turn."""
@@ -304,9 +303,22 @@ class Clues:
             found[ways[int(np.argmax(odds))]] = float(expit(max(odds)))
         return found
 
+    def borne_out(self, layout: Layout, mates: np.ndarray) -> list[Clue]:
+        """The clues that very likely hold, if this layout is right."""
+        return [c for c, chance in self.posteriors(layout, mates).items() if chance > CLUES.used]
+
+    def upright(self, layout: Layout, mates: np.ndarray) -> Layout:
+        """The layout with each symmetric body the way up that the clues say, as its contents are."""
+        targets = guidance_of(self.borne_out(layout, mates), layout).poses.turns
+        if not len(targets):
+            return layout
+        step = 2 * np.pi / self.puzzle.bodies.symmetry
+        angles = np.round(np.angle(targets / layout.turns) / step) * step
+        return layout._replace(turns=layout.turns * np.exp(1j * angles))
+
     def notes(self, layout: Layout, mates: np.ndarray) -> list[Note]:
         """A note that says which clues the layout bears out, if it bears out any."""
-        held = (c for c, chance in self.posteriors(layout, mates).items() if chance > CLUES.used)
+        held = self.borne_out(layout, mates)
         words = "; ".join(f"{IN_WORDS[clue.name]} ({clue.name})" for clue in held)
         return [Note("clues", f"clues that were used: {words}")] if words else []
 
@@ -379,7 +391,11 @@ def _pair_clues(puzzle: Puzzle) -> Iterator[PairClue]:
     hinges = list(map(_hinge_side, openings, directions))
     opposite = [{"ahead": "behind", "behind": "ahead"}.get(side, side) for side in hinges]
     for found_clue in clue("hinges", hinges, opposite, CLUES.door_reliability):
-        yield found_clue if "out" in swings else replace(found_clue, prior=logit(CLUES.symbol_hinge_prior))
+        yield (
+            found_clue
+            if "out" in swings
+            else replace(found_clue, prior=logit(CLUES.symbol_hinge_prior))
+        )
     reveals = np.array([opening.reveal for opening in openings], float)
     alike = abs(reveals[:, None] - reveals) < CLUES.same_reveal
     yield from PairClue.of(

@@ -155,8 +155,7 @@ class ClueConfig(NamedTuple):
     guide_sigma: float = 0.7  # at least, in a beam, which knows the similarity only roughly
     drag_sigma: float = 0.3  # of the place to which a user drags a room in an output
     drag_angle: float = 20.0  # within which its turn is kept
-    max_drag_cost: float = 25.0  # for putting it elsewhere
-    parked_drag_cost: float = 5.0  # for joining it to nothing, and so leaving it where it is
+    max_drag_cost: float = 45.0  # for putting it elsewhere
     number_prior: float = 0.3  # for each way of numbering
     fewest_numbered: int = 5
     numbered_share: float = 0.6  # of the rooms, which must have numbers of their own

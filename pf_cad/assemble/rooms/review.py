@@ -79,6 +79,8 @@ class RoomReview(Review):
         puzzle, layout = self.puzzle, self.layouts[number]
         if self.polish and confidence is not None:
             layout = _without_strays(self.scorer, self.candidates[number], confidence)
+        if self.scorer.clues:
+            layout = self.scorer.clues.upright(layout, self.candidates[number].mates)
         held = (self._unmoved[number] & puzzle.main_component(layout)) | puzzle.pinned
         if held.any():
             layout = _held_in_place(puzzle, layout, held)

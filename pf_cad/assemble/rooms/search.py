@@ -128,6 +128,7 @@ class Search(NeighbourhoodSearch):
             drawn = earlier.only(np.ones(self.puzzle.size, bool))
             guidance = self._draw_guidance(drawn, self.scorer.mates(self.scorer.contacts(drawn)))
             self._complete(earlier.only(undragged), self.width, True, guidance=guidance)
+            self.consider([drawn.parking(self.puzzle.dragged)])
         hinted = np.flatnonzero(self.scorer.constraints.hinted)
         for body in hinted[: SEARCH.max_hinted_rebuilds].tolist():
             for by_walls in (False, True):
