@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude
+from pf_cad.assemble import Clues, Puzzle, Scorer, ScoreWeights, Search, conclude
 from pf_cad.assemble.common.jit import cache_files
 from pf_cad.assemble.rooms.starts import snap
 from pf_cad.hooks import Budget
@@ -12,11 +12,14 @@ from pf_cad.testing import sample_survey
 
 
 def precompile() -> None:
-    """Solve a small survey with its doors and without them, which calls every kernel."""
+    """Solve a small survey with doors, without them and with numbers, which calls every kernel."""
     survey = sample_survey()
+    rooms = [replace(p, id=f"{copy}{p.id}") for copy in "ab" for p in survey.pieces]
+    numbered = survey.part([replace(p, name=str(number)) for number, p in enumerate(rooms)])
     doorless = survey.part([replace(piece, openings=()) for piece in survey.pieces])
-    for puzzle in map(Puzzle.of, (survey, doorless)):
-        scorer = Scorer(puzzle, ScoreWeights.load())
+    for puzzle in map(Puzzle.of, (survey, doorless, numbered)):
+        clues = Clues(puzzle, forced=("headings", "places"))
+        scorer = Scorer(puzzle, ScoreWeights.load(), clues=clues)
         snap(scorer, [(0, 2)] if len(puzzle.openings) else [], 0.12)
         conclude(scorer, Search(scorer, np.random.default_rng(0), Budget()).run(), 2)
 

@@ -85,8 +85,10 @@ def with_layout_doubts(
 
 
 def hint_checksums(survey: Survey) -> set[str]:
-    """A checksum of each hint, by which a later run knows which are new."""
-    return {checksum_of(" ".join(as_lines(hint, survey))) for hint in survey.constraints}
+    """A checksum of each hint and dragged room, by which a later run knows which are new."""
+    texts = [" ".join(as_lines(hint, survey)) for hint in survey.constraints]
+    texts += [f"drag {p.id}" for p in survey.pieces if p.earlier and p.earlier.moved_since]
+    return set(map(checksum_of, texts))
 
 
 def perimeter_of(piece: Piece) -> float:

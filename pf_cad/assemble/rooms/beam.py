@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.rooms.clue_kernels import FREE, NO_ORDER, NO_POSES
-from pf_cad.assemble.rooms.clues import Guidance, PairClue
+from pf_cad.assemble.rooms.clues.hypothesis import Guidance, PairGains
+from pf_cad.assemble.rooms.clues.kernels import FREE, NO_ORDER, NO_POSES
 from pf_cad.assemble.rooms.config import BEAM, CLUES, SEARCH
 from pf_cad.assemble.rooms.door_moves import fill_joint_gains, offer_door_moves, rate_doors
 from pf_cad.assemble.rooms.moves import (
@@ -31,14 +31,14 @@ class Beam:
     """
 
     def __init__(
-        self, scorer: Scorer, thickness: float, by_walls: bool, pairs: tuple[PairClue, ...]
+        self, scorer: Scorer, thickness: float, by_walls: bool, pairs: tuple[PairGains, ...]
     ) -> None:
         self.scorer = scorer
         self.cache = PoseCache.empty() if by_walls else None
         self.work = 0.0  # of the last call, as a number of doors tried
         context = _unpriced_context(scorer, thickness, by_walls)
-        for clue in pairs:
-            context.scores.pair_scores[:] += CLUES.weight * clue.log_ratios
+        for pair in pairs:
+            context.scores.pair_scores[:] += CLUES.weight * pair.log_ratios
         gains = np.full(context.scores.pair_scores.shape, -np.inf)
         fill_joint_gains(context, gains)
         np.fill_diagonal(gains, 0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pf_cad.assemble.common.jit import inlined, kernel
-from pf_cad.assemble.rooms.clue_kernels import FREE, GIVEN_UP
+from pf_cad.assemble.rooms.clues.kernels import FREE, GIVEN_UP
 from pf_cad.assemble.rooms.config import BEAM, CLUES
 from pf_cad.assemble.rooms.contacts import box_distance, place
 from pf_cad.assemble.rooms.moves import (

@@ -11,7 +11,7 @@ import numpy as np
 
 from pf_cad.assemble.common.equivalence import placed_alike
 from pf_cad.assemble.common.jit import inlined, kernel
-from pf_cad.assemble.rooms.clue_kernels import (
+from pf_cad.assemble.rooms.clues.kernels import (
     FREE,
     GIVEN_UP,
     DoorOrder,

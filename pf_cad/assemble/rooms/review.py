@@ -86,6 +86,10 @@ class RoomReview(Review):
             layout = _held_in_place(puzzle, layout, held)
         if self.polish:
             layout, held = _polished(self.scorer, layout, held)
+        if held.any():  # a dragged room that has snapped before need not move again
+            moves = abs(layout.shifts - puzzle.centres)
+            moves += abs(layout.turns - puzzle.headings) * puzzle.bodies.radius
+            held = held | (puzzle.dragged & (moves < REVIEW.tape_tolerance))
         poses = _body_poses(puzzle, layout, held)
         return layout, [poses[body] for body in puzzle.piece_bodies]
 

@@ -9,7 +9,7 @@ from pf_cad.assemble.common.lns import NeighbourhoodSearch
 from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.rooms.adjust import adjust, straighten
 from pf_cad.assemble.rooms.beam import Beam
-from pf_cad.assemble.rooms.clues import Guidance, PairClue, guidance_of
+from pf_cad.assemble.rooms.clues.hypothesis import Guidance, PairGains, guidance_of
 from pf_cad.assemble.rooms.config import SEARCH
 from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.starts import earlier_layout, snap
@@ -36,7 +36,7 @@ class Search(NeighbourhoodSearch):
         given = scorer.constraints.thickness
         self._guesses = SEARCH.thickness_guesses if given is None else (given,)
         self._tried: dict[int, LayoutSet] = {}  # by the step of their thickness
-        self._beams: dict[tuple[int, bool, tuple[PairClue, ...]], Beam] = {}
+        self._beams: dict[tuple[int, bool, tuple[PairGains, ...]], Beam] = {}
 
     def propose(self, pairs: Iterable[tuple[int, int]]) -> None:
         """Consider the layout in which these openings of `Puzzle.bodies` meet, where they can."""
@@ -202,7 +202,7 @@ class Search(NeighbourhoodSearch):
         lowest = scores.max() - SEARCH.promising_margin
         return [layouts[i] for i in np.argsort(-scores, kind="stable") if scores[i] > lowest]
 
-    def _beam_for(self, thickness: float, by_walls: bool, pairs: tuple[PairClue, ...]) -> Beam:
+    def _beam_for(self, thickness: float, by_walls: bool, pairs: tuple[PairGains, ...]) -> Beam:
         step = round(thickness / SEARCH.thickness_pitch)
         if (key := (step, by_walls, pairs)) not in self._beams:
             self._beams[key] = Beam(self.scorer, step * SEARCH.thickness_pitch, by_walls, pairs)

@@ -184,6 +184,8 @@ def test_rooms_that_were_dragged_in_an_output_snap_into_place(pfcad, tmp_path, o
     )
     assert after[one.name].centroid.distance(polygon(other).centroid) < 0.02
     assert after[other.name].centroid.distance(polygon(one).centroid) < 0.02
+    pfcad("arrange", tmp_path / "again.dxf", "-o", tmp_path / "third.dxf", "--solver", solver)
+    assert {p.name: polygon(p) for p in pf_cad.read(tmp_path / "third.dxf").pieces} == after
 
 
 def test_a_room_that_was_dragged_clear_of_the_plan_or_pinned_stays_there():

@@ -23,7 +23,7 @@ import numba, numpy as np, pytest
 
 import pf_cad
 from flats import flat, scatter, without_doors
-from pf_cad import Constraint, Survey
+from pf_cad import Constraint, Pose, Survey
 from pf_cad.assemble.rooms.plan_contacts import label_door_components
 from pf_cad.assemble import Puzzle
 from pf_cad_training.data.generator import generate_floor, generate_plan
@@ -31,8 +31,10 @@ from shards import case_of, puzzle
 
 rooms = scatter(flat())
 hints = Constraint("next to", ("Hall", "Bath")), Constraint("pin", ("Living",))
+sketch = (replace(p.moved(Pose(*p.outline[0])), name=str(n)) for n, p in enumerate(flat()))
 surveys = [
     Survey(rooms, constraints=hints),
+    Survey(tuple(sketch)),
     Survey(tuple(map(without_doors, rooms))),
     Survey(tuple(replace(room, openings=()) for room in rooms)),
     Survey(scatter(generate_floor("bounds", 26))),

@@ -65,7 +65,8 @@ class Walls(NamedTuple):
         np.add.at(widths, (edges, shapes.opening_kinds), shapes.opening_widths)
         for end, corners in enumerate((edges, shapes.following[edges])):
             jamb = abs(shapes.opening_centres - shapes.corners[corners]) - shapes.opening_widths / 2
-            np.maximum.at(jambs[:, end], edges, np.exp(-jamb) * (shapes.opening_kinds != WINDOW))
+            nearness = np.exp(-jamb.clip(min=-1))  # a misread opening can overhang its wall by far
+            np.maximum.at(jambs[:, end], edges, nearness * (shapes.opening_kinds != WINDOW))
         columns = [
             *(np.tanh(lengths / 4), np.log(abs(lengths) + 0.3), traits, np.sqrt(widths), jambs),
             np.eye(len(ROOM_TYPES))[shapes.room_types[shapes.corner_pieces]],

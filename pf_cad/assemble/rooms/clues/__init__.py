@@ -1,0 +1,119 @@
+"""Clues: what a survey gives away beyond its shapes, each as a hypothesis that the job tests.
+
+A clue has prior odds, and for each layout a likelihood ratio: how much likelier the survey is if
+the clue holds than if it is meaningless. A layout scores log(1 + odds * ratio), the marginal over
+both. So a true clue favours the layouts that agree with it, and a false one leaves all alike.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, i0e, logit, logsumexp
+
+from pf_cad.assemble.common.problem import Layout
+from pf_cad.assemble.rooms.clues.doors import pair_clues
+from pf_cad.assemble.rooms.clues.hypothesis import FORCED, Clue, Guidance, guidance_of
+from pf_cad.assemble.rooms.clues.kernels import (
+    GIVEN_UP,
+    NO_ORDER,
+    NO_POSES,
+    DoorOrder,
+    PoseGuide,
+    fit_heading,
+    fit_places,
+    order_log_ratio,
+)
+from pf_cad.assemble.rooms.clues.numbering import NumberClue
+from pf_cad.assemble.rooms.clues.poses import PlaceClue, pose_clues
+from pf_cad.assemble.rooms.config import CLUES
+from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.geometry.packed import WINDOW
+from pf_cad.model import Note, Opening
+
+IN_WORDS = {
+    "headings": "the rooms are drawn the same way up",
+    "places": "the rooms lie roughly in their places",
+    "drags": "the rooms that were moved by hand lie roughly in their places",
+    "numbers": "the rooms' numbers follow the order of their doors",
+    "marks": "a door has the same number on both sides",
+    "flats": "the rooms' names say which flat they are in",
+    "swings": "a door swings into one of its rooms and out of the other",
+    "hinges": "a door has its hinge at the same jamb on both sides",
+    "reveals": "a door's reveal is equally deep on both sides",
+}
+
+
+class Clues:
+    """The clues that a puzzle may hold, for its `Scorer`.
+
+    Those named in `forced` are taken for true, and those in `ignored` for meaningless. The names
+    are "headings", "places", "numbers", "marks", "flats", "swings", "hinges" and "reveals".
+    """
+
+    def __init__(
+        self, puzzle: Puzzle, forced: Collection[str] = (), ignored: Collection[str] = ()
+    ) -> None:
+        self.puzzle = puzzle
+        self.by_name: dict[str, list[Clue]] = {}  # those of one name exclude each other
+        for clue in (*pose_clues(puzzle), *NumberClue.ways(puzzle), *pair_clues(puzzle)):
+            prior = FORCED if clue.name in forced else clue.prior
+            if clue.name not in ignored and prior > CLUES.hopeless_prior:
+                prior -= CLUES.scepticism * clue.freedom(puzzle) * expit(-prior)
+                self.by_name.setdefault(clue.name, []).append(replace(clue, prior=prior))
+
+    def score(self, layout: Layout, mates: np.ndarray) -> float:
+        """What the clues add to the score of a whole layout, in log-odds."""
+        total = 0.0
+        for ways in self.by_name.values():
+            odds = [way.prior + way.log_ratio(layout, mates) for way in ways]
+            total += np.logaddexp.reduce([0.0, *odds]) - np.logaddexp(0.0, ways[0].prior)
+        return CLUES.weight * float(total)
+
+    def posteriors(self, layout: Layout, mates: np.ndarray) -> dict[Clue, float]:
+        """The probability that each clue holds if this layout is right, in its likeliest way."""
+        found = {}
+        for ways in self.by_name.values():
+            odds = [way.prior + way.log_ratio(layout, mates) for way in ways]
+            found[ways[int(np.argmax(odds))]] = float(expit(max(odds)))
+        return found
+
+    def borne_out(self, layout: Layout, mates: np.ndarray) -> list[Clue]:
+        """The clues that very likely hold, if this layout is right."""
+        return [c for c, chance in self.posteriors(layout, mates).items() if chance > CLUES.used]
+
+    def upright(self, layout: Layout, mates: np.ndarray) -> Layout:
+        """The layout with each symmetric body the way up that the clues say."""
+        # To turn such a body changes no wall, so even a doubtful heading is worth keeping.
+        clues = [*self.by_name.get("headings", ()), *self.borne_out(layout, mates)]
+        targets = guidance_of(list(dict.fromkeys(clues)), layout).poses.turns
+        if not len(targets):
+            return layout
+        step = 2 * np.pi / self.puzzle.bodies.symmetry
+        angles = np.round(np.angle(targets / layout.turns) / step) * step
+        return layout._replace(turns=layout.turns * np.exp(1j * angles))
+
+    def notes(self, layout: Layout, mates: np.ndarray) -> list[Note]:
+        """A note that says which clues the layout bears out, if it bears out any."""
+        held = self.borne_out(layout, mates)
+        words = "; ".join(f"{IN_WORDS[clue.name]} ({clue.name})" for clue in held)
+        return [Note("clues", f"clues that were used: {words}")] if words else []
+
+    def first_guesses(self) -> list[tuple[Layout, Guidance]]:
+        """The ways to guide the first beams, each with a layout to take its seed from."""
+        puzzle, ways = self.puzzle, self.by_name
+        sketches = [clue for clue in ways.get("places", ()) if isinstance(clue, PlaceClue)]
+        scale = sketches[0].guessed_scale() if sketches else 1.0
+        shifts = (puzzle.centres - puzzle.centres[puzzle.root]) / scale
+        drawn = Layout(puzzle.headings, shifts, np.zeros(puzzle.size, int), 0.0)
+        plain = [each[0] for name, each in ways.items() if name not in ("places", "numbers")]
+        sets = [[*plain, walk] for walk in ways.get("numbers", ())]
+        if "headings" in ways:  # without them, a sketch does not say how to turn the first room
+            sets += [[*plain, sketch] for sketch in sketches]
+        if plain:
+            sets.append(plain)
+        return [(drawn, guidance_of(clues, drawn)) for clues in sets]

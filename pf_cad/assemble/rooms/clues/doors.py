@@ -1,0 +1,91 @@
+"""The clues that the two sides of a door share: its number, flat, swing, hinge and reveal."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logit
+
+from pf_cad.assemble.common.problem import Layout
+from pf_cad.assemble.rooms.clues.hypothesis import Clue, Guidance, PairGains
+from pf_cad.assemble.rooms.config import CLUES
+from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.geometry.packed import WINDOW
+from pf_cad.model import Opening
+
+_FLAT = re.compile(r"(\w+\W+(?:\d+\w?|[a-z]))\W+[^\W\d]")  # "flat 2" in "flat 2 kitchen"
+
+
+@dataclass(eq=False)
+class PairClue(Clue):
+    """The two sides of a door agree in something that was recorded of both."""
+
+    gains: PairGains
+
+    @classmethod
+    def of(
+        cls, name: str, puzzle: Puzzle, known: np.ndarray, agree: np.ndarray, reliability: float
+    ) -> Iterator["PairClue"]:
+        """The clue, if some doors agree and some do not. Agreeing counts more the rarer it is."""
+        owners = puzzle.opening_bodies
+        compared = np.outer(known, known) & (owners[:, None] != owners)
+        agree = agree & compared
+        if agree.any() and (compared & ~agree).any():
+            by_chance = ((agree.sum(1) + 0.5) / (compared.sum(1) + 1))[:, None]
+            ratios = np.where(agree, reliability / by_chance, (1 - reliability) / (1 - by_chance))
+            yield cls(name, logit(CLUES.pair_prior), PairGains(np.log(ratios) * compared / 2))
+
+    def log_ratio(self, layout: Layout, mates: np.ndarray) -> float:
+        """The sum over the openings that meet."""
+        return float(self.gains.log_ratios[np.arange(len(mates)), mates].sum())
+
+    def guide(self, guidance: Guidance, reference: Layout) -> Guidance:
+        """The beam adds the ratios to the scores of its pairs."""
+        return guidance._replace(pairs=(*guidance.pairs, self.gains))
+
+
+def pair_clues(puzzle: Puzzle) -> Iterator[PairClue]:
+    """The clues in what was recorded of the doors, and in the flats that rooms' names give."""
+    pieces, bodies = puzzle.survey.pieces, puzzle.bodies
+    everything = [opening for piece in pieces for opening in piece.openings]
+    openings = [everything[number] for number in puzzle.openings]
+    is_door = bodies.opening_kind != WINDOW
+
+    def clue(
+        name: str, values: list[str], mates: list[str], reliability: float
+    ) -> Iterator[PairClue]:
+        own, wanted = np.array(values, str), np.array(mates, str)
+        return PairClue.of(name, puzzle, is_door & (own != ""), own == wanted[:, None], reliability)
+
+    marks = [re.sub(r"\W|(?<!\d)0+", "", opening.number.casefold()) for opening in openings]
+    yield from clue("marks", marks, marks, CLUES.mark_reliability)
+    named = [found[1] if (found := _FLAT.match(piece.name.casefold())) else "" for piece in pieces]
+    flats = [named[number] for number in puzzle.shapes.opening_pieces[puzzle.openings]]
+    yield from clue("flats", flats, flats, CLUES.flat_reliability)
+    swings = [str(opening.swing or "") for opening in openings]
+    opposite = [{"in": "out", "out": "in"}.get(swing, swing) for swing in swings]
+    if "out" in swings:
+        yield from clue("swings", swings, opposite, CLUES.door_reliability)
+    directions = puzzle.shapes.opening_directions[puzzle.openings]
+    hinges = list(map(_hinge_side, openings, directions))
+    opposite = [{"ahead": "behind", "behind": "ahead"}.get(side, side) for side in hinges]
+    for found_clue in clue("hinges", hinges, opposite, CLUES.door_reliability):
+        yield (
+            found_clue
+            if "out" in swings
+            else replace(found_clue, prior=logit(CLUES.symbol_hinge_prior))
+        )
+    reveals = np.array([opening.reveal for opening in openings], float)
+    alike = abs(reveals[:, None] - reveals) < CLUES.same_reveal
+    yield from PairClue.of(
+        "reveals", puzzle, is_door & ~np.isnan(reveals), alike, CLUES.door_reliability
+    )
+
+
+def _hinge_side(opening: Opening, direction: complex) -> str:
+    """Where the hinge is as one goes round the room. The two sides of a door run opposite ways."""
+    if opening.hinge not in ("start", "end"):
+        return opening.hinge or ""
+    runs_with = ((complex(*opening.end) - complex(*opening.start)) / direction).real > 0
+    return "ahead" if runs_with == (opening.hinge == "end") else "behind"
