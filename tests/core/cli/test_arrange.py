@@ -105,7 +105,7 @@ def test_a_pinned_room_on_a_national_grid_stays_exactly(pfcad, tmp_path, out):
     assert misfit(pf_cad.read(out).pieces, flat()) < 0.01
 
 
-def test_own_output_is_still_movable_until_the_user_moves_a_room(pfcad, plan, out, tmp_path):
+def test_a_room_that_is_moved_far_from_an_output_stays_there_for_review(pfcad, plan, out, tmp_path):
     pfcad("arrange", plan, "-o", out)
     again = pf_cad.read(out)
     assert [p.id for p in again.pieces] == [p.id for p in pf_cad.read(plan).pieces]
@@ -117,10 +117,8 @@ def test_own_output_is_still_movable_until_the_user_moves_a_room(pfcad, plan, ou
         document.entitydb[handle].translate(50, 0, 0)
     edited = saved(document, tmp_path / "edited.dxf")
     second = tmp_path / "second.dxf"
-    pfcad("arrange", edited, "-o", second)
-    assert outlines(second)["Bath"] == outlines(edited)["Bath"]
-    assert misfit(pf_cad.read(second).pieces, flat()) < 0.01
-    assert pf_cad.read(second).pinned == {bath.id}
+    assert pfcad("arrange", edited, "-o", second).exit_code == 3
+    assert outlines(second) == outlines(edited) and not pf_cad.read(second).pinned
 
 
 def test_centre_line_rooms_keep_their_own_doors_when_read_again(pfcad, tmp_path, out):

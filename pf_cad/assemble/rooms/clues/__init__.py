@@ -5,35 +5,20 @@ the clue holds than if it is meaningless. A layout scores log(1 + odds * ratio),
 both. So a true clue favours the layouts that agree with it, and a false one leaves all alike.
 """
 
-import re
-from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit, i0e, logit, logsumexp
+from scipy.special import expit
 
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.clues.doors import pair_clues
 from pf_cad.assemble.rooms.clues.hypothesis import FORCED, Clue, Guidance, guidance_of
-from pf_cad.assemble.rooms.clues.kernels import (
-    GIVEN_UP,
-    NO_ORDER,
-    NO_POSES,
-    DoorOrder,
-    PoseGuide,
-    fit_heading,
-    fit_places,
-    order_log_ratio,
-)
 from pf_cad.assemble.rooms.clues.numbering import NumberClue
 from pf_cad.assemble.rooms.clues.poses import PlaceClue, pose_clues
 from pf_cad.assemble.rooms.config import CLUES
 from pf_cad.assemble.rooms.problem import Puzzle
-from pf_cad.geometry.packed import WINDOW
-from pf_cad.model import Note, Opening
+from pf_cad.model import Note
 
 IN_WORDS = {
     "headings": "the rooms are drawn the same way up",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, i0e, logit, logsumexp
+from scipy.special import expit, i0e, logit
 
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.clues.hypothesis import FORCED, Clue, Guidance
@@ -50,12 +50,15 @@ class HeadingClue(Clue):
         cosines = np.cos(fourths - np.linspace(0, 2 * np.pi, 180, endpoint=False)[:, None])
         densities = np.exp(concentrations * (cosines - 1)) / i0e(concentrations)
         likelihoods = np.log(CLUES.skewed_share + (1 - CLUES.skewed_share) * densities).sum(-1)
-        evidence = logsumexp(likelihoods, -1, b=1 / len(cosines))
+        evidence = np.logaddexp.reduce(likelihoods, -1) - np.log(len(cosines))
         if_true = evidence + np.log(CLUES.heading_priors)
         if_false = np.logaddexp(np.log(CLUES.scattered), np.log(CLUES.squared) + evidence[0])
         tolerance = 3 * sigmas[if_true.argmax()] + np.radians(CLUES.heading_slack)
         return cls(
-            "headings", logsumexp(if_true) - if_false, puzzle, np.cos(min(tolerance, np.pi / 4))
+            "headings",
+            np.logaddexp.reduce(if_true) - if_false,
+            puzzle,
+            np.cos(min(tolerance, np.pi / 4)),
         )
 
     def freedom(self, puzzle: Puzzle) -> float:
