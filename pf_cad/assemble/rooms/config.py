@@ -127,7 +127,7 @@ class ClueConfig(NamedTuple):
     """The priors and likelihoods of the clues. Angles are in degrees."""
 
     weight: float = 1.3  # of their log-odds, since the score's are read at this temperature
-    hopeless_prior: float = -3.0  # log-odds, under which a clue is not considered
+    hopeless_prior: float = -2.2  # log-odds, under which a clue is not considered
     # A search tries so many layouts that some agree with a false clue by chance. So a clue that is
     # surely false beforehand must bring this much more evidence for each body; a likely one, less.
     scepticism: float = 0.9
@@ -136,14 +136,14 @@ class ClueConfig(NamedTuple):
     slipped_mates: int = 8  # after so many tries at a door, none that turns a room is made
     # Rooms are square to the axes, set by eye, or turned by a compass; or else meaningless.
     heading_sigmas: tuple[float, ...] = (1.0, 5.0, 12.0)
-    heading_priors: tuple[float, ...] = (0.2, 0.05, 0.05)
+    heading_priors: tuple[float, ...] = (0.2, 0.06, 0.03)
     squared: float = 0.3  # the prior that they are square, but at any quarter turn
     scattered: float = 0.4  # and that they are at any angle
     skewed_share: float = 0.1  # of rooms, which are not square to their building
     heading_slack: float = 10.0  # beyond three sigmas
     slip_chance: float = 0.06  # that one room was drawn another way up
     sketch_if_upright: float = 0.3  # the prior of a sketch, if headings hold
-    sketch_otherwise: float = 0.01
+    sketch_otherwise: float = 0.005
     place_sigma: float = 0.5  # in a usual sketch
     place_prior_rooms: float = 3.0  # that this guess is worth
     place_freedom: float = 4.0  # of Student's t

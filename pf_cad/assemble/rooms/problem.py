@@ -233,12 +233,14 @@ def _flags(shapes: Shapes) -> np.ndarray:
 def _mark_symmetry(bodies: Bodies, body: int) -> None:
     """Record a body's order of symmetry, and which of its walls only repeat others."""
     walls = slice(*bodies.first_wall[body : body + 2])
-    openings = bodies.opening_centre[slice(*bodies.first_opening[body : body + 2])]
+    own = slice(*bodies.first_opening[body : body + 2])
+    centres, is_window = bodies.opening_centre[own], bodies.opening_kind[own] == WINDOW
     corners = bodies.wall_start[walls]
     for order, turn in ((2, -1), (4, 1j)):
         step = len(corners) // order
         errors = [*abs(np.roll(corners, step) * turn - corners)]
-        errors += [abs(openings - centre * turn).min() for centre in openings]
+        for centre, window in zip(centres, is_window, strict=True):  # a door is not like a window
+            errors.append(abs(centres[is_window == window] - centre * turn).min())
         if len(corners) % order or max(errors) > PROBLEM.same_shape:
             return
         bodies.symmetry[body] = order

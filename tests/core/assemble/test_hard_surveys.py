@@ -156,3 +156,13 @@ def test_layouts_are_alike_if_only_a_symmetric_room_is_turned():
     layouts = [Layout(true.turns * c * 1j, true.shifts * 1j + 9, *true[2:]) for c in changes]
     agreed = LayoutSet(puzzle, [true, *layouts]).agreement(0)[1:]
     assert [np.flatnonzero(~row).tolist() for row in agreed] == [[], [], [3], [4]]
+
+
+def test_a_room_with_a_door_opposite_its_window_is_not_symmetric():
+    def symmetry(kind):
+        porch = room(
+            "Porch", "other", (0, 0, 3, 2), ("door", (1, 0), (2, 0)), (kind, (1, 2), (2, 2))
+        )
+        return Puzzle.of(Survey((*flat(), porch))).bodies.symmetry[-1]
+
+    assert (symmetry("door"), symmetry("window")) == (2, 1)

@@ -73,8 +73,9 @@ class Clues:
 
     def upright(self, layout: Layout, mates: np.ndarray) -> Layout:
         """The layout with each symmetric body the way up that the clues say."""
-        # To turn such a body changes no wall, so even a doubtful heading is worth keeping.
-        clues = [*self.by_name.get("headings", ()), *self.borne_out(layout, mates)]
+        clues = self.borne_out(layout, mates)
+        if any(clue.name == "places" for clue in clues):  # symmetric bodies cannot prove headings
+            clues = [*self.by_name.get("headings", ()), *clues]
         targets = guidance_of(list(dict.fromkeys(clues)), layout).poses.turns
         if not len(targets):
             return layout
