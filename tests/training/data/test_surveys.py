@@ -16,7 +16,7 @@ from pf_cad_training.data.cases import make_case
 from pf_cad_training.data.corpus import generate_corpus, pack
 from pf_cad_training.data.generator import generate_building
 from pf_cad_training.data.noise import augment, simulate_survey
-from pf_cad_training.data.plans import wing_of
+from pf_cad_training.data.plans import part_of, wing_of
 from pf_cad_training.data.survey.clues import Clues
 from pf_cad_training.data.survey.conditions import Conditions
 from pf_cad_training.data.survey.names import flats_of
@@ -274,3 +274,14 @@ def test_numbers_follow_a_wall_with_either_hand_or_the_sides_of_a_corridor():
         assert abs(places[0] - places[1]) == pytest.approx(6)
     assert hands == {True, False}
     assert abs(np.diff(numbered_places("meaningless", 0)[1])).mean() > 6
+
+
+def test_perimeter_homes_are_connected_and_keep_their_bedrooms_on_an_outer_wall():
+    on_outside = []
+    for seed in range(30):
+        plan = generate_building(str(seed), "perimeter")
+        assert len(part_of(plan, 0, len(plan))) == len(plan)
+        indoors = [polygon(room) for room in plan if room.type != "balcony"]
+        outside = shapely.union_all(shapely.buffer(indoors, 0.3, join_style="mitre")).boundary
+        on_outside += [polygon(r).distance(outside) < 0.4 for r in plan if r.type == "bedroom"]
+    assert len(on_outside) > 30 and np.mean(on_outside) > 0.95

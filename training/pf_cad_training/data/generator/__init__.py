@@ -9,11 +9,13 @@ from pf_cad_training.data.generator.blocks import build_block
 from pf_cad_training.data.generator.growth import grow
 from pf_cad_training.data.generator.layout import lay_out
 from pf_cad_training.data.generator.openings import add_openings
+from pf_cad_training.data.generator.perimeter import line_perimeter
 from pf_cad_training.data.generator.reshape import reshape
 from pf_cad_training.data.generator.style import Style, draw_style
 from pf_cad_training.data.generator.walls import THICKEST, build_walls, finish_rooms
 
-BUILDING_SHARES = {"usual": 0.88, "masonry": 0.07, "flats": 0.05}  # in training
+# In training.
+BUILDING_SHARES = {"usual": 0.5, "perimeter": 0.38, "masonry": 0.05, "flats": 0.05, "floor": 0.02}
 MOST_BLOCK_ROOMS, USUAL_FLOOR_ROOMS = 24, (21, 60)
 
 
@@ -23,6 +25,8 @@ def generate_building(seed: str, kind: str | None = None) -> tuple[Piece, ...]:
     kind = kind or rng.choices(list(BUILDING_SHARES), list(BUILDING_SHARES.values()))[0]
     if kind == "masonry":
         return _generate(_in_masonry(draw_style(rng), rng), rng)
+    if kind == "perimeter":
+        return _generate(_round_shared_space(draw_style(rng), rng), rng)
     if kind == "flats":
         return _generate_block(rng)
     if kind == "floor":
@@ -41,6 +45,28 @@ def generate_floor(seed: str, rooms: int) -> tuple[Piece, ...]:
     rng = random.Random(seed)
     style = draw_style(rng)
     return _generate(replace(style, plan="office", room_count=rooms, raggedness=0.05), rng)
+
+
+def _round_shared_space(style: Style, rng: random.Random) -> Style:
+    """The style of a modern home, whose closed rooms line its outer walls."""
+    room_count = round(rng.triangular(2, 17, 5))
+    partition = rng.choices([0, rng.uniform(0.06, 0.17), rng.uniform(0.17, 0.3)], [1, 16, 2])[0]
+    return replace(
+        style,
+        plan="perimeter",
+        room_count=room_count,
+        roominess=style.roominess**0.7,
+        partition=partition,
+        outer_wall=partition and max(partition, rng.uniform(0.18, 0.48)),
+        unevenness=style.unevenness * (partition > 0),
+        raggedness=rng.choice([0, 0, 0, 0.1, 0.25]),
+        open_plan=rng.choice([0, 0.6, 0.9, 1.1, 1.1]),
+        closets=rng.choice([0, 0, 0.05, 0.12]),
+        loops=rng.choice([0, 0, 0.04, 0.1]),
+        sliding=rng.choice([0, 0, 0, 0.06, 0.2]),
+        windows=rng.uniform(0.6, 0.95),
+        has_party_walls=rng.random() < (0.8 if room_count < 8 else 0.35),
+    )
 
 
 def _in_masonry(style: Style, rng: random.Random) -> Style:
@@ -75,8 +101,8 @@ def _generate_block(rng: random.Random) -> tuple[Piece, ...]:
 
 def _generate(style: Style, rng: random.Random) -> tuple[Piece, ...]:
     while True:
-        rooms = grow(style, rng) if style.plan == "grown" else lay_out(style, rng)
-        rooms = reshape(rooms, style, rng)
+        method = {"grown": grow, "perimeter": line_perimeter}.get(style.plan, lay_out)
+        rooms = reshape(method(style, rng), style, rng)
         faces = build_walls(rooms, style, rng)
         if add_openings(rooms, faces, style, rng) and (pieces := finish_rooms(rooms, faces, rng)):
             return pieces

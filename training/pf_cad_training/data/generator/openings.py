@@ -38,9 +38,23 @@ def add_openings(rooms: list[Room], faces: list[list[Face]], style: Style, rng: 
         return False
     _add_entrances(rooms, every_face, style, rng)
     both_sides = rng.random() < 0.8  # whether a window is also recorded from the balcony
-    for face in every_face:
+    for face in _lit_faces(rooms, every_face, rng) if style.has_party_walls else every_face:
         _add_windows(rooms, face, both_sides, style, rng)
     return True
+
+
+def _lit_faces(rooms: list[Room], faces: list[Face], rng: Random) -> list[Face]:
+    """The faces that may have windows, if each side that no room needs for light is blind."""
+
+    def lit_rooms(some: list[Face]) -> set[int]:
+        outer = (f for f in some if not f.twin or rooms[f.twin.room].type == "balcony")
+        return {f.room for f in outer if f.length > 1.5 and rooms[f.room].type in NEEDS_DAYLIGHT}
+
+    for side in rng.sample([1, 1j, -1, -1j], 4):
+        rest = [face for face in faces if face.twin or abs(face.along - side) > 0.5]
+        if lit_rooms(rest) == lit_rooms(faces) and rng.random() < 0.85:
+            faces = rest
+    return faces
 
 
 def _affinity(first: str, second: str) -> float:
@@ -188,7 +202,11 @@ def _add_windows(
     if kind == "balcony" or (face.twin and rooms[face.twin.room].type != "balcony"):
         return
     lit = kind in NEEDS_DAYLIGHT
-    chance = style.windows * (0.75 if lit else 0.3) * (1.6 if face.twin else 1)
+    chance = (
+        style.windows
+        * (0.75 if lit else 0.3)
+        * (1.6 if face.twin or (lit and style.has_party_walls) else 1)
+    )
     for _ in range(3):
         if rng.random() > chance:
             return

@@ -16,26 +16,28 @@ BALCONY_COUNT_WEIGHTS = (22, 45, 26, 7)  # of a home with none, one, two and thr
 
 def reshape(rooms: list[Room], style: Style, rng: Random) -> list[Room]:
     """The rooms after random changes that make them less regular. The list is changed in place."""
-    if style.raggedness:
+    if style.raggedness and style.plan != "perimeter":
         _step_facade(rooms, style, rng)
     if style.plan == "sliced" and style.living_is_hub:
         _merge_into_hub(rooms, rng)
-    for room in rooms[1:]:
-        if rng.random() < 0.75 and not _borders(room, rooms[0]):
+    for room in rooms[1:] if style.plan != "perimeter" else ():
+        if rng.random() < 0.75 and not borders(room, rooms[0]):
             _add_passage(rooms, room, rng)
     for room in rooms[:]:
         if room.shape.area > 7 and rng.random() < style.closets:
             _carve_closet(rooms, room, rng)
-    corners_taken = int(rng.random() < 0.4) if style.plan == "grown" else rng.choice([0, 0, 1, 2])
+    is_tidy = style.plan in ("grown", "perimeter")
+    corners_taken = int(rng.random() < 0.4) if is_tidy else rng.choice([0, 0, 1, 2])
     for _ in range(corners_taken):
         _take_corner(rooms, rng)
-    if len(rooms) > 4 and rng.random() < (0.05 if style.plan == "grown" else 0.15):
+    if len(rooms) > 4 and rng.random() < (0.05 if is_tidy else 0.15):
         # A shaft, a stairwell, or a room that nobody entered.
         rooms.remove(min(rng.sample(rooms[1:], 2), key=lambda room: room.shape.area))
-    if style.plan != "grown" and rng.random() < 0.15:
+    if style.plan != "grown" and rng.random() < (0.06 if is_tidy else 0.15):
         _cut_facade(rooms, rng)
     if style.plan != "office":
-        for _ in range(rng.choices(range(4), BALCONY_COUNT_WEIGHTS)[0]):
+        recessed = sum(room.type == "balcony" for room in rooms)
+        for _ in range(rng.choices(range(4), BALCONY_COUNT_WEIGHTS)[0] - recessed):
             _add_balcony(rooms, style, rng)
     return rooms
 
@@ -55,7 +57,7 @@ def _rectangle(corner: complex, along: complex, across: complex) -> shapely.Poly
     return _polygon(corner, corner + along, corner + along + across, corner + across)
 
 
-def _usable(shape: shapely.Geometry) -> shapely.Polygon | None:
+def usable(shape: shapely.Geometry) -> shapely.Polygon | None:
     """The shape without needless corners, if it is one room with no sliver in it."""
     if shape.geom_type != "Polygon" or shape.is_empty or shapely.get_num_interior_rings(shape):
         return None
@@ -68,13 +70,13 @@ def _usable(shape: shapely.Geometry) -> shapely.Polygon | None:
 
 def _transfer_patch(rooms: list[Room], taker: Room, patch: shapely.Polygon) -> bool:
     """Add the patch to one room at its neighbours' cost, unless that would ruin any of them."""
-    changes = [(taker, _usable(taker.shape.union(patch)))]
+    changes = [(taker, usable(taker.shape.union(patch)))]
     for room in rooms:
         if room is not taker and room.shape.intersects(patch):
             rest = room.shape.difference(patch)
             if rest.area < room.shape.area - 1e-6:
                 roomy = rest.area > max(0.6 * room.shape.area, 0.22 * rest.length)
-                changes.append((room, _usable(rest) if roomy else None))
+                changes.append((room, usable(rest) if roomy else None))
     if any(shape is None for _, shape in changes):
         return False
     for room, shape in changes:
@@ -82,7 +84,8 @@ def _transfer_patch(rooms: list[Room], taker: Room, patch: shapely.Polygon) -> b
     return True
 
 
-def _borders(room: Room, other: Room) -> bool:
+def borders(room: Room, other: Room) -> bool:
+    """Whether two rooms share enough wall for a door."""
     return room.shape.intersection(other.shape).length > 0.95
 
 
@@ -104,8 +107,8 @@ def _merge_into_hub(rooms: list[Room], rng: Random) -> None:
     """Merge halls and dining rooms into a living room that does a hall's work."""
     for room in rooms[1:]:
         wanted = room.type in ("hall", "dining") or rng.random() < 0.1
-        if wanted and len(rooms) > 3 and _borders(room, rooms[0]):
-            merged = _usable(rooms[0].shape.union(room.shape))
+        if wanted and len(rooms) > 3 and borders(room, rooms[0]):
+            merged = usable(rooms[0].shape.union(room.shape))
             if merged:
                 rooms[0].shape = merged
                 rooms.remove(room)
@@ -132,7 +135,7 @@ def _add_passage(rooms: list[Room], room: Room, rng: Random) -> None:
         patch = _polygon(*corners_of(shapely.box(*low, *high)))
         if patch.area < 0.1 or not footprint.covers(patch):
             continue
-        if _transfer_patch(rooms, hub, patch) and _borders(room, hub):
+        if _transfer_patch(rooms, hub, patch) and borders(room, hub):
             return
 
 
@@ -199,7 +202,7 @@ def _cut_facade(rooms: list[Room], rng: Random) -> None:
     arc = [x * (1 - math.sin(a)) + y * (1 - math.cos(a)) for a in np.linspace(0, math.pi / 2, 7)]
     cut = rng.choice([[along, y], [along, y], [x, y], arc])
     waste = _polygon(corner, *(corner + point for point in cut))
-    shapes = [_usable(room.shape.difference(waste)) for room in rooms]
+    shapes = [usable(room.shape.difference(waste)) for room in rooms]
     if all(shape is not None and shape.area > 0.7 for shape in shapes):
         for room, shape in zip(rooms, shapes, strict=True):
             room.shape = shape
@@ -239,8 +242,8 @@ def _add_balcony(rooms: list[Room], style: Style, rng: Random) -> None:
             continue
         depth = round(log_uniform(rng, 1.15, deepest), 2)
         patch = _rectangle(start + along * begin, along * (end - begin), -1j * along * depth)
-        shape = _usable(patch.difference(footprint))
+        shape = usable(patch.difference(footprint))
         whole = shape and shape.area > rng.choice([0.5, 0.99]) * patch.area
-        if whole and _borders(Room("balcony", shape), host):
+        if whole and borders(Room("balcony", shape), host):
             rooms.append(Room("balcony", shape))
             return

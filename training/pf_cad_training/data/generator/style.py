@@ -10,7 +10,7 @@ from typing import Literal
 class Style:
     """The random parameters that all of one plan shares."""
 
-    plan: Literal["sliced", "grown", "office"]
+    plan: Literal["sliced", "grown", "perimeter", "office"]
     room_count: int  # before closets and balconies
     roominess: float  # scales every room's area
     module: float  # walls fall on a grid of this pitch
@@ -29,6 +29,7 @@ class Style:
     windows: float  # chance of a window in a room's outer wall
     bearing_extra: tuple[float, float] = (0.04, 0.16)  # by which a bearing wall is thicker
     thickest_bearing: float = 0.42
+    has_party_walls: bool = False  # windows are then in as few sides as will light every room
 
 
 def log_uniform(rng: Random, low: float, high: float) -> float:

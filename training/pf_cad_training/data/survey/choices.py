@@ -43,4 +43,4 @@ LAYOUTS = ("scattered", "squared", "upright", "compass", "sketch")
 NUMBERINGS = ("none", "walk", "odd-even", "meaningless")
 RECORDS = ("none", "true", "meaningless")  # how a survey gives swings, reveals and the like
 USUAL_SPREAD = 1.5  # the factor by which a sketch pulls the rooms' centres apart
-BUILDINGS = ("usual", "masonry", "flats", "floor")  # the kinds that can be generated
+BUILDINGS = ("usual", "perimeter", "masonry", "flats", "floor")  # the kinds that can be generated

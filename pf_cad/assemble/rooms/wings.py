@@ -1,0 +1,101 @@
+"""The wings of a layout: clusters of rooms that fit each other well, which move as rigid bodies.
+
+On a large floor, a beam often gets each corridor's rooms right but joins the corridors wrongly. With
+its wings contracted the puzzle is as small as a home, and a beam can try every way to join them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pf_cad.assemble.common.jit import kernel
+from pf_cad.assemble.common.problem import Layout
+from pf_cad.assemble.rooms.clues.hypothesis import Guidance, PairGains
+from pf_cad.assemble.rooms.clues.kernels import FREE, NO_POSES, fill_order_gains
+from pf_cad.assemble.rooms.config import SEARCH
+from pf_cad.assemble.rooms.contacts import contact_bodies
+from pf_cad.assemble.rooms.problem import Bodies
+from pf_cad.assemble.rooms.score import Scorer
+from pf_cad.assemble.rooms.terms import height_at
+from pf_cad.geometry import unit
+
+
+@dataclass(frozen=True)
+class Wings:
+    """A puzzle in which each wing of a layout is one body."""
+
+    scorer: Scorer  # of that puzzle, whose pieces are drawn where the layout has them
+    layout: Layout  # of the whole puzzle
+    labels: np.ndarray  # (bodies of the whole puzzle,) the wing of each
+    openings: np.ndarray  # the number in the whole puzzle of each opening that is still free
+    status: np.ndarray  # (openings of the whole puzzle,) FREE, or its mate within its wing
+
+    @classmethod
+    def of(cls, scorer: Scorer, layout: Layout, count: int, rng: np.random.Generator) -> "Wings":
+        """About so many wings of a layout, of which some are single rooms."""
+        whole, contacts = scorer.puzzle, scorer.contacts(layout)
+        mates, owners = scorer.mates(contacts), whole.opening_bodies
+        own, gains = np.arange(len(mates)), np.zeros((whole.size, whole.size))
+        _add_gains(whole.bodies, contacts, scorer.curves.final, gains)
+        np.add.at(gains, (owners, owners[mates]), SEARCH.wing_door_gain * (mates != own))
+        labels = _clusters(gains + gains.T, count, rng)
+        is_inside = (mates != own) & (labels[owners] == labels[owners[mates]])
+        puzzle = whole.contracted(layout, labels, whole.openings[~is_inside])
+        numbers = np.zeros(len(whole.shapes.opening_kinds), int)
+        numbers[whole.openings] = own
+        status = np.where(is_inside, mates, FREE).astype(np.int16)
+        return cls(scorer.of_puzzle(puzzle), layout, labels, numbers[puzzle.openings], status)
+
+    def guidance(self, whole: Guidance) -> Guidance:
+        """The guidance of a beam over the wings, from that of one in the layout's own frame."""
+        puzzle, poses = self.scorer.puzzle, NO_POSES
+        ratios = np.zeros((len(self.status), len(self.status)))
+        if len(whole.order.log_ratios):
+            fill_order_gains(whole.order, self.status, ratios)
+        ratios += sum(each.log_ratios for each in whole.pairs)
+        if len(whole.poses.turns):
+            errors = np.zeros(puzzle.size, complex)
+            np.add.at(errors, self.labels, whole.poses.turns / self.layout.turns)
+            turns = unit(errors) * puzzle.headings
+            poses = poses._replace(turns=turns, heading_cosine=whole.poses.heading_cosine)
+        return Guidance(poses, pairs=(PairGains(ratios[np.ix_(self.openings, self.openings)]),))
+
+    def expanded(self, joined: Layout) -> Layout:
+        """The layout of the whole puzzle, given one of its wings."""
+        puzzle, labels = self.scorer.puzzle, self.labels
+        turns = (joined.turns / puzzle.headings)[labels]
+        shifts = (self.layout.shifts - puzzle.centres[labels]) * turns + joined.shifts[labels]
+        components = joined.components[labels]
+        return Layout(self.layout.turns * turns, shifts, components, self.layout.thickness)
+
+
+def _clusters(gains: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Labels from agglomerative clustering, in which the two that gain most, with noise, merge.
+
+    Large clusters touch in many places whether or not they belong together, so they need more.
+    """
+    noise = rng.lognormal(0, SEARCH.wing_noise, gains.shape)
+    gains, labels = gains * np.minimum(noise, noise.T), np.arange(len(gains))
+    sizes = np.ones(len(gains))
+    for _ in range(len(gains) - count):
+        np.fill_diagonal(gains, 0)
+        merits = gains / np.minimum(sizes, sizes[:, None]) ** SEARCH.wing_size_power
+        kept, gone = divmod(int(merits.argmax()), len(gains))
+        if gains[kept, gone] <= 0:
+            break
+        gains[kept] += gains[gone]
+        gains[:, kept] += gains[:, gone]
+        gains[gone] = gains[:, gone] = 0
+        labels[labels == gone], sizes[kept] = kept, sizes[kept] + sizes[gone]
+    return np.unique(labels, return_inverse=True)[1]
+
+
+@kernel
+def _add_gains(
+    bodies: Bodies, contacts: np.ndarray, heights: np.ndarray, gains: np.ndarray
+) -> None:
+    for contact in contacts:
+        one, other = contact_bodies(bodies, contact["term"], contact["first"], contact["second"])
+        gains[one, other] += contact["amount"] * height_at(
+            heights, contact["term"], contact["value"]
+        )
