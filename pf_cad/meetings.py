@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from pf_cad.geometry import as_pairs, as_point, length_scale_of, polygon, unit
 from pf_cad.geometry.contours import MAX_SEAM_GAP, resampled, scaled_outlines
-from pf_cad.geometry.packed import THICKEST_WALL, Shapes, facing_openings, shapes_of
+from pf_cad.geometry.packed import THICKEST_WALL, WINDOW, Shapes, facing_openings, shapes_of
 from pf_cad.model import Joint, Piece, Pose, Span
 
 __all__ = ["find_joints"]
@@ -28,7 +28,8 @@ def find_joints(pieces: Sequence[Piece], poses: Sequence[Pose] | None = None) ->
     """The joints of the pieces in these poses, or as they lie, for `Arrangement.joints`.
 
     Rooms get a joint for each pair of openings that meet. Neighbours that share no opening get one
-    for their longest shared wall. Fragments get one for each seam.
+    for their longest shared wall, or for one with a door that only one of them records; that room's
+    span then names the opening. Fragments get one joint for each seam.
     """
     if pieces[0].kind == "fragment":
         return _fragment_seams(pieces, poses)
@@ -57,7 +58,7 @@ def _on_one_storey(pieces: tuple[Piece, ...], poses: tuple[Pose, ...]) -> list[J
 def _wall_joint(
     pieces: tuple[Piece, ...], poses: tuple[Pose, ...], shapes: Shapes, one: int, other: int
 ) -> list[Joint]:
-    """A joint for the longest wall that two rooms share, or none if it is too short."""
+    """A joint for a wall that two rooms share, or none if it is too short."""
     own, facing = (
         shapes.first_corners[n] + np.arange(shapes.corner_counts[n]) for n in (one, other)
     )
@@ -70,7 +71,16 @@ def _wall_joint(
     angles, gaps = np.angle(far - near), -(far + near).imag / 2
     is_wall = (abs(angles) < MAX_WALL_ANGLE) & (gaps > -MAX_WALL_OVERLAP) & (gaps < THICKEST_WALL)
     shared = np.where(is_wall, high - low, 0)
-    best = np.unravel_index(shared.argmax(), shared.shape)
+    doors = np.flatnonzero(
+        np.isin(shapes.opening_pieces, (one, other)) & (shapes.opening_kinds != WINDOW)
+    )
+    centres, edges = (
+        each[doors, None, None] for each in (shapes.opening_centres, shapes.opening_edges)
+    )
+    places = ((centres - shapes.corners[own, None]) / along).real
+    holds = ((edges == own[:, None]) | (edges == facing)) & (low < places) & (places < high)
+    holds &= shared >= SHORTEST_JOINT  # (doors, own, facing)
+    best = np.unravel_index((shared + shared.max() * holds.any(0)).argmax(), shared.shape)
     if shared[best] < SHORTEST_JOINT:
         return []
     ends = np.array([low[best], high[best]]) + 0j
@@ -78,7 +88,9 @@ def _wall_joint(
     def span(number: int, points: np.ndarray) -> Span:
         points = shapes.corners[own[best[0]]] + along[best[0]] * points
         start, end = (poses[number].inverse().apply(as_point(point)) for point in points)
-        return Span(pieces[number].id, start, end)
+        held = doors[holds[:, best[0], best[1]] & (shapes.opening_pieces[doors] == number)]
+        opening = int(held[0] - shapes.opening_pieces.searchsorted(number)) if len(held) else None
+        return Span(pieces[number].id, start, end, opening)
 
     spans = span(one, ends), span(other, ends[::-1] - 1j * gaps[best])
     return [Joint("wall", *spans, float(gaps[best]), angle=float(angles[best]))]

@@ -334,7 +334,15 @@ class Constraint:
     """A hint: something that the surveyor knows about the answer. See docs/hints.md."""
 
     kind: Literal[
-        "pin", "join", "next to", "not next to", "outside", "thickness", "distance", "perimeter"
+        "pin",
+        "join",
+        "next to",
+        "not next to",
+        "outside",
+        "thickness",
+        "distance",
+        "perimeter",
+        "flat",
     ]
     pieces: tuple[str, ...] = ()  # ids; none, if the hint is about the whole plan
     spans: tuple[Span, ...] = ()  # the doors, walls or corners that it speaks of

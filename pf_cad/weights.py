@@ -32,7 +32,7 @@ def arrays_as_bytes(arrays: Mapping[str, np.ndarray], header: Header) -> bytes:
 
 
 def read_arrays(
-    path: Path, kind: str, version: int, command: str
+    path: Path, kind: str, version: int, command: str, oldest: int | None = None
 ) -> tuple[dict[str, np.ndarray], Header]:
     """The arrays and header of a safetensors file, which `check_header` has passed."""
     try:
@@ -41,19 +41,23 @@ def read_arrays(
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: cannot be read as {kind}; {_cure(kind, command)}") from error
-    check_header(path, header, kind, version, command)
+    check_header(path, header, kind, version, command, oldest)
     return arrays, header
 
 
-def check_header(path: Path, header: Header, kind: str, version: int, command: str) -> None:
+def check_header(
+    path: Path, header: Header, kind: str, version: int, command: str, oldest: int | None = None
+) -> None:
     """Raise an InputError unless a file's `format` is `kind`, and its version is this one.
 
-    The message names the `command` that writes such files.
+    A caller that upgrades earlier versions gives the `oldest` of them. The message names the
+    `command` that writes such files.
     """
     if header.get("format") != kind:
         found = f"a {header['format']} file" if "format" in header else f"not a {kind} file"
         raise InputError(f"{path}: is {found}; {_cure(kind, command)}")
-    check_version(path, header.get("version"), version)
+    if header.get("version") not in range(oldest or version, version):
+        check_version(path, header.get("version"), version)
 
 
 def check_version(path: Path, found: object, version: int) -> None:

@@ -6,14 +6,16 @@ import numpy as np
 
 from pf_cad.assemble import Clues, Puzzle, Scorer, ScoreWeights, Search, conclude
 from pf_cad.assemble.common.jit import cache_files
+from pf_cad.assemble.rooms.clues.hypothesis import guidance_of
 from pf_cad.assemble.rooms.starts import snap
+from pf_cad.assemble.rooms.wings import Wings
 from pf_cad.hooks import Budget
 from pf_cad.testing import sample_survey
 
 
 def precompile() -> None:
     """Solve a small survey with doors, without them and with numbers, which calls every kernel."""
-    survey = sample_survey()
+    survey, rng = sample_survey(), np.random.default_rng(0)
     rooms = [replace(p, id=f"{copy}{p.id}") for copy in "ab" for p in survey.pieces]
     numbered = survey.part([replace(p, name=str(number)) for number, p in enumerate(rooms)])
     doorless = survey.part([replace(piece, openings=()) for piece in survey.pieces])
@@ -21,7 +23,10 @@ def precompile() -> None:
         clues = Clues(puzzle, forced=("headings", "places"))
         scorer = Scorer(puzzle, ScoreWeights.load(), clues=clues)
         snap(scorer, [(0, 2)] if len(puzzle.openings) else [], 0.12)
-        conclude(scorer, Search(scorer, np.random.default_rng(0), Budget()).run(), 2)
+        search = Search(scorer, rng, Budget())
+        conclude(scorer, search.run(), 2)
+        layout, ways = search.best.layout, clues.by_name.get("numbers", [])
+        Wings.of(scorer, layout, 1, rng).guidance(guidance_of(ways, layout))
 
 
 if __name__ == "__main__":

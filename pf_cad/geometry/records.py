@@ -58,12 +58,11 @@ def guessed_spread(places: np.ndarray, areas: np.ndarray) -> np.ndarray:
 
     The last axis runs over a sketch's rooms. An area of zero marks padding.
     """
+    if places.shape[-1] < 2:
+        return np.ones(places.shape[:-1])
     widths = np.sqrt(np.where(areas > 0, areas, np.nan))
     apart = abs(places[..., None] - places[..., None, :])
     ratios = np.sort(2 * apart / (widths[..., None] + widths[..., None, :]))[..., 1:3]
-    nearest = np.ma.masked_invalid(ratios.reshape(*places.shape[:-1], -1))
-    return (
-        np.maximum(np.ma.filled(np.ma.median(nearest, -1), 1), 1)
-        if nearest.size
-        else np.ones(places.shape[:-1])
-    )
+    ratios = np.sort(ratios.reshape(*places.shape[:-1], -1))  # padding, which is NaN, comes last
+    middles = np.isfinite(ratios).sum(-1, keepdims=True) // 2
+    return np.fmax(np.take_along_axis(ratios, middles, -1)[..., 0], 1)

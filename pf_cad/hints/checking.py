@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import shapely
@@ -93,6 +93,9 @@ def _result_of(hint: Constraint, arrangement: Arrangement, placed: dict[str, Pie
             return HintResult(hint, any({joint.first, joint.second} == spans for joint in between))
         case "next to" | "not next to":
             return HintResult(hint, bool(between) == (hint.kind == "next to"))
+        case "flat":
+            pairs = [(j.first.piece, j.second.piece) for j in arrangement.joints]
+            return HintResult(hint, parts_of(hint.pieces, pairs) == 1)
         case "outside":
             (door,) = spans
             start, end = map(poses[door.piece].apply, (door.start, door.end))
@@ -110,6 +113,15 @@ def _result_of(hint: Constraint, arrangement: Arrangement, placed: dict[str, Pie
             found = outer_perimeter([polygon(piece) for piece in indoors], hint)
     is_met = found is not None and abs(found - (hint.length or 0)) <= tolerance(hint)
     return HintResult(hint, is_met, found)
+
+
+def parts_of(rooms: Iterable[Hashable], neighbours: Iterable[Sequence[Hashable]]) -> int:
+    """Into how many parts some rooms fall, if only these pairs of neighbours hold together."""
+    parts = DisjointSet(rooms)
+    for one, other in neighbours:
+        if one in parts and other in parts:
+            parts.merge(one, other)
+    return int(parts.n_subsets)
 
 
 def room_beyond(start: Point, end: Point, room: Piece, placed: Iterable[Piece]) -> str | None:
@@ -183,5 +195,7 @@ def _statements(hint: Constraint) -> Iterator[tuple[Any, Any]]:
         yield from ((door, frozenset(hint.spans)) for door in hint.spans)
     if hint.kind in ("join", "next to", "not next to", "thickness") and len(rooms) == 2:
         yield rooms, hint.kind != "not next to"
+    if hint.kind == "flat":
+        yield from (((hint.kind, room), rooms) for room in rooms)
     if hint.length is not None:
         yield (hint.kind, rooms, frozenset(hint.spans), hint.outer_wall), float(hint.length)

@@ -16,6 +16,7 @@ KEYS = {
     "next_to": (),
     "not_next_to": (),
     "outside": (),
+    "flat": (),
     "thickness": ("between",),
     "distance": ("between",),
     "perimeter": ("outer_wall", "around"),
@@ -43,6 +44,9 @@ def from_table(table: Mapping[str, Any], survey: Survey) -> Constraint:
         spans = [find_corner(name, survey) for name in _names(table, "between", 2)]
     elif kind in ("pin", "next_to", "not_next_to"):
         rooms = _names(table, kind, count)
+    elif kind == "flat":
+        listed = len(table[kind]) if isinstance(table[kind], list) else 0
+        rooms = _names(table, kind, max(listed, 2))
     elif kind == "thickness" and "between" in table:
         rooms = _names(table, "between", 2)
     elif "around" in table:

@@ -1,7 +1,6 @@
 """Model files that release 0.1.0 wrote, which every later one must open. Never write them again."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,18 +8,17 @@ import pytest
 import pf_cad
 from checkout import ROOT
 from flats import flat, misfit, scatter
-from pf_cad.assemble import Puzzle, Scorer, ScoreWeights, Search, conclude
+from pf_cad.assemble import Layout, Puzzle, Scorer, ScoreWeights, Search, conclude
 from pf_cad.assemble.rooms.terms import Term, knots_of
 from pf_cad.hooks import Budget
 from pf_cad.testing import sample_survey
-from pf_cad_plugins.solvers.diffusion.config import NetworkConfig
 from pf_cad_plugins.solvers.diffusion.proposals import sample_rooms
+from pf_cad_plugins.solvers.diffusion.reranker import GraphReranker
+from pf_cad_plugins.solvers.diffusion.scores import load_reranker
 from pf_cad_plugins.solvers.diffusion.weights import load_weights
-from pf_cad_training.tasks.denoiser.config import PRESETS
 from shards import case_of, puzzle, right
 
 MODELS = ROOT / "tests" / "released" / "models"
-NETWORK = NetworkConfig(width=32, stages=1, layers=1, pair_width=4)
 
 
 def test_weights_believe_what_they_did(pfcad, plan, out):
@@ -31,8 +29,7 @@ def test_weights_believe_what_they_did(pfcad, plan, out):
     assert misfit(pf_cad.read(out).pieces, flat()) < 0.01
 
 
-def test_a_checkpoint_resumes(pfcad, tmp_path, monkeypatch):
-    monkeypatch.setitem(PRESETS, "tiny", replace(PRESETS["tiny"], network=NETWORK))
+def test_a_checkpoint_resumes(pfcad, tmp_path):
     shutil.copy(MODELS / "checkpoint.safetensors", tmp_path)
     words = "--preset", "tiny", "--generated", 20, "--device", "cpu", "-o", tmp_path
     # A run that began again would be stopped at its fifth step.
@@ -58,3 +55,13 @@ def test_the_folders_of_fit_score_and_fit_fragments_solve(tmp_path):
     rooms, case = pf_cad.Survey(scatter(flat())), case_of(puzzle("cracks"))
     assert misfit(pf_cad.arrange(rooms, score=folder).placed(rooms), flat()) < 0.01
     assert right(pf_cad.arrange(case.survey, score=folder).placed(case.survey), case.truth).all()
+
+
+def test_a_score_and_a_reranker_give_the_scores_that_they_did():
+    puzzle = Puzzle.of(pf_cad.Survey(flat()))
+    reranker = GraphReranker(load_reranker(MODELS / "judge.safetensors"), puzzle)
+    scorer = Scorer(puzzle, ScoreWeights.load(MODELS / "score.json"), reranker=reranker)
+    true = Layout(puzzle.headings, puzzle.centres, np.zeros(5, int), 0.12)
+    wrong = true._replace(shifts=true.shifts - 2j * (np.arange(5) == 3))
+    scores = [candidate.score for candidate in scorer.candidates([true, wrong])]
+    assert scores == pytest.approx([40.004, 12.596], abs=0.01)

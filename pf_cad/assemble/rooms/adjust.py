@@ -39,9 +39,15 @@ def adjust(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -> La
     """
     if scorer.constraints.thickness is not None:
         layout = layout._replace(thickness=scorer.constraints.thickness)
-    guess = layout.thickness
+    guess, roughness = layout.thickness, _roughness(scorer, layout)
+    # Rough measurements cannot tell thin walls from none, so the commonest ones count for more.
+    prior_weight = (
+        (roughness**2 - 1) * (guess < ADJUST.thickest_partition) / ADJUST.partition_sigma**2
+    )
     for cutoff in ADJUST.cutoffs:
-        matrix, rhs = _normal_equations(scorer, layout, cutoff)
+        matrix, rhs = _normal_equations(scorer, layout, cutoff * roughness**0.5)
+        matrix[-1, -1] += prior_weight
+        rhs[-1] += (ADJUST.usual_partition - layout.thickness) * prior_weight
         rhs[-1] += (guess - layout.thickness) * ADJUST.guess_sigma**-2
         if held is not None:
             fixed = np.flatnonzero(np.repeat(held, 2))
@@ -54,6 +60,20 @@ def adjust(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -> La
         thickness = max(layout.thickness + step[-1], 0.0)
         layout = Layout(layout.turns, shifts, layout.components, thickness)
     return layout
+
+
+def _roughness(scorer: Scorer, layout: Layout) -> float:
+    """The survey's errors as a multiple of the usual ones, if they are larger.
+
+    The two sides of a door differ in width by its errors alone, whatever the layout's shifts. The
+    median is taken with one pair that agrees, so that a few doors over their frames do not count.
+    """
+    if scorer.constraints.thickness is not None:
+        return 1.0
+    meetings, widths = with_terms(scorer.contacts(layout), Term.MEETING), scorer.world.opening_width
+    differences = sorted([0, *abs(widths[meetings["first"]] - widths[meetings["second"]]).tolist()])
+    median = differences[(len(differences) - 1) // 2]
+    return min(max(median / ADJUST.usual_width_difference, 1.0), ADJUST.most_roughness)
 
 
 def straighten(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -> Layout:
@@ -135,7 +155,7 @@ def _geman_mcclure_weight(residual: float, sigma: float, cutoff: float) -> float
 @inlined
 def _observe(
     equations: _NormalEquations,
-    bodies: tuple[int, int],
+    pair: tuple[int, int, float],
     direction: complex,
     residual: float,
     walls: float,
@@ -144,8 +164,10 @@ def _observe(
     """Add the observation that a residual should be zero.
 
     It grows as the second body moves along `direction`, and shrinks by `walls` usual thicknesses.
+    The `pair` is the two bodies, and the relative variance of their walls.
     """
-    (matrix, rhs), (one, other) = equations, bodies
+    (matrix, rhs), (one, other, variance) = equations, pair
+    weight /= variance
     unknowns = (2 * other, 2 * other + 1, 2 * one, 2 * one + 1, len(rhs) - 1)
     jacobian = (direction.real, direction.imag, -direction.real, -direction.imag, -walls)
     for row in range(5):
@@ -182,9 +204,10 @@ def _observe_contacts(
         wall, other_wall = first, second = contact["first"], contact["second"]
         if Term.MEETING <= term <= Term.OUTDOOR_GAP:
             wall, other_wall = world.opening_wall[first], world.opening_wall[second]
-        elif not Term.FACING <= term <= Term.IN_LINE_OUTDOOR:
+        elif not (Term.FACING <= term <= Term.IN_LINE_OUTDOOR or term == Term.SAME_WALL):
             continue
-        bodies = world.wall_body[wall], world.wall_body[other_wall]
+        variance = (world.wall_variance[wall] + world.wall_variance[other_wall]) / 2
+        pair = world.wall_body[wall], world.wall_body[other_wall], variance
         along = world.wall_direction[wall]
         outwards = -1j * along
         if term == Term.MEETING:
@@ -193,34 +216,34 @@ def _observe_contacts(
             weight = _geman_mcclure_weight(offset, ADJUST.door_sigma, 2 * cutoff)
             if world.opening_kind[first] == WINDOW:
                 weight /= 2
-            _observe(equations, bodies, along, offset, 0.0, weight)
+            _observe(equations, pair, along, offset, 0.0, weight)
         elif term == Term.OPEN_PLAN_GAP:
             weight = _geman_mcclure_weight(value, ADJUST.wall_sigma, 2 * cutoff)
-            _observe(equations, bodies, outwards, value, 0.0, weight)
+            _observe(equations, pair, outwards, value, 0.0, weight)
         elif term == Term.OUTDOOR_GAP:
             weight = ADJUST.outer_wall_sigma**-2
-            _observe(equations, bodies, outwards, value - outer_extra, 1.0, weight)
+            _observe(equations, pair, outwards, value - outer_extra, 1.0, weight)
         elif term == Term.DOOR_GAP:
             weight = _geman_mcclure_weight(value, ADJUST.thickness_sigma, cutoff) / 2
             weight = max(weight, ADJUST.min_door_gap_weight)
-            _observe(equations, bodies, outwards, value, 1.0, weight)
+            _observe(equations, pair, outwards, value, 1.0, weight)
         elif term == Term.FACING_OUTDOOR:
             weight = _geman_mcclure_weight(value - outer_extra, ADJUST.outer_wall_sigma, cutoff)
             weight = min(amount, 1.0) * weight / 3
-            _observe(equations, bodies, outwards, value - outer_extra, 1.0, weight)
+            _observe(equations, pair, outwards, value - outer_extra, 1.0, weight)
         elif term == Term.FACING_OPEN:
             weight = amount * _geman_mcclure_weight(value, ADJUST.thickness_sigma, cutoff) / 2
-            _observe(equations, bodies, outwards, value, 0.0, weight)
+            _observe(equations, pair, outwards, value, 0.0, weight)
         elif term == Term.FACING_ONCE:
             weight = amount * _geman_mcclure_weight(value, ADJUST.thickness_sigma, cutoff)
-            _observe(equations, bodies, outwards, value, 1.0, weight)
+            _observe(equations, pair, outwards, value, 1.0, weight)
             if value + thickness < -ADJUST.wall_sigma:  # rooms push each other out
                 depth = value + thickness + ADJUST.wall_sigma
                 weight = amount * ADJUST.penetration_weight
-                _observe(equations, bodies, outwards, depth, 0.0, weight)
-        elif term == Term.IN_LINE or term == Term.IN_LINE_OUTDOOR:
+                _observe(equations, pair, outwards, depth, 0.0, weight)
+        elif term == Term.IN_LINE or term == Term.IN_LINE_OUTDOOR or term == Term.SAME_WALL:
             step = _step_between(world, wall, other_wall)
             weight = amount * _geman_mcclure_weight(step, ADJUST.wall_sigma, cutoff)
             if term == Term.IN_LINE_OUTDOOR:
                 weight /= 4
-            _observe(equations, bodies, outwards, step, 0.0, weight)
+            _observe(equations, pair, outwards, step, 0.0, weight)

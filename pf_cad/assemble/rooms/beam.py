@@ -12,12 +12,14 @@ from pf_cad.assemble.rooms.door_moves import fill_joint_gains, offer_door_moves,
 from pf_cad.assemble.rooms.moves import (
     BeamScores,
     Moves,
+    PoseCache,
     SearchContext,
     States,
     apply_moves,
 )
+from pf_cad.assemble.rooms.problem import Bodies
 from pf_cad.assemble.rooms.score import Scorer
-from pf_cad.assemble.rooms.wall_moves import PoseCache, offer_wall_moves
+from pf_cad.assemble.rooms.wall_moves import offer_wall_moves
 from pf_cad.geometry.packed import WINDOW
 
 LAST = 1e3  # taken from a door's priority, to put it behind all others
@@ -33,8 +35,7 @@ class Beam:
     def __init__(
         self, scorer: Scorer, thickness: float, by_walls: bool, pairs: tuple[PairGains, ...]
     ) -> None:
-        self.scorer = scorer
-        self.cache = PoseCache.empty() if by_walls else None
+        self.scorer, self.by_walls = scorer, by_walls
         self.work = 0.0  # of the last call, as a number of doors tried
         context = _unpriced_context(scorer, thickness, by_walls)
         for pair in pairs:
@@ -43,6 +44,7 @@ class Beam:
         fill_joint_gains(context, gains)
         np.fill_diagonal(gains, 0)
         premiums, odds = _sinkhorn_matching(gains)
+        self._affinities = _affinities(scorer.world, odds) if by_walls else None
         self._certainty = odds.max(1, initial=-np.inf)
         np.fill_diagonal(odds, -np.inf)
         ranked = np.argsort(-odds, 1, kind="stable")
@@ -72,10 +74,12 @@ class Beam:
         sizes = np.log(bodies.radius) + np.diff(bodies.first_opening) / 10
         merits = sizes + noise_scale / 3 * rng.random(len(sizes))
         body_order = np.argsort(-merits, kind="stable")
-        if len(guidance.poses.places):
-            body_order = _outwards(
-                guidance.poses.places, bodies.radius, start.components >= 0, merits
-            )
+        affinities, places = self._affinities, guidance.poses.places
+        if len(places):
+            apart = abs(places[:, None] - places) - 0.7 * (bodies.radius[:, None] + bodies.radius)
+            affinities = -np.maximum(apart, 0) + (0 if affinities is None else affinities)
+        if affinities is not None and self.by_walls:
+            body_order = _outwards(affinities, start.components >= 0, merits)
         scores = self.context.scores._replace(order=guidance.order)
         context = self.context._replace(
             scores=scores, guide=guidance.poses, door_order=doors, body_order=body_order
@@ -104,10 +108,10 @@ class Beam:
         moves = Moves.empty(len(states.scores))
         self.work += offer_door_moves(context, states, moves)
         scores = moves.scores.ravel()
-        if self.cache is not None:
+        if self.by_walls:
             cut = -np.sort(-scores)[min(2 * width, len(scores) - 1)]
             floor = max(cut, scores.max() - BEAM.prune_margin)
-            tries = offer_wall_moves(context, self.cache, states, moves, floor)
+            tries = offer_wall_moves(context, states, moves, floor)
             self.work += SEARCH.wall_try_work * tries
         ranked = np.argsort(-scores, kind="stable")
         ranked = ranked[scores[ranked] > scores.max() - 2 * BEAM.prune_margin]
@@ -121,7 +125,8 @@ def _unpriced_context(scorer: Scorer, thickness: float, by_walls: bool) -> Searc
     bodies, count = scorer.puzzle.bodies, len(scorer.puzzle.openings)
     heights = scorer.curves.walls if by_walls else scorer.curves.doors
     pair_scores = scorer.pair_scores(heights) + scorer.constraints.pair_scores()
-    wall_price = 0.0 if scorer.puzzle.setting == "doorless" else BEAM.wall_price
+    prices = {"doorless": 0.0, "once": BEAM.wall_price_if_once}
+    wall_price = prices.get(scorer.puzzle.setting, BEAM.wall_price)
     scores = BeamScores(
         heights=heights,
         pair_scores=pair_scores,
@@ -140,23 +145,34 @@ def _unpriced_context(scorer: Scorer, thickness: float, by_walls: bool) -> Searc
         likely_mates=np.zeros((count, 0), int),
         door_order=np.zeros(0, int),
         body_order=np.zeros(0, int),
+        cache=PoseCache.empty(scorer.puzzle.size),
+        waiting=np.zeros(BEAM.bodies_per_step, int),
         contacts=scorer.buffer,
         trial=np.zeros(count, np.int16),
         before=np.zeros(count, np.int16),
     )
 
 
-def _outwards(
-    places: np.ndarray, radius: np.ndarray, placed: np.ndarray, merits: np.ndarray
-) -> np.ndarray:
-    """The bodies in the order of Prim's algorithm on a sketch: each beside one before it."""
-    gaps = np.maximum(abs(places[:, None] - places) - 0.7 * (radius[:, None] + radius), 0)
+def _affinities(world: Bodies, door_odds: np.ndarray) -> np.ndarray | None:
+    """The log-chance of the likeliest joint between each two bodies, if a model gives one."""
+    if not len(world.wall_odds):
+        return None
+    odds = np.exp(world.wall_odds.clip(max=30))
+    corners = (odds[..., 3] + odds[..., 1:3].max(-1)) / (1 + odds.sum(-1))
+    firsts, owners = world.first_wall[:-1], world.wall_body[world.opening_wall]
+    chances = np.maximum.reduceat(np.maximum.reduceat(corners, firsts, 0), firsts, 1)
+    np.maximum.at(chances, (owners[:, None], owners), np.exp(door_odds.clip(max=0)))
+    return BEAM.affinity_weight * np.log(chances + 1e-3)
+
+
+def _outwards(affinities: np.ndarray, placed: np.ndarray, merits: np.ndarray) -> np.ndarray:
+    """The bodies in the order of Prim's algorithm: each has a high affinity to one before it."""
     order, waiting = np.flatnonzero(placed).tolist(), ~placed
-    nearest = gaps[placed].min(0)
+    best = affinities[placed].max(0)
     while waiting.any():
-        body = int(np.where(waiting, merits - nearest, -np.inf).argmax())
+        body = int(np.where(waiting, merits + best, -np.inf).argmax())
         order.append(body)
-        waiting[body], nearest = False, np.minimum(nearest, gaps[body])
+        waiting[body], best = False, np.maximum(best, affinities[body])
     return np.array(order)
 
 

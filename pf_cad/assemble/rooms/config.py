@@ -13,9 +13,14 @@ class ProblemConfig(NamedTuple):
     core_margin: float = 0.07  # rooms shrink by this before overlap is measured, to forgive errors
     same_shape: float = 0.16  # a body that a turn changes by less is symmetric
     largest_home: int = 20  # bodies; with more, the plan is a large floor
+    sides_if_once: tuple[float, float] = (0.6, 1.32)  # for each door that a connected plan needs
     skew_angle: float = 0.075  # radians off a body's axes, past which a wall is skewed
     inward_sine: float = 0.5  # of the turn at a corner, past which it is an inward corner
     rough_error: float = 0.1  # in a wall's place, from which a room counts as only estimated
+    shortest_guess: float = 0.5  # length that was not measured, from which a wall counts as such
+    usual_error: float = 0.03  # in a wall's place; stated errors count relative to it
+    error_range: tuple[float, float] = (0.015, 0.12)  # within which they are believed
+    guess_error: float = 0.08  # in the place of a wall that was not measured
     same_room: float = 0.25  # by which two measurements of one corner may differ
     same_room_share: float = 0.08  # the same, of a room's size, since small rooms all look alike
 
@@ -26,6 +31,8 @@ class ContactConfig(NamedTuple):
     reach: float = 2.5  # bodies further apart than this do not affect each other
     parallel_sine: float = 0.07  # of the largest angle between walls that count as parallel
     deep_overlap: float = 1.0  # square metres, past which nothing else about two bodies matters
+    deep_overlap_of_captures: float = 8.0  # the same, if they may be two captures of one room
+    same_wall: float = 0.2  # step between two captures of one wall
     max_penetration: float = 0.25  # by which two faces may pass each other, and still be facing
     max_excess: float = 0.6  # of two walls that face
     close_excess: float = 0.3  # of two walls that are the sides of one partition
@@ -41,6 +48,7 @@ class ContactConfig(NamedTuple):
     blocked_excess: float = 0.35  # a blank wall that is this near blocks an opening
     open_air: float = 8.0  # a clearance this large is as good as any
     covered_excess: float = 0.3  # within which a neighbour is simply next door
+    smallest_building: int = 3  # bodies; a smaller component is only parked, and has no box
     parked_depth: float = 1.0  # how far inside the plan's box a parked wall is taken to lie
     ray_pitch: float = 0.8  # between the rays that measure a wall's clearance
     max_rays: int = 8  # for one wall
@@ -62,12 +70,16 @@ class BeamConfig(NamedTuple):
     # The price of placing a body by its walls, and as much again for each metre of its radius.
     # Without it, states that do so early crowd out those that follow the doors first.
     wall_price: float = 1.5
+    wall_price_if_once: float = 0.3
     bodies_per_step: int = 3  # tried against walls
+    affinity_weight: float = 1.0  # of a model's surest joint, beside size, in the order of bodies
+    hopeless_corner: float = -6.0  # a model's log-odds, under which a corner joint is not tried
     shortest_wall: float = 0.45  # that offers a corner joint
     corner_inset: float = 0.25  # along a wall and past a thickness, where free space is looked for
     corner_outset: float = 0.3  # the same, out from the wall
-    same_window: float = 0.3  # difference in width between two sides of one window
+    same_width: float = 0.3  # by which two records of one opening may differ
     clash_gain: float = -7.0  # between two bodies, which rules a move out
+    door_clash_gain: float = -20.0  # the same, for a move by a door
     max_wall_gain: float = 12.0  # that a move by walls is taken to bring
     cache_pitch: float = 0.02  # poses this close share a cached gain
     retry_pitch: float = 0.05  # poses this close are tried only once in a state
@@ -111,6 +123,17 @@ class SearchConfig(NamedTuple):
     worst_shares: tuple[float, float] = (0.1, 0.45)  # of the bodies, which it removes
     worst_noise: float = 0.7
     lone_door_cost: float = 2.0  # to a body's fit, if none of its doors is met
+    # A poor layout of a large floor refutes even a true clue, so a beam may follow it all the same.
+    least_clue_chance: float = 0.3
+    wing_chance: float = 0.2  # that a rebuild on a large floor takes it apart into wings
+    wing_counts: tuple[int, int] = (6, 24)
+    wing_door_gain: float = 1.5  # for each side of a door, in choosing what stays together
+    wing_noise: float = 0.4  # log-normal, on those gains
+    wing_size_power: float = 0.7  # of the smaller cluster's size, by which a gain is divided
+    wing_work: float = 150  # for each body, in contracting a puzzle
+    voters: int = 24  # the best layouts, which say whether a body is settled
+    vote_temperature: float = 2.5
+    partings: int = 2  # ways to part a layout into two buildings, which are scored in full
     hub_bonus: float = 0.4  # to its fit for each door, since a hub takes much with it
 
 
@@ -120,6 +143,7 @@ class ScoreConfig(NamedTuple):
     parking_cost: float = 1.5  # a doubtful place, marked as such, helps more than none
     broken_hint: float = 60.0  # more than geometry can ever offer
     met_hint: float = 8.0  # for a move that meets one
+    flat_exit: float = 6.0  # for each door but one that leads from a hinted flat to another room
     min_neighbour_wall: float = 0.55  # shared by rooms that are next to each other
 
 
@@ -187,6 +211,11 @@ class AdjustConfig(NamedTuple):
     thickness_sigma: float = 0.05  # of one wall, about the plan's usual thickness
     outer_wall_sigma: float = 0.12
     guess_sigma: float = 0.12  # of the usual thickness, about the search's guess
+    usual_width_difference: float = 0.035  # between the two sides of a door, in a careful survey
+    most_roughness: float = 2.5  # the same in a rough one, as a multiple of that
+    usual_partition: float = 0.13  # the prior on the usual thickness, in a rough survey
+    partition_sigma: float = 0.05
+    thickest_partition: float = 0.2  # a thicker guess is of masonry, and has no such prior
     tape_sigma: float = 0.005
     # Residuals far past this many sigmas are taken for real steps and thick walls. The cutoff
     # tightens with each iteration, so that a poor start cannot hide a true constraint.
@@ -195,8 +224,8 @@ class AdjustConfig(NamedTuple):
     damping: float = 0.05
     min_door_gap_weight: float = 10.0  # a door holds its rooms together, however thick its wall
     penetration_weight: float = 200.0  # with which overlapping rooms push each other out
-    outer_wall_ratio: float = 1.8  # of an outer wall's thickness to an inner one's
-    max_outer_wall: float = 0.3  # that this ratio may give
+    outer_wall_ratio: float = 2.1  # of an outer wall's thickness to an inner one's
+    max_outer_wall: float = 0.32  # that this ratio may give
 
 
 class ReviewConfig(NamedTuple):

@@ -11,7 +11,7 @@ from pf_cad.assemble.rooms.problem import OUTDOOR, Bodies, Puzzle
 from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
 from pf_cad.geometry import as_pairs
 from pf_cad.geometry.packed import THICKEST_WALL
-from pf_cad.hints.checking import outer_perimeter, tolerance
+from pf_cad.hints.checking import outer_perimeter, parts_of, tolerance
 from pf_cad.model import Constraint
 
 
@@ -43,7 +43,18 @@ def forbidden_mates(puzzle: Puzzle) -> np.ndarray:
         elif hint.kind == "not next to":
             one, other = (owners == numbers[room] for room in hint.pieces)
             forbidden |= np.outer(one, other) | np.outer(other, one)
-    return forbidden
+    flats = _flats(puzzle)[owners]
+    return forbidden | (np.outer(flats, flats).astype(bool) & (flats[:, None] != flats))
+
+
+def _flats(puzzle: Puzzle) -> np.ndarray:
+    """The number of the flat that a hint puts each piece in, from 1; or 0."""
+    flats, numbers = np.zeros(len(puzzle.piece_bodies), int), _numbers(puzzle)
+    for number, hint in enumerate(puzzle.survey.constraints, 1):
+        if hint.kind == "flat":
+            pieces = [numbers[room] for room in hint.pieces]
+            flats[pieces] = flats[pieces[0]] or number  # the same hint may be given twice
+    return flats
 
 
 def _doors(hint: Constraint, puzzle: Puzzle) -> list[int]:
@@ -67,12 +78,14 @@ class Constraints:
         self.hinted = np.zeros(puzzle.size, bool)  # the bodies that a hint ties into the plan
         self.thickness: float | None = None  # of the usual wall
         self.neighbours: list[tuple[list[int], Constraint]] = []  # with the pieces' numbers
+        self.flats = _flats(puzzle)
+        self._door_flats = self.flats[puzzle.shapes.opening_pieces[puzzle.openings]]
         self.tapes: list[Tape] = []
         self.perimeters: list[Constraint] = []
         for hint in puzzle.survey.constraints:
             pieces = [numbers[room] for room in hint.pieces]
             bodies = puzzle.piece_bodies[pieces]
-            self.hinted[bodies] |= hint.kind not in ("not next to", "perimeter")
+            self.hinted[bodies] |= hint.kind not in ("not next to", "perimeter", "flat")
             if hint.kind == "perimeter":
                 self.perimeters.append(hint)
             elif hint.kind == "thickness" and not pieces:
@@ -90,7 +103,9 @@ class Constraints:
     def pair_scores(self) -> np.ndarray:
         """What the beam adds when two openings meet, as (openings, openings)."""
         wanted = ~self.forbidden & self.forbidden.diagonal()[:, None]
-        return SCORE.met_hint * wanted - SCORE.broken_hint / 3 * self.forbidden
+        leaves_flat = self._door_flats[:, None] != self._door_flats
+        scores = SCORE.met_hint * wanted - SCORE.broken_hint / 3 * self.forbidden
+        return scores - SCORE.flat_exit / 2 * leaves_flat
 
     def touch_scores(self) -> np.ndarray:
         """What the beam adds when two bodies share a wall. It is empty if no hint bears on that."""
@@ -126,12 +141,25 @@ class Constraints:
         for pieces, hint in self.neighbours:
             touching = len(self.shared_walls(evidence, layout.thickness, pieces)) > 0
             broken += touching == (hint.kind == "not next to")
+        further_exits = 0
+        for flat in np.unique(self.flats[self.flats > 0]):
+            facing = with_terms(evidence, Term.FACING, Term.FACING_OUTDOOR)
+            rooms, pairs = (
+                np.flatnonzero(self.flats == flat),
+                self.puzzle.wall_pieces[ends_of(facing)],
+            )
+            if len(set(self.puzzle.piece_bodies[rooms])) == len(
+                rooms
+            ):  # groups have no contacts inside
+                broken += (parts_of(rooms.tolist(), pairs.tolist()) - 1) / 2
+            exits = (self._door_flats == flat) & (self._door_flats[mates] != flat)
+            further_exits += max(exits.sum() - 1, 0)
         lengths = [(abs(tape.span(layout)), tape.hint) for tape in self.tapes]
         lengths += [(outer_perimeter(self._indoors(layout, world), h), h) for h in self.perimeters]
         # A tape can be misread, so a length that is missed counts for less than a broken join.
         residuals = [abs(found - (hint.length or 0)) / tolerance(hint) for found, hint in lengths]
         missed = sum(min(2 * residual**2, SCORE.broken_hint / 3) for residual in residuals)
-        return float(SCORE.broken_hint * broken + missed)
+        return float(SCORE.broken_hint * broken + SCORE.flat_exit * further_exits + missed)
 
     def _indoors(self, layout: Layout, world: Bodies) -> list[shapely.Polygon]:
         """The outlines of the plan's rooms, without its balconies."""

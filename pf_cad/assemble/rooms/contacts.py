@@ -19,6 +19,7 @@ from pf_cad.assemble.rooms.problem import (
     OUTDOOR,
     SKEWED,
     STARTS_INWARD,
+    UNMEASURED,
     Bodies,
 )
 from pf_cad.assemble.rooms.terms import CONTACT, Term
@@ -75,6 +76,15 @@ def record(
     return count + 1
 
 
+@inlined
+def contact_bodies(bodies: Bodies, term: int, first: int, second: int) -> tuple[int, int]:
+    """The two bodies that a contact is between."""
+    if Term.MEETING <= term <= Term.WINDOW_ON_BALCONY:
+        first = bodies.opening_wall[first]
+        second = bodies.opening_wall[second] if term < Term.BLOCKED_DOOR else second
+    return bodies.wall_body[first], bodies.wall_body[second]
+
+
 @kernel
 def common_area(world: Bodies, one: int, other: int) -> float:
     """The area in which the cores of two bodies overlap.
@@ -111,6 +121,11 @@ def _in_line_contacts(
     """Append the contacts of two walls that run the same way, if one continues the other."""
     step, amount = abs(gap), min(world.wall_length[wall], world.wall_length[other], 1.0)
     flags, other_flags = world.wall_flags[wall], world.wall_flags[other]
+    if shared > CONTACTS.max_in_line_overlap and step < CONTACTS.same_wall:
+        if world.is_partial[world.wall_body[wall]] and world.is_partial[world.wall_body[other]]:
+            amount = min(shared, CONTACTS.long_wall)
+            return record(out, count, Term.SAME_WALL, step, amount, wall, other)
+        return count
     if step > CONTACTS.max_step or not -CONTACTS.reach <= shared <= CONTACTS.max_in_line_overlap:
         return count
     if shared < -THICKEST_WALL:
@@ -170,6 +185,9 @@ def _wall_contacts(
         count = record(out, count, term, max(start_offset, end_offset), first_metre, wall, other)
     if shared > CONTACTS.long_wall:
         shared = CONTACTS.long_wall * (1 + np.log(shared / CONTACTS.long_wall))
+    if either & UNMEASURED and is_close:
+        guesses = 2.0 if flags & other_flags & UNMEASURED else 1.0
+        count = record(out, count, Term.FACING_UNMEASURED, guesses, shared, wall, other)
     if either & OUTDOOR:
         return record(out, count, Term.FACING_OUTDOOR, excess, shared, wall, other)
     term = Term.FACING_OPEN if is_open else Term.FACING_ONCE
@@ -233,6 +251,9 @@ def _opening_contacts(
     distance, hit = cast_ray(world, world.opening_centre[opening], world.wall_direction[wall], body)
     if distance > thickness + CONTACTS.blocked_excess:
         return count
+    if len(world.through_odds):
+        term = Term.MODEL_WINDOW_THROUGH if kind == WINDOW else Term.MODEL_THROUGH
+        count = record(out, count, term, float(world.through_odds[opening, hit]), 1.0, opening, hit)
     if kind == WINDOW:
         term = Term.WINDOW_ON_BALCONY if world.wall_flags[hit] & OUTDOOR else Term.BLOCKED_WINDOW
         return record(out, count, term, distance, 1.0, opening, hit)
@@ -246,6 +267,19 @@ def _opening_contacts(
         count = record(out, count, Term.BLOCKED_BY_DOORLESS, 0.0, 1.0, opening, hit)
     term = Term.BLOCKED_OPEN_PLAN if kind == OPEN_PLAN else Term.BLOCKED_DOOR
     return record(out, count, term, distance, 1.0, opening, hit)
+
+
+@inlined
+def _same_door_contacts(world: Bodies, one: int, other: int, out: np.ndarray, count: int) -> int:
+    """Append a contact for each opening that two overlapping captures both recorded."""
+    for opening in range(world.first_opening[one], world.first_opening[one + 1]):
+        back = world.wall_direction[world.opening_wall[opening]].conjugate()
+        for second in range(world.first_opening[other], world.first_opening[other + 1]):
+            apart = abs(world.opening_centre[second] - world.opening_centre[opening])
+            cosine = (world.wall_direction[world.opening_wall[second]] * back).real
+            if apart < CONTACTS.max_door_offset and cosine > CONTACTS.opposed_cosine:
+                count = record(out, count, Term.SAME_DOOR, apart, 1.0, opening, second)
+    return count
 
 
 @inlined
@@ -283,11 +317,15 @@ def find_contacts(
     """Append all the contacts between two bodies."""
     apart = box_distance(world, one, world.box[other, 0], world.box[other, 1])
     area = common_area(world, one, other) if apart < 0 else 0.0
+    are_partial = world.is_partial[one] and world.is_partial[other]
     if area > 1e-4:
+        term = Term.OVERLAP_OF_CAPTURES if are_partial else Term.OVERLAP
         wall, second = world.first_wall[one], world.first_wall[other]
-        count = record(out, count, Term.OVERLAP, np.sqrt(area), 1.0, wall, second)
-    if area > CONTACTS.deep_overlap:
-        return count
+        count = record(out, count, term, np.sqrt(area), 1.0, wall, second)
+        if area > (CONTACTS.deep_overlap_of_captures if are_partial else CONTACTS.deep_overlap):
+            return count
+        if are_partial:
+            count = _same_door_contacts(world, one, other, out, count)
     first = count
     for wall in range(world.first_wall[one], world.first_wall[one + 1]):
         back = world.wall_direction[wall].conjugate()

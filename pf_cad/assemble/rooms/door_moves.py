@@ -3,7 +3,7 @@
 import numpy as np
 
 from pf_cad.assemble.common.jit import inlined, kernel
-from pf_cad.assemble.rooms.clues.kernels import FREE, GIVEN_UP
+from pf_cad.assemble.rooms.clues.kernels import FREE, GIVEN_UP, joint_order_gain
 from pf_cad.assemble.rooms.config import BEAM, CLUES
 from pf_cad.assemble.rooms.contacts import box_distance, place
 from pf_cad.assemble.rooms.moves import (
@@ -12,19 +12,18 @@ from pf_cad.assemble.rooms.moves import (
     SearchContext,
     States,
     body_of,
-    component_contacts,
     copy_row,
     giving_up_gain,
     guide_gain,
     is_slipped,
     offer,
-    score_contacts,
     score_pair,
     set_status,
     show_state,
     sketch_offset,
 )
-from pf_cad.assemble.rooms.poses import pose_by_opening
+from pf_cad.assemble.rooms.pair_cache import pose_gain
+from pf_cad.assemble.rooms.poses import BodyPose, pose_by_opening
 from pf_cad.assemble.rooms.problem import Bodies
 from pf_cad.geometry.packed import WINDOW
 
@@ -63,23 +62,23 @@ def _try_joint(
     door: int,
     mate: int,
     tried: int,
-) -> float:
-    """What a state gains by this joint, or minus infinity if the guide rules it out.
+) -> tuple[float, float, BodyPose]:
+    """What a state gains by this joint from its contacts and from the guide, and the pose.
 
-    The world is left showing the mate's body in its pose. `tried` mates came before this one.
+    The first gain is minus infinity if the joint is ruled out. `tried` mates came before this one.
     """
-    bodies, world = context.bodies, context.world
-    body, component = body_of(bodies, mate), components[body_of(bodies, door)]
-    turn, shift = pose_by_opening(bodies, world, door, mate, context.thickness)
-    guided = guide_gain(context, offset, body, (turn, shift))
+    bodies, scores = context.bodies, context.scores
+    host, body = body_of(bodies, door), body_of(bodies, mate)
+    pose = pose_by_opening(bodies, context.world, door, mate, context.thickness)
+    guided = guide_gain(context, offset, body, pose)
     if guided < CLUES.hopeless_move or (
-        tried >= CLUES.slipped_mates and is_slipped(context, body, turn)
+        tried >= CLUES.slipped_mates and is_slipped(context, body, pose[0])
     ):
-        return -np.inf
-    place(bodies, world, body, turn, shift)
-    copy_row(status, context.trial)
-    count = component_contacts(context, components, component, body)
-    return guided + score_contacts(context.scores, context.contacts[:count], context.trial)
+        return -np.inf, guided, pose
+    gain = pose_gain(context, components, host, body, pose, BEAM.door_clash_gain)
+    if len(scores.order.log_ratios) and gain > -np.inf:
+        gain += CLUES.weight * joint_order_gain(scores.order, status, door, mate)
+    return max(gain + giving_up_gain(scores, door), BEAM.door_clash_gain * 2), guided, pose
 
 
 @kernel
@@ -106,8 +105,10 @@ def rate_doors(
             if mate < 0 or mates_tried == BEAM.max_mates:
                 break
             if components[body_of(bodies, mate)] < 0:
-                gain = _try_joint(context, components, status, offset, door, mate, mates_tried)
-                if gain > -np.inf:
+                gain, guided, _ = _try_joint(
+                    context, components, status, offset, door, mate, mates_tried
+                )
+                if (gain := gain + guided) > -np.inf:
                     best, rest = max(best, gain), np.logaddexp(rest, min(best, gain))
                     mates_tried += 1
         priority[door] = best - rest + min(best, 0.0) / 2
@@ -153,12 +154,17 @@ def offer_door_moves(context: SearchContext, states: States, moves: Moves) -> in
                 body = body_of(bodies, mate)
                 if components[body] >= 0:
                     continue
-                gain = _try_joint(context, components, status, offset, door, mate, mates_tried)
+                gain, guided, (turn, shift) = _try_joint(
+                    context, components, status, offset, door, mate, mates_tried
+                )
                 if gain == -np.inf:
                     continue
-                turn, shift = world.pose[body, 0], world.pose[body, 1]
-                offer(bodies, moves, state, Move(score + gain, body, component, rank, turn, shift))
-                best, is_fair = max(best, score + gain), is_fair or gain > BEAM.fair_gain
+                total = score + guided + gain
+                if total > best - 2 * BEAM.prune_margin:
+                    offer(
+                        bodies, moves, state, Move(total, gain, body, component, rank, turn, shift)
+                    )
+                best, is_fair = max(best, total), is_fair or guided + gain > BEAM.fair_gain
                 mates_tried += 1
             tries, fair_doors = tries + mates_tried, fair_doors + is_fair
             score += giving_up_gain(context.scores, door)
@@ -180,6 +186,6 @@ def _offer_new_component(
         if components[body] < 0:
             score = moves.doorless_scores[state] - BEAM.new_component_cost
             turn = context.guide.turns[body] if len(context.guide.turns) else 1 + 0j
-            move = Move(score, body, newest + 1, len(context.door_order), turn, 0j)
+            move = Move(score, 0.0, body, newest + 1, len(context.door_order), turn, 0j)
             offer(context.bodies, moves, state, move)
             return

@@ -24,6 +24,8 @@ def flaws(scorer: Scorer, layout: Layout) -> Iterator[Concern]:
     blocked = with_terms(contacts, Term.BLOCKED_JAMB)
     blocked = blocked[mates[blocked["first"]] == blocked["first"]]
     sides = np.c_[owners[blocked["first"]], puzzle.wall_pieces[blocked["second"]]]
+    if puzzle.setting == "once":  # a door with one side is what this survey has in place of two
+        labels, sides = scorer.reached_components(contacts), sides[:0]
     # The surveyor's word that two rooms adjoin makes up for the door between them.
     for pieces, hint in scorer.constraints.neighbours:
         if hint.kind != "not next to":
@@ -33,7 +35,7 @@ def flaws(scorer: Scorer, layout: Layout) -> Iterator[Concern]:
     core = labels[puzzle.root] if puzzle.root_stays else np.bincount(labels, main).argmax()
     by_walls = np.flatnonzero((main & (labels != core))[puzzle.piece_bodies])
     yield by_walls, "by-walls", "placed by its walls, with no door to go by"
-    yield np.unique(sides[:, 0]), "blocked-door", "a door opens on another room's blank wall"
+    yield np.unique(sides[:, 0]), "blocked-door", "a door leads into a room that does not record it"
     widths, is_door = puzzle.bodies.opening_width, puzzle.bodies.opening_kind != WINDOW
     unlike = is_door & (abs(widths - widths[mates]) > REVIEW.width_mismatch)
     unlike &= ~scorer.constraints.forbidden.diagonal()  # a hint says that they meet

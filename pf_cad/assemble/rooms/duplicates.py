@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from pf_cad.assemble.common.result import with_rest_parked
+from pf_cad.assemble.rooms.clues.doors import flat_of
 from pf_cad.assemble.rooms.config import PROBLEM
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.geometry import fit_rigid, polygon
@@ -59,6 +60,7 @@ def _twins(puzzle: Puzzle) -> list[tuple[Piece, Piece]]:
         for one, other in combinations(numbers, 2)
         if puzzle.piece_bodies[one] != puzzle.piece_bodies[other]
         and len({pieces[one].type, pieces[other].type} - {"other"}) < 2
+        and len({flat_of(pieces[one]), flat_of(pieces[other])} - {""}) < 2
         and abs(shapes.areas[one] ** 0.5 - shapes.areas[other] ** 0.5) < 2 * PROBLEM.same_room
         and _congruent(shapes, one, other)
     ]

@@ -5,7 +5,7 @@ doors, so their plain scores do not compare. Each door that is still free theref
 price: what it earns, on average, in a matching of all doors.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -16,15 +16,17 @@ from pf_cad.assemble.rooms.clues.kernels import (
     GIVEN_UP,
     DoorOrder,
     PoseGuide,
+    joint_order_gain,
     keeps_heading,
-    order_gain,
     student_log_density,
 )
-from pf_cad.assemble.rooms.config import BEAM, CLUES
+from pf_cad.assemble.rooms.config import BEAM, CLUES, PROBLEM
 from pf_cad.assemble.rooms.contacts import NO_CONTACTS, find_contacts, is_near, place
 from pf_cad.assemble.rooms.poses import BodyPose, refined_pose
 from pf_cad.assemble.rooms.problem import Bodies
-from pf_cad.assemble.rooms.terms import Term, between_knots
+from pf_cad.assemble.rooms.terms import Term, height_at
+
+NO = cast(bool, np.False_)  # given a plain False, numba would compile the kernel a second time
 
 
 class BeamScores(NamedTuple):
@@ -39,6 +41,23 @@ class BeamScores(NamedTuple):
     order: DoorOrder
 
 
+class PoseCache(NamedTuple):
+    """Two direct-mapped hash tables, whose sizes are powers of two. A new entry evicts the old."""
+
+    keys: np.ndarray  # of two bodies and their relative pose
+    gains: np.ndarray
+    tried: np.ndarray  # the keys of the poses that were tried in the present state
+    visit: np.ndarray  # (1,) counts the states, so that `tried` need not be cleared for each
+
+    @classmethod
+    def empty(cls, bodies: int) -> "PoseCache":
+        """A cache for a puzzle of so many bodies, which holds nothing."""
+        size = 2 ** (17 if bodies <= PROBLEM.largest_home else 19)
+        return cls(
+            np.zeros(size, int), np.empty(size, np.float32), np.zeros(2**12, int), np.zeros(1, int)
+        )
+
+
 class SearchContext(NamedTuple):
     """All that the kernels of one beam share: geometry, scores, orders of work and scratch."""
 
@@ -50,6 +69,8 @@ class SearchContext(NamedTuple):
     likely_mates: np.ndarray  # (openings, openings) best first, then -1
     door_order: np.ndarray  # in which to settle the doors
     body_order: np.ndarray  # in which to try bodies against walls
+    cache: PoseCache
+    waiting: np.ndarray  # scratch for the bodies to try against walls
     contacts: np.ndarray  # scratch for the contacts of the move that is being tried
     trial: np.ndarray  # (openings,) scratch for their status after that move
     before: np.ndarray  # (openings,) and before it
@@ -69,6 +90,7 @@ class Move(NamedTuple):
     """One way to place one more body in a state."""
 
     score: float  # of the state that results
+    estimate: float  # the part of it that the new contacts are expected to bring
     body: int
     component: int
     rank: int  # the doors before this one in `SearchContext.door_order` are given up
@@ -80,6 +102,7 @@ class Moves(NamedTuple):
     """Each state's best few moves. The arrays are (states, slots), and hold a `Move`'s fields."""
 
     scores: np.ndarray  # minus infinity in an empty slot
+    estimates: np.ndarray
     bodies: np.ndarray
     components: np.ndarray
     ranks: np.ndarray
@@ -91,7 +114,7 @@ class Moves(NamedTuple):
     def empty(cls, states: int) -> "Moves":
         """Empty slots for so many states."""
         shape = states, BEAM.moves_per_state
-        arrays = [np.empty(shape, kind) for kind in (int, int, int, complex, complex)]
+        arrays = [np.empty(shape, kind) for kind in (float, int, int, int, complex, complex)]
         return cls._make([np.full(shape, -np.inf), *arrays, np.empty(states)])
 
 
@@ -113,6 +136,7 @@ def offer(bodies: Bodies, moves: Moves, state: int, move: Move) -> None:
         moves.scores[state, slot], moves.bodies[state, slot] = move.score, move.body
         moves.components[state, slot], moves.ranks[state, slot] = move.component, move.rank
         moves.turns[state, slot], moves.shifts[state, slot] = move.turn, move.shift
+        moves.estimates[state, slot] = move.estimate
 
 
 @inlined
@@ -149,23 +173,23 @@ def _unmet_worth(scores: BeamScores, status: np.ndarray, opening: int) -> float:
 
 
 @kernel
-def score_contacts(scores: BeamScores, contacts: np.ndarray, status: np.ndarray) -> float:
-    """What new contacts gain. The openings that they use are marked in `status`."""
+def score_contacts(
+    scores: BeamScores, contacts: np.ndarray, status: np.ndarray, in_order: bool
+) -> float:
+    """What new contacts gain. The openings that they use are marked in `status`.
+
+    The order of the doors counts only `in_order`, for which all of `status` must be true.
+    """
     gain, has_hints = 0.0, len(scores.touch_scores) > 0
     for contact in contacts:
         term, first, second = contact["term"], contact["first"], contact["second"]
-        low, high, share = between_knots(term, contact["value"])
-        height = scores.heights[low] * (1 - share) + scores.heights[high] * share
-        gain += contact["amount"] * height
+        gain += contact["amount"] * height_at(scores.heights, term, contact["value"])
         if term == Term.MEETING and status[first] < 0 and status[second] < 0:
             gain += scores.pair_scores[first, second] + scores.pair_scores[second, first]
             gain -= _unmet_worth(scores, status, first) + _unmet_worth(scores, status, second)
+            if in_order:
+                gain += CLUES.weight * joint_order_gain(scores.order, status, first, second)
             status[first], status[second] = second, first
-            if len(scores.order.log_ratios):
-                order = scores.order
-                gain += CLUES.weight * (
-                    order_gain(order, status, first) + order_gain(order, status, second)
-                )
         elif term == Term.BLOCKED_JAMB and status[first] == FREE:
             gain += giving_up_gain(scores, first)
             status[first] = GIVEN_UP
@@ -223,7 +247,7 @@ def score_pair(context: SearchContext, host: int, body: int) -> float:
     """What two bodies gain where the world shows them, with the context's `trial` as status."""
     out = context.contacts
     count = find_contacts(context.world, host, body, context.thickness, out, NO_CONTACTS)
-    return score_contacts(context.scores, out[:count], context.trial)
+    return score_contacts(context.scores, out[:count], context.trial, NO)
 
 
 @inlined
@@ -262,7 +286,7 @@ def apply_moves(
             if status[door] == FREE and states.components[state, body_of(bodies, door)] >= 0:
                 status[door] = GIVEN_UP
         gain = _refine(context, children, child, body, states.components[state])
-        children.scores[child] = moves.scores[state, slot] + gain
+        children.scores[child] = moves.scores[state, slot] - moves.estimates[state, slot] + gain
         child += 1
         if child == len(children.scores):
             break
@@ -273,7 +297,7 @@ def apply_moves(
 def _refine(
     context: SearchContext, states: States, state: int, body: int, others: np.ndarray
 ) -> float:
-    """Refine the newest body's pose, mark the openings that it uses, and return the gain.
+    """Refine the newest body's pose, mark the openings that it uses, and return all its gain.
 
     A joint's own errors would otherwise pass on to all that is built on it. `others` are the
     state's components without this body.
@@ -283,15 +307,16 @@ def _refine(
     contacts = context.contacts[: component_contacts(context, others, component, body)]
     turn, shift = refined_pose(context.world, contacts, body)
     copy_row(status, context.trial)
-    score = score_contacts(context.scores, contacts, status)
+    in_order = len(context.scores.order.log_ratios) > 0
+    score = score_contacts(context.scores, contacts, status, in_order)
     place(context.bodies, context.world, body, turn, shift)
     contacts = context.contacts[: component_contacts(context, others, component, body)]
-    refined_score = score_contacts(context.scores, contacts, context.trial)
+    refined_score = score_contacts(context.scores, contacts, context.trial, in_order)
     if refined_score > score - BEAM.refinement_slack:
         states.turns[state, body], states.shifts[state, body] = turn, shift
         copy_row(context.trial, status)
-        return refined_score - score
-    return 0.0
+        return refined_score
+    return score
 
 
 @inlined

@@ -45,6 +45,16 @@ def label_door_components(world: Bodies, mates: np.ndarray, labels: np.ndarray) 
             _merge_labels(world, world.opening_wall[door], world.opening_wall[mates[door]], labels)
 
 
+@kernel
+def join_by_one_sided_doors(world: Bodies, contacts: np.ndarray, labels: np.ndarray) -> None:
+    """Merge the labels of bodies between which there is a way that only one, or neither, shows."""
+    for contact in contacts:
+        if contact["term"] == Term.BLOCKED_JAMB:
+            _merge_labels(world, world.opening_wall[contact["first"]], contact["second"], labels)
+        elif contact["term"] == Term.SAME_WALL or contact["term"] == Term.FACING_UNMEASURED:
+            _merge_labels(world, contact["first"], contact["second"], labels)
+
+
 @inlined
 def _cut_off_contacts(
     world: Bodies, term: Term, labels: np.ndarray, out: np.ndarray, count: int
@@ -77,9 +87,7 @@ def connectivity_contacts(
     """
     label_door_components(world, mates, labels)
     count = _cut_off_contacts(world, Term.CUT_OFF, labels, out, count)
-    for contact in out[:count]:
-        if contact["term"] == Term.BLOCKED_JAMB:
-            _merge_labels(world, world.opening_wall[contact["first"]], contact["second"], labels)
+    join_by_one_sided_doors(world, out[:count], labels)
     count = _cut_off_contacts(world, Term.UNREACHED, labels, out, count)
     components = layout.components
     for body in range(len(components)):
@@ -148,14 +156,34 @@ def clearance_contacts(
     count = record(out, count, Term.LONE_DOOR_COUNT, float(lone_doors), 1.0, first, first)
     count = record(out, count, Term.THICKNESS, thickness, 1.0, first, first)
 
-    back = world.pose[leader, 0].conjugate()
-    left, bottom, right, top, area = _indoor_box(world, components, components[leader], back)
+    for body in range(len(components)):
+        if _is_first_of_its_component(components, body):
+            count = _outline_contacts(world, layout, components[body], leader, out, count)
+    return count
+
+
+@inlined
+def _outline_contacts(
+    world: Bodies, layout: Layout, component: int, leader: int, out: np.ndarray, count: int
+) -> int:
+    """Append the clearance of one component's walls and, if it is a building, its box."""
+    components, thickness = layout.components, layout.thickness
+    members, largest = 0, -1
+    for body in range(len(components)):
+        if components[body] == component:
+            members += 1
+            if largest < 0 or world.radius[body] > world.radius[largest]:
+                largest = body
+    has_box = component == components[leader] or members >= CONTACTS.smallest_building
+    back = world.pose[largest, 0].conjugate()
+    left, bottom, right, top, area = _indoor_box(world, components, component, back)
     for wall in range(len(world.wall_start)):
+        if components[world.wall_body[wall]] != component:
+            continue
         rays = min(int(world.wall_length[wall] / CONTACTS.ray_pitch) + 1, CONTACTS.max_rays)
         stretch = world.wall_length[wall] / rays
         outdoor = world.wall_flags[wall] & OUTDOOR
-        in_main = components[world.wall_body[wall]] == components[leader] and not outdoor
-        if in_main:
+        if not outdoor:
             area += world.wall_length[wall] * thickness / 2
         term = Term.OUTDOOR_CLEARANCE if outdoor else Term.WALL_CLEARANCE
         covered = exposed = depth = 0.0
@@ -175,9 +203,10 @@ def clearance_contacts(
         if exposed:
             count = record(out, count, term, CONTACTS.open_air, exposed, wall, wall)
         if exposed and not outdoor:  # a parked room pays too, or parking would be a bargain
-            depth = depth / exposed if in_main else CONTACTS.parked_depth
+            depth = depth / exposed if has_box else CONTACTS.parked_depth
             count = record(out, count, Term.ON_BOX, depth, exposed, wall, wall)
-    if area > 0:
+    if has_box and area > 0:
         slack = ((right - left + thickness) * (top - bottom + thickness) - area) / np.sqrt(area)
-        count = record(out, count, Term.BOX_SLACK, slack, 1.0, first, first)
+        wall = world.first_wall[largest]
+        count = record(out, count, Term.BOX_SLACK, slack, 1.0, wall, wall)
     return count

@@ -41,6 +41,13 @@ def pose_by_opening(
 
 
 @inlined
+def pose_by_same_opening(bodies: Bodies, world: Bodies, opening: int, copy: int) -> BodyPose:
+    """The pose that lays the opening `copy` on one that is placed, as a second capture of it."""
+    turn = -_facing_turn(bodies, world, bodies.opening_wall[opening], bodies.opening_wall[copy])
+    return turn, world.opening_centre[opening] - bodies.opening_centre[copy] * turn
+
+
+@inlined
 def pose_by_corner(
     bodies: Bodies, world: Bodies, wall: int, at_end: bool, mate: int, gap: float, thickness: float
 ) -> BodyPose:

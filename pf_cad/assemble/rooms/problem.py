@@ -1,6 +1,6 @@
 """The problem of rooms: a survey as rigid bodies, in the flat arrays that kernels read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
@@ -11,6 +11,7 @@ from pf_cad.assemble.common.problem import Layout, Problem
 from pf_cad.assemble.rooms.config import PROBLEM
 from pf_cad.geometry import as_complex, as_pairs, main_directions, unit
 from pf_cad.geometry.packed import (
+    DOOR,
     OPEN_PLAN,
     WAYS_TO_FACE,
     WINDOW,
@@ -18,19 +19,22 @@ from pf_cad.geometry.packed import (
     facing_openings,
     shapes_of,
 )
+from pf_cad.geometry.records import Records, records_of
 from pf_cad.model import ROOM_TYPES, Piece, Survey
 
 # The bits of `Bodies.wall_flags`
 OUTDOOR = 1  # it belongs to a balcony
-OPEN = 2  # it holds an open-plan boundary
+OPEN = 2  # it holds an open-plan boundary, or may
 GLAZED = 4  # it holds a window
 SKEWED = 8  # it is not square to its body's axes
 ENDS_INWARD = 16  # at an inward corner
 STARTS_INWARD = 32
 REPEATED = 64  # it is another wall of the same body, turned by the body's symmetry
+UNMEASURED = 128  # the survey only guessed it, so it may be no wall at all
 
-Setting = Literal["home", "doorless", "large"]  # a kind of plan, which has a score of its own
-SETTINGS: tuple[Setting, ...] = get_args(Setting)  # all three
+# A kind of plan, which has a score of its own.
+Setting = Literal["home", "doorless", "large", "once"]
+SETTINGS: tuple[Setting, ...] = get_args(Setting)  # all four
 
 
 class Bodies(NamedTuple):
@@ -46,6 +50,7 @@ class Bodies(NamedTuple):
     wall_length: np.ndarray
     wall_flags: np.ndarray
     wall_body: np.ndarray
+    wall_variance: np.ndarray  # of its place, as a multiple of the usual one
     first_core: np.ndarray  # a core is a room shrunk a little, by which overlap is measured
     core_start: np.ndarray
     core_end: np.ndarray
@@ -58,8 +63,10 @@ class Bodies(NamedTuple):
     pose: np.ndarray  # (bodies, 2) the turn and shift that these arrays show
     radius: np.ndarray  # (bodies,) from the origin to the farthest corner
     door_count: np.ndarray  # of the openings that are not windows
+    is_partial: np.ndarray  # whether it has an unmeasured edge, past which another may overlap it
     symmetry: np.ndarray  # 1, 2 or 4: in how many turns the body looks the same
     wall_odds: np.ndarray  # (walls, walls, WAYS_TO_FACE) a model's log-odds, or empty
+    through_odds: np.ndarray  # (openings, walls) likewise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +78,7 @@ class Puzzle(Problem):
     """
 
     shapes: Shapes  # the pieces, as they were drawn
+    records: Records  # of `shapes`
     bodies: Bodies  # each centred on the origin, and square to the axes
     headings: np.ndarray  # (bodies,) a body's point z was drawn at z * heading + centre
     walls: np.ndarray  # for each wall of `bodies`, its edge in `shapes`
@@ -94,18 +102,57 @@ class Puzzle(Problem):
 
     @cached_property
     def setting(self) -> Setting:
-        """Which of `SETTINGS` this is: a survey with few doors, a large floor, or a home."""
+        """Which of `SETTINGS` this is.
+
+        A survey has few doors, or is of a large floor, or has most doors only once, or is a home.
+        """
+        kinds, is_large = self.bodies.opening_kind, self.size > PROBLEM.largest_home
+        in_open_plan = len(set(self.opening_bodies[kinds == OPEN_PLAN].tolist()))
+        needed = self.size - max(in_open_plan, 1)  # doors, to connect the plan
+        sides = np.count_nonzero(kinds == DOOR) - 1  # less the entrance
+        least, most = PROBLEM.sides_if_once
+        if not is_large and needed > 2 and least < sides / needed < most:
+            return "once"
         if np.count_nonzero(self.bodies.door_count) <= self.size / 2:
             return "doorless"
-        return "large" if self.size > PROBLEM.largest_home else "home"
+        return "large" if is_large else "home"
 
     @classmethod
     def of(cls, survey: Survey) -> "Puzzle":
         """The problem that a survey of one storey poses."""
         shapes, piece_bodies = shapes_of(survey.pieces), _piece_bodies(survey)
+        records, openings = records_of(survey.pieces, shapes), _free_openings(shapes, piece_bodies)
+        return cls._of_bodies(survey, shapes, records, piece_bodies, openings)
+
+    def contracted(self, layout: Layout, labels: np.ndarray, openings: np.ndarray) -> "Puzzle":
+        """The puzzle whose bodies are these sets of this one's, drawn as a layout places them.
+
+        Only the given `openings` of `shapes` stay free.
+        """
+        old, turns = self.shapes, (layout.turns / self.headings)[self.piece_bodies]
+        shifts = layout.shifts[self.piece_bodies] - self.centres[self.piece_bodies] * turns
+        shapes = replace(
+            old,
+            corners=old.corners * turns[old.corner_pieces] + shifts[old.corner_pieces],
+            opening_centres=old.opening_centres * turns[old.opening_pieces]
+            + shifts[old.opening_pieces],
+        )
+        return self._of_bodies(
+            self.survey, shapes, self.records, labels[self.piece_bodies], openings
+        )
+
+    @classmethod
+    def _of_bodies(
+        cls,
+        survey: Survey,
+        shapes: Shapes,
+        records: Records,
+        piece_bodies: np.ndarray,
+        free: np.ndarray,
+    ) -> "Puzzle":
         walls = np.argsort(piece_bodies[shapes.corner_pieces], kind="stable")
-        openings = _free_openings(shapes, piece_bodies)
-        bodies, centres, headings = _bodies(shapes, piece_bodies, walls, openings)
+        openings = free[np.argsort(piece_bodies[shapes.opening_pieces[free]], kind="stable")]
+        bodies, centres, headings = _bodies(shapes, records, piece_bodies, walls, openings)
         members = np.bincount(piece_bodies)
         root, pinned = _root(survey, shapes, piece_bodies), np.zeros(len(members), bool)
         pinned[root] = bool(survey.pinned) or members[root] > 1 or len(members) == 1
@@ -116,6 +163,7 @@ class Puzzle(Problem):
         return cls(
             survey=survey,
             shapes=shapes,
+            records=records,
             bodies=bodies,
             piece_bodies=piece_bodies,
             centres=centres,
@@ -165,14 +213,17 @@ def _root(survey: Survey, shapes: Shapes, piece_bodies: np.ndarray) -> int:
 
 
 def _free_openings(shapes: Shapes, piece_bodies: np.ndarray) -> np.ndarray:
-    """The openings that do not already meet another of their own body, body by body."""
+    """The openings that do not already meet another of their own body."""
     owners, facing = piece_bodies[shapes.opening_pieces], facing_openings(shapes)
-    free = np.flatnonzero((facing < 0) | (owners[facing] != owners))
-    return free[np.argsort(owners[free], kind="stable")]
+    return np.flatnonzero((facing < 0) | (owners[facing] != owners))
 
 
 def _bodies(
-    shapes: Shapes, piece_bodies: np.ndarray, walls: np.ndarray, openings: np.ndarray
+    shapes: Shapes,
+    records: Records,
+    piece_bodies: np.ndarray,
+    walls: np.ndarray,
+    openings: np.ndarray,
 ) -> tuple[Bodies, np.ndarray, np.ndarray]:
     """The bodies in their own frames, and the centre and heading with which each was drawn."""
     count = int(piece_bodies.max()) + 1
@@ -191,13 +242,18 @@ def _bodies(
     skewed = abs(np.angle(directions**4)) > 4 * PROBLEM.skew_angle
     bounds = [end.reduceat(as_pairs(starts), first_wall[:-1]) for end in (np.minimum, np.maximum)]
     kinds = shapes.opening_kinds[openings]
+    is_guess = records.guessed[walls] > PROBLEM.shortest_guess
+    errors = np.nan_to_num(records.errors, nan=PROBLEM.usual_error)[shapes.corner_pieces[walls]]
+    is_mostly_guess = 2 * records.guessed[walls] > abs(shapes.edges[walls])
+    errors = np.maximum(errors, PROBLEM.guess_error * is_mostly_guess).clip(*PROBLEM.error_range)
     bodies = Bodies(
         first_wall=first_wall,
         wall_start=starts,
         wall_direction=directions,
         wall_length=abs(shapes.edges[walls]),
-        wall_flags=_flags(shapes)[walls] | SKEWED * skewed,
+        wall_flags=_flags(shapes)[walls] | SKEWED * skewed | (UNMEASURED | OPEN) * is_guess,
         wall_body=wall_body,
+        wall_variance=(errors / PROBLEM.usual_error) ** 2,
         first_core=_firsts(core_body, count),
         core_start=in_own_frame(core_start, core_body),
         core_end=in_own_frame(core_end, core_body),
@@ -210,8 +266,10 @@ def _bodies(
         pose=np.outer(np.ones(count), [1 + 0j, 0]),
         radius=np.maximum.reduceat(abs(starts), first_wall[:-1]),
         door_count=np.bincount(opening_body[kinds != WINDOW], minlength=count),
+        is_partial=np.bincount(wall_body, is_guess) > 0,
         symmetry=np.ones(count, int),
         wall_odds=np.zeros((0, 0, WAYS_TO_FACE), np.float32),
+        through_odds=np.zeros((0, 0), np.float32),
     )
     return bodies, centres, headings
 

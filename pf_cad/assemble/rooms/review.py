@@ -71,9 +71,11 @@ class RoomReview(Review):
             odds = np.clip(scorer.reranker.rooms(scorer.evidence(layout)), -5, 5)
         looseness = np.log(np.clip(position_sigmas(scorer, layout), 0.04, 0.4) / 0.04)
         features: list[Feature] = [odds, odds.mean(), looseness, on_doors, on_doors.mean(), 1]
-        for name in ("doorless", "large"):  # each has its own intercept and slope
+        for name in ("doorless", "large", "once"):  # each has its own intercept and slope
             features += [1, support] if setting == name else [0, 0]
-        return features
+        clues = scorer.clues.borne_out(layout, candidate.mates) if scorer.clues else ()
+        is_sketched = any(clue.name == "places" for clue in clues)
+        return features + ([1, support] if is_sketched else [0, 0])
 
     def _finish(self, number: int, confidence: np.ndarray | None) -> tuple[Layout, list[Pose]]:
         puzzle, layout = self.puzzle, self.layouts[number]
@@ -111,8 +113,10 @@ def _without_strays(scorer: Scorer, candidate: Candidate, confidence: np.ndarray
     puzzle, layout = scorer.puzzle, candidate.layout
     if puzzle.setting == "doorless" and not puzzle.root_stays:
         return layout
-    labels = scorer.door_components(candidate.mates)
     is_finished = any(piece.group for piece in puzzle.survey.pieces)
+    labels = scorer.door_components(candidate.mates)
+    if not is_finished:  # a finished plan's entrance is no evidence for a room outside it
+        labels = scorer.reached_components(scorer.contacts(layout))
     stray = confidence < (REVIEW.outbuilding_confidence if is_finished else REVIEW.stray_confidence)
     stray &= (np.bincount(labels)[labels] == 1) & ~scorer.constraints.hinted & ~puzzle.dragged
     stray[puzzle.root] = False

@@ -13,6 +13,7 @@ from pf_cad.assemble.rooms.contacts import contact_buffer, layout_contacts, mova
 from pf_cad.assemble.rooms.plan_contacts import (
     clearance_contacts,
     connectivity_contacts,
+    join_by_one_sided_doors,
     label_door_components,
     match_openings,
 )
@@ -30,6 +31,9 @@ class Beliefs(NamedTuple):
     mates: np.ndarray  # (openings, openings) log-probability that a meets b; on the diagonal, none
     # (walls, walls, WAYS_TO_FACE) log-odds that two walls face in each way, against not facing
     walls: np.ndarray | None = None
+    # (openings, walls) log-odds that an opening which meets none leads through a blank wall,
+    # against leading to no room
+    through: np.ndarray | None = None
 
 
 class Reranker(Protocol):
@@ -73,7 +77,7 @@ class Scorer:
         reranker: Reranker | None = None,
         clues: Clues | None = None,
     ) -> None:
-        self.puzzle, self.reranker = puzzle, reranker
+        self.puzzle, self.beliefs, self.reranker = puzzle, beliefs, reranker
         self.curves, self.calibration = weights.curves[puzzle.setting], weights.calibration
         self.clues = clues if clues and clues.by_name else None
         self.constraints = Constraints(puzzle)
@@ -82,7 +86,15 @@ class Scorer:
         if beliefs is not None and beliefs.walls is not None:
             odds = beliefs.walls[np.ix_(puzzle.walls, puzzle.walls)]
             self.world = self.world._replace(wall_odds=np.ascontiguousarray(odds, np.float32))
+        if beliefs is not None and beliefs.through is not None:
+            odds = beliefs.through[np.ix_(puzzle.openings, puzzle.walls)]
+            self.world = self.world._replace(through_odds=np.ascontiguousarray(odds, np.float32))
         self._pair_terms = _pair_terms(puzzle, beliefs)
+
+    def of_puzzle(self, other: Puzzle, beliefs: Beliefs | None) -> "Scorer":
+        """A scorer with only these curves, for any puzzle of the same pieces."""
+        weights = ScoreWeights({other.setting: self.curves}, self.calibration)
+        return Scorer(other, weights, beliefs)
 
     def candidates(self, layouts: list[Layout]) -> list[Candidate]:
         """Whole layouts with their full scores, in the same order."""
@@ -117,7 +129,12 @@ class Scorer:
         count = connectivity_contacts(world, layout, leader, mates, labels, out, len(contacts))
         for terms, values in self._pair_terms:
             count = _opening_pair_contacts(terms, values, mates, out, count)
-        return out[: clearance_contacts(world, layout, leader, mates, out, count)]
+        count = clearance_contacts(world, layout, leader, mates, out, count)
+        if self.clues:
+            wall = world.first_wall[leader]
+            for term, log_odds in self.clues.evidence(layout, mates):
+                out[count], count = (term, 0.0, log_odds, wall, wall), count + 1
+        return out[:count]
 
     def mates(self, contacts: np.ndarray) -> np.ndarray:
         """For each opening, the one that it meets according to these contacts, or else itself."""
@@ -129,6 +146,12 @@ class Scorer:
         """A label for each body, which is shared by those that doors connect."""
         labels = np.empty(self.puzzle.size, int)
         label_door_components(self.puzzle.bodies, mates, labels)
+        return labels
+
+    def reached_components(self, contacts: np.ndarray) -> np.ndarray:
+        """The same labels for a layout's contacts, if doors with one side connect bodies too."""
+        labels = self.door_components(self.mates(contacts))
+        join_by_one_sided_doors(self.puzzle.bodies, contacts, labels)
         return labels
 
     def pair_scores(self, heights: np.ndarray) -> np.ndarray:
@@ -147,7 +170,7 @@ class Scorer:
         penalty = SCORE.parking_cost * (layout.component_count - 1)
         if self.puzzle.survey.constraints:
             penalty += self.constraints.penalty(layout, evidence, self.mates(evidence), self.world)
-        if self.clues:
+        if self.clues and self.clues.has_fixed_weights:
             penalty -= self.clues.score(layout, self.mates(evidence))
         return penalty
 

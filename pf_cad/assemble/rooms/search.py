@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.special import softmax
 
 from pf_cad.assemble.common.equivalence import LayoutSet
 from pf_cad.assemble.common.lns import NeighbourhoodSearch
@@ -10,10 +11,11 @@ from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.rooms.adjust import adjust, straighten
 from pf_cad.assemble.rooms.beam import Beam
 from pf_cad.assemble.rooms.clues.hypothesis import Guidance, PairGains, guidance_of
-from pf_cad.assemble.rooms.config import SEARCH
-from pf_cad.assemble.rooms.score import Scorer
+from pf_cad.assemble.rooms.config import CONTACTS, SEARCH
+from pf_cad.assemble.rooms.score import Beliefs, Scorer
 from pf_cad.assemble.rooms.starts import earlier_layout, snap
 from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
+from pf_cad.assemble.rooms.wings import Wings
 from pf_cad.geometry.packed import WINDOW
 from pf_cad.hooks import Budget
 
@@ -59,6 +61,22 @@ class Search(NeighbourhoodSearch):
         self.work += SEARCH.scoring_work * self.puzzle.size * len(adjusted)
         self._keep(self.scorer.candidates(adjusted))
 
+    def settled(self, doubt: float) -> np.ndarray:
+        """Which bodies of the best layout are placed alike by its rivals, but for this share."""
+        ranked = self.ranked[: SEARCH.voters]
+        chances = softmax([each.score / SEARCH.vote_temperature for each in ranked])
+        agreed = LayoutSet(self.puzzle, [each.layout for each in ranked]).agreement(0)
+        return (chances @ ~agreed < doubt) & self.puzzle.main_component(ranked[0].layout)
+
+    def complete(self, start: Layout, beliefs: Beliefs) -> None:
+        """Consider the ways to complete a partial layout, by a model's beliefs given that part."""
+        scorer = self.scorer.of_puzzle(self.puzzle, beliefs)
+        guidance = self._draw_guidance(*self.best[:2])
+        beam = Beam(scorer, start.thickness, by_walls=True, pairs=guidance.pairs)
+        layouts = beam.complete(start, self.width, self.rng, 0.0, self.budget.is_over, guidance)
+        self.work += beam.work
+        self.consider(self._promising(layouts))
+
     def rebuild(self, layout: Layout, body: int, by_walls: bool) -> None:
         """Remove a body and a few related ones, and consider the ways to put them back."""
         scorer, main = self.scorer, self.puzzle.main_component(layout)
@@ -78,12 +96,30 @@ class Search(NeighbourhoodSearch):
         self._try_clues(width)
         found = self.best.layout.thickness
         guesses = [found]
-        if puzzle.setting == "home" and self._is_disconnected(self.best):
+        if puzzle.setting in ("home", "once") and self._is_disconnected(self.best):
             guesses += [
                 each for each in self._guesses if abs(each - found) > SEARCH.other_thickness
             ]
         for thickness in guesses:
             self._start_from(puzzle.root, thickness, width, by_walls=True)
+        self._try_apart()
+
+    def _try_apart(self) -> None:
+        """Consider the best layout as two buildings, parted where at most one door joins them."""
+        puzzle, (layout, mates, _) = self.puzzle, self.best
+        main, owners = puzzle.main_component(layout), puzzle.opening_bodies
+        own, counts = np.arange(len(mates)), puzzle.bodies.door_count
+        parts = {}
+        for door in (None, *np.flatnonzero((mates > own) & (counts[owners] > 1))):
+            cut = mates if door is None else np.where((own == door) | (mates == door), own, mates)
+            labels = self.scorer.door_components(cut)
+            sizes = np.bincount(labels, main)
+            sizes[labels[puzzle.root]] = 0
+            if CONTACTS.smallest_building <= sizes.max() <= main.sum() - CONTACTS.smallest_building:
+                part = main & (labels == sizes.argmax())
+                parts[part.tobytes()] = layout.parking(part)
+        if parts:
+            self.consider(self._promising(list(parts.values())), SEARCH.partings)
 
     def _try_clues(self, width: int) -> None:
         """Build a layout under each likely set of clues, so that those which hold can show it."""
@@ -114,8 +150,11 @@ class Search(NeighbourhoodSearch):
         """Guidance by each clue with its probability given a layout (Thompson sampling)."""
         if self.scorer.clues is None:
             return UNGUIDED
+        least = SEARCH.least_clue_chance * self._is_large
         posteriors = self.scorer.clues.posteriors(layout, mates)
-        drawn = [clue for clue, chance in posteriors.items() if self.rng.random() < chance]
+        drawn = [
+            clue for clue, chance in posteriors.items() if self.rng.random() < max(chance, least)
+        ]
         return guidance_of(drawn, layout) if drawn else UNGUIDED
 
     def _resume_earlier_plan(self) -> None:
@@ -137,12 +176,15 @@ class Search(NeighbourhoodSearch):
     def _improve(self) -> None:
         rng = self.rng
         self._restart()
+        self._try_apart()
         for body in rng.permutation(self.puzzle.size):
             if not self._may_go_on():
                 return
             elite = self._draw_elite()
             needs_walls = self._is_disconnected(elite)
-            if self._is_large and rng.random() < SEARCH.worst_chance:
+            if self._is_large and rng.random() < SEARCH.wing_chance:
+                self._rejoin_wings(elite)
+            elif self._is_large and rng.random() < SEARCH.worst_chance:
                 kept = _worst_removal(self.scorer, elite.layout, rng)
                 by_walls = needs_walls and rng.random() < SEARCH.worst_by_walls_chance
                 self._repair(elite.layout, kept, by_walls)
@@ -157,6 +199,21 @@ class Search(NeighbourhoodSearch):
         first = self.rng.choice(puzzle.size, p=merits / merits.sum())
         thickness, by_walls = self._draw_elite().layout.thickness, self._is_disconnected(self.best)
         self._start_from(first, thickness, self.width, by_walls, SEARCH.noise_scale)
+
+    def _rejoin_wings(self, candidate: Candidate) -> None:
+        """Take a layout apart into wings, and consider the ways to join them again."""
+        layout, mates, _ = candidate
+        count = min(int(self.rng.integers(*SEARCH.wing_counts)), self.puzzle.size // 2)
+        wings = Wings.of(self.scorer, layout, count, self.rng)
+        puzzle, guidance = wings.scorer.puzzle, wings.guidance(self._draw_guidance(layout, mates))
+        turns = guidance.poses.turns if len(guidance.poses.turns) else puzzle.headings
+        start = puzzle.seed(puzzle.root, layout.thickness)._replace(turns=turns)
+        beam = Beam(wings.scorer, layout.thickness, by_walls=False, pairs=guidance.pairs)
+        joined = beam.complete(
+            start, self.width, self.rng, SEARCH.noise_scale, self.budget.is_over, guidance
+        )
+        self.work += beam.work + SEARCH.wing_work * self.puzzle.size
+        self.consider(self._promising(list(map(wings.expanded, joined))), SEARCH.large_finalists)
 
     def _repair(self, layout: Layout, kept: np.ndarray, by_walls: bool) -> None:
         """Complete the kept part of a layout. The doors that met nothing in it are tried last."""
@@ -183,7 +240,7 @@ class Search(NeighbourhoodSearch):
         is_over = self.budget.is_over
         if self._found and is_over():
             return
-        by_walls = by_walls or self.puzzle.setting == "doorless"
+        by_walls = by_walls or self.puzzle.setting in ("doorless", "once")
         beam = self._beam_for(start.thickness, by_walls, guidance.pairs)
         layouts = beam.complete(
             start, max(width, 2), self.rng, noise_scale, is_over, guidance, last

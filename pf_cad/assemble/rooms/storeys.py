@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 import shapely
 import shapely.affinity
+from scipy.cluster.hierarchy import DisjointSet
 
 from pf_cad.assemble.common.result import PARKING_GAP
-from pf_cad.assemble.rooms.config import PROBLEM, REVIEW
+from pf_cad.assemble.rooms.config import CONTACTS, PROBLEM, REVIEW
 from pf_cad.assemble.rooms.duplicates import solve_without_duplicates
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.errors import InputError
@@ -17,9 +18,20 @@ from pf_cad.geometry import polygon
 from pf_cad.hooks import Budget
 from pf_cad.limits import MOST_LOOSE_OPENINGS, MOST_LOOSE_ROOMS
 from pf_cad.meetings import find_joints
-from pf_cad.model import SURE_CONFIDENCE, Arrangement, Placement, Pose, Survey, as_drawn
+from pf_cad.model import (
+    SURE_CONFIDENCE,
+    Arrangement,
+    Piece,
+    Placement,
+    Pose,
+    Survey,
+    as_drawn,
+    note_on,
+)
 
 Solve = Callable[[Puzzle, Budget], list[Arrangement]]
+
+SEPARATE = "no door or wall joins it to the rest, so it is arranged as a building of its own"
 
 
 def solve_storeys(
@@ -28,7 +40,8 @@ def solve_storeys(
     """Arrange a survey of rooms, best first, by calling `solve` for each storey's puzzle.
 
     Storeys are never joined to each other. This also refuses a survey past the limits, sets aside
-    a room that was measured twice, and fits rough rooms round the measured ones.
+    a room that was measured twice, fits rough rooms round the measured ones, and solves each of
+    several buildings on its own.
     """
     storeys = list(dict.fromkeys(piece.storey for piece in survey.pieces))
 
@@ -39,8 +52,15 @@ def solve_storeys(
         return solved(survey, budget)
     parts = [survey.part([p for p in survey.pieces if p.storey == s]) for s in storeys]
     ranked = [solved(part, budget.part(number, len(parts))) for number, part in enumerate(parts)]
+    return _all_combined(survey, parts, ranked, budget)
+
+
+def _all_combined(
+    survey: Survey, parts: list[Survey], ranked: list[list[Arrangement]], budget: Budget
+) -> list[Arrangement]:
+    """The arrangements of a survey, best first, from those of its parts."""
     best = [each[0] for each in ranked]
-    # An alternative changes one storey.
+    # An alternative changes one part.
     others = [(number, other) for number, each in enumerate(ranked) for other in each[1:]]
     others.sort(key=lambda pair: -pair[1].confidence / (best[pair[0]].confidence + 1e-9))
     choices = [best, *([*best[:number], other, *best[number + 1 :]] for number, other in others)]
@@ -74,11 +94,41 @@ def _solve_storey(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangem
         joints = find_joints(puzzle.survey.pieces)
         return [replace(as_drawn(puzzle.survey), joints=joints)]
 
-    return solve_without_duplicates(puzzle, solve_or_keep)
+    ranked = solve_without_duplicates(puzzle, solve_or_keep)
+    if not (others := _other_buildings(survey, ranked[0])):
+        return ranked
+    apart = {piece.id for building in others for piece in building}
+    parts = list(map(survey.part, [[p for p in survey.pieces if p.id not in apart], *others]))
+    if sum(len(part.constraints) for part in parts) != len(survey.constraints):
+        return ranked  # a hint concerns several of them, and could not be kept
+    finished = replace(budget, on_progress=lambda share: None)
+    solved = [_solve_storey(part, finished, solve) for part in parts]
+    notes = [note_on(building, "separate-building", SEPARATE) for building in others]
+    combined = _all_combined(survey, parts, solved, budget)
+    return [replace(each, notes=(*each.notes, *notes)) for each in combined]
+
+
+def _other_buildings(survey: Survey, arrangement: Arrangement) -> list[list[Piece]]:
+    """The sets of parked rooms that doors connect, if they are large enough to be buildings."""
+    parked = DisjointSet(p for n in arrangement.notes if n.code == "parked" for p in n.pieces)
+    for joint in arrangement.joints:
+        if joint.kind != "wall" and joint.first.piece in parked and joint.second.piece in parked:
+            parked.merge(joint.first.piece, joint.second.piece)
+    if all(len(ids) < CONTACTS.smallest_building for ids in parked.subsets()):
+        return []
+    for joint in arrangement.joints:  # a room without a door goes with those that it lies against
+        if joint.first.piece in parked and joint.second.piece in parked:
+            parked.merge(joint.first.piece, joint.second.piece)
+    buildings = [[piece for piece in survey.pieces if piece.id in ids] for ids in parked.subsets()]
+    return [
+        rooms
+        for rooms in buildings
+        if len({piece.group or piece.id for piece in rooms}) >= CONTACTS.smallest_building
+    ]
 
 
 def _side_by_side(parts: list[Survey], solved: list[Arrangement]) -> list[Arrangement]:
-    """Shift each storey that was rearranged, if it came to lie on another."""
+    """Shift each storey or building that was rearranged, if it came to lie on another."""
     boxes = [
         shapely.box(*shapely.total_bounds([polygon(piece) for piece in each.placed(part)]))
         for part, each in zip(parts, solved, strict=True)

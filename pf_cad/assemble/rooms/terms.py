@@ -39,6 +39,9 @@ class Term(IntEnum):
 
     # Between two bodies, recorded once for each pair of walls or openings.
     OVERLAP = 0  # the root of the common area
+    OVERLAP_OF_CAPTURES = auto()  # the same, in its place, if both have an unmeasured edge
+    SAME_WALL = auto()  # the step between two such bodies' walls that coincide, by length
+    FACING_UNMEASURED = auto()  # how many of two facing walls were not measured, by length
     FACING = auto()  # excess, by length; the metres of a long wall count for less
     FACING_ONCE = auto()  # excess
     FACING_OUTDOOR = auto()  # excess, by length, in place of those two beside a balcony
@@ -58,11 +61,14 @@ class Term(IntEnum):
     DOOR_GAP = auto()  # excess at openings that meet
     OPEN_PLAN_GAP = auto()  # gap, if both are open-plan boundaries
     OUTDOOR_GAP = auto()  # excess, if one is a balcony's
+    SAME_DOOR = auto()  # the distance between two captures of one side of an opening
     BLOCKED_DOOR = auto()  # the distance from a door to a blank wall just outside
     BLOCKED_OPEN_PLAN = auto()  # the same, from an open-plan boundary
     BLOCKED_JAMB = auto()  # how far that blank wall reaches past the opening
     BLOCKED_ONLY_DOOR = auto()  # 0, for such a door whose body has no other
     BLOCKED_BY_DOORLESS = auto()  # 0, for such a door if the wall's body has none
+    MODEL_THROUGH = auto()  # the log-odds in `Beliefs.through` that such a door leads there
+    MODEL_WINDOW_THROUGH = auto()  # the same, for a window
     BLOCKED_WINDOW = auto()  # the distance from a window to a blank wall just outside
     WINDOW_ON_BALCONY = auto()  # the same, if that wall is a balcony's
     # Of each opening with its mate, so twice for each pair. A lone opening is its own mate.
@@ -90,10 +96,20 @@ class Term(IntEnum):
     OUTDOOR_CLEARANCE = auto()  # the same, by length, for a balcony's
     BOX_SLACK = auto()  # how far the walls' bounding box exceeds the rooms, as a length
     ON_BOX = auto()  # the distance of an outer wall from that box, by length
+    # 0. The amount is the log-odds from clues that a model may have seen too.
+    HEADING_CLUE = auto()
+    PLACE_CLUE = auto()
+    DOOR_CLUES = auto()
 
 
 # The terms whose values are a model's beliefs, and not measurements.
-MODEL_TERMS = (Term.MODEL_PRIOR, Term.MODEL_WINDOWS, Term.MODEL_WALL)
+MODEL_TERMS = tuple(term for term in Term if term.name.startswith("MODEL_"))
+CLUE_TERMS = (Term.HEADING_CLUE, Term.PLACE_CLUE, Term.DOOR_CLUES)
+# The terms that version 2 of the score's file, and version 1 of the reranker's, do not have.
+LATER_TERMS = (
+    *(Term.OVERLAP_OF_CAPTURES, Term.SAME_WALL, Term.FACING_UNMEASURED, Term.SAME_DOOR),
+    *(Term.MODEL_THROUGH, Term.MODEL_WINDOW_THROUGH, *CLUE_TERMS),
+)
 WHOLE_PLAN_TERMS = tuple(term for term in Term if term >= Term.THICKNESS)
 # The terms whose contacts have an opening as `first`. The others have a wall.
 FROM_OPENING = tuple(term for term in Term if Term.MEETING <= term <= Term.MODEL_WINDOWS)
@@ -109,6 +125,12 @@ _LOG_CHANCE = (-12, -6, -3, -1, 0)
 # The values at which each curve has a height. It is level beyond the first and the last.
 KNOTS: dict[Term, tuple[float, ...]] = dict.fromkeys(Term, (0,)) | {
     Term.OVERLAP: (0, 0.15, 0.35, 0.7, 1.4, 4),
+    Term.OVERLAP_OF_CAPTURES: (0, 0.15, 0.35, 0.7, 1.4, 4),
+    Term.SAME_WALL: (0, 0.08, 0.2),
+    Term.FACING_UNMEASURED: (1, 2),
+    Term.SAME_DOOR: (0, 0.15, 0.45),
+    Term.MODEL_THROUGH: (-12, -8, -5, -2.5, 0, 3, 7),
+    Term.MODEL_WINDOW_THROUGH: (-12, -6, -2.5, 0, 4),
     Term.FACING: _EXCESS,
     Term.FACING_ONCE: _EXCESS,
     Term.FACING_OUTDOOR: (-0.3, 0, 0.25, 0.6),
@@ -179,3 +201,10 @@ def between_knots(term: int, value: float) -> tuple[int, int, float]:
     if low == last:
         return last, last, 0.0
     return low, low + 1, (value - ALL_KNOTS[low]) / (ALL_KNOTS[low + 1] - ALL_KNOTS[low])
+
+
+@inlined
+def height_at(heights: np.ndarray, term: int, value: float) -> float:
+    """The height of a term's curve at a value."""
+    low, high, share = between_knots(term, value)
+    return heights[low] * (1 - share) + heights[high] * share

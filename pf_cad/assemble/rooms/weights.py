@@ -6,21 +6,22 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pf_cad.assemble.common.confidence import Calibration
+from pf_cad.assemble.rooms.config import CLUES
 from pf_cad.assemble.rooms.problem import SETTINGS, Setting
-from pf_cad.assemble.rooms.terms import KNOTS, Term, knots_of
+from pf_cad.assemble.rooms.terms import CLUE_TERMS, KNOTS, LATER_TERMS, Term, knots_of
 from pf_cad.errors import InputError
 from pf_cad.files import kept_until_changed, read_bytes
 from pf_cad.weights import check_header
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("score.json")
 GEOMETRIC_FILE = "geometric.json"  # its name in a folder that `pfcad fit-score` wrote
-FORMAT, VERSION = "room score", 2
-FEATURE_COUNTS = {"room": 14, "plan": 3}  # of the confidence model's two regressions
+FORMAT, VERSION = "room score", 3
+FEATURE_COUNTS = {"room": 18, "plan": 3}  # of the confidence model's two regressions
 
 
 class Curves(NamedTuple):
@@ -72,7 +73,9 @@ def _load(path: Path) -> ScoreWeights:
     content = read_bytes(path)
     try:
         rows = {"format": FORMAT, **json.loads(content)}  # release 0.1.0 wrote only the version
-        check_header(path, rows, FORMAT, VERSION, "pfcad fit-score")
+        check_header(path, rows, FORMAT, VERSION, "pfcad fit-score", oldest=2)
+        if rows["version"] == 2:
+            _upgrade(rows)
 
         def row(key: str, length: int) -> np.ndarray:
             return np.asarray_chkfinite(rows[key], float).reshape(length)
@@ -88,7 +91,20 @@ def _load(path: Path) -> ScoreWeights:
     return ScoreWeights(curves, Calibration(**fits))
 
 
-def _key(setting: Setting, use: str, term: Term) -> str:
+def _upgrade(rows: dict[str, Any]) -> None:
+    """Add the later terms and setting to a file of version 2, so that it scores as it did."""
+    for setting, use in itertools.product(("home", "doorless", "large"), Curves._fields):
+        for term in LATER_TERMS:
+            height = CLUES.weight if term in CLUE_TERMS else 0.0
+            rows[_key(setting, use, term)] = [height] * len(KNOTS[term])
+        overlap = rows[_key(setting, use, Term.OVERLAP)]
+        rows[_key(setting, use, Term.OVERLAP_OF_CAPTURES)] = overlap
+    for use, term in itertools.product(Curves._fields, Term):
+        rows[_key("once", use, term)] = rows[_key("home", use, term)]
+    rows["confidence.room"] += [0.0] * 4  # for the setting "once", and for a sketch
+
+
+def _key(setting: str, use: str, term: Term) -> str:
     """The key of one curve. The file format has words of its own for two of our terms."""
     name = term.name.lower().replace("component", "island").replace("clearance", "outlook")
     return f"{setting}.{use}.{name}"

@@ -1,7 +1,7 @@
 """The wings of a layout: clusters of rooms that fit each other well, which move as rigid bodies.
 
-On a large floor, a beam often gets each corridor's rooms right but joins the corridors wrongly. With
-its wings contracted the puzzle is as small as a home, and a beam can try every way to join them.
+On a large floor, a beam often gets each corridor's rooms right but joins the corridors wrongly.
+With its wings contracted the puzzle is as small as a home, and a beam can join them afresh.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,6 @@ from pf_cad.assemble.rooms.contacts import contact_bodies
 from pf_cad.assemble.rooms.problem import Bodies
 from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.terms import height_at
-from pf_cad.geometry import unit
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,13 @@ class Wings:
         numbers = np.zeros(len(whole.shapes.opening_kinds), int)
         numbers[whole.openings] = own
         status = np.where(is_inside, mates, FREE).astype(np.int16)
-        return cls(scorer.of_puzzle(puzzle), layout, labels, numbers[puzzle.openings], status)
+        return cls(
+            scorer.of_puzzle(puzzle, scorer.beliefs),
+            layout,
+            labels,
+            numbers[puzzle.openings],
+            status,
+        )
 
     def guidance(self, whole: Guidance) -> Guidance:
         """The guidance of a beam over the wings, from that of one in the layout's own frame."""
@@ -56,7 +61,7 @@ class Wings:
         if len(whole.poses.turns):
             errors = np.zeros(puzzle.size, complex)
             np.add.at(errors, self.labels, whole.poses.turns / self.layout.turns)
-            turns = unit(errors) * puzzle.headings
+            turns = np.exp(1j * np.angle(errors)) * puzzle.headings
             poses = poses._replace(turns=turns, heading_cosine=whole.poses.heading_cosine)
         return Guidance(poses, pairs=(PairGains(ratios[np.ix_(self.openings, self.openings)]),))
 

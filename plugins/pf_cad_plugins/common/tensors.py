@@ -16,8 +16,8 @@ def save_tensors(path: Path, tensors: dict[str, Tensor], header: Header) -> None
 
 
 def load_tensors(
-    path: Path, kind: str, version: int, command: str = "pfcad train"
+    path: Path, kind: str, version: int, command: str = "pfcad train", oldest: int | None = None
 ) -> tuple[dict[str, Tensor], Header]:
-    """The tensors and header of a file, which must be of this format and version."""
-    arrays, header = read_arrays(path, kind, version, command)
+    """The tensors and header of a file, which `pf_cad.weights.check_header` has passed."""
+    arrays, header = read_arrays(path, kind, version, command, oldest)
     return {name: torch.tensor(array) for name, array in arrays.items()}, header

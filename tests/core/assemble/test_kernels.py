@@ -32,12 +32,14 @@ from shards import case_of, puzzle
 rooms = scatter(flat())
 hints = Constraint("next to", ("Hall", "Bath")), Constraint("pin", ("Living",))
 sketch = (replace(p.moved(Pose(*p.outline[0])), name=str(n)) for n, p in enumerate(flat()))
+floor = scatter(generate_floor("bounds", 26))
 surveys = [
     Survey(rooms, constraints=hints),
     Survey(tuple(sketch)),
     Survey(tuple(map(without_doors, rooms))),
     Survey(tuple(replace(room, openings=()) for room in rooms)),
-    Survey(scatter(generate_floor("bounds", 26))),
+    Survey(tuple(replace(room, unmeasured_edges=(0,)) for room in rooms)),
+    Survey(tuple(replace(p, name=str(n)) for n, p in enumerate(floor))),
     *(Survey(scatter(generate_plan(f"bounds/{number}"))) for number in range(8)),
     *(case_of(puzzle(family, noise=2)).survey for family in ("crosscut", "voronoi", "cracks")),
     case_of(puzzle()[:2]).survey,

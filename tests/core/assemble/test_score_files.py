@@ -15,6 +15,7 @@ from pf_cad.assemble import ScoreWeights
 from pf_cad.assemble.common.confidence import Calibration
 from pf_cad.assemble.fragments.weights import SCORE_FILE, score_model_bytes, score_models
 from pf_cad.assemble.rooms.weights import GEOMETRIC_FILE, SHIPPED_WEIGHTS
+from pf_cad_plugins.solvers.diffusion.config import RerankerConfig
 from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork
 from pf_cad_plugins.solvers.diffusion.scores import (
     GUIDED_FILE,
@@ -69,7 +70,7 @@ def test_each_solver_of_rooms_uses_its_own_file_of_the_folder(folder, solver, na
 def test_the_reranker_of_the_folder_is_used(folder):
     survey = Survey(scatter(flat()))
     torch.manual_seed(0)
-    save_reranker(folder / RERANKER_FILE, RerankerNetwork())
+    save_reranker(folder / RERANKER_FILE, RerankerNetwork(RerankerConfig()))
     assert confidences(survey, score=folder) != confidences(survey)
 
 
@@ -101,7 +102,7 @@ def test_a_missing_or_damaged_file_is_named_in_one_line(pfcad, plan, out, folder
     ("change", "cause"),
     [
         ({"version": 1}, "too old"),
-        ({"version": 3}, "newer pfcad"),
+        ({"version": 4}, "newer pfcad"),
         ({"version": None}, "states no version"),
         ({"format": "profile"}, "is a profile file"),
         ({"home.final.overlap": [0, 1]}, "is damaged"),

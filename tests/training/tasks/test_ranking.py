@@ -68,7 +68,7 @@ def test_a_fitted_score_dislikes_overlap_and_only_the_guided_one_hears_the_model
     assert not geometric[knots_of(Term.MODEL_PRIOR)].any()
     assert np.diff(guided[knots_of(Term.MODEL_PRIOR)]).sum() > 0
     assert load_reranker(tmp_path / "judge.safetensors").curves.any()
-    (shard,) = (tmp_path / "contests").iterdir()
+    (shard,) = tmp_path.glob("lists-*/*")
     near_truth = [lists.near_truth for lists in load_ranking_lists(shard)]
     assert np.mean([each.right.all(1).any() for each in near_truth]) > 0.7
 

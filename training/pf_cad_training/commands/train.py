@@ -194,6 +194,8 @@ def _configured(preset: str, switches: tuple[str, ...], changes: dict[str, Any])
         network = replace(network, switches=tuple(sorted(set(switches))))
     elif switches:
         raise click.UsageError("--switch changes the paper's network; add --preset paper")
+    elif network.kind == "fragment":  # they have neither clues nor walls
+        network = replace(network, clues=False, corner_joints=False)
     return replace(config, network=network)
 
 

@@ -7,12 +7,13 @@ import shapely
 
 from pf_cad.geometry import as_complex, as_point, as_pose, nearest_edges, ring_of
 from pf_cad.geometry.packed import OPENING_KINDS
+from pf_cad.geometry.records import HINGES, SWINGS
 from pf_cad.model import ROOM_TYPES, Opening, Piece, Pose, Survey
 from pf_cad_training.data.corpus import Corpus, Plan
 from pf_cad_training.data.noise import simulate_survey
 from pf_cad_training.data.survey.clues import Clues, DoorRecords, door_records, drawn_poses
 from pf_cad_training.data.survey.conditions import Conditions
-from pf_cad_training.data.survey.draft import HINGES, SWINGS, Surveyed
+from pf_cad_training.data.survey.draft import Surveyed
 from pf_cad_training.data.survey.names import room_names
 
 ROOM_SPACING = 100.0  # metres between scattered rooms

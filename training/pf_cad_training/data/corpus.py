@@ -2,6 +2,7 @@
 
 import io
 import multiprocessing
+import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, fields
@@ -147,11 +148,17 @@ def _pack_generated(family: str, seeds: list[str]) -> Corpus:
     return pack([_generated(seed, family) for seed in seeds])
 
 
+def _give_way() -> None:
+    """Lower this process's priority, since training may be going on beside it."""
+    if hasattr(os, "nice"):
+        os.nice(19)
+
+
 def generate_corpus(seed: str, count: int, family: str = "rooms") -> Corpus:
     """So many generated plans or puzzles, which are the same for a seed on any number of cores."""
     seeds = [f"{seed}/{number}" for number in range(count)]
     tasks = [seeds[first : first + PLANS_A_TASK] for first in range(0, count, PLANS_A_TASK)]
     if len(tasks) == 1:
         return _pack_generated(family, seeds)
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), _give_way) as pool:
         return concatenate(list(pool.map(partial(_pack_generated, family), tasks)))

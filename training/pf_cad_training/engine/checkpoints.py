@@ -88,6 +88,11 @@ class TrainState:
         self._started = time.monotonic() - checkpoint.header["seconds"]
 
 
+def stored_settings(path: Path) -> dict[str, Any]:
+    """The settings of the run that wrote a checkpoint."""
+    return dict(load_tensors(path, "checkpoint", CHECKPOINT_VERSION)[1]["settings"])
+
+
 def read_checkpoint(path: Path, settings: dict[str, Any]) -> Checkpoint | None:
     """The checkpoint at `path`, if any. Its settings must be these, except for `steps`."""
     if not path.exists():
@@ -96,6 +101,8 @@ def read_checkpoint(path: Path, settings: dict[str, Any]) -> Checkpoint | None:
     check_version(path, checkpoint.header.get("tokeniser"), TOKENISER_VERSION)
     settings = json.loads(json.dumps(settings))  # as they were stored
     for name, value in checkpoint.header["settings"].items():
+        if isinstance(value, dict):  # what has been added since then was not the user's choice
+            value = settings[name] | value
         if name != "steps" and settings[name] != value:
             raise InputError(
                 f"{path}: was started with {name} = {value}, not {settings[name]}; "

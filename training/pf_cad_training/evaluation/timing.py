@@ -17,9 +17,10 @@ from pf_cad.assemble import Puzzle
 from pf_cad.cli.options import EXIT_CODES
 from pf_cad.geometry.packed import WINDOW, shapes_of
 from pf_cad.model import Survey, as_drawn
+from pf_cad_plugins.solvers.diffusion.clues import blank_clues
 from pf_cad_plugins.solvers.diffusion.config import DENOISING_STEPS, SAMPLES
-from pf_cad_plugins.solvers.diffusion.denoiser import Inputs
 from pf_cad_plugins.solvers.diffusion.device import choose_device, mixed_precision
+from pf_cad_plugins.solvers.diffusion.inputs import Inputs
 from pf_cad_plugins.solvers.diffusion.proposals import sample_rooms
 from pf_cad_plugins.solvers.diffusion.sampler import sample
 from pf_cad_plugins.solvers.diffusion.solver import one_thread
@@ -126,7 +127,8 @@ def plans_a_second(device: str) -> float:
     place = choose_device(device)
     plans = pack([each.pieces for each in surveys(7, BATCH_PLANS)])
     network = load_weights(SHIPPED["room"]).to(place)
-    inputs = Inputs.of(tokenise(plans.shapes, plans.piece_counts))
+    packed = plans.shapes, plans.piece_counts
+    inputs = Inputs.of(tokenise(*packed), clues=blank_clues(*packed))
     inputs = Inputs(*(each.repeat_interleave(SAMPLES, 0) for each in inputs)).to(place)
     noise = torch.randn(BATCH_PLANS * SAMPLES, 7, 4, device=place)
     known = torch.eye(4, device=place)[2].expand_as(noise)
@@ -134,7 +136,7 @@ def plans_a_second(device: str) -> float:
 
     def sample_with(steps: int) -> None:
         with mixed_precision(place):
-            sample(network, inputs, known, held, noise, steps).poses.cpu()
+            sample(network, inputs, known, held, noise, steps)[-1].poses.cpu()
 
     sample_with(1)
     return BATCH_PLANS / seconds(lambda: sample_with(DENOISING_STEPS))

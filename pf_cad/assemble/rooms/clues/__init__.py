@@ -5,7 +5,7 @@ the clue holds than if it is meaningless. A layout scores log(1 + odds * ratio),
 both. So a true clue favours the layouts that agree with it, and a false one leaves all alike.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +18,7 @@ from pf_cad.assemble.rooms.clues.numbering import NumberClue
 from pf_cad.assemble.rooms.clues.poses import PlaceClue, pose_clues
 from pf_cad.assemble.rooms.config import CLUES
 from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.assemble.rooms.terms import Term
 from pf_cad.model import Note
 
 IN_WORDS = {
@@ -31,6 +32,9 @@ IN_WORDS = {
     "hinges": "a door has its hinge at the same jamb on both sides",
     "reveals": "a door's reveal is equally deep on both sides",
 }
+# A model may see these clues too, so their weights in the score are learned along with its own.
+LEARNED = {"headings": Term.HEADING_CLUE, "places": Term.PLACE_CLUE}
+LEARNED |= dict.fromkeys(("swings", "hinges", "reveals"), Term.DOOR_CLUES)
 
 
 class Clues:
@@ -43,7 +47,7 @@ class Clues:
     def __init__(
         self, puzzle: Puzzle, forced: Collection[str] = (), ignored: Collection[str] = ()
     ) -> None:
-        self.puzzle = puzzle
+        self.puzzle, self.ignored = puzzle, frozenset(ignored)
         self.by_name: dict[str, list[Clue]] = {}  # those of one name exclude each other
         for clue in (*pose_clues(puzzle), *NumberClue.ways(puzzle), *pair_clues(puzzle)):
             prior = FORCED if clue.name in forced else clue.prior
@@ -51,13 +55,26 @@ class Clues:
                 prior -= CLUES.scepticism * clue.freedom(puzzle) * expit(-prior)
                 self.by_name.setdefault(clue.name, []).append(replace(clue, prior=prior))
 
+    @property
+    def has_fixed_weights(self) -> bool:
+        """Whether any clue counts in `score`."""
+        return not self.by_name.keys() <= LEARNED.keys()
+
+    def evidence(self, layout: Layout, mates: np.ndarray) -> Iterator[tuple[Term, float]]:
+        """The log-odds that each clue with a learned weight gives a whole layout, by its term."""
+        for name in self.by_name:
+            if name in LEARNED:
+                yield LEARNED[name], self._log_odds(name, layout, mates)
+
     def score(self, layout: Layout, mates: np.ndarray) -> float:
-        """What the clues add to the score of a whole layout, in log-odds."""
-        total = 0.0
-        for ways in self.by_name.values():
-            odds = [way.prior + way.log_ratio(layout, mates) for way in ways]
-            total += np.logaddexp.reduce([0.0, *odds]) - np.logaddexp(0.0, ways[0].prior)
-        return CLUES.weight * float(total)
+        """What the other clues add to the score of a whole layout, in log-odds."""
+        names = (name for name in self.by_name if name not in LEARNED)
+        return CLUES.weight * sum(self._log_odds(name, layout, mates) for name in names)
+
+    def _log_odds(self, name: str, layout: Layout, mates: np.ndarray) -> float:
+        ways = self.by_name[name]
+        odds = [way.prior + way.log_ratio(layout, mates) for way in ways]
+        return float(np.logaddexp.reduce([0.0, *odds]) - np.logaddexp(0.0, ways[0].prior))
 
     def posteriors(self, layout: Layout, mates: np.ndarray) -> dict[Clue, float]:
         """The probability that each clue holds if this layout is right, in its likeliest way."""

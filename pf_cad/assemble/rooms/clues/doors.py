@@ -12,7 +12,8 @@ from pf_cad.assemble.rooms.clues.hypothesis import Clue, Guidance, PairGains
 from pf_cad.assemble.rooms.config import CLUES
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.geometry.packed import WINDOW
-from pf_cad.model import Opening
+from pf_cad.geometry.records import HINGES
+from pf_cad.model import Piece
 
 _FLAT = re.compile(r"(\w+\W+(?:\d+\w?|[a-z]))\W+[^\W\d]")  # "flat 2" in "flat 2 kitchen"
 
@@ -45,6 +46,11 @@ class PairClue(Clue):
         return guidance._replace(pairs=(*guidance.pairs, self.gains))
 
 
+def flat_of(piece: Piece) -> str:
+    """The flat with which a room's name begins, or nothing."""
+    return found[1] if (found := _FLAT.match(piece.name.casefold())) else ""
+
+
 def pair_clues(puzzle: Puzzle) -> Iterator[PairClue]:
     """The clues in what was recorded of the doors, and in the flats that rooms' names give."""
     pieces, bodies = puzzle.survey.pieces, puzzle.bodies
@@ -60,32 +66,24 @@ def pair_clues(puzzle: Puzzle) -> Iterator[PairClue]:
 
     marks = [re.sub(r"\W|(?<!\d)0+", "", opening.number.casefold()) for opening in openings]
     yield from clue("marks", marks, marks, CLUES.mark_reliability)
-    named = [found[1] if (found := _FLAT.match(piece.name.casefold())) else "" for piece in pieces]
+    named = list(map(flat_of, pieces))
     flats = [named[number] for number in puzzle.shapes.opening_pieces[puzzle.openings]]
     yield from clue("flats", flats, flats, CLUES.flat_reliability)
     swings = [str(opening.swing or "") for opening in openings]
     opposite = [{"in": "out", "out": "in"}.get(swing, swing) for swing in swings]
     if "out" in swings:
         yield from clue("swings", swings, opposite, CLUES.door_reliability)
-    directions = puzzle.shapes.opening_directions[puzzle.openings]
-    hinges = list(map(_hinge_side, openings, directions))
-    opposite = [{"ahead": "behind", "behind": "ahead"}.get(side, side) for side in hinges]
+    # The two sides of a door run opposite ways.
+    hinges = [HINGES[hinge] or "" for hinge in puzzle.records.hinges[puzzle.openings].tolist()]
+    opposite = [{"start": "end", "end": "start"}.get(hinge, hinge) for hinge in hinges]
     for found_clue in clue("hinges", hinges, opposite, CLUES.door_reliability):
         yield (
             found_clue
             if "out" in swings
             else replace(found_clue, prior=logit(CLUES.symbol_hinge_prior))
         )
-    reveals = np.array([opening.reveal for opening in openings], float)
+    reveals = puzzle.records.reveals[puzzle.openings]
     alike = abs(reveals[:, None] - reveals) < CLUES.same_reveal
     yield from PairClue.of(
         "reveals", puzzle, is_door & ~np.isnan(reveals), alike, CLUES.door_reliability
     )
-
-
-def _hinge_side(opening: Opening, direction: complex) -> str:
-    """Where the hinge is as one goes round the room. The two sides of a door run opposite ways."""
-    if opening.hinge not in ("start", "end"):
-        return opening.hinge or ""
-    runs_with = ((complex(*opening.end) - complex(*opening.start)) / direction).real > 0
-    return "ahead" if runs_with == (opening.hinge == "end") else "behind"

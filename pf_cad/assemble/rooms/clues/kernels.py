@@ -7,10 +7,8 @@ import numpy as np
 from pf_cad.assemble.common.jit import inlined, kernel
 from pf_cad.assemble.rooms.config import CLUES
 
-FREE, GIVEN_UP = (
-    -1,
-    -2,
-)  # the status of an opening that has not met another, whose number it would be
+# The status of an opening that has not met another, whose number it would otherwise be.
+FREE, GIVEN_UP = -1, -2
 
 
 class PoseGuide(NamedTuple):
@@ -160,6 +158,26 @@ def order_gain(order: DoorOrder, status: np.ndarray, door: int) -> float:
     gain = _succession(order, status, before, door, behind)
     gain += _succession(order, status, door, after, ahead)
     return gain - _succession(order, status, before, after, behind + ahead)
+
+
+@inlined
+def joint_order_gain(order: DoorOrder, status: np.ndarray, door: int, mate: int) -> float:
+    """What the order of the doors would gain if these two met."""
+    before = status[door], status[mate]
+    status[door], status[mate] = mate, door
+    gain = order_gain(order, status, door) + order_gain(order, status, mate)
+    status[door], status[mate] = before
+    return gain
+
+
+@kernel
+def fill_order_gains(order: DoorOrder, status: np.ndarray, gains: np.ndarray) -> None:
+    """Fill in each side's half of the `joint_order_gain` of every two free doors."""
+    for door in range(len(status)):
+        for mate in range(door):
+            if status[door] == FREE and status[mate] == FREE:
+                gain = joint_order_gain(order, status, door, mate)
+                gains[door, mate] = gains[mate, door] = gain / 2
 
 
 @kernel

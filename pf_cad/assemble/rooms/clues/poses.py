@@ -15,6 +15,7 @@ from pf_cad.assemble.rooms.clues.kernels import (
 )
 from pf_cad.assemble.rooms.config import CLUES
 from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.geometry.records import guessed_spread
 
 
 def pose_clues(puzzle: Puzzle) -> Iterator[Clue]:
@@ -134,9 +135,8 @@ class PlaceClue(Clue):
 
     def guessed_scale(self) -> float:
         """How far the sketch is pulled apart, if each room touched its nearest neighbours."""
-        widths = np.bincount(self.puzzle.piece_bodies, self.puzzle.shapes.areas) ** 0.5
-        ratios = abs(self.drawn[:, None] - self.drawn) / ((widths[:, None] + widths) / 2)
-        return max(float(np.median(np.sort(ratios, 1)[:, 1:3])), 1.0)
+        areas = np.bincount(self.puzzle.piece_bodies, self.puzzle.shapes.areas)
+        return float(guessed_spread(self.drawn, areas))
 
     def _fit(self, layout: Layout, members: np.ndarray) -> tuple[float, complex, float]:
         scratch = np.empty(len(self.drawn))

@@ -83,3 +83,10 @@ def tokenise_clues(
     return ClueTokens(
         *(padded(each, plans[pieces], count) for each in (np.column_stack(features), sketch))
     )
+
+
+def blank_clues(shapes: Shapes, piece_counts: np.ndarray) -> ClueTokens:
+    """The clues of plans that record nothing but their shapes."""
+    none, unknown = np.zeros(len(shapes.opening_kinds), int), np.full(len(shapes.areas), np.nan)
+    records = Records(none, none, none * np.nan, np.zeros(len(shapes.corners)), unknown)
+    return tokenise_clues(shapes, piece_counts, records, Drawing(unknown + 0j, unknown + 0j))

@@ -15,6 +15,19 @@ class NetworkConfig:
     layers: int = 2  # in each stage
     pair_width: int = 24
     kind: PieceKind = "room"  # fragments have no walls, so their network has no wall head
+    clues: bool = False  # whether it reads what was recorded of doors, and how rooms were drawn
+    # Whether every stage joins rooms by their walls too, and a head finds where lone doors lead.
+    corner_joints: bool = False
+
+
+@dataclass(frozen=True)
+class RerankerConfig:
+    """The size of a reranker, and whether it reads the denoiser's beliefs about its contacts."""
+
+    width: int = 48
+    hidden: int = 96
+    layers: int = 3
+    reads_beliefs: bool = True
 
 
 STAGES = ("sample", "snap", "search")  # of the solver, after any of which it may stop
@@ -22,5 +35,7 @@ SAMPLES = 4
 DENOISING_STEPS = 6
 # A whole sample of a large or doorless puzzle is never right, so only its first step is taken.
 LARGEST_SAMPLED_JIGSAW = 20  # pieces
-FIRST_STEP_SAMPLES = {"large": 2, "doorless": 4}
+FIRST_STEP_SAMPLES = {"home": 2, "large": 1, "doorless": 2, "once": 2}
 RERANKER_SHARE = 0.6  # of the final score; the rest is the curves, which hold the model's beliefs
+INPAINTINGS = 2
+INPAINTING_DOUBTS = (0.05, 0.5)  # the range of the doubt about a room, from which it is inpainted

@@ -65,5 +65,7 @@ def choose_device(name: str) -> torch.device:
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     """An autocast to bf16 on GPUs that have it. Most CPUs emulate it, which is slower."""
+    if device.type == "cuda":  # cuDNN would plan its attention anew for every size of batch
+        torch.backends.cuda.enable_cudnn_sdp(False)
     native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.autocast(device.type if native else "cpu", torch.bfloat16, enabled=native)

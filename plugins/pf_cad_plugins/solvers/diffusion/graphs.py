@@ -21,7 +21,8 @@ from pf_cad.model import ROOM_TYPES
 from pf_cad_plugins.solvers.diffusion.tokeniser import LENGTH_COUNT, TRAIT_COUNT, tokenise
 
 WALL_TRAITS = 2 * LENGTH_COUNT + TRAIT_COUNT + len(ROOM_TYPES) + len(OPENING_KINDS) + 2
-WALL_TRAITS += len(SETTINGS)
+LATER_TRAITS = 2  # the last, which version 1 of the reranker's file does not have
+WALL_TRAITS += len(SETTINGS) + LATER_TRAITS
 
 _TERM_OF_KNOT = np.repeat(np.arange(len(Term)), np.diff(FIRST_KNOT))
 _TERM_PITCH = 1000  # sets the knots of all terms on one rising line, for a single interpolation
@@ -34,13 +35,14 @@ _LINKS = np.isin(
     _TERM_OF_KNOT,
     [
         *(Term.FACING, Term.FACING_OUTDOOR, Term.IN_LINE, Term.IN_LINE_OUTDOOR),
-        *(Term.MEETING, Term.BLOCKED_JAMB),
+        *(Term.MEETING, Term.BLOCKED_JAMB, Term.SAME_WALL),
     ],
 )
 # In these the second wall plays another part than the first, and so has columns of its own.
 _ONE_WAY = (_FROM_OPENING & ~_TO_OPENING)[_TERM_OF_KNOT]
 _SECOND_COLUMN = np.where(_ONE_WAY, len(ALL_KNOTS) + np.cumsum(_ONE_WAY) - 1, range(len(ALL_KNOTS)))
-COLUMNS = len(ALL_KNOTS) + int(_ONE_WAY.sum())
+COLUMN_TERMS = np.r_[_TERM_OF_KNOT, _TERM_OF_KNOT[_ONE_WAY]]
+COLUMNS = len(COLUMN_TERMS)
 
 # A compact contact between two walls. Its term and value are one fractional index into ALL_KNOTS.
 WALL_CONTACT = np.dtype([("knot", "f4"), ("amount", "f2"), ("first", "i2"), ("second", "i2")])
@@ -67,18 +69,19 @@ class Walls(NamedTuple):
             jamb = abs(shapes.opening_centres - shapes.corners[corners]) - shapes.opening_widths / 2
             nearness = np.exp(-jamb.clip(min=-1))  # a misread opening can overhang its wall by far
             np.maximum.at(jambs[:, end], edges, nearness * (shapes.opening_kinds != WINDOW))
+        variances = puzzle.bodies.wall_variance[np.argsort(puzzle.walls)]
         columns = [
             *(np.tanh(lengths / 4), np.log(abs(lengths) + 0.3), traits, np.sqrt(widths), jambs),
             np.eye(len(ROOM_TYPES))[shapes.room_types[shapes.corner_pieces]],
             np.tile(np.eye(len(SETTINGS))[setting], (len(traits), 1)),
+            np.c_[np.log1p(puzzle.records.guessed), np.log(variances) / 2],
         ]
         features = np.concatenate(columns, 1).astype(np.float16)
         return cls(features, shapes.corner_pieces, shapes.following, setting)
 
 
 def wall_contacts(puzzle: Puzzle, evidence: np.ndarray) -> np.ndarray:
-    """A layout's evidence as WALL_CONTACT records, less the denoiser's beliefs."""
-    evidence = evidence.compress(~_FROM_MODEL[evidence["term"]])
+    """A layout's evidence as WALL_CONTACT records."""
     terms = evidence["term"]
     contacts = np.empty(len(evidence), WALL_CONTACT)
     low, high = ALL_KNOTS[FIRST_KNOT[terms]], ALL_KNOTS[FIRST_KNOT[terms + 1] - 1]
@@ -89,6 +92,11 @@ def wall_contacts(puzzle: Puzzle, evidence: np.ndarray) -> np.ndarray:
     for end, is_opening in (("first", _FROM_OPENING), ("second", _TO_OPENING)):
         contacts[end] = walls[evidence[end] + len(puzzle.walls) * is_opening[terms]]
     return contacts
+
+
+def without_beliefs(contacts: np.ndarray) -> np.ndarray:
+    """The WALL_CONTACT records that are measurements, and not a model's beliefs."""
+    return contacts.compress(~_FROM_MODEL[_TERM_OF_KNOT][contacts["knot"].astype(int)])
 
 
 class Graphs(NamedTuple):
@@ -149,6 +157,10 @@ class Graphs(NamedTuple):
             np.array([walls.setting for walls in each]),
         )
         return cls(*map(torch.as_tensor, arrays))
+
+    def to(self, device: torch.device) -> "Graphs":
+        """The same graphs on a device."""
+        return Graphs(*(tensor.to(device, non_blocking=True) for tensor in self))
 
 
 def _add(table: Tensor, rows: np.ndarray, columns: np.ndarray, amounts: np.ndarray) -> None:

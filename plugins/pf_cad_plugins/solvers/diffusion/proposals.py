@@ -6,12 +6,14 @@ import numpy as np
 import torch
 from scipy.special import logsumexp
 
-from pf_cad.assemble import Beliefs, Layout, Puzzle, forbidden_mates
+from pf_cad.assemble import Beliefs, Clues, Layout, Puzzle, forbidden_mates
 from pf_cad.geometry import as_pairs
-from pf_cad.geometry.packed import WAYS_TO_FACE, Shapes
+from pf_cad.geometry.packed import Shapes
+from pf_cad_plugins.solvers.diffusion.clues import ClueTokens, Drawing, tokenise_clues
 from pf_cad_plugins.solvers.diffusion.config import DENOISING_STEPS, FIRST_STEP_SAMPLES
-from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser, Inputs
+from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser
 from pf_cad_plugins.solvers.diffusion.device import mixed_precision
+from pf_cad_plugins.solvers.diffusion.inputs import Inputs
 from pf_cad_plugins.solvers.diffusion.sampler import sample
 from pf_cad_plugins.solvers.diffusion.tokeniser import tokenise
 
@@ -20,7 +22,17 @@ if TYPE_CHECKING:
 
 # Memory grows with the square of a plan's tokens and openings. These keep it under 1 GB.
 MOST_TOKENS, MOST_OPENINGS = 1300, 600
-TOKEN_PAIRS_PER_PASS = 600_000
+TOKEN_PAIRS_PER_PASS = 400_000
+
+
+class Given(NamedTuple):
+    """What a sample must respect or may use, besides the pieces' shapes."""
+
+    held: np.ndarray  # (pieces,) those whose poses are known
+    turns: np.ndarray  # (pieces,) of each held piece, from how it was drawn
+    centres: np.ndarray  # (pieces,) where each held piece is
+    forbidden: np.ndarray | None = None  # (openings, openings) pairs that may not meet
+    clues: ClueTokens | None = None
 
 
 class Samples(NamedTuple):
@@ -41,7 +53,12 @@ class Proposals(NamedTuple):
 
 
 def sample_rooms(
-    network: Denoiser, puzzle: Puzzle, rng: np.random.Generator, samples: int, in_full: bool = False
+    network: Denoiser,
+    puzzle: Puzzle,
+    rng: np.random.Generator,
+    samples: int,
+    in_full: bool = False,
+    clues: Clues | None = None,
 ) -> Proposals | None:
     """The proposals for a puzzle, or None if it is too large for the network.
 
@@ -50,9 +67,9 @@ def sample_rooms(
     openings = len(puzzle.shapes.opening_kinds)
     if openings > MOST_OPENINGS or openings + len(puzzle.shapes.corners) > MOST_TOKENS:
         return None
-    if in_full or puzzle.setting == "home":
-        return propose(network, puzzle, rng, samples, DENOISING_STEPS)
-    return propose(network, puzzle, rng, min(samples, FIRST_STEP_SAMPLES[puzzle.setting]), 1)
+    if in_full:
+        return propose(network, puzzle, rng, samples, DENOISING_STEPS, clues)
+    return propose(network, puzzle, rng, min(samples, FIRST_STEP_SAMPLES[puzzle.setting]), 1, clues)
 
 
 def sample_jigsaw(
@@ -65,50 +82,76 @@ def sample_jigsaw(
     if not held.any():  # as in training, the piece with most corners is held
         anchor = np.lexsort((jigsaw.bodies.area, jigsaw.shapes.corner_counts))[-1]
         held = np.arange(jigsaw.size) == anchor
+    given = Given(held, np.ones(len(held), complex), jigsaw.shapes.centres)
     steps = DENOISING_STEPS if in_full else 1
-    return sample_shapes(network, jigsaw.shapes, held, None, rng, samples, steps)
+    return sample_shapes(network, jigsaw.shapes, given, rng, samples, steps)
 
 
 def propose(
-    network: Denoiser, puzzle: Puzzle, rng: np.random.Generator, samples: int, steps: int
+    network: Denoiser,
+    puzzle: Puzzle,
+    rng: np.random.Generator,
+    samples: int,
+    steps: int,
+    clues: Clues | None = None,
+    start: Layout | None = None,
 ) -> Proposals:
-    """So many samples of a puzzle, in so many denoising steps, with its root held still."""
-    held, forbidden = puzzle.piece_bodies == puzzle.root, forbidden_mates(puzzle)
+    """So many samples of a puzzle, in so many denoising steps, with its root held still.
+
+    Given a partial layout as a `start`, the bodies that it places are held, and the rest are
+    inpainted.
+    """
+    start, bodies = start or puzzle.seed(puzzle.root, 0.0), puzzle.piece_bodies
+    turns = (start.turns / puzzle.headings)[bodies]
+    centres = start.shifts[bodies] + (puzzle.shapes.centres - puzzle.centres[bodies]) * turns
+    tokens = clue_tokens(puzzle, clues) if network.config.clues else None
+    given = Given(start.components[bodies] >= 0, turns, centres, forbidden_mates(puzzle), tokens)
     turns, shifts, mates, beliefs = sample_shapes(
-        network, puzzle.shapes, held, forbidden, rng, samples, steps
+        network, puzzle.shapes, given, rng, samples, steps
     )
-    layouts = [puzzle.layout_of(*pose, 0.0) for pose in zip(turns, shifts, strict=True)]
+    layouts = [puzzle.layout_of(*pose, start.thickness) for pose in zip(turns, shifts, strict=True)]
     free = np.ix_(np.arange(samples), puzzle.openings, puzzle.openings)
     return Proposals(layouts, mates[free], beliefs)
+
+
+def clue_tokens(puzzle: Puzzle, clues: Clues | None) -> ClueTokens:
+    """What the denoiser may see of a puzzle's clues: those that are neither ignored nor absurd."""
+    shapes, records = puzzle.shapes, puzzle.records
+    possible, ignored = (clues.by_name, clues.ignored) if clues else ((), ())
+    blanks = {"swings": 0, "hinges": 0, "reveals": np.nan}
+    records = records._replace(
+        **{k: np.full_like(getattr(records, k), v) for k, v in blanks.items() if k in ignored}
+    )
+    unknown = np.full(len(shapes.centres), np.nan, complex)
+    drawing = Drawing(
+        np.ones_like(unknown) if "headings" in possible else unknown,
+        shapes.centres if "places" in possible else unknown,
+    )
+    return tokenise_clues(shapes, np.array([len(unknown)]), records, drawing)
 
 
 def sample_shapes(
     network: Denoiser,
     shapes: Shapes,
-    held: np.ndarray,
-    forbidden: np.ndarray | None,
+    given: Given,
     rng: np.random.Generator,
     samples: int,
     steps: int,
 ) -> Samples:
-    """Samples in which the `held` pieces keep their places, and no `forbidden` openings meet."""
-    device = next(network.parameters()).device
-    pieces = len(held)
-    openings = len(shapes.opening_kinds)
-    tokens = tokenise(shapes, np.array([pieces]), network.config.kind)
-    inputs = Inputs.of(tokens, forbidden).to(device)
-    scale = float(tokens.scales[0])
+    """Samples of some pieces, in the frame of those that are held."""
+    device, held = next(network.parameters()).device, given.held
+    tokens = tokenise(shapes, np.array([len(held)]), network.config.kind)
+    inputs = Inputs.of(tokens, given.forbidden, given.clues).to(device)
+    scale, openings = float(tokens.scales[0]), len(shapes.opening_kinds)
 
     anchor = np.argmax(held * (1 + shapes.door_counts))
     # Each sample sees the plan a quarter turn further round, which varies its errors.
-    turns = np.outer(1j ** np.arange(samples) / shapes.headings[anchor], np.ones(pieces))
-    shifts = (shapes.centres - shapes.centres[anchor]) * turns / scale
-    known = np.concatenate([as_pairs(shifts), as_pairs(turns)], -1) * held[:, None]
+    frames = 1j ** np.arange(samples)[:, None] / (shapes.headings * given.turns)[anchor]
+    shifts = (given.centres - given.centres[anchor]) * frames / scale
+    known = np.concatenate([as_pairs(shifts), as_pairs(frames * given.turns)], -1) * held[:, None]
     noise = rng.standard_normal(known.shape)  # drawn here, so that every device gets the same
 
-    poses, first, last = [], [], []
-    corners = tokens.kinds.size - openings
-    walls = np.zeros((corners, corners, WAYS_TO_FACE), np.float32)
+    poses, first, last, walls, through = [], [], [], [], []
     at_once = max(TOKEN_PAIRS_PER_PASS // tokens.kinds.size**2, 1)
     for start in range(0, samples, at_once):
         known_part, noise_part = (
@@ -119,14 +162,18 @@ def sample_shapes(
         repeated = Inputs(*(tensor.expand(count, *tensor.shape[1:]) for tensor in inputs))
         held_part = torch.tensor(held, device=device).expand(count, -1)
         with mixed_precision(device):
-            trajectory = sample(network, repeated, known_part, held_part, noise_part, steps)
-        mates = trajectory.mates[..., :openings, :openings]
-        poses.append(trajectory.poses.cpu().double().numpy())  # MPS has no float64
-        first.append(mates[0].cpu().numpy())
-        last.append(mates[-1].cpu().numpy())
-        if trajectory.walls is not None:
-            walls += trajectory.walls[:, openings:, openings:].sum(0).cpu().numpy() / samples
+            predictions = sample(network, repeated, known_part, held_part, noise_part, steps)
+        noisiest, cleanest = predictions[0], predictions[-1]
+        poses.append(cleanest.poses.cpu().double().numpy())  # MPS has no float64
+        first.append(noisiest.mates[..., :openings, :openings].cpu().numpy())
+        last.append(cleanest.mates[..., :openings, :openings].cpu().numpy())
+        if noisiest.walls is not None:
+            walls.append(noisiest.walls.sum(0).cpu().numpy() / samples)
+        if noisiest.through is not None:
+            through.append(noisiest.through[:, :openings].sum(0).cpu().numpy() / samples)
 
     shifts, turns = np.moveaxis(np.concatenate(poses).view(complex), -1, 0)
     prior = logsumexp(np.concatenate(first), 0, b=1 / samples) if openings else np.zeros((0, 0))
-    return Samples(turns, shifts * scale, np.concatenate(last), Beliefs(prior, walls))
+    beliefs = Beliefs(prior, *(np.sum(parts, 0) if parts else None for parts in (walls, through)))
+    shifts = shifts * scale / frames + given.centres[anchor]
+    return Samples(turns / frames, shifts, np.concatenate(last), beliefs)

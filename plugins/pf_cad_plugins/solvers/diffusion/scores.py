@@ -1,11 +1,21 @@
 """The files of what `pfcad fit-score` learns: the reranker, and the scores of rooms."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
 from pf_cad.assemble import ScoreWeights, geometric_weights
+from pf_cad.assemble.rooms.config import CLUES
+from pf_cad.assemble.rooms.terms import ALL_KNOTS, CLUE_TERMS, LATER_TERMS, Term
 from pf_cad.files import kept_until_changed
 from pf_cad_plugins.common.tensors import save_tensors
+from pf_cad_plugins.solvers.diffusion.config import RerankerConfig
+from pf_cad_plugins.solvers.diffusion.graphs import COLUMN_TERMS, LATER_TRAITS
 from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork
 from pf_cad_plugins.solvers.diffusion.tokeniser import TOKENISER_VERSION
 from pf_cad_plugins.solvers.diffusion.weights import load_state, read_network
@@ -13,7 +23,8 @@ from pf_cad_plugins.solvers.diffusion.weights import load_state, read_network
 SHIPPED_GUIDED = Path(__file__).with_name("score.json")
 SHIPPED_RERANKER = Path(__file__).with_name("reranker.safetensors")
 GUIDED_FILE, RERANKER_FILE = "guided.json", "judge.safetensors"  # their names in a run's folder
-RERANKER_FORMAT, RERANKER_VERSION = "judge", 1
+RERANKER_FORMAT, RERANKER_VERSION = "judge", 2
+FIRST_RERANKER = RerankerConfig(width=40, hidden=64, layers=3, reads_beliefs=False)  # of version 1
 
 
 class RoomScores(NamedTuple):
@@ -36,13 +47,38 @@ def load_room_scores(folder: Path | None = None) -> RoomScores:
 def save_reranker(path: Path, network: RerankerNetwork) -> None:
     """Write a reranker's weights."""
     header = {"format": RERANKER_FORMAT, "version": RERANKER_VERSION}
-    save_tensors(path, network.state_dict(), header | {"tokeniser": TOKENISER_VERSION})
+    header |= {"tokeniser": TOKENISER_VERSION, "network": asdict(network.config)}
+    save_tensors(path, network.state_dict(), header)
 
 
 @kept_until_changed
 def load_reranker(path: Path) -> RerankerNetwork:
     """The reranker in a file."""
-    network = RerankerNetwork()
-    tensors, _ = read_network(path, RERANKER_FORMAT, RERANKER_VERSION, "pfcad fit-score")
+    tensors, header = read_network(path, RERANKER_FORMAT, RERANKER_VERSION, "pfcad fit-score", 1)
+    if header["version"] == 1:
+        network, tensors = RerankerNetwork(FIRST_RERANKER), _upgraded(tensors)
+    else:
+        network = RerankerNetwork(RerankerConfig(**header["network"]))
     load_state(network, tensors, path)
     return network
+
+
+def _upgraded(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The tensors of version 1 with columns for the later terms, so that they score as they did."""
+
+    def widened(old: Tensor, terms: np.ndarray) -> Tensor:
+        new = old.new_zeros(len(old), len(terms))
+        new.numpy()[:, ~np.isin(terms, LATER_TERMS)] = old
+        new[:, terms == Term.OVERLAP_OF_CAPTURES] = new[:, terms == Term.OVERLAP]
+        return new
+
+    knot_terms = COLUMN_TERMS[: len(ALL_KNOTS)]
+    changed = {name: widened(t.T, COLUMN_TERMS).T for name, t in tensors.items() if "gates" in name}
+    changed["contacts.weight"] = widened(tensors["contacts.weight"], COLUMN_TERMS)
+    traits = tensors["wall.0.weight"]  # which end with the three settings; "once" was a "home"
+    changed["wall.0.weight"] = functional.pad(
+        torch.cat([traits, traits[:, -3:-2]], 1), (0, LATER_TRAITS)
+    )
+    changed["curves"] = widened(tensors["curves"][[0, 1, 2, 0]], knot_terms)
+    changed["curves"].numpy()[:, np.isin(knot_terms, CLUE_TERMS)] = CLUES.weight
+    return tensors | changed

@@ -27,12 +27,17 @@ from pf_cad.geometry import unit
 from pf_cad.hooks import Budget, Options
 from pf_cad.model import Arrangement, Note, PieceKind, Placement, Survey
 from pf_cad_plugins.common.options import clue_choices
-from pf_cad_plugins.solvers.diffusion.config import LARGEST_SAMPLED_JIGSAW
+from pf_cad_plugins.solvers.diffusion.config import (
+    INPAINTING_DOUBTS,
+    INPAINTINGS,
+    LARGEST_SAMPLED_JIGSAW,
+)
 from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser
 from pf_cad_plugins.solvers.diffusion.device import solve_on
 from pf_cad_plugins.solvers.diffusion.proposals import (
     Proposals,
     Samples,
+    propose,
     sample_jigsaw,
     sample_rooms,
 )
@@ -115,8 +120,8 @@ class _Run:
 
     def rooms(self, scores: RoomScores, puzzle: Puzzle, budget: Budget) -> list[Arrangement]:
         in_full = self.stage != "search"
-        proposals = sample_rooms(self.network, puzzle, self.rng, self.samples, in_full)
         clues = Clues(puzzle, *self.clue_choices)
+        proposals = sample_rooms(self.network, puzzle, self.rng, self.samples, in_full, clues)
         scorer = guided_scorer(
             puzzle, proposals, scores.guided, scores.reranker, scores.geometric, clues
         )
@@ -128,9 +133,25 @@ class _Run:
         else:
             for mates in proposals.mates:
                 search.propose(likely_pairs(mates))
-            ranked = search.ranked if self.stage == "snap" else search.run()
+            if self.stage == "search":
+                search.run()
+                self._inpaint(search, clues)
+            ranked = search.ranked
         arrangements = conclude(scorer, ranked, budget.arrangements, polish=self.stage != "sample")
         return self._with_notes(arrangements, used_model=proposals is not None)
+
+    def _inpaint(self, search: Search, clues: Clues) -> None:
+        """Hold the rooms on which the best layouts agree, and let the model place the others."""
+        puzzle, tried = search.puzzle, set()
+        for _ in range(INPAINTINGS):
+            kept = search.settled(self.rng.uniform(*INPAINTING_DOUBTS))
+            if kept.all() or not kept.any() or kept.tobytes() in tried or search.budget.is_over():
+                continue
+            tried.add(kept.tobytes())
+            start = search.best.layout.only(kept)
+            search.complete(
+                start, propose(self.network, puzzle, self.rng, 1, 1, clues, start).beliefs
+            )
 
     def fragments(self, model: "ScoreModel", jigsaw: "Jigsaw", budget: Budget) -> list[Arrangement]:
         from pf_cad.assemble.fragments import Search, conclude, scorer_for

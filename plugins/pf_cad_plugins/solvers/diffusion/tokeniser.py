@@ -38,6 +38,7 @@ class Tokens:
     places: np.ndarray  # (plans, tokens, 2) metres from the piece's centre
     directions: np.ndarray  # (plans, tokens, 2) along the wall, counter-clockwise
     scales: np.ndarray  # (plans,) metres in one unit of a pose's shift
+    edges: np.ndarray  # (plans, tokens) the number within its plan of the edge that it is on
 
 
 def padded(values: np.ndarray, plans: np.ndarray, plan_count: int, fill: int = 0) -> np.ndarray:
@@ -115,6 +116,7 @@ def tokenise(shapes: Shapes, piece_counts: np.ndarray, kind: PieceKind = "room")
         places=rows(as_pairs(places)),
         directions=rows(as_pairs(directions)),
         scales=scales.astype(np.float32),
+        edges=rows(ahead - shapes.first_corners[first_pieces][plans[pieces]]),
     )
 
 

@@ -38,10 +38,10 @@ def load_weights(path: Path, kind: PieceKind | None = None) -> Denoiser:
 
 
 def read_network(
-    path: Path, kind: str, version: int, command: str
+    path: Path, kind: str, version: int, command: str, oldest: int | None = None
 ) -> tuple[dict[str, Tensor], Header]:
     """The tensors and header of a network that reads our tokens, whose version must match."""
-    tensors, header = load_tensors(path, kind, version, command)
+    tensors, header = load_tensors(path, kind, version, command, oldest)
     check_version(path, header.get("tokeniser"), TOKENISER_VERSION)
     return tensors, header
 

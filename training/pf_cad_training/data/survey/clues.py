@@ -9,18 +9,22 @@ from typing import NamedTuple
 import numpy as np
 
 from pf_cad.geometry.packed import DOOR, WINDOW
+from pf_cad.geometry.records import AT_END, AT_START, IN, OUT
 from pf_cad_training.data.corpus import Corpus, starts_of
 from pf_cad_training.data.survey.choices import LAYOUTS, NUMBERINGS, RECORDS, USUAL_SPREAD
-from pf_cad_training.data.survey.doors import AT_END, AT_START, IN, OUT, OUTER_REVEALS
+from pf_cad_training.data.survey.doors import OUTER_REVEALS
 from pf_cad_training.data.survey.draft import Surveyed, greatest_in_runs
 
-LAYOUT_SHARES = (0.25, 0.15, 0.17, 0.15, 0.28)  # in training, in the order of LAYOUTS
+LAYOUT_SHARES = (0.36, 0.12, 0.13, 0.14, 0.25)  # in training, in the order of LAYOUTS
 NUMBERING_SHARES = (0.55, 0.25, 0.08, 0.12)
 UNSPREAD_SHARE = 0.2  # of sketches in training, whose rooms are not pulled apart at all
 
 GRID_MARGIN = 1.0  # metres between rooms that are laid out on a grid
 MOST_SQUARED = np.radians(12)  # a room nearer than this to the axes is drawn square to them
 SKETCH_TURN_A_METRE = np.radians(8)  # the deviation of its angles, for each metre of its places
+# A room that would lie on another is put where there is space. This is its further deviation in
+# metres, and the chance of that for a room of no size, which halves at CROWDED_AREA.
+CROWDED_ERROR, CROWDED_SHARE, CROWDED_AREA = 1.3, 0.45, 8.0
 REVEAL_ERROR = 0.008  # metres
 
 
@@ -67,7 +71,7 @@ class Clues:
         return cls(
             layout=rng.choice(LAYOUTS, count, p=LAYOUT_SHARES),
             spread=np.where(is_spread, rng.uniform(1, 1.6, count) ** 2, 1),
-            place_error=rng.uniform(0.25, 1.1, count) ** 2,
+            place_error=rng.uniform(0.25, 0.95, count) ** 2,
             heading_error=np.radians(rng.uniform(1, 20, count)),
             strays=np.maximum(rng.uniform(-0.1, 0.2, count), 0),
             numbered=rng.choice(NUMBERINGS, count, p=NUMBERING_SHARES),
@@ -112,8 +116,11 @@ def drawn_poses(
     }
 
     middles = np.add.reduceat(shapes.centres, firsts) / jobs.piece_counts
-    places = (shapes.centres - middles[owners]) * ups * clues.spread[owners]
-    places += errors * rng.standard_normal(2 * count).view(complex)
+    spreads = clues.spread[owners]
+    is_crowded = rng.random(count) * (1 + shapes.areas / CROWDED_AREA) < CROWDED_SHARE * errors * 2
+    deviations = np.hypot(errors * spreads, CROWDED_ERROR * is_crowded * (spreads > 1))
+    places = (shapes.centres - middles[owners]) * ups * spreads
+    places += deviations * rng.standard_normal(2 * count).view(complex)
     layouts = clues.layout[owners]
     return (
         np.select([layouts == name for name in turns], list(turns.values())),
@@ -122,12 +129,18 @@ def drawn_poses(
 
 
 def _grid_places(jobs: Corpus, rng: np.random.Generator) -> np.ndarray:
-    shapes, owners = jobs.shapes, jobs.piece_plans
+    """Places in rows: on a grid in half of the jobs, and else as close as each room allows."""
+    shapes, owners, firsts = jobs.shapes, jobs.piece_plans, starts_of(jobs.piece_counts)
     reaches = abs(shapes.corners - shapes.centres[shapes.corner_pieces])
-    pitches = 2 * np.maximum.reduceat(reaches, starts_of(jobs.corner_counts)) + GRID_MARGIN
-    cells = np.argsort(owners + rng.random(len(owners))) - starts_of(jobs.piece_counts)[owners]
-    rows, columns = np.divmod(cells, np.ceil(np.sqrt(jobs.piece_counts))[owners])
-    return pitches[owners] * (columns + 1j * rows)
+    widths = 2 * np.maximum.reduceat(reaches, shapes.first_corners) + GRID_MARGIN
+    pitches = np.maximum.reduceat(widths, firsts) * rng.uniform(1, 1.3, len(jobs))
+    order = np.argsort(owners + rng.random(len(owners)))
+    steps = np.where((rng.random(len(jobs)) < 0.5)[owners], pitches[owners], widths[order])
+    along = np.cumsum(steps) - steps / 2
+    along -= (along - steps / 2)[firsts][owners]
+    columns = np.ceil(np.sqrt(np.add.reduceat(steps, firsts) / pitches))
+    rows, across = np.divmod(along, (columns * pitches)[owners])
+    return (across + 1j * rows * pitches[owners])[np.argsort(order)]
 
 
 class DoorRecords(NamedTuple):

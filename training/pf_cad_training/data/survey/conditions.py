@@ -8,13 +8,13 @@ from pf_cad_training.data.survey.choices import NAMED_CONDITIONS
 
 # The share of each manner of surveying in training. A tidy survey has only small errors.
 MANNERS = {
-    "tidy": 0.25,
+    "tidy": 0.18,
     "hurried": 0.18,
-    "doorless": 0.18,
+    "doorless": 0.15,
     "laser": 0.1,
-    "scan": 0.12,
+    "scan": 0.16,
     "phone": 0.1,
-    "once": 0.07,
+    "once": 0.13,
 }
 USUAL_WALL_ERRORS = {"hurried": 0.04, "laser": 0.007, "scan": 0.04, "phone": 0.035}  # metres
 OTHER_WALL_ERROR, LARGEST_WALL_ERROR, LARGEST_DOOR_ERROR = 0.02, 0.075, 0.14

@@ -4,22 +4,18 @@ import numpy as np
 
 from pf_cad.geometry import unit
 from pf_cad.geometry.packed import DOOR, OPEN_PLAN, WINDOW
+from pf_cad.geometry.records import AT_BOTH, AT_END, AT_START, BOTH_WAYS, FOLDS, IN, OUT, SLIDES
 from pf_cad.model import ROOM_TYPES
 from pf_cad_training.data.corpus import Corpus, concatenated_ranges, starts_of
 from pf_cad_training.data.survey.conditions import Conditions
 from pf_cad_training.data.survey.draft import (
     DOOR_SIDE,
     GUESSED,
-    HINGES,
-    SWINGS,
     Draft,
     Stretches,
     along_edges,
     greatest_in_runs,
 )
-
-IN, OUT, BOTH_WAYS, SLIDES, FOLDS = range(1, len(SWINGS))
-AT_START, AT_END, AT_BOTH = range(1, len(HINGES))
 
 
 def by_room_type(usual: float, **others: float) -> np.ndarray:

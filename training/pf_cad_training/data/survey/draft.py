@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,6 @@ from pf_cad_training.data.corpus import Corpus, concatenated_ranges, starts_of
 GUESSED = len(
     OPENING_KINDS
 )  # in a draft, the kind of a stretch that is drawn as a wall but is none
-
-# The values of `Opening.swing` and `Opening.hinge`. An opening starts where its edge reaches it.
-SWINGS: Final = (None, "in", "out", "both", "slides", "folds")
-HINGES: Final = (None, "start", "end", "both")
 
 # The facts of one side of a door, window or boundary.
 DOOR_SIDE = np.dtype(

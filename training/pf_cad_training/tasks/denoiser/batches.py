@@ -6,6 +6,7 @@ A batch depends only on the seed, the step and the process, so a run can resume 
 import math
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,24 +17,33 @@ from torch.utils.data import DataLoader, Dataset
 
 from pf_cad.files import make_folder
 from pf_cad.geometry import as_pairs
+from pf_cad.geometry.records import Records
 from pf_cad.model import PieceKind
-from pf_cad_plugins.solvers.diffusion.denoiser import Inputs
+from pf_cad_plugins.solvers.diffusion.clues import ClueTokens, Drawing, blank_clues, tokenise_clues
+from pf_cad_plugins.solvers.diffusion.inputs import Inputs
 from pf_cad_plugins.solvers.diffusion.tokeniser import padded, tokenise
 from pf_cad_training.data.corpus import Corpus, concatenate, generate_corpus, starts_of
 from pf_cad_training.data.noise import augment, mirrored_and_resized, simulate_survey
+from pf_cad_training.data.survey.clues import Clues, door_records, drawn_poses
 from pf_cad_training.data.survey.conditions import Conditions, draw_home_count
+from pf_cad_training.data.survey.draft import Surveyed
 from pf_cad_training.engine.distributed import ProcessGroup
 from pf_cad_training.tasks.denoiser.config import TrainConfig
 
 # The anchor is the piece with most doors, after noise is added to the counts. The usual noise only
 # breaks ties, but some plans get enough of it for any piece to be chosen.
 USUAL_ANCHOR_NOISE, LARGE_ANCHOR_NOISE, LARGE_ANCHOR_NOISE_SHARE = 0.9, 6, 0.2
-# Pins and rigid groups hold further pieces: in this share of the plans, up to this share of them.
-PINNED_PLAN_SHARE, MOST_PINNED_SHARE = 0.06, 0.7
+# Pins, rigid groups and inpainting hold further pieces in this share of the plans. A room that no
+# door joins is less often among them, and what a search has placed is a few centimetres out.
+HELD_PLAN_SHARE, DOORLESS_HELD_SHARE, HELD_ERROR = 0.25, 0.5, 0.04
+# The shares of jobs whose headings, or places, are hidden from the network, if these say nothing.
+HIDDEN_HEADINGS_SHARE, HIDDEN_PLACES_SHARE = 0.8, 0.35
+IGNORED_CLUE_SHARE = 0.03
 
-BAND_HALF_WIDTH = 0.05  # of the quantiles of length from which one batch is drawn
+BAND_RATIO = 1.08  # by which the plans of one batch may be longer or shorter than the first
+USUAL_LENGTH = 110  # tokens; a batch of longer plans has fewer, since pairs cost their square
 LONGEST_PAIRED = 90  # tokens; longer plans are never put two in a job, which would be slow
-MOST_WORKERS = 12  # that make batches for one GPU
+MOST_WORKERS = 8  # that make batches for one GPU
 VALIDATION_PLANS, PLANS_A_VALIDATION_BATCH = 96, 16
 
 BatchMaker = Callable[[Corpus, np.random.Generator], Any]
@@ -51,7 +61,7 @@ class Batch(NamedTuple):
 
     inputs: Inputs
     poses: Tensor  # (plans, pieces, 4) the truth
-    is_piece: Tensor  # (plans, pieces) false for padding
+    is_piece: Tensor  # (plans, pieces) false for padding, and in any building but the anchor's
     held: Tensor  # (plans, pieces) those whose poses are given
     mates: Tensor  # (plans, openings) the true mate, or the opening itself
     noise: Tensor  # like poses
@@ -64,24 +74,31 @@ class Batch(NamedTuple):
 
 
 def make_batch(plans: Corpus, rng: np.random.Generator, kind: PieceKind = "room") -> Batch:
-    """A batch of these plans, which already have their survey errors."""
+    """A batch of these plans, which already have their survey errors. Surveys get random clues."""
     shapes, owners, count = plans.shapes, plans.piece_plans, len(plans)
     tokens = tokenise(shapes, plans.piece_counts, kind)
     anchors, held = _draw_held_pieces(plans, rng)
+    clues, with_anchor = None, np.ones(len(owners), bool)
+    if isinstance(plans, Surveyed):
+        clues, with_anchor = _draw_clues(plans, rng), plans.homes == plans.homes[anchors][owners]
+    elif kind == "room":
+        clues = blank_clues(shapes, plans.piece_counts)
 
     # Each plan is centred on its anchor, and set square to it at a random quarter turn.
     turns = (1j ** rng.integers(4, size=count) / shapes.headings[anchors])[owners]
-    shifts = (shapes.centres - shapes.centres[anchors][owners]) * turns / tokens.scales[owners]
+    errors = rng.normal(0, HELD_ERROR, 2 * len(owners)).view(complex) * held * (kind == "room")
+    centres = shapes.centres + errors * (anchors[owners] != np.arange(len(owners)))
+    shifts = (centres - centres[anchors][owners]) * turns / tokens.scales[owners]
     poses = padded(np.c_[as_pairs(shifts), as_pairs(turns)], owners, count)
     mate_offsets = padded(plans.mates, plans.opening_plans, count)
 
-    # Over a third are at full noise, since the search leans most on what the network says there.
-    time = 1 - np.maximum(rng.uniform(-0.6, 0.99, count), 0) ** 2
+    # Half are at full noise, since the search leans most on what the network says there.
+    time = 1 - np.maximum(rng.uniform(-1, 0.99, count), 0) ** 2
     return Batch(
-        Inputs.of(tokens),
+        Inputs.of(tokens, clues=clues),
         poses=torch.tensor(poses),
-        is_piece=torch.tensor(padded(np.ones(len(owners), bool), owners, count)),
-        held=torch.tensor(padded(held, owners, count)),
+        is_piece=torch.tensor(padded(with_anchor, owners, count)),
+        held=torch.tensor(padded(held & with_anchor, owners, count)),
         mates=torch.tensor(mate_offsets + np.arange(mate_offsets.shape[1])),
         noise=torch.tensor(rng.standard_normal(poses.shape, np.float32)),
         time=torch.tensor(time, dtype=torch.float32),
@@ -96,12 +113,31 @@ def _draw_held_pieces(plans: Corpus, rng: np.random.Generator) -> tuple[np.ndarr
     door_counts = plans.shapes.door_counts + noise_scales[owners] * rng.random(len(owners))
     anchors = starts_of(plans.piece_counts) + padded(door_counts, owners, count, fill=-1).argmax(1)
 
-    draws = rng.random(len(owners))
-    has_pins = rng.random(count) < PINNED_PLAN_SHARE
-    pinned_shares = np.where(has_pins, rng.random(count) * MOST_PINNED_SHARE, 0)
-    held = draws < pinned_shares[owners]
+    shares = (rng.random(count) < HELD_PLAN_SHARE) * rng.random(count) ** 0.7
+    is_joined = np.bincount(plans.shapes.opening_pieces, plans.mates != 0, len(owners)) > 0
+    held = rng.random(len(owners)) < shares[owners] * np.where(is_joined, 1, DOORLESS_HELD_SHARE)
     held[anchors] = True
     return anchors, held
+
+
+def _draw_clues(jobs: Surveyed, rng: np.random.Generator) -> ClueTokens:
+    """Random clues of these jobs, true and false, as the denoiser reads them."""
+    shapes, owners, clues = jobs.shapes, jobs.piece_plans, Clues.varied(len(jobs), rng)
+    doors = door_records(jobs, clues, rng)
+    guessed = np.bincount(jobs.guessed.edges, jobs.guessed.widths, len(shapes.corners))
+    errors = np.where(clues.errors_stated[owners], jobs.wall_errors, np.nan)
+    records = Records(doors.swings, doors.hinges, doors.reveals, guessed, errors)
+
+    def hidden(values: np.ndarray, is_false: np.ndarray, share: float) -> np.ndarray:
+        is_hidden = rng.random(len(jobs)) < np.where(is_false, share, IGNORED_CLUE_SHARE)
+        return np.where(is_hidden[owners], np.nan, values)
+
+    turns, places = drawn_poses(jobs, clues, rng)
+    drawing = Drawing(
+        hidden(turns, clues.layout == "scattered", HIDDEN_HEADINGS_SHARE),
+        hidden(places, clues.layout != "sketch", HIDDEN_PLACES_SHARE),
+    )
+    return tokenise_clues(shapes, jobs.piece_counts, records, drawing)
 
 
 class Batches(Dataset[Any]):
@@ -117,21 +153,22 @@ class Batches(Dataset[Any]):
         self.tokens, self.seed, self.kind = config.batch_tokens, config.seed, config.network.kind
         self.lengths = corpus.token_counts if self.kind == "room" else corpus.corner_counts
         self.by_length = np.argsort(self.lengths, kind="stable")
+        self.sorted_lengths = self.lengths[self.by_length]
         self.cumulative = np.cumsum(weights[self.by_length]) / weights.sum()
 
     def __getitem__(self, step: int) -> Any:
-        # Every process takes the same band of lengths, so that none waits for another. Its middle
-        # may lie past either end, or the shortest and longest plans would be drawn less often.
-        middle = np.random.default_rng([self.seed, step]).uniform(-0.04, 1.04)
-        low, high = np.clip([middle - BAND_HALF_WIDTH, middle + BAND_HALF_WIDTH], 0, 1 - 1e-9)
-        typical_length = self.lengths[self._plans_at((low + high) / 2)]
+        # Every process takes the same band of lengths, so that none waits for another.
+        length = self.lengths[self._plans_at(np.random.default_rng([self.seed, step]).random(1))][0]
+        band = np.searchsorted(self.sorted_lengths, [length / BAND_RATIO, length * BAND_RATIO])
+        low, high = (self.cumulative[end - 1] if end else 0 for end in band)
+        count = int(self.tokens / length * min(USUAL_LENGTH / length, 1) ** 0.7)
         rng = np.random.default_rng([self.seed, step, self.rank + 1])
-        chosen = self._plans_at(rng.uniform(low, high, max(self.tokens // typical_length, 1)))
+        chosen = self._plans_at(rng.uniform(low, min(high, 1 - 1e-9), max(count, 1)))
         if self.kind == "fragment":  # they were damaged as they were made
             return self.make(mirrored_and_resized(self.corpus.select(chosen), rng), rng)
-        plans = augment(self.corpus.select(chosen), rng)
         # All the jobs of a batch hold as many homes, or most of it would be padding.
-        homes = draw_home_count(rng) if typical_length <= LONGEST_PAIRED else 1
+        homes = draw_home_count(rng) if length <= LONGEST_PAIRED else 1
+        plans = augment(self.corpus.select(chosen), rng)
         conditions = Conditions.varied(len(plans), rng, homes)
         return self.make(simulate_survey(plans, conditions, rng), rng)
 
@@ -149,37 +186,47 @@ def training_batches(
 ) -> Iterator[Any]:
     """The batches of these steps, drawn from generated plans and the user's own.
 
-    A further shard of plans is generated every `shard_steps`, so that training starts at once.
+    So that training starts at once, it begins on one shard of plans. Their number doubles whenever
+    each has had `shard_steps`, and the next shards are generated in the background.
     """
     make_folder(cache)
     shard_count = math.ceil(config.generated / config.shard_plans)
-    shards: list[Corpus] = []
     on_gpu = group.device.type == "cuda"
     spare_cores = max((os.cpu_count() or 1) // group.local_size - 1, 0)
-    workers = min(spare_cores, MOST_WORKERS) if on_gpu else 0
+    workers = min(spare_cores // 2, MOST_WORKERS) if on_gpu else 0
+    background, paths = ThreadPoolExecutor(1), list[Future[Path]]()
     first = steps.start
-    while first < steps.stop:
-        needed = min(first // config.shard_steps + 1, shard_count)
-        shards += [_shard(config, number, cache, group) for number in range(len(shards), needed)]
-        end = steps.stop if needed == shard_count else min(needed * config.shard_steps, steps.stop)
-        yield from DataLoader(
-            Batches(*_mixed(shards, own, config.own_share), config, group.rank, make),
-            batch_size=None,
-            sampler=range(first, end),
-            num_workers=workers,
-            pin_memory=on_gpu,
-        )
-        first = end
+    try:
+        while first < steps.stop:
+            doubled = 2 ** int(math.log2(first // config.shard_steps + 1))
+            needed, end = min(doubled, shard_count), steps.stop
+            if needed < shard_count:
+                end = min((2 * doubled - 1) * config.shard_steps, end)
+            wanted = min(2 * needed, shard_count) if on_gpu and end < steps.stop else needed
+            for number in range(len(paths), wanted):
+                paths.append(background.submit(_shard, config, number, cache, group))
+            ready = [path.result() for path in paths[:needed]]
+            group.barrier()
+            corpus, weights = _mixed(list(map(Corpus.load, ready)), own, config.own_share)
+            yield from DataLoader(
+                Batches(corpus, weights, config, group.rank, make),
+                batch_size=None,
+                sampler=range(first, end),
+                num_workers=workers,
+                pin_memory=on_gpu,
+            )
+            first = end
+    finally:
+        background.shutdown(wait=False, cancel_futures=True)
 
 
-def _shard(config: TrainConfig, number: int, cache: Path, group: ProcessGroup) -> Corpus:
-    """A shard of generated plans, which one process on each machine makes if it is not cached."""
+def _shard(config: TrainConfig, number: int, cache: Path, group: ProcessGroup) -> Path:
+    """The file of a shard of plans, which one process on each machine makes if it is missing."""
     count = min(config.shard_plans, config.generated - number * config.shard_plans)
     path = cache / f"{config.family}-{config.seed}-{number}-{count}.npz"
     if group.local_rank == 0 and not path.exists():
         generate_corpus(f"{config.seed}/{number}", count, config.family).save(path)
-    group.barrier()
-    return Corpus.load(path)
+    return path
 
 
 def _mixed(

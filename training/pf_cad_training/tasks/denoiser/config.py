@@ -21,22 +21,24 @@ class TrainConfig:
     family: str = "rooms"  # of the generated puzzles: one of FAMILIES
     generated: int = 48_000  # plans, made a shard at a time as training goes
     shard_plans: int = 2000  # in each shard
-    shard_steps: int = 200  # after which the next shard joins the others
+    shard_steps: int = 200  # for each shard, after which their number doubles
     own_share: float = 0.1  # of the samples that come from the user's plans, if there are any
     network: NetworkConfig | PaperConfig = field(default_factory=NetworkConfig)
 
 
 PRESETS = {
-    "laptop": TrainConfig(),
+    "laptop": TrainConfig(network=NetworkConfig(clues=True, corner_joints=True)),
     "gpu": TrainConfig(
         steps=24_000,
         batch_tokens=32_000,
-        learning_rate=2e-3,
+        learning_rate=3.5e-3,
         generated=400_000,
         shard_plans=25_000,
         shard_steps=400,
         own_share=0.02,
-        network=NetworkConfig(width=192, heads=8, stages=3, layers=3, pair_width=32),
+        network=NetworkConfig(
+            width=192, heads=8, stages=4, layers=2, pair_width=32, clues=True, corner_joints=True
+        ),
     ),
     "fragments": TrainConfig(
         steps=18_000,
@@ -63,6 +65,8 @@ PRESETS = {
         generated=200,
         shard_plans=100,
         shard_steps=20,
-        network=NetworkConfig(width=32, stages=2, layers=1, pair_width=8),
+        network=NetworkConfig(
+            width=32, stages=2, layers=1, pair_width=8, clues=True, corner_joints=True
+        ),
     ),
 }

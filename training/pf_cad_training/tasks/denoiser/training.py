@@ -11,8 +11,10 @@ import torch
 from torch import nn
 
 from pf_cad.files import digest
+from pf_cad_plugins.solvers.diffusion.config import NetworkConfig
 from pf_cad_training.data.corpus import Corpus, Plan, generate_corpus, pack
 from pf_cad_training.data.plans import balanced_chances, part_of, split, split_large_plans
+from pf_cad_training.engine.checkpoints import stored_settings
 from pf_cad_training.engine.optimisers import warmup_stable_decay
 from pf_cad_training.engine.trainer import WEIGHTS, Record, Run, Task, flushing_denormals, train
 from pf_cad_training.tasks.denoiser.batches import (
@@ -43,6 +45,9 @@ def train_denoiser(
     initial = recipe_for(config).load(start_from) if start_from else None
     if initial:
         config = replace(config, network=initial.config)
+    is_resumed = group.broadcast(run.checkpoint_path(TASK_NAME).exists())
+    if is_resumed:
+        config = group.broadcast(_as_started(config, run) if group.is_leader else config)
     recipe = recipe_for(config)
     settings = {
         **asdict(config),
@@ -50,7 +55,6 @@ def train_denoiser(
         "own_plans": _fingerprint(split(own_plans)[0]),
         "start_from": digest(start_from)[:12] if start_from else "nothing",
     }
-    is_resumed = group.broadcast(run.checkpoint_path(TASK_NAME).exists())
 
     torch.manual_seed(config.seed)
     network = (initial or recipe.network()).to(group.device)
@@ -82,6 +86,18 @@ def train_denoiser(
         export=export,
     )
     return train(task, replace(run, settings=settings))
+
+
+def _as_started(config: TrainConfig, run: Run) -> TrainConfig:
+    """The settings, with those that only a preset gives as they were when the run was started."""
+    stored, preset = stored_settings(run.checkpoint_path(TASK_NAME)), config.network
+    network = stored.get("network", {})
+    if (
+        not isinstance(preset, NetworkConfig)
+        or not {"kind"} <= network.keys() <= vars(preset).keys()
+    ):
+        return config
+    return replace(config, network=NetworkConfig(**network), learning_rate=stored["learning_rate"])
 
 
 def _validation_sets(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from pf_cad_plugins.solvers.diffusion.denoiser import turned
+from pf_cad_plugins.solvers.diffusion.inputs import as_complex, as_pairs
 from pf_cad_training.tasks.paper.config import MATCHED_BELOW, STEPS, PaperConfig
 from pf_cad_training.tasks.paper.inputs import DOOR_TYPE, Corners, by_corner, by_node, membership
 from pf_cad_training.tasks.paper.network import PaperNetwork
@@ -43,7 +43,9 @@ def signal_share(steps: Tensor) -> Tensor:
 
 def placed(corners: Corners, poses: Tensor) -> Tensor:
     """Where each corner lies, by its own copy of its piece's pose."""
-    return poses[..., :2] + turned(corners.points, poses[..., 2:])
+    return poses[..., :2] + as_pairs(
+        as_complex(corners.points) * as_complex(poses[..., 2:].float())
+    )
 
 
 def _picture_features(

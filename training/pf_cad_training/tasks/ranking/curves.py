@@ -12,6 +12,7 @@ from scipy.optimize import minimize
 from pf_cad.assemble.rooms.problem import Setting
 from pf_cad.assemble.rooms.terms import (
     ALL_KNOTS,
+    CLUE_TERMS,
     KNOTS,
     MODEL_TERMS,
     WHOLE_PLAN_TERMS,
@@ -26,21 +27,30 @@ CURVATURE_PENALTY = 1.5  # on second differences
 MONOTONICITY_PENALTY = 40.0  # on a curve that slopes the wrong way
 # A few truths are absurd, so beyond about this the loss of a list grows only as its logarithm.
 ROBUST_SCALE = 6
-MOST_ITERATIONS = 300
+MOST_ITERATIONS, LEAST_GAIN = 300, 1e-6  # the gain is a share of the loss
 
 # Curves whose direction is not in doubt. Rare values would otherwise be fitted to noise.
 FALLING = (
     *(Term.OVERLAP, Term.MEETING, Term.BOX_SLACK, Term.ON_BOX),
-    *(Term.SAME_SPAN, Term.SAME_SPAN_OUTDOOR),
+    *(Term.SAME_SPAN, Term.SAME_SPAN_OUTDOOR, Term.SAME_WALL, Term.SAME_DOOR),
+    Term.OVERLAP_OF_CAPTURES,
     *(Term.IN_LINE, Term.IN_LINE_GLAZED, Term.IN_LINE_OUTDOOR, Term.IN_LINE_FAR),
     *(Term.DOOR_WIDTHS, Term.OPEN_PLAN_WIDTHS, Term.WINDOW_WIDTHS),
 )
 RISING = (*MODEL_TERMS, Term.DOOR_CLEARANCE, Term.WINDOW_CLEARANCE)
 PEAKED_AT_ZERO = (Term.FACING, Term.FACING_ONCE, Term.NESTED, Term.DOOR_GAP, Term.OPEN_PLAN_GAP)
 
+OVERLAPS = (Term.OVERLAP, Term.OVERLAP_OF_CAPTURES)
+
 # Rough curves, which the fit is drawn towards. Each gives a height for a term's value.
 FIRST_GUESS: dict[Term, Callable[[np.ndarray], np.ndarray | float]] = {
     Term.OVERLAP: lambda size: -12 * np.sqrt(size),
+    Term.OVERLAP_OF_CAPTURES: lambda size: -8 * np.sqrt(size),
+    Term.SAME_WALL: lambda step: 1 - 4 * step,
+    Term.FACING_UNMEASURED: lambda guesses: 0.5 * guesses,
+    Term.SAME_DOOR: lambda offset: 4 - 6 * offset,
+    Term.MODEL_THROUGH: lambda log_odds: 0.3 * log_odds,
+    **dict.fromkeys(CLUE_TERMS, lambda _: 1),
     Term.FACING: lambda excess: 0.5 * (abs(excess) < 0.1),
     Term.IN_LINE: lambda step: 1.0 * (step < 0.1),
     Term.MEETING: lambda offset: -8 * offset,
@@ -97,7 +107,7 @@ def fit_curves(lists: Sequence[RankingList], with_model: bool) -> dict[Setting, 
 def _monotonicity_constraints() -> np.ndarray:
     """Rows that, applied to the heights, are positive where a curve slopes the wrong way."""
     knots = np.eye(len(ALL_KNOTS))
-    rows = [knots[knots_of(Term.OVERLAP)][:1]]  # the least overlap earns nothing
+    rows = [knots[knots_of(term)][:1] for term in OVERLAPS]  # the least of these earns nothing
     for term in (*FALLING, *RISING, *PEAKED_AT_ZERO):
         rises = np.diff(knots[knots_of(term)], axis=0)
         should_rise = np.array(KNOTS[term][1:]) <= 0 if term in PEAKED_AT_ZERO else term in RISING
@@ -125,7 +135,8 @@ def _fit_heights(
     for term in unused:
         used[knots_of(term)] = 0
     penalty, constraints = _quadratic_penalty(), _monotonicity_constraints() * used
-    features = np.concatenate([table.astype(float) - table[0] for table in tables]) * used
+    features = np.concatenate([table.astype(np.float32) - table[0] for table in tables])
+    features *= used
     log_weights = np.concatenate(relevance)
     sizes = [len(table) for table in tables]
     firsts, guess = np.cumsum(sizes) - sizes, guess * used
@@ -136,7 +147,7 @@ def _fit_heights(
         return totals, np.exp(scores - np.repeat(totals, sizes))
 
     def loss_and_gradient(change: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = features @ (guess + change)
+        scores = (features @ (guess + change).astype(np.float32)).astype(float)
         totals, chances = softmax(scores)
         weighted_totals, targets = softmax(scores + log_weights)
         scaled_losses = (totals - weighted_totals) / ROBUST_SCALE
@@ -144,17 +155,20 @@ def _fit_heights(
         violations = np.maximum(constraints @ (guess + change), 0)
         loss = ROBUST_SCALE * np.log1p(scaled_losses).sum() + change @ penalty @ change / 2
         loss += MONOTONICITY_PENALTY * violations @ violations / 2
-        gradient = ((chances - targets) * robust_weights) @ features + penalty @ change
+        slopes = ((chances - targets) * robust_weights).astype(np.float32)
+        gradient = slopes @ features + penalty @ change
         return loss, gradient + MONOTONICITY_PENALTY * violations @ constraints
 
     # Features differ in size by orders of magnitude; preconditioning makes this converge quickly.
-    rough_hessian = features.T @ features / len(features) * len(tables) / 50 + penalty
+    rough_hessian = (features.T @ features).astype(float) / len(features) * len(
+        tables
+    ) / 50 + penalty
     preconditioner = np.linalg.inv(np.linalg.cholesky(rough_hessian)).T
 
     def preconditioned(point: np.ndarray) -> tuple[float, np.ndarray]:
         loss, gradient = loss_and_gradient(preconditioner @ point)
         return loss, gradient @ preconditioner
 
-    options = {"maxiter": MOST_ITERATIONS}
+    options = {"maxiter": MOST_ITERATIONS, "ftol": LEAST_GAIN}
     result = minimize(preconditioned, 0 * guess, jac=True, method="L-BFGS-B", options=options)
     return (guess + preconditioner @ result.x) * used

@@ -4,11 +4,10 @@ The truth is never added to a list. The other candidates were picked for scoring
 not, so a fit would learn that whatever the score likes is wrong, and swing between extremes.
 """
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,12 +20,11 @@ from pf_cad.assemble.rooms.problem import Setting
 from pf_cad.assemble.rooms.review import RoomReview
 from pf_cad.assemble.rooms.score import features_of
 from pf_cad.assemble.rooms.terms import Term, knots_of
-from pf_cad.files import write_atomically
 from pf_cad.geometry import as_complex, fit_rigid
 from pf_cad.hooks import Budget
 from pf_cad.meetings import find_joints
 from pf_cad.model import Piece
-from pf_cad_plugins.solvers.diffusion.graphs import Walls, wall_contacts
+from pf_cad_plugins.solvers.diffusion.graphs import Walls, wall_contacts, without_beliefs
 from pf_cad_training.data.cases import Case, make_case
 from pf_cad_training.data.corpus import Plan, pack
 from pf_cad_training.data.generator import generate_building, generate_floor, generate_plan
@@ -34,14 +32,16 @@ from pf_cad_training.data.noise import augment
 from pf_cad_training.data.plans import balanced_chances, part_of, wing_of
 from pf_cad_training.data.survey.clues import Clues
 from pf_cad_training.data.survey.conditions import Conditions, draw_home_count
-from pf_cad_training.tasks.ranking.pipeline import Example
+from pf_cad_training.tasks.ranking.pipeline import Example, load_pickle, save_pickle
 
 # Shares of the puzzles: large floors, parts of homes, and those with a room from elsewhere.
-LARGE_SHARE, PARTIAL_SHARE, STRAY_ROOM_SHARE = 0.04, 0.12, 0.05
+LARGE_SHARE, PARTIAL_SHARE, STRAY_ROOM_SHARE = 0.035, 0.12, 0.05
 OWN_SHARE, OWN_SHARE_OF_LARGE = 0.15, 0.65  # that are the user's plans, if there are any
+HOME_SHARES = {"usual": 0.5, "perimeter": 0.4, "masonry": 0.06, "flats": 0.04}  # of those generated
 LARGEST_FLOOR = 36  # rooms
 # A large floor without doors is past hope, so only this share of them lose any, and only a few.
 LARGE_LOSING_DOORS_SHARE, MOST_DOORS_LOST_IF_LARGE = 0.4, 0.12
+MOST_ERRORS_IF_LARGE = (0.03, 0.045)  # metres, on its walls and doors; so is one that is rougher
 LOOSE_DOORS_KEPT_SHARE = 0.4  # of partial surveys, which show doors to rooms that they lack
 
 USUAL_THICKNESS, THICKNESS_ERROR = 0.12, 0.015  # of walls, in metres
@@ -75,6 +75,10 @@ class RankingList(NamedTuple):
         """The list without what only the curves need, to save memory."""
         return self._replace(beam_features=np.zeros(0), final_features=np.zeros(0))
 
+    def without_beliefs(self) -> "RankingList":
+        """The list in which the reranker sees nothing of what the denoiser believed."""
+        return self._replace(contacts=list(map(without_beliefs, self.contacts)))
+
 
 class RankingLists(NamedTuple):
     """The two lists of one puzzle."""
@@ -87,15 +91,20 @@ class RankingLists(NamedTuple):
 class RoomExample(Example[Scorer]):
     """A survey of any kind that the score must deal with."""
 
-    problem: Puzzle  # its rooms are scattered, so their places and turns give nothing away
+    problem: Puzzle
     rng: np.random.Generator
     generated: bool
     true_layout: Layout  # in which each building is a component, even one of a single room
     door_error: float
 
     @classmethod
-    def draw(cls, own: Sequence[Plan], name: str, rng: np.random.Generator) -> "RoomExample":
-        """A random survey of one of the user's plans, or of one that is generated from `name`."""
+    def draw(
+        cls, own: Sequence[Plan], name: str, rng: np.random.Generator, with_names: bool = False
+    ) -> "RoomExample":
+        """A random survey of one of the user's plans, or of one that is generated from `name`.
+
+        Only `with_names` may it have clues in numbers and names, whose weights are not learned.
+        """
         plan, generated = _draw_plan(own, name, rng)
         is_large = len(plan) > PROBLEM.largest_home
         if not is_large and len(plan) > 2 and rng.random() < PARTIAL_SHARE:
@@ -114,8 +123,14 @@ class RoomExample(Example[Scorer]):
                 conditions,
                 doors_lost=loses_doors * conditions.doors_lost % MOST_DOORS_LOST_IF_LARGE,
                 doors_once=loses_doors * conditions.doors_once,
+                wall_error=conditions.wall_error.clip(max=MOST_ERRORS_IF_LARGE[0]),
+                door_error=conditions.door_error.clip(max=MOST_ERRORS_IF_LARGE[1]),
             )
-        case = make_case(augment(pack(plans), rng), conditions, rng, _draw_door_details(rng))
+        clues = Clues.varied(1, rng)
+        if not with_names:
+            none = Clues.named().numbered
+            clues = replace(clues, numbered=none, door_numbers=none, flat_names=none)
+        case = make_case(augment(pack(plans), rng), conditions, rng, clues)
         puzzle = Puzzle.of(case.survey)
         truth = _true_layout(puzzle, case)
         return cls(puzzle, rng, generated, truth, float(conditions.door_error[0]))
@@ -225,13 +240,6 @@ def _with_only_component(layout: Layout, members: np.ndarray) -> Layout:
     return layout._replace(components=np.where(members, 0, 1 + np.arange(len(members))))
 
 
-def _draw_door_details(rng: np.random.Generator) -> Clues:
-    """Clues of only the kinds that a room holds in itself: swings, reveals and its stated error."""
-    drawn = Clues.varied(1, rng)
-    kept = ("swings", "reveals", "details_lost", "errors_stated")
-    return replace(Clues.named(), **{name: getattr(drawn, name) for name in kept})
-
-
 def _draw_plan(own: Sequence[Plan], name: str, rng: np.random.Generator) -> tuple[Plan, bool]:
     """A home or a large floor, and whether it was generated."""
     is_large = rng.random() < LARGE_SHARE
@@ -241,7 +249,8 @@ def _draw_plan(own: Sequence[Plan], name: str, rng: np.random.Generator) -> tupl
         plan = suited[rng.choice(len(suited), p=balanced_chances(suited))]
         start = int(rng.integers(len(plan)))
         return (wing_of(plan, start, size) if len(plan) > size else plan), False
-    return (generate_floor(name, size) if is_large else generate_building(name)), True
+    kind = rng.choice(list(HOME_SHARES), p=list(HOME_SHARES.values()))
+    return (generate_floor(name, size) if is_large else generate_building(name, kind)), True
 
 
 def _partly_surveyed(plan: Plan, rng: np.random.Generator) -> Plan:
@@ -264,27 +273,20 @@ def _partly_surveyed(plan: Plan, rng: np.random.Generator) -> Plan:
 
 
 def save_ranking_lists(path: Path, puzzles: list[RankingLists]) -> None:
-    """Write the lists of some puzzles, as one `.npy` array after another."""
-    buffer = io.BytesIO()
-    for *plain_fields, walls, contacts in (each for lists in puzzles for each in lists):
-        for field in (*plain_fields, *walls, np.concatenate(contacts), list(map(len, contacts))):
-            np.save(buffer, field)
-    write_atomically(path, buffer.getvalue())
+    """Write the lists of some puzzles, with all the contacts of each list as one array."""
+
+    def packed(each: RankingList) -> tuple[Any, ...]:
+        ends = np.cumsum(list(map(len, each.contacts)))[:-1]
+        return *each[:-2], tuple(each.walls), np.concatenate(each.contacts), ends
+
+    save_pickle(path, [list(map(packed, lists)) for lists in puzzles])
 
 
 def load_ranking_lists(path: Path) -> list[RankingLists]:
     """The lists of each puzzle in a file from `save_ranking_lists`."""
-    content = path.read_bytes()
-    file = io.BytesIO(content)
 
-    def next_list() -> RankingList:
-        setting, generated, doors_suffice = (np.load(file).item() for _ in range(3))
-        right, beam, final = (np.load(file) for _ in range(3))
-        walls = Walls(*(np.load(file) for _ in Walls._fields))
-        contacts = np.split(np.load(file), np.cumsum(np.load(file))[:-1])
-        return RankingList(setting, generated, doors_suffice, right, beam, final, walls, contacts)
+    def unpacked(fields: tuple[Any, ...]) -> RankingList:
+        *plain, walls, contacts, ends = fields
+        return RankingList._make([*plain, Walls(*walls), np.split(contacts, ends)])
 
-    puzzles = []
-    while file.tell() < len(content):
-        puzzles.append(RankingLists(next_list(), next_list()))
-    return puzzles
+    return [RankingLists(*map(unpacked, lists)) for lists in load_pickle(path)]

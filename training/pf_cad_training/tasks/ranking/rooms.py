@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad.assemble import SETTINGS, Scorer, ScoreWeights
-from pf_cad.assemble.rooms.weights import GEOMETRIC_FILE
+from pf_cad.assemble import SETTINGS, Clues, Scorer, ScoreWeights
+from pf_cad.assemble.rooms.weights import GEOMETRIC_FILE, VERSION
 from pf_cad.files import make_folder, write_atomically
-from pf_cad_plugins.solvers.diffusion.config import SAMPLES
+from pf_cad_plugins.solvers.diffusion.config import SAMPLES, RerankerConfig
 from pf_cad_plugins.solvers.diffusion.proposals import propose, sample_rooms
 from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork
 from pf_cad_plugins.solvers.diffusion.scores import (
@@ -44,7 +44,7 @@ from pf_cad_training.tasks.ranking.room_examples import (
     save_ranking_lists,
 )
 
-LISTS_FOLDER = "contests"  # as released runs have it
+LISTS_FOLDER = f"lists-{VERSION}"  # they hold the features of one version of the score
 EARLY_ROUNDS = (1500, 4000)  # puzzles so far, at the end of each
 SHARD, TRIAL_SHARD = 100, 20  # puzzles
 HELD_OUT_EVERY = 4  # one puzzle in so many may use the held-out plans
@@ -100,7 +100,7 @@ def _ranking_stages(run: RankingRun, own: OwnPlans, count: int) -> list[Stage[Ro
     """A stage for each round, which fits to its own ranking lists and to all earlier ones."""
 
     def shard(numbers: range) -> Shard:
-        path = run.folder / LISTS_FOLDER / f"{run.seed}-{numbers.start}-{numbers.stop}.npy"
+        path = run.folder / LISTS_FOLDER / f"{run.seed}-{numbers.start}-{numbers.stop}.pickle"
         return Shard(numbers, path, save_ranking_lists, load_ranking_lists)
 
     stages, so_far = [], list[Shard]()
@@ -128,9 +128,10 @@ def _draw_for_ranking(seed: int, own: OwnPlans, number: int) -> RoomExample:
 
 
 def _ranking_lists(run: RankingRun, example: RoomExample, model: RoomModel) -> RankingLists:
-    puzzle = example.problem
-    proposals = propose(run.denoiser, puzzle, example.rng, samples=1, steps=1)
-    return example.ranking_lists(guided_scorer(puzzle, proposals, model.guided, model.reranker))
+    puzzle, clues = example.problem, Clues(example.problem)
+    proposals = propose(run.denoiser, puzzle, example.rng, samples=1, steps=1, clues=clues)
+    scorer = guided_scorer(puzzle, proposals, model.guided, model.reranker, clues=clues)
+    return example.ranking_lists(scorer)
 
 
 def _fit_round(shards: list[Shard], folder: Path, seed: int, model: RoomModel) -> RoomModel:
@@ -142,7 +143,8 @@ def _fit_round(shards: list[Shard], folder: Path, seed: int, model: RoomModel) -
             replace(model.guided, curves=fit_curves(for_curves, with_model=True)),
             None,
         ).save(folder)
-        reranker = train_reranker(for_reranker, ScoreWeights.load(folder / GEOMETRIC_FILE), seed)
+        start = ScoreWeights.load(folder / GUIDED_FILE)
+        reranker = train_reranker(for_reranker, start, seed, RerankerConfig())
         save_reranker(folder / RERANKER_FILE, reranker)
     # The files round the curves. Reading them back makes a resumed run the same as a whole one.
     return RoomModel(*load_room_scores(folder))
@@ -151,7 +153,8 @@ def _fit_round(shards: list[Shard], folder: Path, seed: int, model: RoomModel) -
 def _training_lists(shards: list[Shard]) -> tuple[list[RankingList], list[RankingList]]:
     """The lists for the curves, which take only the latest, and those for the reranker.
 
-    Of the user's plans, the curves get the held-out ones, and the reranker gets the others.
+    Of the user's plans, the curves get the held-out ones, and the reranker gets the others,
+    less the beliefs of the denoiser, which knows them too well.
     """
     for_curves: dict[str, list[RankingList]] = {setting: [] for setting in SETTINGS}
     for_reranker = []
@@ -160,8 +163,10 @@ def _training_lists(shards: list[Shard]) -> tuple[list[RankingList], list[Rankin
             kept = for_curves[each.setting]
             if (each.generated or _is_held_out(number)) and len(kept) < MOST_FOR_CURVES:
                 kept.append(each)
-            if each.generated or not _is_held_out(number):
+            if each.generated:
                 for_reranker.append(each.without_features())
+            elif not _is_held_out(number):
+                for_reranker.append(each.without_features().without_beliefs())
     return [each for kept in for_curves.values() for each in kept], for_reranker
 
 
@@ -187,13 +192,13 @@ def _calibration_stage(run: RankingRun, own: OwnPlans, count: int, trials: int) 
 
 def _draw_for_trial(seed: int, own: OwnPlans, number: int) -> RoomExample:
     rng = np.random.default_rng([seed, number, 1])
-    return RoomExample.draw(own.held_out, f"confidence/{seed}/{number}", rng)
+    return RoomExample.draw(own.held_out, f"confidence/{seed}/{number}", rng, with_names=True)
 
 
 def _trials(run: RankingRun, example: RoomExample, model: RoomModel) -> tuple[Trial, Trial]:
     """Solve a puzzle in both of the ways that a user can: without the networks, and with them."""
-    puzzle = example.problem
-    proposals = sample_rooms(run.denoiser, puzzle, example.rng, SAMPLES)
-    geometric = Scorer(puzzle, model.geometric)
-    guided = guided_scorer(puzzle, proposals, model.guided, model.reranker)
+    puzzle, clues = example.problem, Clues(example.problem)
+    proposals = sample_rooms(run.denoiser, puzzle, example.rng, SAMPLES, clues=clues)
+    geometric = Scorer(puzzle, model.geometric, clues=clues)
+    guided = guided_scorer(puzzle, proposals, model.guided, model.reranker, clues=clues)
     return example.trial(geometric), example.trial(guided)
