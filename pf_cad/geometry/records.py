@@ -9,9 +9,11 @@ from pf_cad.geometry import as_complex, nearest_edges
 from pf_cad.geometry.packed import Shapes
 from pf_cad.model import Opening, Piece
 
+__all__ = ["HINGES", "SWINGS", "Records", "guessed_spread", "records_of"]
+
 # The values of `Opening.swing` and `Opening.hinge`. An opening starts where its edge reaches it.
 SWINGS: Final = (None, "in", "out", "both", "slides", "folds")
-HINGES: Final = (None, "start", "end", "both")
+HINGES: Final = (None, "start", "end", "both")  # likewise
 IN, OUT, BOTH_WAYS, SLIDES, FOLDS = range(1, len(SWINGS))
 AT_START, AT_END, AT_BOTH = range(1, len(HINGES))
 

@@ -98,7 +98,7 @@ def test_the_hints_example_is_met_by_the_flat_that_it_describes(pfcad, plan, out
     plan.with_suffix(".hints.toml").write_text(example("hints.md", "toml"))
     assert pfcad("arrange", plan, "-o", out).exit_code == 0
     hints = json.loads(out.with_suffix(".json").read_text())["hints"]
-    assert [hint["met"] for hint in hints] == [True] * 8
+    assert [hint["met"] for hint in hints] == [True] * 9
 
 
 def test_the_readme_links_to_every_page():

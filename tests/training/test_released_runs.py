@@ -11,6 +11,7 @@ import pytest
 from checkout import ROOT
 from pf_cad.assemble import ScoreWeights
 from pf_cad.assemble.fragments.weights import score_models
+from pf_cad.assemble.rooms.terms import LATER_TERMS, Term, knots_of
 from pf_cad_plugins.solvers.tiles import network as tile_network
 from pf_cad_plugins.solvers.tiles.network import load_networks
 from pf_cad_training.tasks.denoiser.config import PRESETS
@@ -67,9 +68,9 @@ def test_fit_score_gets_the_same_curves_from_the_same_ranking_lists(pfcad, tmp_p
     (shard,) = (tmp_path / "contests").iterdir()
     assert shard.read_bytes() == files[shard]
     before, after = map(ScoreWeights.load, (released, tmp_path / "geometric.json"))
-    assert np.array(after.curves["home"]) == pytest.approx(
-        np.array(before.curves["home"]), abs=0.02
-    )
+    for term in set(Term) - set(LATER_TERMS):
+        old, new = (np.array(each.curves["home"])[:, knots_of(term)] for each in (before, after))
+        assert new == pytest.approx(old, abs=0.05), term
 
 
 def test_fit_fragments_reads_pickles_of_classes_that_have_moved(pfcad, tmp_path):

@@ -104,7 +104,7 @@ class SearchConfig(NamedTuple):
     finalists: int = 8  # of each beam, which are adjusted and scored in full
     large_finalists: int = 3
     work_per_body: int = 16_000
-    large_work_per_body: int = 30_000
+    large_work_per_body: int = 50_000
     scoring_work: float = 25  # for each body of a finalist
     fast_scoring_work: float = 5
     wall_try_work: float = 0.15  # most of these are cached
@@ -141,6 +141,7 @@ class ScoreConfig(NamedTuple):
     """What is added to the learned score."""
 
     parking_cost: float = 1.5  # a doubtful place, marked as such, helps more than none
+    building_cost: float = 4.0  # for a further building, which is rarer than in training
     broken_hint: float = 60.0  # more than geometry can ever offer
     met_hint: float = 8.0  # for a move that meets one
     flat_exit: float = 6.0  # for each door but one that leads from a hinted flat to another room
@@ -201,6 +202,17 @@ class ClueConfig(NamedTuple):
     flat_reliability: float = 0.99
     door_reliability: float = 0.95
     same_reveal: float = 0.06
+    # Of the difference in width between the two sides of a door: in precise surveys, and in all.
+    width_sigmas: tuple[float, ...] = (0.045, 0.015)
+    usual_width_sigma: float = 0.13
+    width_outliers: float = 0.08
+    frame_widths: tuple[float, ...] = (0.085, 0.13, 0.175)  # that measuring over a frame may add
+    frame_sigma: float = 0.025
+    over_frame_share: float = 0.4  # of doors, which one side and not the other measured so
+    frame_prior: float = 0.12  # of each of those widths
+    width_prior: float = 0.3  # of each precision
+    width_weight: float = 0.9  # of its log-ratios, since the networks see some of the same
+    width_freedom: float = 0.15  # for each body
 
 
 class AdjustConfig(NamedTuple):

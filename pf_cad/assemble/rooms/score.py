@@ -7,7 +7,7 @@ import numpy as np
 from pf_cad.assemble.common.jit import kernel
 from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.rooms.clues import Clues
-from pf_cad.assemble.rooms.config import SCORE
+from pf_cad.assemble.rooms.config import CONTACTS, SCORE
 from pf_cad.assemble.rooms.constraints import Constraints
 from pf_cad.assemble.rooms.contacts import contact_buffer, layout_contacts, movable_copy, record
 from pf_cad.assemble.rooms.plan_contacts import (
@@ -167,7 +167,12 @@ class Scorer:
         return float(features_of(evidence) @ self.curves.final)
 
     def _penalty(self, layout: Layout, evidence: np.ndarray) -> float:
-        penalty = SCORE.parking_cost * (layout.component_count - 1)
+        penalty = SCORE.parking_cost * (further := layout.component_count - 1)
+        if further:
+            buildings = np.count_nonzero(
+                np.bincount(layout.components) >= CONTACTS.smallest_building
+            )
+            penalty += SCORE.building_cost * max(buildings - 1, 0)
         if self.puzzle.survey.constraints:
             penalty += self.constraints.penalty(layout, evidence, self.mates(evidence), self.world)
         if self.clues and self.clues.has_fixed_weights:

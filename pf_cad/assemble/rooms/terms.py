@@ -12,12 +12,15 @@ from pf_cad.assemble.common.jit import inlined
 
 __all__ = [
     "ALL_KNOTS",
+    "CLUE_TERMS",
     "CONTACT",
     "FIRST_KNOT",
     "FROM_OPENING",
     "KNOTS",
+    "LATER_TERMS",
     "MODEL_TERMS",
     "TO_OPENING",
+    "UNFITTED_CLUE_WEIGHT",
     "Term",
     "knots_of",
 ]
@@ -104,7 +107,9 @@ class Term(IntEnum):
 
 # The terms whose values are a model's beliefs, and not measurements.
 MODEL_TERMS = tuple(term for term in Term if term.name.startswith("MODEL_"))
+# The terms whose amounts are the log-odds from clues.
 CLUE_TERMS = (Term.HEADING_CLUE, Term.PLACE_CLUE, Term.DOOR_CLUES)
+UNFITTED_CLUE_WEIGHT = 1.3  # their height in a file that was fitted without them
 # The terms that version 2 of the score's file, and version 1 of the reranker's, do not have.
 LATER_TERMS = (
     *(Term.OVERLAP_OF_CAPTURES, Term.SAME_WALL, Term.FACING_UNMEASURED, Term.SAME_DOOR),

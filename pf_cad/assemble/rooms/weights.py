@@ -11,9 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pf_cad.assemble.common.confidence import Calibration
-from pf_cad.assemble.rooms.config import CLUES
 from pf_cad.assemble.rooms.problem import SETTINGS, Setting
-from pf_cad.assemble.rooms.terms import CLUE_TERMS, KNOTS, LATER_TERMS, Term, knots_of
+from pf_cad.assemble.rooms.terms import (
+    CLUE_TERMS,
+    KNOTS,
+    LATER_TERMS,
+    UNFITTED_CLUE_WEIGHT,
+    Term,
+    knots_of,
+)
 from pf_cad.errors import InputError
 from pf_cad.files import kept_until_changed, read_bytes
 from pf_cad.weights import check_header
@@ -95,7 +101,7 @@ def _upgrade(rows: dict[str, Any]) -> None:
     """Add the later terms and setting to a file of version 2, so that it scores as it did."""
     for setting, use in itertools.product(("home", "doorless", "large"), Curves._fields):
         for term in LATER_TERMS:
-            height = CLUES.weight if term in CLUE_TERMS else 0.0
+            height = UNFITTED_CLUE_WEIGHT if term in CLUE_TERMS else 0.0
             rows[_key(setting, use, term)] = [height] * len(KNOTS[term])
         overlap = rows[_key(setting, use, Term.OVERLAP)]
         rows[_key(setting, use, Term.OVERLAP_OF_CAPTURES)] = overlap

@@ -158,7 +158,7 @@ def test_one_room_that_was_drawn_the_wrong_way_up_is_turned():
 
 def test_an_earlier_output_is_no_evidence_for_itself():
     guessed = [replace(piece, earlier=Earlier("a.dxf", 0.5, False)) for piece in twins()]
-    assert not Clues(Puzzle.of(Survey(tuple(guessed)))).by_name
+    assert not {"headings", "places"} & Clues(Puzzle.of(Survey(tuple(guessed)))).by_name.keys()
     assert pf_cad.arrange(Survey(tuple(guessed))).status == "review"
 
 

@@ -8,12 +8,14 @@ import torch
 
 import pf_cad
 from flats import codes, flat, misfit, scatter
-from pf_cad import Survey
-from pf_cad.assemble import Layout, Puzzle, Scorer, ScoreWeights
+from pf_cad import Pose, Survey
+from pf_cad.assemble import Clues, Layout, Puzzle, Scorer, ScoreWeights
+from pf_cad.geometry import fit_rigid, polygon
 from pf_cad.geometry.packed import facing_openings, shapes_of
 from pf_cad_plugins.common.tensors import load_tensors, save_tensors
 from pf_cad_plugins.solvers.diffusion import proposals
-from pf_cad_plugins.solvers.diffusion.denoiser import Inputs
+from pf_cad_plugins.solvers.diffusion.clues import blank_clues
+from pf_cad_plugins.solvers.diffusion.inputs import Inputs
 from pf_cad_plugins.solvers.diffusion.reranker import GraphReranker
 from pf_cad_plugins.solvers.diffusion.scores import SHIPPED_RERANKER, load_reranker
 from pf_cad_plugins.solvers.diffusion.tokeniser import WALL_AHEAD, WALL_BEHIND, WIDTH, tokenise
@@ -25,6 +27,10 @@ from pf_cad_training.tasks.denoiser.loss import training_loss
 
 def tokens_of(pieces):
     return tokenise(shapes_of(pieces), np.array([len(pieces)]))
+
+
+def inputs_of(shapes, counts):
+    return Inputs.of(tokenise(shapes, counts), clues=blank_clues(shapes, counts))
 
 
 def test_a_door_token_knows_its_width_and_the_wall_on_either_side():
@@ -43,7 +49,7 @@ def test_the_network_sees_neither_the_drawn_angle_nor_any_order():
     noisy = torch.randn(1, 5, 4, generator=torch.manual_seed(0))
 
     def predict(pieces, poses):
-        inputs = Inputs.of(tokens_of(pieces))
+        inputs = inputs_of(shapes_of(pieces), np.array([len(pieces)]))
         held = torch.zeros(1, 5, dtype=torch.bool)
         return network(inputs, poses, held, torch.tensor([0.6]))[-1].poses
 
@@ -66,7 +72,7 @@ def test_padding_changes_no_prediction():
     results = []
     for chosen in ([shortest], [shortest, corpus.token_counts.argmax()]):
         part = corpus.select(np.array(chosen))
-        inputs = Inputs.of(tokenise(part.shapes, part.piece_counts))
+        inputs = inputs_of(part.shapes, part.piece_counts)
         poses = torch.ones(len(chosen), part.piece_counts.max(), 4)
         prediction = network(inputs, poses, poses[..., 0] < 0, torch.ones(len(chosen)) / 2)[-1]
         results.append(prediction.poses[0, : part.piece_counts[0]])
@@ -152,3 +158,44 @@ def test_a_gpu_solves_and_trains(pfcad, tmp_path):
         ).exit_code
         == 0
     )
+
+
+def doorless_sketch():
+    """The flat without openings, pulled apart, as a puzzle."""
+    rooms = (replace(p, openings=()).moved(Pose(*polygon(p).centroid.coords[0])) for p in flat())
+    return Puzzle.of(Survey(tuple(rooms)))
+
+
+def test_the_shipped_model_follows_a_sketch_unless_it_is_ignored():
+    network, puzzle = load_weights(SHIPPED["room"]), doorless_sketch()
+    true = Puzzle.of(Survey(flat())).centres
+
+    def error(clues):
+        rng = np.random.default_rng(0)
+        (layout,) = proposals.propose(network, puzzle, rng, 1, 4, clues).layouts
+        turn, shift = fit_rigid(layout.shifts, true)
+        return abs(layout.shifts * turn + shift - true).mean()
+
+    assert error(Clues(puzzle)) < 0.5
+    assert error(Clues(puzzle, ignored=("headings", "places"))) == error(None)
+
+
+def test_inpainting_keeps_the_held_rooms_and_places_the_other():
+    puzzle = Puzzle.of(Survey(flat()))
+    true = Layout(puzzle.headings * 1j, puzzle.centres * 1j + 7, np.zeros(5, int), 0.12)
+    network, rng = load_weights(SHIPPED["room"]), np.random.default_rng(0)
+    start = true.only(np.arange(5) != 3)
+    for layout in proposals.propose(network, puzzle, rng, 2, 3, start=start).layouts:
+        errors = abs(layout.shifts - true.shifts)
+        assert np.delete(errors, 3).max() < 1e-4 and errors[3] < 0.5
+
+
+def test_the_shipped_model_knows_where_a_door_with_one_side_leads():
+    hall, *rest = flat()
+    puzzle = Puzzle.of(Survey((replace(hall, openings=hall.openings[:3]), *rest)))
+    true = Layout(puzzle.headings, puzzle.centres, np.zeros(5, int), 0.12)
+    network, rng = load_weights(SHIPPED["room"]), np.random.default_rng(0)
+    through = proposals.propose(network, puzzle, rng, 1, 1, start=true).beliefs.through
+    front_door, bedroom_door, hall_east = 0, 8, 1
+    assert through[bedroom_door].argmax() == hall_east and through[bedroom_door].max() > 0
+    assert through[front_door].max() < 0

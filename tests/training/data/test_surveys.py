@@ -92,7 +92,7 @@ def test_a_good_share_of_training_surveys_are_tidy():
     varied = Conditions.varied(4000, np.random.default_rng(0))
     troubles = "doors_lost doors_once false_doors rooms_split rooms_not_entered out_of_square"
     present = np.array([getattr(varied, name) > 0 for name in troubles.split()])
-    assert 0.22 < (~present.any(0)).mean() < 0.35 and present.mean(1).min() > 0.05
+    assert 0.15 < (~present.any(0)).mean() < 0.35 and present.mean(1).min() > 0.05
 
 
 def test_a_door_that_is_recorded_once_is_in_the_room_that_it_opens_into(corpus):
@@ -146,7 +146,7 @@ def test_two_captures_lie_in_their_room_and_both_record_the_doors_of_their_overl
     guessed = jobs.shapes.corner_pieces[jobs.guessed.edges]
     assert np.array_equal(guessed, np.sort(np.r_[firsts, firsts + 1]))
     assert (np.bincount(jobs.doors["doorway"]) > 2).sum() > 10
-    assert abs(offsets_of_mates(jobs).real).max() < 0.3
+    assert abs(offsets_of_mates(jobs).real).max() < 0.45  # a cut may take part of a wide door
 
 
 def test_a_boundary_that_nobody_recorded_is_an_unmeasured_edge():

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.rooms.clues.doors import pair_clues
+from pf_cad.assemble.rooms.clues.doors import PRECISION, PrecisionClue, pair_clues
 from pf_cad.assemble.rooms.clues.hypothesis import FORCED, Clue, Guidance, guidance_of
 from pf_cad.assemble.rooms.clues.numbering import NumberClue
 from pf_cad.assemble.rooms.clues.poses import PlaceClue, pose_clues
@@ -49,7 +49,8 @@ class Clues:
     ) -> None:
         self.puzzle, self.ignored = puzzle, frozenset(ignored)
         self.by_name: dict[str, list[Clue]] = {}  # those of one name exclude each other
-        for clue in (*pose_clues(puzzle), *NumberClue.ways(puzzle), *pair_clues(puzzle)):
+        of_doors = *NumberClue.ways(puzzle), *pair_clues(puzzle), *PrecisionClue.ways(puzzle)
+        for clue in (*pose_clues(puzzle), *of_doors):
             prior = FORCED if clue.name in forced else clue.prior
             if clue.name not in ignored and prior > CLUES.hopeless_prior:
                 prior -= CLUES.scepticism * clue.freedom(puzzle) * expit(-prior)
@@ -102,7 +103,7 @@ class Clues:
 
     def notes(self, layout: Layout, mates: np.ndarray) -> list[Note]:
         """A note that says which clues the layout bears out, if it bears out any."""
-        held = self.borne_out(layout, mates)
+        held = [clue for clue in self.borne_out(layout, mates) if clue.name != PRECISION]
         words = "; ".join(f"{IN_WORDS[clue.name]} ({clue.name})" for clue in held)
         return [Note("clues", f"clues that were used: {words}")] if words else []
 
@@ -113,10 +114,14 @@ class Clues:
         scale = sketches[0].guessed_scale() if sketches else 1.0
         shifts = (puzzle.centres - puzzle.centres[puzzle.root]) / scale
         drawn = Layout(puzzle.headings, shifts, np.zeros(puzzle.size, int), 0.0)
-        plain = [each[0] for name, each in ways.items() if name not in ("places", "numbers")]
+        plain = [
+            each[0] for name, each in ways.items() if name not in ("places", "numbers", PRECISION)
+        ]
         sets = [[*plain, walk] for walk in ways.get("numbers", ())]
         if "headings" in ways:  # without them, a sketch does not say how to turn the first room
             sets += [[*plain, sketch] for sketch in sketches]
         if plain:
             sets.append(plain)
+        if puzzle.setting == "large":  # where too many doors are alike for a beam to do without
+            sets = [[*clues, *ways.get(PRECISION, ())[:1]] for clues in sets or [[]]]
         return [(drawn, guidance_of(clues, drawn)) for clues in sets]

@@ -11,10 +11,11 @@ from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.clues.hypothesis import Clue, Guidance, PairGains
 from pf_cad.assemble.rooms.config import CLUES
 from pf_cad.assemble.rooms.problem import Puzzle
-from pf_cad.geometry.packed import WINDOW
+from pf_cad.geometry.packed import DOOR, WINDOW
 from pf_cad.geometry.records import HINGES
 from pf_cad.model import Piece
 
+PRECISION = "precision"  # this clue is no habit of drawing, so no note or option names it
 _FLAT = re.compile(r"(\w+\W+(?:\d+\w?|[a-z]))\W+[^\W\d]")  # "flat 2" in "flat 2 kitchen"
 
 
@@ -44,6 +45,38 @@ class PairClue(Clue):
     def guide(self, guidance: Guidance, reference: Layout) -> Guidance:
         """The beam adds the ratios to the scores of its pairs."""
         return guidance._replace(pairs=(*guidance.pairs, self.gains))
+
+
+class PrecisionClue(PairClue):
+    """The survey is a precise one, in which the two sides of a door are very nearly equally wide.
+
+    The learned curves must suit rough surveys too, so they make little of a few centimetres.
+    """
+
+    @classmethod
+    def ways(cls, puzzle: Puzzle) -> Iterator["PrecisionClue"]:
+        """One hypothesis for each precision, and for each width that a frame may add to a side."""
+        widths, is_door = puzzle.bodies.opening_width, puzzle.bodies.opening_kind == DOOR
+        compared = np.outer(is_door, is_door) & ~np.eye(len(widths), dtype=bool)
+
+        def ratios(frame: float, sigma: float) -> np.ndarray:
+            errors = (abs(widths[:, None] - widths) - frame) / sigma
+            return np.exp(-(errors**2) / 2) * CLUES.usual_width_sigma / sigma
+
+        share, finest = CLUES.over_frame_share, ratios(0, CLUES.width_sigmas[-1])
+        ways = [(CLUES.width_prior, ratios(0, sigma)) for sigma in CLUES.width_sigmas]
+        for frame in CLUES.frame_widths:
+            mixed = (1 - share) * finest + share / 2 * ratios(frame, CLUES.frame_sigma)
+            ways.append((CLUES.frame_prior, mixed))
+        for prior, each in ways if compared.any() else ():
+            log_ratios = np.log(CLUES.width_outliers + (1 - CLUES.width_outliers) * each)
+            yield cls(
+                PRECISION, logit(prior), PairGains(CLUES.width_weight * log_ratios * compared / 2)
+            )
+
+    def freedom(self, puzzle: Puzzle) -> float:
+        """Doors of standard sizes often agree by chance."""
+        return CLUES.width_freedom * puzzle.size
 
 
 def flat_of(piece: Piece) -> str:

@@ -33,9 +33,10 @@ class RerankerConfig:
 STAGES = ("sample", "snap", "search")  # of the solver, after any of which it may stop
 SAMPLES = 4
 DENOISING_STEPS = 6
-# A whole sample of a large or doorless puzzle is never right, so only its first step is taken.
+# A whole sample of a large jigsaw is never right, so only its first step is taken.
 LARGEST_SAMPLED_JIGSAW = 20  # pieces
-FIRST_STEP_SAMPLES = {"home": 2, "large": 1, "doorless": 2, "once": 2}
+# A search of rooms needs only beliefs, so it takes only the first step, of a share of the samples.
+FIRST_STEP_SHARES = {"home": 0.5, "once": 0.5, "doorless": 0.5, "large": 0.25}
 RERANKER_SHARE = 0.6  # of the final score; the rest is the curves, which hold the model's beliefs
 INPAINTINGS = 2
 INPAINTING_DOUBTS = (0.05, 0.5)  # the range of the doubt about a room, from which it is inpainted

@@ -1,5 +1,6 @@
 """Sampling a puzzle with the denoiser, which proposes layouts and beliefs about what meets."""
 
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from pf_cad.assemble import Beliefs, Clues, Layout, Puzzle, forbidden_mates
 from pf_cad.geometry import as_pairs
 from pf_cad.geometry.packed import Shapes
 from pf_cad_plugins.solvers.diffusion.clues import ClueTokens, Drawing, tokenise_clues
-from pf_cad_plugins.solvers.diffusion.config import DENOISING_STEPS, FIRST_STEP_SAMPLES
+from pf_cad_plugins.solvers.diffusion.config import DENOISING_STEPS, FIRST_STEP_SHARES
 from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser
 from pf_cad_plugins.solvers.diffusion.device import mixed_precision
 from pf_cad_plugins.solvers.diffusion.inputs import Inputs
@@ -62,14 +63,15 @@ def sample_rooms(
 ) -> Proposals | None:
     """The proposals for a puzzle, or None if it is too large for the network.
 
-    Only a home is denoised to the end, unless `in_full`. The first step alone gives the beliefs.
+    Samples are denoised to the end only `in_full`. The first step alone gives the beliefs.
     """
     openings = len(puzzle.shapes.opening_kinds)
     if openings > MOST_OPENINGS or openings + len(puzzle.shapes.corners) > MOST_TOKENS:
         return None
     if in_full:
         return propose(network, puzzle, rng, samples, DENOISING_STEPS, clues)
-    return propose(network, puzzle, rng, min(samples, FIRST_STEP_SAMPLES[puzzle.setting]), 1, clues)
+    samples = math.ceil(samples * FIRST_STEP_SHARES[puzzle.setting])
+    return propose(network, puzzle, rng, samples, 1, clues)
 
 
 def sample_jigsaw(

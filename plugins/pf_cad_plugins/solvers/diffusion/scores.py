@@ -10,8 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from pf_cad.assemble import ScoreWeights, geometric_weights
-from pf_cad.assemble.rooms.config import CLUES
-from pf_cad.assemble.rooms.terms import ALL_KNOTS, CLUE_TERMS, LATER_TERMS, Term
+from pf_cad.assemble.rooms.terms import (
+    ALL_KNOTS,
+    CLUE_TERMS,
+    LATER_TERMS,
+    UNFITTED_CLUE_WEIGHT,
+    Term,
+)
 from pf_cad.files import kept_until_changed
 from pf_cad_plugins.common.tensors import save_tensors
 from pf_cad_plugins.solvers.diffusion.config import RerankerConfig
@@ -80,5 +85,5 @@ def _upgraded(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
         torch.cat([traits, traits[:, -3:-2]], 1), (0, LATER_TRAITS)
     )
     changed["curves"] = widened(tensors["curves"][[0, 1, 2, 0]], knot_terms)
-    changed["curves"].numpy()[:, np.isin(knot_terms, CLUE_TERMS)] = CLUES.weight
+    changed["curves"].numpy()[:, np.isin(knot_terms, CLUE_TERMS)] = UNFITTED_CLUE_WEIGHT
     return tensors | changed

@@ -1,5 +1,6 @@
 """Training the reranker of rooms to pick the best of a list, and to say which rooms are right."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,9 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
-from pf_cad.assemble.rooms.weights import SETTINGS, ScoreWeights
 from pf_cad.batch.workers import usable_cores
-from pf_cad_plugins.solvers.diffusion.config import RerankerConfig
 from pf_cad_plugins.solvers.diffusion.device import CPU, choose_device
 from pf_cad_plugins.solvers.diffusion.graphs import Graphs
 from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork
@@ -22,9 +21,8 @@ from pf_cad_training.tasks.ranking.room_examples import RankingList
 
 LISTS_A_STEP, CANDIDATES_A_LIST = 8, 12
 GPU_LISTS_A_STEP, GPU_WORKERS = 24, 4
-LEARNING_RATE, MAX_GRADIENT_NORM = 2.5e-3, 2.0
+LEARNING_RATE, MAX_GRADIENT_NORM = 1.5e-3, 2.0
 EPOCHS = 3  # it soon learns its lists by heart
-INITIAL_CURVE_SCALE = 0.7  # of the fitted curves, from which its own start
 ROOM_LOSS_WEIGHT = 1.5  # against 1 for the ranking
 TRAIT_NOISE = 0.1  # on the walls' traits, by which it would otherwise know each puzzle again
 
@@ -53,19 +51,16 @@ class _Batches(Dataset[Batch]):
 
 
 def train_reranker(
-    lists: Sequence[RankingList], start: ScoreWeights, seed: int, config: RerankerConfig
+    lists: Sequence[RankingList], start: RerankerNetwork, seed: int
 ) -> RerankerNetwork:
-    """A new reranker, trained on those lists in which some candidate is better than another.
+    """A copy of a reranker, trained on those lists in which some candidate is better than another.
 
-    Its linear part begins as the curves in `start`. It is trained on a GPU if there is one.
+    It is trained on a GPU if there is one.
     """
-    torch.manual_seed(seed)
     torch.set_num_threads(1)  # its matrices are too small to gain from more
-    network, device = RerankerNetwork(config), choose_device("auto")
-    curves = np.array([start.curves[setting].final for setting in SETTINGS])
-    network.curves.data = torch.tensor(INITIAL_CURVE_SCALE * curves, dtype=torch.float32)
+    network, device = copy.deepcopy(start), choose_device("auto")
     lists = [each for each in lists if each.relevance.any()]
-    if not config.reads_beliefs:
+    if not network.config.reads_beliefs:
         lists = [each.without_beliefs() for each in lists]
     on_gpu = device != CPU
     dataset = _Batches(lists, GPU_LISTS_A_STEP if on_gpu else LISTS_A_STEP, seed)

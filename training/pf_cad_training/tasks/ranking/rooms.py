@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pf_cad.assemble import SETTINGS, Clues, Scorer, ScoreWeights
+from pf_cad.assemble.rooms.clues.doors import PRECISION
 from pf_cad.assemble.rooms.weights import GEOMETRIC_FILE, VERSION
 from pf_cad.files import make_folder, write_atomically
-from pf_cad_plugins.solvers.diffusion.config import SAMPLES, RerankerConfig
+from pf_cad_plugins.solvers.diffusion.config import SAMPLES
 from pf_cad_plugins.solvers.diffusion.proposals import propose, sample_rooms
 from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork
 from pf_cad_plugins.solvers.diffusion.scores import (
@@ -35,6 +36,7 @@ from pf_cad_training.tasks.ranking.pipeline import (
     read_shards,
     run_stages,
 )
+from pf_cad_training.tasks.ranking.released_lists import load_released_lists
 from pf_cad_training.tasks.ranking.reranker import train_reranker
 from pf_cad_training.tasks.ranking.room_examples import (
     RankingList,
@@ -45,6 +47,7 @@ from pf_cad_training.tasks.ranking.room_examples import (
 )
 
 LISTS_FOLDER = f"lists-{VERSION}"  # they hold the features of one version of the score
+RELEASED_LISTS_FOLDER = "contests"
 EARLY_ROUNDS = (1500, 4000)  # puzzles so far, at the end of each
 SHARD, TRIAL_SHARD = 100, 20  # puzzles
 HELD_OUT_EVERY = 4  # one puzzle in so many may use the held-out plans
@@ -100,7 +103,10 @@ def _ranking_stages(run: RankingRun, own: OwnPlans, count: int) -> list[Stage[Ro
     """A stage for each round, which fits to its own ranking lists and to all earlier ones."""
 
     def shard(numbers: range) -> Shard:
-        path = run.folder / LISTS_FOLDER / f"{run.seed}-{numbers.start}-{numbers.stop}.pickle"
+        name = f"{run.seed}-{numbers.start}-{numbers.stop}"
+        if (released := run.folder / RELEASED_LISTS_FOLDER / f"{name}.npy").exists():
+            return Shard(numbers, released, load=load_released_lists)
+        path = run.folder / LISTS_FOLDER / f"{name}.pickle"
         return Shard(numbers, path, save_ranking_lists, load_ranking_lists)
 
     stages, so_far = [], list[Shard]()
@@ -128,7 +134,8 @@ def _draw_for_ranking(seed: int, own: OwnPlans, number: int) -> RoomExample:
 
 
 def _ranking_lists(run: RankingRun, example: RoomExample, model: RoomModel) -> RankingLists:
-    puzzle, clues = example.problem, Clues(example.problem)
+    # A clue of fixed weight would steer the search, and the curves would then learn to undo it.
+    puzzle, clues = example.problem, Clues(example.problem, ignored=[PRECISION])
     proposals = propose(run.denoiser, puzzle, example.rng, samples=1, steps=1, clues=clues)
     scorer = guided_scorer(puzzle, proposals, model.guided, model.reranker, clues=clues)
     return example.ranking_lists(scorer)
@@ -143,8 +150,7 @@ def _fit_round(shards: list[Shard], folder: Path, seed: int, model: RoomModel) -
             replace(model.guided, curves=fit_curves(for_curves, with_model=True)),
             None,
         ).save(folder)
-        start = ScoreWeights.load(folder / GUIDED_FILE)
-        reranker = train_reranker(for_reranker, start, seed, RerankerConfig())
+        reranker = train_reranker(for_reranker, load_room_scores().reranker, seed)
         save_reranker(folder / RERANKER_FILE, reranker)
     # The files round the curves. Reading them back makes a resumed run the same as a whole one.
     return RoomModel(*load_room_scores(folder))
@@ -173,7 +179,9 @@ def _training_lists(shards: list[Shard]) -> tuple[list[RankingList], list[Rankin
 def _calibration_stage(run: RankingRun, own: OwnPlans, count: int, trials: int) -> Stage[RoomModel]:
     folder = _round_folder(run, count)
     shards = [
-        Shard(numbers, folder / f"trials-{run.seed}-{numbers.start}-{numbers.stop}.pickle")
+        Shard(
+            numbers, folder / f"trials-{VERSION}-{run.seed}-{numbers.start}-{numbers.stop}.pickle"
+        )
         for numbers in number_ranges(0, trials, TRIAL_SHARD)
     ]
 
