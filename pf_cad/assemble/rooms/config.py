@@ -211,7 +211,8 @@ class ClueConfig(NamedTuple):
     over_frame_share: float = 0.4  # of doors, which one side and not the other measured so
     frame_prior: float = 0.12  # of each of those widths
     width_prior: float = 0.3  # of each precision
-    width_weight: float = 0.9  # of its log-ratios, since the networks see some of the same
+    width_weight: float = 0.6  # of its log-ratios, since doors of one size differ only by errors
+    fewest_door_sides: int = 8  # from which a precision can be told
     width_freedom: float = 0.15  # for each body
 
 

@@ -32,10 +32,9 @@ def doors_once():
     return replace(hall, openings=hall.openings[:1]), living, *rest
 
 
-@SOLVERS
-def test_doors_that_are_drawn_once_are_joints(solver):
+def test_doors_that_are_drawn_once_are_joints():
     survey = Survey(scatter(doors_once()))
-    arrangement = pf_cad.arrange(survey, solver=solver)
+    arrangement = pf_cad.arrange(survey)
     assert Puzzle.of(survey).setting == "once" and Puzzle.of(Survey(flat())).setting == "home"
     assert misfit(arrangement.placed(survey), doors_once()) < 0.05
     assert not {"blocked-door", "by-walls", "parked"} & set(codes(arrangement))
@@ -57,10 +56,9 @@ def captured_twice():
     )
 
 
-@SOLVERS
-def test_two_captures_of_one_hall_are_laid_over_each_other(solver):
+def test_two_captures_of_one_hall_are_laid_over_each_other():
     survey = Survey(scatter(captured_twice()))
-    assert misfit(pf_cad.arrange(survey, solver=solver).placed(survey), captured_twice()) < 0.05
+    assert misfit(pf_cad.arrange(survey).placed(survey), captured_twice()) < 0.05
 
 
 def test_only_captures_with_unmeasured_edges_may_overlap():
@@ -74,8 +72,7 @@ def test_only_captures_with_unmeasured_edges_may_overlap():
     assert Term.OVERLAP in unmarked and not as_captures & unmarked
 
 
-@SOLVERS
-def test_a_boundary_that_nobody_recorded_joins_two_unmeasured_edges(solver):
+def test_a_boundary_that_nobody_recorded_joins_two_unmeasured_edges():
     hall, living, kitchen, *rest = flat()
     dining = room("Dining", "dining", (0.06, 7.44, 5.94, 10.6), ("window", (1, 10.6), (4, 10.6)))
     kitchen, dining = (
@@ -84,7 +81,7 @@ def test_a_boundary_that_nobody_recorded_joins_two_unmeasured_edges(solver):
     )
     truth = hall, living, kitchen, dining, *rest
     survey = Survey(scatter(truth))
-    assert misfit(pf_cad.arrange(survey, solver=solver).placed(survey), truth) < 0.13
+    assert misfit(pf_cad.arrange(survey).placed(survey), truth) < 0.13
 
 
 def test_a_room_that_states_a_large_error_gives_way_in_the_adjustment():

@@ -15,7 +15,6 @@ from pf_cad.assemble import ScoreWeights
 from pf_cad.assemble.common.confidence import Calibration
 from pf_cad.assemble.fragments.weights import SCORE_FILE, score_model_bytes, score_models
 from pf_cad.assemble.rooms.weights import GEOMETRIC_FILE, SHIPPED_WEIGHTS
-from pf_cad_plugins.solvers.diffusion.config import RerankerConfig
 from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork
 from pf_cad_plugins.solvers.diffusion.scores import (
     GUIDED_FILE,
@@ -70,7 +69,7 @@ def test_each_solver_of_rooms_uses_its_own_file_of_the_folder(folder, solver, na
 def test_the_reranker_of_the_folder_is_used(folder):
     survey = Survey(scatter(flat()))
     torch.manual_seed(0)
-    save_reranker(folder / RERANKER_FILE, RerankerNetwork(RerankerConfig()))
+    save_reranker(folder / RERANKER_FILE, RerankerNetwork())
     assert confidences(survey, score=folder) != confidences(survey)
 
 

@@ -68,7 +68,7 @@ class PrecisionClue(PairClue):
         for frame in CLUES.frame_widths:
             mixed = (1 - share) * finest + share / 2 * ratios(frame, CLUES.frame_sigma)
             ways.append((CLUES.frame_prior, mixed))
-        for prior, each in ways if compared.any() else ():
+        for prior, each in ways if is_door.sum() >= CLUES.fewest_door_sides else ():
             log_ratios = np.log(CLUES.width_outliers + (1 - CLUES.width_outliers) * each)
             yield cls(
                 PRECISION, logit(prior), PairGains(CLUES.width_weight * log_ratios * compared / 2)

@@ -20,16 +20,6 @@ class NetworkConfig:
     corner_joints: bool = False
 
 
-@dataclass(frozen=True)
-class RerankerConfig:
-    """The size of a reranker, and whether it reads the denoiser's beliefs about its contacts."""
-
-    width: int = 48
-    hidden: int = 96
-    layers: int = 3
-    reads_beliefs: bool = True
-
-
 STAGES = ("sample", "snap", "search")  # of the solver, after any of which it may stop
 SAMPLES = 4
 DENOISING_STEPS = 6
@@ -38,5 +28,4 @@ LARGEST_SAMPLED_JIGSAW = 20  # pieces
 # A search of rooms needs only beliefs, so it takes only the first step, of a share of the samples.
 FIRST_STEP_SHARES = {"home": 0.5, "once": 0.5, "doorless": 0.5, "large": 0.25}
 RERANKER_SHARE = 0.6  # of the final score; the rest is the curves, which hold the model's beliefs
-INPAINTINGS = 2
-INPAINTING_DOUBTS = (0.05, 0.5)  # the range of the doubt about a room, from which it is inpainted
+INPAINTING_DOUBT = 0.25  # a room is inpainted if so large a share of its rivals has it elsewhere

@@ -81,7 +81,8 @@ class Walls(NamedTuple):
 
 
 def wall_contacts(puzzle: Puzzle, evidence: np.ndarray) -> np.ndarray:
-    """A layout's evidence as WALL_CONTACT records."""
+    """A layout's evidence as WALL_CONTACT records, less the denoiser's beliefs."""
+    evidence = evidence.compress(~_FROM_MODEL[evidence["term"]])
     terms = evidence["term"]
     contacts = np.empty(len(evidence), WALL_CONTACT)
     low, high = ALL_KNOTS[FIRST_KNOT[terms]], ALL_KNOTS[FIRST_KNOT[terms + 1] - 1]
@@ -92,11 +93,6 @@ def wall_contacts(puzzle: Puzzle, evidence: np.ndarray) -> np.ndarray:
     for end, is_opening in (("first", _FROM_OPENING), ("second", _TO_OPENING)):
         contacts[end] = walls[evidence[end] + len(puzzle.walls) * is_opening[terms]]
     return contacts
-
-
-def without_beliefs(contacts: np.ndarray) -> np.ndarray:
-    """The WALL_CONTACT records that are measurements, and not a model's beliefs."""
-    return contacts.compress(~_FROM_MODEL[_TERM_OF_KNOT][contacts["knot"].astype(int)])
 
 
 class Graphs(NamedTuple):
@@ -157,10 +153,6 @@ class Graphs(NamedTuple):
             np.array([walls.setting for walls in each]),
         )
         return cls(*map(torch.as_tensor, arrays))
-
-    def to(self, device: torch.device) -> "Graphs":
-        """The same graphs on a device."""
-        return Graphs(*(tensor.to(device, non_blocking=True) for tensor in self))
 
 
 def _add(table: Tensor, rows: np.ndarray, columns: np.ndarray, amounts: np.ndarray) -> None:

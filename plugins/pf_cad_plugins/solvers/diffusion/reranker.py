@@ -10,16 +10,16 @@ from torch import Tensor, nn
 
 from pf_cad.assemble import SETTINGS, Puzzle
 from pf_cad.assemble.rooms.terms import ALL_KNOTS
-from pf_cad_plugins.solvers.diffusion.config import RERANKER_SHARE, RerankerConfig
+from pf_cad_plugins.solvers.diffusion.config import RERANKER_SHARE
 from pf_cad_plugins.solvers.diffusion.graphs import (
     COLUMNS,
     WALL_TRAITS,
     Graphs,
     Walls,
     wall_contacts,
-    without_beliefs,
 )
 
+WIDTH, HIDDEN, LAYERS = 40, 64, 3
 WALLS_PER_ROOM = 6  # about; sums over a room are divided by it
 
 
@@ -30,18 +30,18 @@ def _sums(values: Tensor, owners: Tensor, count: int) -> Tensor:
 class MessagePassing(nn.Module):
     """One layer, in which each wall hears those it touches or adjoins, its room and the plan."""
 
-    def __init__(self, width: int, hidden: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(width)
-        self.gates = nn.Embedding(COLUMNS, width)
-        self.near = nn.Linear(4 * width, hidden)
-        self.room = nn.Linear(width, hidden, bias=False)
-        self.plan = nn.Linear(width, hidden, bias=False)
-        self.out = nn.Linear(hidden, width)
+        self.norm = nn.LayerNorm(WIDTH)
+        self.gates = nn.Embedding(COLUMNS, WIDTH)
+        self.near = nn.Linear(4 * WIDTH, HIDDEN)
+        self.room = nn.Linear(WIDTH, HIDDEN, bias=False)
+        self.plan = nn.Linear(WIDTH, HIDDEN, bias=False)
+        self.out = nn.Linear(HIDDEN, WIDTH)
         nn.init.normal_(self.gates.weight, 0.5, 0.1)
 
     def forward(self, state: Tensor, graphs: Graphs, room_counts: Tensor) -> Tensor:
-        """The next state of each node, as (nodes, width)."""
+        """The next state of each node, as (nodes, WIDTH)."""
         seen = self.norm(state)
         gates = self.gates(graphs.link_columns) * graphs.link_weights
         messages = _sums(seen.index_select(0, graphs.senders) * gates, graphs.receivers, len(seen))
@@ -56,15 +56,14 @@ class MessagePassing(nn.Module):
 class RerankerNetwork(nn.Module):
     """The graph network. Its score is a correction to linear curves of its own."""
 
-    def __init__(self, config: RerankerConfig) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.config, width, hidden = config, config.width, config.hidden
         self.wall = nn.Sequential(
-            nn.Linear(WALL_TRAITS, hidden), nn.SiLU(), nn.Linear(hidden, width)
+            nn.Linear(WALL_TRAITS, HIDDEN), nn.SiLU(), nn.Linear(HIDDEN, WIDTH)
         )
-        self.contacts = nn.Linear(COLUMNS, width, bias=False)
-        self.rounds = nn.ModuleList(MessagePassing(width, hidden) for _ in range(config.layers))
-        self.verdict = nn.Sequential(nn.Linear(width, hidden), nn.SiLU(), nn.Linear(hidden, 2))
+        self.contacts = nn.Linear(COLUMNS, WIDTH, bias=False)
+        self.rounds = nn.ModuleList(MessagePassing() for _ in range(LAYERS))
+        self.verdict = nn.Sequential(nn.Linear(WIDTH, HIDDEN), nn.SiLU(), nn.Linear(HIDDEN, 2))
         self.curves = nn.Parameter(torch.zeros(len(SETTINGS), len(ALL_KNOTS)))
         nn.init.normal_(self.contacts.weight, std=0.15)
 
@@ -72,9 +71,7 @@ class RerankerNetwork(nn.Module):
         """Each layout's score, and the log-odds that each of its rooms is in its place."""
         state = self.wall(graphs.traits).index_select(0, graphs.node_walls)
         state = state + self.contacts(graphs.contacts)
-        room_counts = _sums(
-            state.new_ones(len(graphs.room_layouts), 1), graphs.room_layouts, len(graphs.totals)
-        )
+        room_counts = graphs.room_layouts.bincount()[:, None]
         for each in self.rounds:
             state = each(state, graphs, room_counts)
         outputs = self.verdict(
@@ -103,8 +100,5 @@ class GraphReranker:
 
     @torch.inference_mode()
     def _predict(self, evidence: list[np.ndarray]) -> list[np.ndarray]:
-        contacts = [wall_contacts(self.puzzle, each) for each in evidence]
-        if not self.network.config.reads_beliefs:
-            contacts = list(map(without_beliefs, contacts))
-        graphs = Graphs.of([(self.walls, contacts)])
+        graphs = Graphs.of([(self.walls, [wall_contacts(self.puzzle, e) for e in evidence])])
         return [result.double().numpy() for result in self.network(graphs)]

@@ -1,6 +1,5 @@
 """The files of what `pfcad fit-score` learns: the reranker, and the scores of rooms."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ from pf_cad.assemble.rooms.terms import (
 )
 from pf_cad.files import kept_until_changed
 from pf_cad_plugins.common.tensors import save_tensors
-from pf_cad_plugins.solvers.diffusion.config import RerankerConfig
 from pf_cad_plugins.solvers.diffusion.graphs import COLUMN_TERMS, LATER_TRAITS
 from pf_cad_plugins.solvers.diffusion.reranker import RerankerNetwork
 from pf_cad_plugins.solvers.diffusion.tokeniser import TOKENISER_VERSION
@@ -29,7 +27,6 @@ SHIPPED_GUIDED = Path(__file__).with_name("score.json")
 SHIPPED_RERANKER = Path(__file__).with_name("reranker.safetensors")
 GUIDED_FILE, RERANKER_FILE = "guided.json", "judge.safetensors"  # their names in a run's folder
 RERANKER_FORMAT, RERANKER_VERSION = "judge", 2
-FIRST_RERANKER = RerankerConfig(width=40, hidden=64, layers=3, reads_beliefs=False)  # of version 1
 
 
 class RoomScores(NamedTuple):
@@ -52,7 +49,7 @@ def load_room_scores(folder: Path | None = None) -> RoomScores:
 def save_reranker(path: Path, network: RerankerNetwork) -> None:
     """Write a reranker's weights."""
     header = {"format": RERANKER_FORMAT, "version": RERANKER_VERSION}
-    header |= {"tokeniser": TOKENISER_VERSION, "network": asdict(network.config)}
+    header |= {"tokeniser": TOKENISER_VERSION}
     save_tensors(path, network.state_dict(), header)
 
 
@@ -60,11 +57,8 @@ def save_reranker(path: Path, network: RerankerNetwork) -> None:
 def load_reranker(path: Path) -> RerankerNetwork:
     """The reranker in a file."""
     tensors, header = read_network(path, RERANKER_FORMAT, RERANKER_VERSION, "pfcad fit-score", 1)
-    if header["version"] == 1:
-        network, tensors = RerankerNetwork(FIRST_RERANKER), _upgraded(tensors)
-    else:
-        network = RerankerNetwork(RerankerConfig(**header["network"]))
-    load_state(network, tensors, path)
+    network = RerankerNetwork()
+    load_state(network, _upgraded(tensors) if header["version"] == 1 else tensors, path)
     return network
 
 

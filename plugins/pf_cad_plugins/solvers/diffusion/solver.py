@@ -28,8 +28,7 @@ from pf_cad.hooks import Budget, Options
 from pf_cad.model import Arrangement, Note, PieceKind, Placement, Survey
 from pf_cad_plugins.common.options import clue_choices
 from pf_cad_plugins.solvers.diffusion.config import (
-    INPAINTING_DOUBTS,
-    INPAINTINGS,
+    INPAINTING_DOUBT,
     LARGEST_SAMPLED_JIGSAW,
 )
 from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser
@@ -142,16 +141,11 @@ class _Run:
 
     def _inpaint(self, search: Search, clues: Clues) -> None:
         """Hold the rooms on which the best layouts agree, and let the model place the others."""
-        puzzle, tried = search.puzzle, set()
-        for _ in range(INPAINTINGS):
-            kept = search.settled(self.rng.uniform(*INPAINTING_DOUBTS))
-            if kept.all() or not kept.any() or kept.tobytes() in tried or search.budget.is_over():
-                continue
-            tried.add(kept.tobytes())
+        kept = search.settled(INPAINTING_DOUBT)
+        if kept.any() and not kept.all() and not search.budget.is_over():
             start = search.best.layout.only(kept)
-            search.complete(
-                start, propose(self.network, puzzle, self.rng, 1, 1, clues, start).beliefs
-            )
+            proposals = propose(self.network, search.puzzle, self.rng, 1, 1, clues, start)
+            search.complete(start, proposals.beliefs)
 
     def fragments(self, model: "ScoreModel", jigsaw: "Jigsaw", budget: Budget) -> list[Arrangement]:
         from pf_cad.assemble.fragments import Search, conclude, scorer_for

@@ -24,7 +24,7 @@ from pf_cad.geometry import as_complex, fit_rigid
 from pf_cad.hooks import Budget
 from pf_cad.meetings import find_joints
 from pf_cad.model import Piece
-from pf_cad_plugins.solvers.diffusion.graphs import Walls, wall_contacts, without_beliefs
+from pf_cad_plugins.solvers.diffusion.graphs import Walls, wall_contacts
 from pf_cad_training.data.cases import Case, make_case
 from pf_cad_training.data.corpus import Plan, pack
 from pf_cad_training.data.generator import generate_building, generate_floor, generate_plan
@@ -74,10 +74,6 @@ class RankingList(NamedTuple):
     def without_features(self) -> "RankingList":
         """The list without what only the curves need, to save memory."""
         return self._replace(beam_features=np.zeros(0), final_features=np.zeros(0))
-
-    def without_beliefs(self) -> "RankingList":
-        """The list in which the reranker sees nothing of what the denoiser believed."""
-        return self._replace(contacts=list(map(without_beliefs, self.contacts)))
 
 
 class RankingLists(NamedTuple):

@@ -159,8 +159,7 @@ def _fit_round(shards: list[Shard], folder: Path, seed: int, model: RoomModel) -
 def _training_lists(shards: list[Shard]) -> tuple[list[RankingList], list[RankingList]]:
     """The lists for the curves, which take only the latest, and those for the reranker.
 
-    Of the user's plans, the curves get the held-out ones, and the reranker gets the others,
-    less the beliefs of the denoiser, which knows them too well.
+    Of the user's plans, the curves get the held-out ones, and the reranker gets the others.
     """
     for_curves: dict[str, list[RankingList]] = {setting: [] for setting in SETTINGS}
     for_reranker = []
@@ -169,10 +168,8 @@ def _training_lists(shards: list[Shard]) -> tuple[list[RankingList], list[Rankin
             kept = for_curves[each.setting]
             if (each.generated or _is_held_out(number)) and len(kept) < MOST_FOR_CURVES:
                 kept.append(each)
-            if each.generated:
+            if each.generated or not _is_held_out(number):
                 for_reranker.append(each.without_features())
-            elif not _is_held_out(number):
-                for_reranker.append(each.without_features().without_beliefs())
     return [each for kept in for_curves.values() for each in kept], for_reranker
 
 
