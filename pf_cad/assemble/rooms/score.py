@@ -172,7 +172,7 @@ class Scorer:
             buildings = np.count_nonzero(
                 np.bincount(layout.components) >= CONTACTS.smallest_building
             )
-            penalty += SCORE.building_cost * max(buildings - 1, 0)
+            penalty += SCORE.building_cost * max(int(buildings) - 1, 0)
         if self.puzzle.survey.constraints:
             penalty += self.constraints.penalty(layout, evidence, self.mates(evidence), self.world)
         if self.clues and self.clues.has_fixed_weights:

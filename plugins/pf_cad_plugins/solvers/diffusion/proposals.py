@@ -21,9 +21,9 @@ from pf_cad_plugins.solvers.diffusion.tokeniser import tokenise
 if TYPE_CHECKING:
     from pf_cad.assemble.fragments import Jigsaw
 
-# Memory grows with the square of a plan's tokens and openings. These keep it under 1 GB.
-MOST_TOKENS, MOST_OPENINGS = 1300, 600
-TOKEN_PAIRS_PER_PASS = 400_000
+# Memory grows with the square of a plan's tokens, openings and walls. These keep it under 1 GB.
+MOST_TOKENS, MOST_OPENINGS, MOST_WALLS = 1100, 600, 680
+TOKEN_PAIRS_PER_PASS = 300_000
 
 
 class Given(NamedTuple):
@@ -65,8 +65,8 @@ def sample_rooms(
 
     Samples are denoised to the end only `in_full`. The first step alone gives the beliefs.
     """
-    openings = len(puzzle.shapes.opening_kinds)
-    if openings > MOST_OPENINGS or openings + len(puzzle.shapes.corners) > MOST_TOKENS:
+    openings, walls = len(puzzle.shapes.opening_kinds), len(puzzle.shapes.corners)
+    if openings > MOST_OPENINGS or walls > MOST_WALLS or openings + walls > MOST_TOKENS:
         return None
     if in_full:
         return propose(network, puzzle, rng, samples, DENOISING_STEPS, clues)
