@@ -18,7 +18,6 @@ from pf_cad.model import SURE_CONFIDENCE
 MAX_RIVALS = 400
 MAX_MARGIN = 12.0  # log-odds; a search that found no nearer rival may just have missed it
 TEMPERATURE = 1.3  # of the scores, when they are read as probabilities
-LOWEST_TEMPERATURE = 0.6  # the same, if they are trusted as far as they could be
 QUESTION_TEMPERATURE = 2.5  # higher, since a question should also rule out unlikely rivals
 SHORTLIST = 16  # the best candidates, among which the favourite is chosen
 WHOLE_PLAN_BONUS = 0.25  # for being right altogether, beside the share of bodies that are right
@@ -53,6 +52,8 @@ class Confidence(NamedTuple):
 
 class ConfidenceModel(ABC):
     """The plausible candidates of a search, each weighed against the others."""
+
+    lowest_temperature = 0.6  # of the scores, if they are trusted as far as they could be
 
     def __init__(self, problem: Problem, ranked: list[Candidate], calibration: Calibration) -> None:
         lowest = ranked[0].score - MAX_MARGIN
@@ -114,8 +115,8 @@ class ConfidenceModel(ABC):
     def _ceiling(self, number: int) -> np.ndarray:
         """An upper bound on confidence: of two places that score alike, only one can be right."""
         return np.minimum(
-            expit(np.maximum(self._margins(number), 0) / LOWEST_TEMPERATURE),
-            softmax(self.scores / LOWEST_TEMPERATURE) @ self.agreement(number),
+            expit(np.maximum(self._margins(number), 0) / self.lowest_temperature),
+            softmax(self.scores / self.lowest_temperature) @ self.agreement(number),
         )
 
 

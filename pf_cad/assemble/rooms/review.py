@@ -50,6 +50,9 @@ def conclude(
 class RoomReview(Review):
     """The review of a search for rooms. On pfcad's own output, the plan as it is wins ties."""
 
+    # Measuring errors alone can put one of two identical rooms well ahead of the other.
+    lowest_temperature = 0.9
+
     def __init__(self, scorer: Scorer, ranked: list[Candidate], polish: bool = True) -> None:
         super().__init__(scorer.puzzle, ranked, scorer.calibration)
         self.scorer, self.puzzle, self.polish = scorer, scorer.puzzle, polish
