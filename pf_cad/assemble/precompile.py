@@ -6,6 +6,7 @@ import numpy as np
 
 from pf_cad.assemble import Clues, Puzzle, Scorer, ScoreWeights, Search, conclude
 from pf_cad.assemble.common.jit import cache_files
+from pf_cad.assemble.rooms.beam import Beam
 from pf_cad.assemble.rooms.clues.hypothesis import guidance_of
 from pf_cad.assemble.rooms.starts import snap
 from pf_cad.assemble.rooms.wings import Wings
@@ -26,7 +27,9 @@ def precompile() -> None:
         search = Search(scorer, rng, Budget())
         conclude(scorer, search.run(), 2)
         layout, ways = search.best.layout, clues.by_name.get("numbers", [])
-        Wings.of(scorer, layout, 1, rng).guidance(guidance_of(ways, layout))
+        guidance = guidance_of([*clues.by_name["headings"], *ways], layout)
+        Wings.of(scorer, layout, 1, rng).guidance(guidance)
+        Beam(scorer, layout.thickness, False, ()).chains(guidance)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,9 @@ import numpy as np
 
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.clues.hypothesis import Guidance, PairGains
-from pf_cad.assemble.rooms.clues.kernels import FREE, NO_ORDER, NO_POSES
+from pf_cad.assemble.rooms.clues.kernels import FREE, GIVEN_UP, NO_ORDER, NO_POSES
 from pf_cad.assemble.rooms.config import BEAM, CLUES, SEARCH
+from pf_cad.assemble.rooms.corridors import Chains
 from pf_cad.assemble.rooms.door_moves import fill_joint_gains, offer_door_moves, rate_doors
 from pf_cad.assemble.rooms.moves import (
     BeamScores,
@@ -19,6 +20,7 @@ from pf_cad.assemble.rooms.moves import (
 )
 from pf_cad.assemble.rooms.problem import Bodies
 from pf_cad.assemble.rooms.score import Scorer
+from pf_cad.assemble.rooms.terms import Term, with_terms
 from pf_cad.assemble.rooms.wall_moves import offer_wall_moves
 from pf_cad.geometry.packed import WINDOW
 
@@ -44,6 +46,7 @@ class Beam:
         fill_joint_gains(context, gains)
         np.fill_diagonal(gains, 0)
         premiums, odds = _sinkhorn_matching(gains)
+        self._gains, self._odds = gains, odds.copy()
         self._affinities = _affinities(scorer.world, odds) if by_walls else None
         self._certainty = odds.max(1, initial=-np.inf)
         np.fill_diagonal(odds, -np.inf)
@@ -80,7 +83,8 @@ class Beam:
             affinities = -np.maximum(apart, 0) + (0 if affinities is None else affinities)
         if affinities is not None and self.by_walls:
             body_order = _outwards(affinities, start.components >= 0, merits)
-        scores = self.context.scores._replace(order=guidance.order)
+        prices = self._prices_given(start)
+        scores = self.context.scores._replace(door_prices=prices, order=guidance.order)
         context = self.context._replace(
             scores=scores, guide=guidance.poses, door_order=doors, body_order=body_order
         )
@@ -97,9 +101,25 @@ class Beam:
             for i in np.argsort(-final_scores, kind="stable")
         ]
 
+    def chains(self, guidance: Guidance) -> Chains:
+        """The doors round each room as chains, which follow the guidance's headings and order."""
+        scores = self.context.scores._replace(order=guidance.order)
+        context = self.context._replace(scores=scores, guide=guidance.poses)
+        return Chains.of(context, self.scorer.puzzle.following_doors, self._gains, self._odds)
+
+    def _prices_given(self, start: Layout) -> np.ndarray:
+        """The doors' prices, if those of placed bodies can meet only the bodies that are left."""
+        is_left = start.components[self.scorer.puzzle.opening_bodies] < 0
+        chances = np.exp(self._odds / BEAM.match_temperature)
+        kept = np.minimum(chances.diagonal() + chances @ is_left, 1)
+        return self.context.scores.door_prices + BEAM.match_temperature * np.log(kept) * ~is_left
+
     def _first_states(self, start: Layout) -> States:
-        mates = self.scorer.mates(self.scorer.contacts(start))
-        status = np.where(mates != np.arange(len(mates)), mates, FREE).astype(np.int16)
+        contacts = self.scorer.contacts(start)
+        mates = self.scorer.mates(contacts)
+        status = np.full(len(mates), FREE)
+        status[with_terms(contacts, Term.BLOCKED_JAMB)["first"]] = GIVEN_UP
+        status = np.where(mates != np.arange(len(mates)), mates, status).astype(np.int16)
         rows = start.turns, start.shifts, start.components, status
         return States._make([*(row[None].copy() for row in rows), np.zeros(1)])
 
@@ -109,15 +129,25 @@ class Beam:
         self.work += offer_door_moves(context, states, moves)
         scores = moves.scores.ravel()
         if self.by_walls:
-            cut = -np.sort(-scores)[min(2 * width, len(scores) - 1)]
-            floor = max(cut, scores.max() - BEAM.prune_margin)
-            tries = offer_wall_moves(context, states, moves, floor)
-            self.work += SEARCH.wall_try_work * tries
+            self._offer_wall_moves(context, states, moves, width)
+        captures = context.body_order[context.bodies.is_partial[context.body_order]]
+        if len(captures) > 1:  # an unmeasured edge is a way through, so no door is given up for it
+            context_of_captures = context._replace(body_order=captures, door_order=captures[:0])
+            keeping_doors = moves._replace(doorless_scores=states.scores)
+            self._offer_wall_moves(context_of_captures, states, keeping_doors, width)
         ranked = np.argsort(-scores, kind="stable")
         ranked = ranked[scores[ranked] > scores.max() - 2 * BEAM.prune_margin]
         children = States(*(np.empty((width, *array.shape[1:]), array.dtype) for array in states))
         count = apply_moves(context, states, moves, ranked, children)
         return States(*(array[:count] for array in children))
+
+    def _offer_wall_moves(
+        self, context: SearchContext, states: States, moves: Moves, width: int
+    ) -> None:
+        scores = moves.scores.ravel()
+        cut = -np.sort(-scores)[min(2 * width, len(scores) - 1)]
+        floor = max(cut, scores.max() - BEAM.prune_margin)
+        self.work += SEARCH.wall_try_work * offer_wall_moves(context, states, moves, floor)
 
 
 def _unpriced_context(scorer: Scorer, thickness: float, by_walls: bool) -> SearchContext:

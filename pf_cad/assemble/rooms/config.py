@@ -33,6 +33,8 @@ class ContactConfig(NamedTuple):
     deep_overlap: float = 1.0  # square metres, past which nothing else about two bodies matters
     deep_overlap_of_captures: float = 8.0  # the same, if they may be two captures of one room
     same_wall: float = 0.2  # step between two captures of one wall
+    crossing_pitch: float = 0.4  # between the points at which a wall is tested against a capture
+    most_crossed: float = 0.8  # length of real wall on the floor of another capture of its room
     max_penetration: float = 0.25  # by which two faces may pass each other, and still be facing
     max_excess: float = 0.6  # of two walls that face
     close_excess: float = 0.3  # of two walls that are the sides of one partition
@@ -127,6 +129,8 @@ class SearchConfig(NamedTuple):
     least_clue_chance: float = 0.3
     wing_chance: float = 0.2  # that a rebuild on a large floor takes it apart into wings
     wing_counts: tuple[int, int] = (6, 24)
+    home_wing_counts: tuple[int, int] = (2, 6)
+    home_wing_chance: float = 0.15  # the same for a home that its doors do not connect
     wing_door_gain: float = 1.5  # for each side of a door, in choosing what stays together
     wing_noise: float = 0.4  # log-normal, on those gains
     wing_size_power: float = 0.7  # of the smaller cluster's size, by which a gain is divided
@@ -137,11 +141,43 @@ class SearchConfig(NamedTuple):
     hub_bonus: float = 0.4  # to its fit for each door, since a hub takes much with it
 
 
+class CorridorConfig(NamedTuple):
+    """Belief propagation along the doors of a large floor."""
+
+    states: int = 64  # of one door
+    iterations: int = 60
+    temperature: float = 1.2  # of the gain of one joint
+    fit_temperature: float = 0.7  # and of the gain between the rooms behind two doors
+    noise: float = 1.0  # on the gain of each joint
+    weight: float = 0.7  # of the log-probabilities, in a beam
+    floor: float = -8.0  # under which they count no further
+    wing_chance: float = 0.5  # that the marginals give wings, and do not lead a beam from a hub
+    first_restarts: int = 5
+    crossover_chance: float = 0.15  # that a rebuild starts afresh from the wings of two layouts
+    inheritance: float = 3.0  # added to the gain of a joint within one of those wings
+    rooms_per_wing: tuple[float, float] = (2.0, 5.0)
+    work: float = 100  # for each opening, in one propagation
+    fit_work: float = 0.15  # for each two states of neighbouring doors
+    most_chains: int = 8  # sets of clues, for which the chains are kept
+
+
 class ScoreConfig(NamedTuple):
     """What is added to the learned score."""
 
     parking_cost: float = 1.5  # a doubtful place, marked as such, helps more than none
     building_cost: float = 4.0  # for a further building, which is rarer than in training
+    # A search rarely strays to very thick walls, so the curves do not learn how rare they are.
+    thickest_usual_wall: float = 0.3
+    thick_wall_cost: float = 20.0  # for each metre more
+    # Added to the heights of these terms on a large floor. Its ranking lists seldom hold the truth,
+    # so the fit leaves them too flat to lead a search there.
+    large_floor_heights: tuple[tuple[str, tuple[float, ...]], ...] = (
+        ("SAME_SPAN", (1.2, 1, 0.5, 0, 0)),
+        ("IN_LINE", (0.7, 0.6, 0.25, 0, 0)),
+        ("DOOR_WIDTHS", (0, -0.2, -0.7, -1.5, -2.5, -2.5, -2.5)),
+        ("LONE_DOOR", (-2.5,)),
+        ("LONE_OPEN_PLAN", (-2.5,)),
+    )
     broken_hint: float = 60.0  # more than geometry can ever offer
     met_hint: float = 8.0  # for a move that meets one
     flat_exit: float = 6.0  # for each door but one that leads from a hinted flat to another room
@@ -167,7 +203,7 @@ class ClueConfig(NamedTuple):
     skewed_share: float = 0.1  # of rooms, which are not square to their building
     heading_slack: float = 10.0  # beyond three sigmas
     slip_chance: float = 0.06  # that one room was drawn another way up
-    sketch_if_upright: float = 0.3  # the prior of a sketch, if headings hold
+    sketch_if_upright: float = 0.5  # the prior of a sketch, if headings hold
     sketch_otherwise: float = 0.005
     place_sigma: float = 0.5  # in a usual sketch
     place_prior_rooms: float = 3.0  # that this guess is worth
@@ -202,11 +238,17 @@ class ClueConfig(NamedTuple):
     flat_reliability: float = 0.99
     door_reliability: float = 0.95
     same_reveal: float = 0.06
+    same_height: float = 0.08
+    once_prior: float = 0.9
+    # How much likelier it is that a door has one side, or two, if each is drawn once.
+    once_ratio: float = 1.3
+    twice_ratio: float = 0.03
     # Of the difference in width between the two sides of a door: in precise surveys, and in all.
-    width_sigmas: tuple[float, ...] = (0.045, 0.015)
+    width_sigmas: tuple[float, ...] = (0.045, 0.015, 0.004)
     usual_width_sigma: float = 0.13
     width_outliers: float = 0.08
     frame_widths: tuple[float, ...] = (0.085, 0.13, 0.175)  # that measuring over a frame may add
+    framed_width_sigma: float = 0.015  # in a survey that is precise enough to show its frames
     frame_sigma: float = 0.025
     over_frame_share: float = 0.4  # of doors, which one side and not the other measured so
     frame_prior: float = 0.12  # of each of those widths
@@ -263,6 +305,7 @@ PROBLEM = ProblemConfig()
 CONTACTS = ContactConfig()
 BEAM = BeamConfig()
 SEARCH = SearchConfig()
+CORRIDORS = CorridorConfig()
 SCORE = ScoreConfig()
 CLUES = ClueConfig()
 ADJUST = AdjustConfig()

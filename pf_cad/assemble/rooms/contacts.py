@@ -270,6 +270,42 @@ def _opening_contacts(
 
 
 @inlined
+def box_distance(world: Bodies, body: int, low: complex, high: complex) -> float:
+    """The Chebyshev distance from a body's box to another box. It is negative if they overlap."""
+    before, after = world.box[body, 0] - high, low - world.box[body, 1]
+    return max(before.real, before.imag, after.real, after.imag)
+
+
+@inlined
+def covers(world: Bodies, body: int, point: complex) -> bool:
+    """Whether a point lies in one of a body's rooms, by the even-odd rule."""
+    inside = False
+    if box_distance(world, body, point, point) <= 0:
+        for wall in range(world.first_wall[body], world.first_wall[body + 1]):
+            start = world.wall_start[wall] - point
+            end = start + world.wall_direction[wall] * world.wall_length[wall]
+            if (start.imag > 0) != (end.imag > 0):
+                inside ^= ((start.conjugate() * end).imag > 0) == (end.imag > 0)
+    return inside
+
+
+@inlined
+def _crossed_length(world: Bodies, one: int, other: int) -> float:
+    """The length of one body's real walls that stand on the floor of another."""
+    crossed = 0.0
+    for wall in range(world.first_wall[one], world.first_wall[one + 1]):
+        if world.wall_flags[wall] & OPEN:
+            continue
+        points = int(world.wall_length[wall] / CONTACTS.crossing_pitch) + 1
+        stretch = world.wall_length[wall] / points
+        for point in range(points):
+            behind = complex(stretch * (point + 0.5), -CONTACTS.same_wall)
+            behind = world.wall_start[wall] + world.wall_direction[wall] * behind
+            crossed += stretch * covers(world, other, behind)
+    return crossed
+
+
+@inlined
 def _same_door_contacts(world: Bodies, one: int, other: int, out: np.ndarray, count: int) -> int:
     """Append a contact for each opening that two overlapping captures both recorded."""
     for opening in range(world.first_opening[one], world.first_opening[one + 1]):
@@ -298,13 +334,6 @@ def _touch_contact(out: np.ndarray, first: int, count: int) -> int:
 
 
 @inlined
-def box_distance(world: Bodies, body: int, low: complex, high: complex) -> float:
-    """The Chebyshev distance from a body's box to another box. It is negative if they overlap."""
-    before, after = world.box[body, 0] - high, low - world.box[body, 1]
-    return max(before.real, before.imag, after.real, after.imag)
-
-
-@inlined
 def is_near(world: Bodies, body: int, low: complex, high: complex) -> bool:
     """Whether a body could have contacts with one in the box between these corners."""
     return box_distance(world, body, low, high) <= CONTACTS.reach
@@ -317,14 +346,20 @@ def find_contacts(
     """Append all the contacts between two bodies."""
     apart = box_distance(world, one, world.box[other, 0], world.box[other, 1])
     area = common_area(world, one, other) if apart < 0 else 0.0
-    are_partial = world.is_partial[one] and world.is_partial[other]
     if area > 1e-4:
-        term = Term.OVERLAP_OF_CAPTURES if are_partial else Term.OVERLAP
-        wall, second = world.first_wall[one], world.first_wall[other]
-        count = record(out, count, term, np.sqrt(area), 1.0, wall, second)
-        if area > (CONTACTS.deep_overlap_of_captures if are_partial else CONTACTS.deep_overlap):
-            return count
-        if are_partial:
+        wall, second, crossed = world.first_wall[one], world.first_wall[other], np.inf
+        if world.is_partial[one] and world.is_partial[other]:
+            crossed = _crossed_length(world, one, other) + _crossed_length(world, other, one)
+        if crossed > CONTACTS.most_crossed:  # they are not two captures of one room
+            count = record(out, count, Term.OVERLAP, np.sqrt(area), 1.0, wall, second)
+            if area > CONTACTS.deep_overlap:
+                return count
+        else:
+            count = record(out, count, Term.OVERLAP_OF_CAPTURES, np.sqrt(area), 1.0, wall, second)
+            if area > CONTACTS.deep_overlap_of_captures:
+                return count
+            if crossed:
+                count = record(out, count, Term.CROSSED_WALL, 0.0, crossed, wall, second)
             count = _same_door_contacts(world, one, other, out, count)
     first = count
     for wall in range(world.first_wall[one], world.first_wall[one + 1]):

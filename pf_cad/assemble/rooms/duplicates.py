@@ -26,7 +26,11 @@ def solve_without_duplicates(
     ranked, survey = solve(puzzle), puzzle.survey
     best, fixed = ranked[0], survey.pinned | {piece.id for piece in survey.pieces if piece.group}
     fixed |= {piece for hint in survey.constraints for piece in hint.pieces}
-    joined = {frozenset((j.first.piece, j.second.piece)) for j in best.joints if j.kind != "wall"}
+    neighbours = defaultdict(set)  # through doors
+    for joint in best.joints:
+        if joint.kind != "wall":
+            neighbours[joint.first.piece].add(joint.second.piece)
+            neighbours[joint.second.piece].add(joint.first.piece)
     troubled = {piece for note in best.notes if note.review for piece in note.pieces}
     loose = {p for note in best.notes if note.code in ("by-walls", "parked") for p in note.pieces}
     notes, repeats = [], set[str]()
@@ -34,8 +38,11 @@ def solve_without_duplicates(
         ids = frozenset((first.id, second.id))
         if any(ids == set(hint.pieces) for hint in survey.constraints):
             continue
-        # Where other doors are lost too, a twin without one is just another such room.
-        suspect = ids in joined or _coincide(first, second) or (loose and loose <= ids)
+        # A copy has nowhere to go but its original's spare door. Where other doors are lost too,
+        # a twin without one is just another such room. A large floor is full of true twins.
+        hangs_on_twin = any(neighbours[piece] == ids - {piece} for piece in ids)
+        is_spare = puzzle.setting != "large" and (hangs_on_twin or (loose and loose <= ids))
+        suspect = is_spare or _coincide(first, second)
         if suspect or (ids & troubled and puzzle.setting != "large"):
             notes.append(note_on([first, second], "duplicate", "may be one room, measured twice"))
         if suspect and ids - fixed and not ids & repeats:

@@ -9,8 +9,8 @@ import numpy as np
 from pf_cad.assemble.common.jit import inlined, kernel
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.config import CONTACTS
-from pf_cad.assemble.rooms.contacts import box_distance, cast_ray, record
-from pf_cad.assemble.rooms.problem import OUTDOOR, Bodies
+from pf_cad.assemble.rooms.contacts import box_distance, cast_ray, covers, record
+from pf_cad.assemble.rooms.problem import OUTDOOR, UNMEASURED, Bodies
 from pf_cad.assemble.rooms.terms import Term
 from pf_cad.geometry.packed import WINDOW
 
@@ -121,6 +121,16 @@ def _clearance(world: Bodies, components: np.ndarray, wall: int, point: complex)
 
 
 @inlined
+def _is_in_another(world: Bodies, components: np.ndarray, wall: int, point: complex) -> bool:
+    """Whether a point on a wall lies on the floor of another body."""
+    own = world.wall_body[wall]
+    for body in range(len(components)):
+        if body != own and components[body] == components[own] and covers(world, body, point):
+            return True
+    return False
+
+
+@inlined
 def _indoor_box(
     world: Bodies, components: np.ndarray, component: int, back: complex
 ) -> tuple[float, float, float, float, float]:
@@ -187,9 +197,14 @@ def _outline_contacts(
             area += world.wall_length[wall] * thickness / 2
         term = Term.OUTDOOR_CLEARANCE if outdoor else Term.WALL_CLEARANCE
         covered = exposed = depth = 0.0
+        is_guess = world.wall_flags[wall] & UNMEASURED
         for ray in range(rays):
             point = world.wall_start[wall] + world.wall_direction[wall] * stretch * (ray + 0.5)
             distance = _clearance(world, components, wall, point)
+            if is_guess and _is_in_another(world, components, wall, point):
+                distance = 0.0
+            if is_guess and distance >= thickness + CONTACTS.covered_excess:
+                count = record(out, count, Term.EXPOSED_GUESS, 0.0, stretch, wall, wall)
             if distance == CONTACTS.open_air:
                 x, y = (point * back).real, (point * back).imag
                 exposed += stretch

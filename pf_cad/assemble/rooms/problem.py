@@ -95,6 +95,17 @@ class Puzzle(Problem):
         return self.shapes.corner_pieces[self.walls]
 
     @cached_property
+    def following_doors(self) -> np.ndarray:
+        """For each opening, the next door counter-clockwise round its room. A window is its own."""
+        shapes, free = self.shapes, self.openings
+        pieces, edges = shapes.opening_pieces[free], shapes.opening_edges[free]
+        doors = np.lexsort((abs(shapes.opening_centres[free] - shapes.corners[edges]), edges))
+        doors, following = doors[self.bodies.opening_kind[doors] != WINDOW], np.arange(len(free))
+        for ring in np.split(doors, np.flatnonzero(np.diff(pieces[doors])) + 1):
+            following[ring] = np.roll(ring, -1)
+        return following
+
+    @cached_property
     def dragged(self) -> np.ndarray:
         """Which bodies the user has moved by hand since pfcad placed them, and has not pinned."""
         moved = [bool(piece.earlier and piece.earlier.moved_since) for piece in self.survey.pieces]

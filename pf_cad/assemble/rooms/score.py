@@ -19,7 +19,7 @@ from pf_cad.assemble.rooms.plan_contacts import (
 )
 from pf_cad.assemble.rooms.problem import OUTDOOR, Puzzle
 from pf_cad.assemble.rooms.terms import ALL_KNOTS, KNOTS, Term, between_knots, knots_of
-from pf_cad.assemble.rooms.weights import ScoreWeights
+from pf_cad.assemble.rooms.weights import Curves, ScoreWeights
 from pf_cad.geometry.packed import OPEN_PLAN, WINDOW
 
 NO_TERM = -1
@@ -79,6 +79,8 @@ class Scorer:
     ) -> None:
         self.puzzle, self.beliefs, self.reranker = puzzle, beliefs, reranker
         self.curves, self.calibration = weights.curves[puzzle.setting], weights.calibration
+        if puzzle.setting == "large":
+            self.curves = _sharpened(self.curves)
         self.clues = clues if clues and clues.by_name else None
         self.constraints = Constraints(puzzle)
         self.world = movable_copy(puzzle.bodies)
@@ -94,24 +96,26 @@ class Scorer:
     def of_puzzle(self, other: Puzzle, beliefs: Beliefs | None) -> "Scorer":
         """A scorer with only these curves, for any puzzle of the same pieces."""
         weights = ScoreWeights({other.setting: self.curves}, self.calibration)
-        return Scorer(other, weights, beliefs)
+        scorer = Scorer(other, weights, beliefs)
+        scorer.curves = self.curves  # which must not be sharpened again
+        return scorer
 
     def candidates(self, layouts: list[Layout]) -> list[Candidate]:
         """Whole layouts with their full scores, in the same order."""
-        evidence, penalties = [], []
+        evidence, mates, penalties = [], [], []
         for layout in layouts:
             evidence.append(self.evidence(layout).copy())
-            penalties.append(self._penalty(layout, evidence[-1]))
+            mates.append(self.mates(evidence[-1]))
+            penalties.append(self._penalty(layout, evidence[-1], mates[-1]))
         scores = np.array([self._curve_score(each) for each in evidence])
         if self.reranker and layouts:
             scores = self.reranker.scores(evidence, scores)
-        mates = map(self.mates, evidence)
         return list(map(Candidate, layouts, mates, (scores - penalties).tolist()))
 
     def fast_score(self, layout: Layout) -> float:
         """The score of a whole layout without the reranker."""
         evidence = self.evidence(layout)
-        return self._curve_score(evidence) - self._penalty(layout, evidence)
+        return self._curve_score(evidence) - self._penalty(layout, evidence, self.mates(evidence))
 
     def contacts(self, layout: Layout) -> np.ndarray:
         """The `CONTACT` records between a layout's bodies. The next call overwrites them."""
@@ -142,6 +146,10 @@ class Scorer:
         match_openings(contacts, mates)
         return mates
 
+    def mates_in(self, layout: Layout) -> np.ndarray:
+        """The `mates` of a layout's contacts."""
+        return self.mates(self.contacts(layout))
+
     def door_components(self, mates: np.ndarray) -> np.ndarray:
         """A label for each body, which is shared by those that doors connect."""
         labels = np.empty(self.puzzle.size, int)
@@ -166,17 +174,19 @@ class Scorer:
     def _curve_score(self, evidence: np.ndarray) -> float:
         return float(features_of(evidence) @ self.curves.final)
 
-    def _penalty(self, layout: Layout, evidence: np.ndarray) -> float:
+    def _penalty(self, layout: Layout, evidence: np.ndarray, mates: np.ndarray) -> float:
         penalty = SCORE.parking_cost * (further := layout.component_count - 1)
         if further:
             buildings = np.count_nonzero(
                 np.bincount(layout.components) >= CONTACTS.smallest_building
             )
             penalty += SCORE.building_cost * max(int(buildings) - 1, 0)
+        if self.constraints.thickness is None:
+            penalty += SCORE.thick_wall_cost * max(layout.thickness - SCORE.thickest_usual_wall, 0)
         if self.puzzle.survey.constraints:
-            penalty += self.constraints.penalty(layout, evidence, self.mates(evidence), self.world)
-        if self.clues and self.clues.has_fixed_weights:
-            penalty -= self.clues.score(layout, self.mates(evidence))
+            penalty += self.constraints.penalty(layout, evidence, mates, self.world)
+        if self.clues:
+            penalty -= self.clues.score(layout, mates)
         return penalty
 
 
@@ -185,6 +195,13 @@ def features_of(evidence: np.ndarray) -> np.ndarray:
     features = np.zeros(len(ALL_KNOTS))
     _add_features(evidence, features)
     return features
+
+
+def _sharpened(curves: Curves) -> Curves:
+    heights = np.array(curves)
+    for name, added in SCORE.large_floor_heights:
+        heights[:, knots_of(Term[name])] += added
+    return Curves(*heights)
 
 
 def _pair_terms(puzzle: Puzzle, beliefs: Beliefs | None) -> list[_PairTerms]:

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import shapely
 import shapely.affinity
-from scipy.cluster.hierarchy import DisjointSet
 
 from pf_cad.assemble.common.result import PARKING_GAP
-from pf_cad.assemble.rooms.config import CONTACTS, PROBLEM, REVIEW
+from pf_cad.assemble.rooms.buildings import other_buildings
+from pf_cad.assemble.rooms.config import PROBLEM, REVIEW
 from pf_cad.assemble.rooms.duplicates import solve_without_duplicates
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.errors import InputError
@@ -21,7 +21,6 @@ from pf_cad.meetings import find_joints
 from pf_cad.model import (
     SURE_CONFIDENCE,
     Arrangement,
-    Piece,
     Placement,
     Pose,
     Survey,
@@ -95,7 +94,7 @@ def _solve_storey(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangem
         return [replace(as_drawn(puzzle.survey), joints=joints)]
 
     ranked = solve_without_duplicates(puzzle, solve_or_keep)
-    if not (others := _other_buildings(survey, ranked[0])):
+    if not (others := other_buildings(survey, ranked[0])):
         return ranked
     apart = {piece.id for building in others for piece in building}
     parts = list(map(survey.part, [[p for p in survey.pieces if p.id not in apart], *others]))
@@ -106,25 +105,6 @@ def _solve_storey(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangem
     notes = [note_on(building, "separate-building", SEPARATE) for building in others]
     combined = _all_combined(survey, parts, solved, budget)
     return [replace(each, notes=(*each.notes, *notes)) for each in combined]
-
-
-def _other_buildings(survey: Survey, arrangement: Arrangement) -> list[list[Piece]]:
-    """The sets of parked rooms that doors connect, if they are large enough to be buildings."""
-    parked = DisjointSet(p for n in arrangement.notes if n.code == "parked" for p in n.pieces)
-    for joint in arrangement.joints:
-        if joint.kind != "wall" and joint.first.piece in parked and joint.second.piece in parked:
-            parked.merge(joint.first.piece, joint.second.piece)
-    if all(len(ids) < CONTACTS.smallest_building for ids in parked.subsets()):
-        return []
-    for joint in arrangement.joints:  # a room without a door goes with those that it lies against
-        if joint.first.piece in parked and joint.second.piece in parked:
-            parked.merge(joint.first.piece, joint.second.piece)
-    buildings = [[piece for piece in survey.pieces if piece.id in ids] for ids in parked.subsets()]
-    return [
-        rooms
-        for rooms in buildings
-        if len({piece.group or piece.id for piece in rooms}) >= CONTACTS.smallest_building
-    ]
 
 
 def _side_by_side(parts: list[Survey], solved: list[Arrangement]) -> list[Arrangement]:

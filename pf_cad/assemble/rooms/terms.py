@@ -44,6 +44,7 @@ class Term(IntEnum):
     OVERLAP = 0  # the root of the common area
     OVERLAP_OF_CAPTURES = auto()  # the same, in its place, if both have an unmeasured edge
     SAME_WALL = auto()  # the step between two such bodies' walls that coincide, by length
+    CROSSED_WALL = auto()  # 0, by length, where one has floor just behind the other's real wall
     FACING_UNMEASURED = auto()  # how many of two facing walls were not measured, by length
     FACING = auto()  # excess, by length; the metres of a long wall count for less
     FACING_ONCE = auto()  # excess
@@ -97,6 +98,7 @@ class Term(IntEnum):
     WINDOW_CLEARANCE = auto()  # the same, for a lone window
     WALL_CLEARANCE = auto()  # the same, by length, for any wall
     OUTDOOR_CLEARANCE = auto()  # the same, by length, for a balcony's
+    EXPOSED_GUESS = auto()  # 0, by length, for an unmeasured edge that has no room behind it
     BOX_SLACK = auto()  # how far the walls' bounding box exceeds the rooms, as a length
     ON_BOX = auto()  # the distance of an outer wall from that box, by length
     # 0. The amount is the log-odds from clues that a model may have seen too.
@@ -113,6 +115,7 @@ UNFITTED_CLUE_WEIGHT = 1.3  # their height in a file that was fitted without the
 # The terms that version 2 of the score's file, and version 1 of the reranker's, do not have.
 LATER_TERMS = (
     *(Term.OVERLAP_OF_CAPTURES, Term.SAME_WALL, Term.FACING_UNMEASURED, Term.SAME_DOOR),
+    *(Term.CROSSED_WALL, Term.EXPOSED_GUESS),
     *(Term.MODEL_THROUGH, Term.MODEL_WINDOW_THROUGH, *CLUE_TERMS),
 )
 WHOLE_PLAN_TERMS = tuple(term for term in Term if term >= Term.THICKNESS)

@@ -9,7 +9,7 @@ import numpy as np
 
 from pf_cad.assemble.common.jit import inlined, kernel
 from pf_cad.assemble.rooms.config import BEAM, CLUES
-from pf_cad.assemble.rooms.contacts import box_distance
+from pf_cad.assemble.rooms.contacts import covers
 from pf_cad.assemble.rooms.moves import (
     Move,
     Moves,
@@ -69,8 +69,9 @@ def offer_wall_moves(context: SearchContext, states: States, moves: Moves, floor
 def _site(context: SearchContext, states: States, state: int) -> _Site:
     components = states.components[state]
     newest, count = components[0], 0
+    for component in components:
+        newest = max(newest, component)
     for body in context.body_order:
-        newest = max(newest, components[body])
         if components[body] < 0 and count < len(context.waiting):
             context.waiting[count] = body
             count += 1
@@ -169,20 +170,10 @@ def _offer_pose(
 
 @kernel
 def _is_free(world: Bodies, components: np.ndarray, wall: int, along: float, out: float) -> bool:
-    """Whether no room covers the point so far along a wall and so far out, by the even-odd rule."""
+    """Whether no room covers the point so far along a wall and so far out."""
     point = world.wall_start[wall] + world.wall_direction[wall] * complex(along, -out)
     for body in range(len(components)):
-        if box_distance(world, body, point, point) > 0:
-            continue
-        if components[body] != components[world.wall_body[wall]]:
-            continue
-        inside = False
-        for edge in range(world.first_wall[body], world.first_wall[body + 1]):
-            start = world.wall_start[edge] - point
-            end = start + world.wall_direction[edge] * world.wall_length[edge]
-            if (start.imag > 0) != (end.imag > 0):
-                inside ^= ((start.conjugate() * end).imag > 0) == (end.imag > 0)
-        if inside:
+        if components[body] == components[world.wall_body[wall]] and covers(world, body, point):
             return False
     return True
 

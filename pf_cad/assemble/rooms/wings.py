@@ -32,17 +32,10 @@ class Wings:
     @classmethod
     def of(cls, scorer: Scorer, layout: Layout, count: int, rng: np.random.Generator) -> "Wings":
         """About so many wings of a layout, of which some are single rooms."""
-        whole, contacts = scorer.puzzle, scorer.contacts(layout)
-        mates, owners = scorer.mates(contacts), whole.opening_bodies
-        own, gains = np.arange(len(mates)), np.zeros((whole.size, whole.size))
-        _add_gains(whole.bodies, contacts, scorer.curves.final, gains)
-        np.add.at(gains, (owners, owners[mates]), SEARCH.wing_door_gain * (mates != own))
-        labels = _clusters(gains + gains.T, count, rng)
-        is_inside = (mates != own) & (labels[owners] == labels[owners[mates]])
-        puzzle = whole.contracted(layout, labels, whole.openings[~is_inside])
+        whole, (labels, status) = scorer.puzzle, wing_labels(scorer, layout, count, rng)
+        puzzle = whole.contracted(layout, labels, whole.openings[status == FREE])
         numbers = np.zeros(len(whole.shapes.opening_kinds), int)
-        numbers[whole.openings] = own
-        status = np.where(is_inside, mates, FREE).astype(np.int16)
+        numbers[whole.openings] = np.arange(len(status))
         return cls(
             scorer.of_puzzle(puzzle, scorer.beliefs),
             layout,
@@ -72,6 +65,20 @@ class Wings:
         shifts = (self.layout.shifts - puzzle.centres[labels]) * turns + joined.shifts[labels]
         components = joined.components[labels]
         return Layout(self.layout.turns * turns, shifts, components, self.layout.thickness)
+
+
+def wing_labels(
+    scorer: Scorer, layout: Layout, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `labels` and the `status` of about so many `Wings` of a layout."""
+    puzzle, contacts = scorer.puzzle, scorer.contacts(layout)
+    mates, owners = scorer.mates(contacts), puzzle.opening_bodies
+    is_met, gains = mates != np.arange(len(mates)), np.zeros((puzzle.size, puzzle.size))
+    _add_gains(puzzle.bodies, contacts, scorer.curves.final, gains)
+    np.add.at(gains, (owners, owners[mates]), SEARCH.wing_door_gain * is_met)
+    labels = _clusters(gains + gains.T, count, rng)
+    is_inside = is_met & (labels[owners] == labels[owners[mates]])
+    return labels, np.where(is_inside, mates, FREE).astype(np.int16)
 
 
 def _clusters(gains: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -10,7 +10,10 @@ SCORE = Option(
     "A folder from `pfcad fit-score` or `fit-fragments`, in place of the shipped scores.",
     Path,
 )
-CLUE_NAMES = ("headings", "places", "numbers", "marks", "flats", "swings", "hinges", "reveals")
+CLUE_NAMES = (
+    *("headings", "places", "numbers", "marks", "flats"),
+    *("swings", "hinges", "reveals", "heights", "once"),
+)
 CLUE_OPTIONS = (
     Option("force_clues", f"Take these for true, parted by commas: {', '.join(CLUE_NAMES)}."),
     Option("ignore_clues", "Take these for meaningless, or `all`. By default the job decides."),

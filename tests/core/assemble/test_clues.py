@@ -108,6 +108,7 @@ def test_numbers_in_walking_order_place_like_offices(solver, hand):
         ("marks", [{"number": mark} for mark in ("D01", "D02", "d-1", "D 2")]),
         ("swings", [{"swing": swing} for swing in ("in", "out", "out", "in")]),
         ("reveals", [{"reveal": depth} for depth in (0.1, 0.25, 0.11, 0.24)]),
+        ("heights", [{"head": height} for height in (2.0, 2.3, 2.02, 2.27)]),
         (
             "hinges",
             [{"hinge": end, "swing": way} for way in ("out", "in") for end in ("start", "end")],

@@ -47,6 +47,9 @@ surveys = [
 for survey in surveys:
     pf_cad.arrange(survey, solver="diffusion", effort=0.3, alternatives=2)
 
+upright = Survey(tuple(replace(p, name=str(n)) for n, p in enumerate(floor)))
+pf_cad.arrange(upright, solver="search", effort=0.1, force_clues="headings,numbers")
+
 with pytest.raises(IndexError):  # so the checks were really on
     label_door_components(Puzzle.of(Survey(rooms)).bodies, np.array([999]), np.empty(5, int))
 modules = [module for name, module in sys.modules.items() if name.startswith("pf_cad.assemble.")]

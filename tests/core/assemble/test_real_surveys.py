@@ -7,23 +7,20 @@ import pytest
 
 import pf_cad
 from flats import codes, flat, misfit, room, scatter
+from layouts import in_place
 from pf_cad import Constraint, Opening, Pose, Survey
-from pf_cad.assemble import Layout, Puzzle, Scorer, ScoreWeights
+from pf_cad.assemble import Puzzle
+from pf_cad.assemble.common.equivalence import LayoutSet
 from pf_cad.assemble.rooms.adjust import adjust
-from pf_cad.assemble.rooms.terms import Term
-from pf_cad.assemble.rooms.wings import Wings
+from pf_cad.assemble.rooms.beam import Beam
+from pf_cad.assemble.rooms.builder import Builder
+from pf_cad.assemble.rooms.clues.hypothesis import Guidance
+from pf_cad.assemble.rooms.terms import Term, with_terms
 from pf_cad.geometry import polygon
 from pf_cad.hints.notation import as_lines, from_table
-from pf_cad_training.data.generator import generate_floor
+from pf_cad.hooks import Budget
 
 SOLVERS = pytest.mark.parametrize("solver", ["diffusion", "search"])
-
-
-def in_place(pieces):
-    """A scorer of these pieces, and the layout that leaves them as they are."""
-    puzzle = Puzzle.of(Survey(tuple(pieces)))
-    layout = Layout(puzzle.headings, puzzle.centres, np.zeros(puzzle.size, int), 0.12)
-    return Scorer(puzzle, ScoreWeights.load()), layout
 
 
 def doors_once():
@@ -37,10 +34,32 @@ def test_doors_that_are_drawn_once_are_joints():
     arrangement = pf_cad.arrange(survey)
     assert Puzzle.of(survey).setting == "once" and Puzzle.of(Survey(flat())).setting == "home"
     assert misfit(arrangement.placed(survey), doors_once()) < 0.05
+    assert any("(once)" in note.message for note in arrangement.notes)
     assert not {"blocked-door", "by-walls", "parked"} & set(codes(arrangement))
     sides = [(j.first, j.second) for j in arrangement.joints]
     through = {(a.piece, b.piece) for s in sides for a, b in (s, s[::-1]) if a.opening is not None}
     assert through == {("Kitchen", "Living"), *((r, "Hall") for r in ("Living", "Bath", "Bedroom"))}
+
+
+def test_a_room_whose_doors_have_one_side_is_put_back_in_its_gap():
+    scorer, truth = in_place(doors_once())
+    beam, rng = Beam(scorer, 0.12, True, ()), np.random.default_rng(0)
+    for body in range(2, 5):
+        start = truth.only(np.arange(5) != body)
+        layouts = beam.complete(start, 8, rng, 0.0, lambda: False, Guidance())
+        assert min(abs(layout.shifts - truth.shifts).max() for layout in layouts) < 0.05
+
+
+def test_two_halves_that_no_door_joins_are_joined_by_their_walls():
+    hall, living, *rest = flat()
+    hall = replace(hall, openings=hall.openings[:1] + hall.openings[2:])
+    truth = hall, replace(living, openings=living.openings[:1] + living.openings[2:]), *rest
+    scorer, layout = in_place(truth)
+    half = np.isin([piece.id for piece in truth], ["Living", "Kitchen"])
+    apart = layout.moved(half, 1j, 30)
+    builder = Builder(scorer, np.random.default_rng(0), Budget())
+    joined = [each for _ in range(4) for each in builder.rejoined(apart)]
+    assert LayoutSet(scorer.puzzle, [layout, *joined]).agreement(0)[1:].all(1).any()
 
 
 def captured_twice():
@@ -70,6 +89,23 @@ def test_only_captures_with_unmeasured_edges_may_overlap():
     as_captures = {Term.OVERLAP_OF_CAPTURES, Term.SAME_WALL, Term.SAME_DOOR}
     assert as_captures <= marked and Term.OVERLAP not in marked
     assert Term.OVERLAP in unmarked and not as_captures & unmarked
+
+
+def test_a_real_wall_on_the_floor_of_another_capture_is_an_overlap():
+    south, north, *_ = captured_twice()
+    scorer, layout = in_place([south, replace(north, unmeasured_edges=(2,))])
+    terms = set(scorer.contacts(layout)["term"])
+    assert Term.OVERLAP in terms and not terms & {Term.OVERLAP_OF_CAPTURES, Term.SAME_DOOR}
+
+
+def test_an_unmeasured_edge_is_exposed_unless_a_room_lies_behind_it():
+    def exposed(pieces):
+        scorer, layout = in_place(pieces)
+        return with_terms(scorer.evidence(layout), Term.EXPOSED_GUESS)["amount"].sum()
+
+    south, north, *_ = captured_twice()
+    assert exposed([south, north]) == 0
+    assert exposed([south, north.moved(Pose(0, 3))]) == pytest.approx(2 * 1.88)
 
 
 def test_a_boundary_that_nobody_recorded_joins_two_unmeasured_edges():
@@ -153,15 +189,3 @@ def test_a_flat_hint_is_read_written_and_checked():
         from_table({"flat": "Hall"}, survey)
     with pytest.raises(pf_cad.PfcadError, match="conflict"):
         pf_cad.arrange(replace(survey, constraints=(hint, Constraint("flat", ("Hall", "Kitchen")))))
-
-
-def test_wings_are_rigid_and_expand_to_the_layout_that_they_came_from():
-    floor = [piece.moved(Pose(3, 4, 0.7)) for piece in generate_floor("wings", 30)]
-    scorer, layout = in_place(floor)
-    wings = Wings.of(scorer, layout, 8, np.random.default_rng(0))
-    small = wings.scorer.puzzle
-    as_drawn = Layout(small.headings, small.centres, np.zeros(small.size, int), 0.12)
-    turned = wings.expanded(as_drawn.moved(np.ones(small.size, bool), 1j, 5))
-    assert small.size == 8 and len(small.openings) < len(scorer.puzzle.openings)
-    assert np.allclose(turned.shifts, layout.shifts * 1j + 5)
-    assert np.allclose(turned.turns, layout.turns * 1j)

@@ -21,6 +21,7 @@ from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.assemble.rooms.terms import Term
 from pf_cad.model import Note
 
+# A survey's precision is no habit of drawing, so no note or option names it.
 IN_WORDS = {
     "headings": "the rooms are drawn the same way up",
     "places": "the rooms lie roughly in their places",
@@ -31,6 +32,8 @@ IN_WORDS = {
     "swings": "a door swings into one of its rooms and out of the other",
     "hinges": "a door has its hinge at the same jamb on both sides",
     "reveals": "a door's reveal is equally deep on both sides",
+    "heights": "a door is equally high on both sides",
+    "once": "each door is drawn in only one of its rooms",
 }
 # A model may see these clues too, so their weights in the score are learned along with its own.
 LEARNED = {"headings": Term.HEADING_CLUE, "places": Term.PLACE_CLUE}
@@ -41,7 +44,8 @@ class Clues:
     """The clues that a puzzle may hold, for its `Scorer`.
 
     Those named in `forced` are taken for true, and those in `ignored` for meaningless. The names
-    are "headings", "places", "numbers", "marks", "flats", "swings", "hinges" and "reveals".
+    are "headings", "places", "numbers", "marks", "flats", "swings", "hinges", "reveals", "heights"
+    and "once".
     """
 
     def __init__(
@@ -55,11 +59,6 @@ class Clues:
             if clue.name not in ignored and prior > CLUES.hopeless_prior:
                 prior -= CLUES.scepticism * clue.freedom(puzzle) * expit(-prior)
                 self.by_name.setdefault(clue.name, []).append(replace(clue, prior=prior))
-
-    @property
-    def has_fixed_weights(self) -> bool:
-        """Whether any clue counts in `score`."""
-        return not self.by_name.keys() <= LEARNED.keys()
 
     def evidence(self, layout: Layout, mates: np.ndarray) -> Iterator[tuple[Term, float]]:
         """The log-odds that each clue with a learned weight gives a whole layout, by its term."""
@@ -103,7 +102,7 @@ class Clues:
 
     def notes(self, layout: Layout, mates: np.ndarray) -> list[Note]:
         """A note that says which clues the layout bears out, if it bears out any."""
-        held = [clue for clue in self.borne_out(layout, mates) if clue.name != PRECISION]
+        held = [clue for clue in self.borne_out(layout, mates) if clue.name in IN_WORDS]
         words = "; ".join(f"{IN_WORDS[clue.name]} ({clue.name})" for clue in held)
         return [Note("clues", f"clues that were used: {words}")] if words else []
 

@@ -15,7 +15,7 @@ from pf_cad.geometry.packed import DOOR, WINDOW
 from pf_cad.geometry.records import HINGES
 from pf_cad.model import Piece
 
-PRECISION = "precision"  # this clue is no habit of drawing, so no note or option names it
+PRECISION = "precision"
 _FLAT = re.compile(r"(\w+\W+(?:\d+\w?|[a-z]))\W+[^\W\d]")  # "flat 2" in "flat 2 kitchen"
 
 
@@ -63,7 +63,7 @@ class PrecisionClue(PairClue):
             errors = (abs(widths[:, None] - widths) - frame) / sigma
             return np.exp(-(errors**2) / 2) * CLUES.usual_width_sigma / sigma
 
-        share, finest = CLUES.over_frame_share, ratios(0, CLUES.width_sigmas[-1])
+        share, finest = CLUES.over_frame_share, ratios(0, CLUES.framed_width_sigma)
         ways = [(CLUES.width_prior, ratios(0, sigma)) for sigma in CLUES.width_sigmas]
         for frame in CLUES.frame_widths:
             mixed = (1 - share) * finest + share / 2 * ratios(frame, CLUES.frame_sigma)
@@ -77,6 +77,19 @@ class PrecisionClue(PairClue):
     def freedom(self, puzzle: Puzzle) -> float:
         """Doors of standard sizes often agree by chance."""
         return CLUES.width_freedom * puzzle.size
+
+
+class OnceClue(PairClue):
+    """Each door is drawn in only one of its rooms, so two doors that fit each other are not one."""
+
+    @classmethod
+    def ways(cls, puzzle: Puzzle) -> Iterator["OnceClue"]:
+        """The clue, which is likely if the survey has about one side for each door it needs."""
+        is_door = puzzle.bodies.opening_kind == DOOR
+        log_ratios = np.outer(is_door, is_door) * np.log(CLUES.twice_ratio) / 2
+        np.fill_diagonal(log_ratios, is_door * np.log(CLUES.once_ratio))
+        prior = logit(CLUES.once_prior) if puzzle.setting == "once" else -np.inf
+        yield cls("once", prior, PairGains(log_ratios))
 
 
 def flat_of(piece: Piece) -> str:
@@ -115,8 +128,11 @@ def pair_clues(puzzle: Puzzle) -> Iterator[PairClue]:
             if "out" in swings
             else replace(found_clue, prior=logit(CLUES.symbol_hinge_prior))
         )
-    reveals = puzzle.records.reveals[puzzle.openings]
-    alike = abs(reveals[:, None] - reveals) < CLUES.same_reveal
-    yield from PairClue.of(
-        "reveals", puzzle, is_door & ~np.isnan(reveals), alike, CLUES.door_reliability
-    )
+    heads = np.array([opening.head for opening in openings], float)
+    for name, lengths, tolerance in (
+        ("reveals", puzzle.records.reveals[puzzle.openings], CLUES.same_reveal),
+        ("heights", heads, CLUES.same_height),
+    ):
+        known, alike = is_door & ~np.isnan(lengths), abs(lengths[:, None] - lengths) < tolerance
+        yield from PairClue.of(name, puzzle, known, alike, CLUES.door_reliability)
+    yield from OnceClue.ways(puzzle)

@@ -135,13 +135,18 @@ def _next_met(steps: np.ndarray, status: np.ndarray, door: int) -> tuple[int, in
 
 @inlined
 def _succession(order: DoorOrder, status: np.ndarray, first: int, second: int, apart: int) -> float:
+    if first < 0 or second < 0 or first == second or apart > CLUES.order_reach:
+        return 0.0
+    return succession_ratio(order, first, status[first], status[second], apart)
+
+
+@inlined
+def succession_ratio(order: DoorOrder, door: int, mate: int, next_mate: int, apart: int) -> float:
     """The log-ratio for the rooms behind two doors of one room, which the walk passes in turn.
 
     The walk came in from a room with a lower number, and goes on from this room's own number.
     """
-    if first < 0 or second < 0 or first == second or apart > CLUES.order_reach:
-        return 0.0
-    own, before, after = order.ranks[first], order.ranks[status[first]], order.ranks[status[second]]
+    own, before, after = order.ranks[door], order.ranks[mate], order.ranks[next_mate]
     if min(own, before, after) < 0:
         return 0.0
     log_ratio = order.log_ratios[apart - 1, after - before]

@@ -16,7 +16,6 @@ from pf_cad.assemble.rooms.clues.kernels import (
 )
 from pf_cad.assemble.rooms.config import CLUES
 from pf_cad.assemble.rooms.problem import Puzzle
-from pf_cad.geometry.packed import WINDOW
 
 _NUMBER = re.compile(r"\d+")
 
@@ -34,7 +33,7 @@ class NumberClue(Clue):
         count = int((ranks >= 0).sum())
         if count < max(CLUES.fewest_numbered, CLUES.numbered_share * len(ranks)):
             return []
-        following, preceding = _doors_in_turn(puzzle)
+        following, preceding = puzzle.following_doors, np.argsort(puzzle.following_doors)
         ranks = ranks[puzzle.shapes.opening_pieces[puzzle.openings]]
         walk, sides = (
             _step_ratios(dict(steps), count) for steps in (CLUES.walk_steps, CLUES.side_steps)
@@ -73,19 +72,6 @@ def _ranks_by_number(puzzle: Puzzle) -> np.ndarray:
         return np.array([rank.get(key, -1) for key in keys])
 
     return max(map(ranks, names), key=np.max)
-
-
-def _doors_in_turn(puzzle: Puzzle) -> tuple[np.ndarray, np.ndarray]:
-    """The next and the previous door counter-clockwise round each room. A window is its own."""
-    shapes, bodies = puzzle.shapes, puzzle.bodies
-    pieces, edges = shapes.opening_pieces[puzzle.openings], shapes.opening_edges[puzzle.openings]
-    along = abs(shapes.opening_centres[puzzle.openings] - shapes.corners[edges])
-    doors = np.lexsort((along, edges))
-    doors = doors[bodies.opening_kind[doors] != WINDOW]
-    following, preceding = np.arange(len(edges)), np.arange(len(edges))
-    for ring in np.split(doors, np.flatnonzero(np.diff(pieces[doors])) + 1):
-        following[ring], preceding[ring] = np.roll(ring, -1), np.roll(ring, 1)
-    return following, preceding
 
 
 def _step_ratios(steps: dict[int, float], count: int) -> np.ndarray:

@@ -145,7 +145,7 @@ class _Run:
         if kept.any() and not kept.all() and not search.budget.is_over():
             start = search.best.layout.only(kept)
             proposals = propose(self.network, search.puzzle, self.rng, 1, 1, clues, start)
-            search.complete(start, proposals.beliefs)
+            search.complete(kept, proposals.beliefs)
 
     def fragments(self, model: "ScoreModel", jigsaw: "Jigsaw", budget: Budget) -> list[Arrangement]:
         from pf_cad.assemble.fragments import Search, conclude, scorer_for

@@ -17,6 +17,7 @@ from pf_cad_training.data.generator.walls import THICKEST, build_walls, finish_r
 # In training.
 BUILDING_SHARES = {"usual": 0.5, "perimeter": 0.38, "masonry": 0.05, "flats": 0.05, "floor": 0.02}
 MOST_BLOCK_ROOMS, USUAL_FLOOR_ROOMS = 24, (21, 60)
+MASONRY_FLOOR_SHARE = 0.5  # of the floors, whose bearing walls are much thicker than the rest
 
 
 def generate_building(seed: str, kind: str | None = None) -> tuple[Piece, ...]:
@@ -43,8 +44,26 @@ def generate_plan(seed: str) -> tuple[Piece, ...]:
 def generate_floor(seed: str, rooms: int) -> tuple[Piece, ...]:
     """A school or office floor of about so many rooms."""
     rng = random.Random(seed)
-    style = draw_style(rng)
-    return _generate(replace(style, plan="office", room_count=rooms, raggedness=0.05), rng)
+    style = replace(
+        draw_style(rng),
+        plan="office",
+        room_count=rooms,
+        raggedness=0.05,
+        closets=rng.choice([0, 0.06]),
+        windows=rng.choice([0, 0.8, 1.2, 1.3]),
+        loops=rng.choice([0, 0.1, 0.4, 1.5]),
+        suites=rng.choice([0, 0.1, 0.25, 0.5]),
+    )
+    if style.partition and rng.random() < MASONRY_FLOOR_SHARE:
+        style = replace(
+            style,
+            partition=rng.uniform(0.08, 0.2),
+            bearing_share=rng.uniform(0.1, 0.35),
+            bearing_extra=(0.15, 0.45),
+            thickest_bearing=THICKEST,
+            recesses=rng.choice([0, 0.5, 1]),
+        )
+    return _generate(style, rng)
 
 
 def _round_shared_space(style: Style, rng: random.Random) -> Style:
@@ -104,5 +123,6 @@ def _generate(style: Style, rng: random.Random) -> tuple[Piece, ...]:
         method = {"grown": grow, "perimeter": line_perimeter}.get(style.plan, lay_out)
         rooms = reshape(method(style, rng), style, rng)
         faces = build_walls(rooms, style, rng)
-        if add_openings(rooms, faces, style, rng) and (pieces := finish_rooms(rooms, faces, rng)):
+        is_connected = add_openings(rooms, faces, style, rng)
+        if is_connected and (pieces := finish_rooms(rooms, faces, style, rng)):
             return pieces

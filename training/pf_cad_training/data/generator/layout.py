@@ -145,7 +145,7 @@ def _office(style: Style, rng: Random) -> list[tuple[str, Box]]:
     size = rng.choice([1, 1, 1.8])  # classrooms are larger than offices
     bay, corridor = size * rng.uniform(2.4, 4.5), rng.uniform(1.3, 3)
     sides = rng.choice([1, 2, 2, 2])
-    length = bay * 1.25 * style.room_count / sides
+    length = bay * 1.25 * style.room_count / sides / (1 + 3 * style.suites)
     kinds = {"office": 6, "other": 4, "bathroom": 1.5, "storage": 1, "stair": 0.7, "hall": 0.5}
     split = length * rng.choice([1, rng.uniform(0.3, 0.7)])
     cells: list[tuple[str, Box]] = [("corridor", (0, 0, split, corridor))]
@@ -158,9 +158,20 @@ def _office(style: Style, rng: Random) -> list[tuple[str, Box]]:
             right = left + bay * rng.choice([1, 1, 2, rng.uniform(0.55, 2.4)])
             right = length if right > length - 1.5 else right
             kind = rng.choices(list(kinds), list(kinds.values()))[0]
-            cells.append((kind, (left, bottom, right, top)))
+            box = left, bottom, right, top
+            cells += _suite(box, style, rng) if rng.random() < style.suites else [(kind, box)]
             left = right
     return cells
+
+
+def _suite(box: Box, style: Style, rng: Random) -> list[tuple[str, Box]]:
+    """A bay as a few rooms, such as an office with its lobby and stores, or a core of toilets."""
+    count = min(rng.randint(2, 6), 1 + int(area(box) / 7))
+    kinds = rng.choices(["hall", "office", "other", "storage", "toilet"], k=count)
+    programme = [(kind, log_uniform(rng, *AREAS[kind])) for kind in kinds]
+    trials = [_slice(programme, box, style.module, ([], []), rng) for _ in range(5)]
+    best = min(trials, key=lambda cells: _layout_cost(cells, box))
+    return best if _layout_cost(best, box) < NARROW_COST else [("other", box)]
 
 
 def _snap(value: float, module: float) -> float:

@@ -12,6 +12,7 @@ from pf_cad_training.data.generator.layout import Room
 from pf_cad_training.data.generator.style import Style, log_uniform
 
 BALCONY_COUNT_WEIGHTS = (22, 45, 26, 7)  # of a home with none, one, two and three
+BUILT_IN_SHARE = 0.4  # of closets, which are a shallow strip along a whole wall
 
 
 def reshape(rooms: list[Room], style: Style, rng: Random) -> list[Room]:
@@ -20,7 +21,7 @@ def reshape(rooms: list[Room], style: Style, rng: Random) -> list[Room]:
         _step_facade(rooms, style, rng)
     if style.plan == "sliced" and style.living_is_hub:
         _merge_into_hub(rooms, rng)
-    for room in rooms[1:] if style.plan != "perimeter" else ():
+    for room in rooms[1:] if style.plan in ("sliced", "grown") else ():
         if rng.random() < 0.75 and not borders(room, rooms[0]):
             _add_passage(rooms, room, rng)
     for room in rooms[:]:
@@ -162,7 +163,10 @@ def _carve_closet(rooms: list[Room], room: Room, rng: Random) -> None:
     corner, along, across = found
     kind = rng.choice(["closet", "closet", "storage", "bathroom", "toilet", "other"])
     depth = rng.uniform(0.6, 1.3) if kind == "closet" else rng.uniform(1.0, 2.0)
-    patch = _rectangle(corner, _wall_part(along, rng.uniform(1, 2.6)), _wall_part(across, depth))
+    length = rng.uniform(1, 2.6)
+    if kind == "closet" and rng.random() < BUILT_IN_SHARE:
+        length, depth = abs(along), rng.uniform(0.6, 0.85)
+    patch = _rectangle(corner, _wall_part(along, length), _wall_part(across, depth))
     closet = Room(kind, patch)
     if room.shape.covers(patch) and _transfer_patch(rooms, closet, patch):
         rooms.append(closet)

@@ -29,6 +29,8 @@ class Style:
     windows: float  # chance of a window in a room's outer wall
     bearing_extra: tuple[float, float] = (0.04, 0.16)  # by which a bearing wall is thicker
     thickest_bearing: float = 0.42
+    recesses: float = 0  # chance that an outline follows a thick wall's face into its openings
+    suites: float = 0  # chance that a bay of an office floor is divided into several rooms
     has_party_walls: bool = False  # windows are then in as few sides as will light every room
 
 

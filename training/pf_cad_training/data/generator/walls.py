@@ -15,6 +15,7 @@ from pf_cad_training.data.generator.style import Style
 
 DAY_ROOMS = {"living", "kitchen", "dining"} | CIRCULATION
 THICKEST = THICKEST_WALL - 0.11  # so that the sides of a door still meet in a resized plan
+SHALLOWEST_RECESS, LEAF_THICKNESS = 0.15, 0.05
 
 
 @dataclass(eq=False)
@@ -163,7 +164,9 @@ def _align_steps(ring: list[Face]) -> None:
         before.end, after.start = before.project(step), after.project(step)
 
 
-def finish_rooms(rooms: list[Room], faces: list[list[Face]], rng: Random) -> tuple[Piece, ...]:
+def finish_rooms(
+    rooms: list[Room], faces: list[list[Face]], style: Style, rng: Random
+) -> tuple[Piece, ...]:
     """The rooms as pieces, with ducts and stub walls, or nothing if the walls spoilt a room."""
     clutter = rng.choice([0, 0, 0.1, 0.3])
     pieces, shapes = [], []
@@ -174,6 +177,8 @@ def finish_rooms(rooms: list[Room], faces: list[list[Face]], rng: Random) -> tup
             return ()
         if rng.random() < clutter:
             shape = _notch(shape, rng.choice(ring), ring, rng)
+        if style.recesses and rng.random() < style.recesses:
+            shape = _with_recesses(shape, ring)
         openings = tuple(
             Opening(kind, as_point(start), as_point(end))
             for face in ring
@@ -184,6 +189,20 @@ def finish_rooms(rooms: list[Room], faces: list[list[Face]], rng: Random) -> tup
         shapes.append(shape)
     overlap = shapely.area(shapes).sum() - shapely.union_all(shapes).area
     return tuple(pieces) if overlap < 0.03 else ()
+
+
+def _with_recesses(shape: shapely.Polygon, ring: list[Face]) -> shapely.Polygon:
+    """The shape with a recess at each opening in a thick wall. The opening moves to its back."""
+    for face in ring:
+        for number, (kind, start, end) in enumerate(face.openings):
+            jamb = min(face.position(start), face.length - face.position(end))
+            if face.inset > SHALLOWEST_RECESS and not face.is_open and jamb > SHALLOWEST_RECESS:
+                back = -1j * face.along * (face.inset - LEAF_THICKNESS)
+                corners = np.array([start - back, start + back, end + back, end - back])
+                recessed = shape.union(shapely.polygons(as_pairs(corners))).simplify(1e-3)
+                if recessed.geom_type == "Polygon" and not recessed.interiors:
+                    shape, face.openings[number] = recessed, (kind, start + back, end + back)
+    return shape
 
 
 def _notch(shape: shapely.Polygon, face: Face, ring: list[Face], rng: Random) -> shapely.Polygon:

@@ -8,12 +8,12 @@ from pf_cad_training.data.survey.choices import NAMED_CONDITIONS
 
 # The share of each manner of surveying in training. A tidy survey has only small errors.
 MANNERS = {
-    "tidy": 0.18,
-    "hurried": 0.18,
+    "tidy": 0.14,
+    "hurried": 0.16,
     "doorless": 0.15,
     "laser": 0.1,
     "scan": 0.16,
-    "phone": 0.1,
+    "phone": 0.16,
     "once": 0.13,
 }
 USUAL_WALL_ERRORS = {"hurried": 0.04, "laser": 0.007, "scan": 0.04, "phone": 0.035}  # metres

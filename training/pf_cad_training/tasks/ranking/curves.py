@@ -47,6 +47,8 @@ FIRST_GUESS: dict[Term, Callable[[np.ndarray], np.ndarray | float]] = {
     Term.OVERLAP: lambda size: -12 * np.sqrt(size),
     Term.OVERLAP_OF_CAPTURES: lambda size: -8 * np.sqrt(size),
     Term.SAME_WALL: lambda step: 1 - 4 * step,
+    Term.CROSSED_WALL: lambda _: -5,
+    Term.EXPOSED_GUESS: lambda _: -1,
     Term.FACING_UNMEASURED: lambda guesses: 0.5 * guesses,
     Term.SAME_DOOR: lambda offset: 4 - 6 * offset,
     Term.MODEL_THROUGH: lambda log_odds: 0.3 * log_odds,

@@ -35,8 +35,8 @@ from pf_cad_training.data.survey.conditions import Conditions, draw_home_count
 from pf_cad_training.tasks.ranking.pipeline import Example, load_pickle, save_pickle
 
 # Shares of the puzzles: large floors, parts of homes, and those with a room from elsewhere.
-LARGE_SHARE, PARTIAL_SHARE, STRAY_ROOM_SHARE = 0.035, 0.12, 0.05
-OWN_SHARE, OWN_SHARE_OF_LARGE = 0.15, 0.65  # that are the user's plans, if there are any
+LARGE_SHARE, PARTIAL_SHARE, STRAY_ROOM_SHARE = 0.06, 0.12, 0.05
+OWN_SHARE, OWN_SHARE_OF_LARGE = 0.15, 0.45  # that are the user's plans, if there are any
 HOME_SHARES = {"usual": 0.5, "perimeter": 0.4, "masonry": 0.06, "flats": 0.04}  # of those generated
 LARGEST_FLOOR = 36  # rooms
 # A large floor without doors is past hope, so only this share of them lose any, and only a few.

@@ -135,7 +135,7 @@ def _draw_for_ranking(seed: int, own: OwnPlans, number: int) -> RoomExample:
 
 def _ranking_lists(run: RankingRun, example: RoomExample, model: RoomModel) -> RankingLists:
     # A clue of fixed weight would steer the search, and the curves would then learn to undo it.
-    puzzle, clues = example.problem, Clues(example.problem, ignored=[PRECISION])
+    puzzle, clues = example.problem, Clues(example.problem, ignored=[PRECISION, "once"])
     proposals = propose(run.denoiser, puzzle, example.rng, samples=1, steps=1, clues=clues)
     scorer = guided_scorer(puzzle, proposals, model.guided, model.reranker, clues=clues)
     return example.ranking_lists(scorer)

@@ -1,0 +1,138 @@
+"""The repair operators of the search for rooms: beams, under the clues that a layout bears out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pf_cad.assemble.common.problem import Layout
+from pf_cad.assemble.rooms.beam import Beam
+from pf_cad.assemble.rooms.clues.hypothesis import Guidance, PairGains, guidance_of
+from pf_cad.assemble.rooms.config import CORRIDORS, SEARCH
+from pf_cad.assemble.rooms.corridors import Chains
+from pf_cad.assemble.rooms.score import Beliefs, Scorer
+from pf_cad.assemble.rooms.starts import likely_pairs, snap
+from pf_cad.assemble.rooms.wings import Wings, wing_labels
+from pf_cad.hooks import Budget
+
+Pairs = tuple[PairGains, ...]
+
+
+class Builder:
+    """The ways to build whole layouts of one puzzle. Each returns several, best first."""
+
+    def __init__(self, scorer: Scorer, rng: np.random.Generator, budget: Budget) -> None:
+        self.scorer, self.puzzle, self.rng, self.budget = scorer, scorer.puzzle, rng, budget
+        self.width = max(round(SEARCH.beam_width * budget.effort**0.5), 2)
+        self.work = 0.0  # since the search last took it, as a number of doors tried
+        self._beams: dict[tuple[int, bool, Pairs], Beam] = {}
+        self._chains: dict[tuple[Pairs, int, bool], Chains] = {}  # by the clues that they follow
+
+    def guidance(self, layout: Layout) -> Guidance:
+        """Guidance by each clue with its probability given a layout (Thompson sampling)."""
+        if self.scorer.clues is None:
+            return Guidance()
+        least = SEARCH.least_clue_chance * (self.puzzle.setting == "large")
+        chances = self.scorer.clues.posteriors(layout, self.scorer.mates_in(layout))
+        drawn = [clue for clue, chance in chances.items() if self.rng.random() < max(chance, least)]
+        return guidance_of(drawn, layout)
+
+    def draw_hub(self) -> int:
+        """A body to build on, which is mostly a large one with many doors."""
+        puzzle = self.puzzle
+        merits = np.bincount(puzzle.piece_bodies, puzzle.shapes.door_counts) ** 2
+        merits += puzzle.bodies.radius**2 / 10
+        return self.rng.choice(puzzle.size, p=merits / merits.sum())
+
+    def seed(self, reference: Layout, body: int) -> tuple[Layout, Guidance]:
+        """One body of a layout as a start, and guidance in that layout's frame."""
+        guidance = self.guidance(reference)
+        turns = guidance.poses.turns if len(guidance.poses.turns) else reference.turns
+        turns = np.where(self.puzzle.main_component(reference), reference.turns, turns)
+        return reference.only(np.arange(self.puzzle.size) == body)._replace(turns=turns), guidance
+
+    def completed(
+        self,
+        start: Layout,
+        guidance: Guidance,
+        by_walls: bool,
+        width: int,
+        noise_scale: float = 0.0,
+        last: np.ndarray | None = None,
+    ) -> list[Layout]:
+        """Ways to complete a partial layout. The openings marked in `last` wait for the others."""
+        by_walls = by_walls or self.puzzle.setting in ("doorless", "once")
+        beam = self._beam_for(start.thickness, by_walls, guidance.pairs)
+        return self._run(beam, start, guidance, width, noise_scale, last)
+
+    def inpainted(self, reference: Layout, kept: np.ndarray, beliefs: Beliefs) -> list[Layout]:
+        """Ways to complete part of a layout, by a model's beliefs given that part."""
+        guidance, scorer = self.guidance(reference), self.scorer.of_puzzle(self.puzzle, beliefs)
+        beam = Beam(scorer, reference.thickness, by_walls=True, pairs=guidance.pairs)
+        return self._run(beam, reference.only(kept), guidance, self.width, 0.0)
+
+    def rejoined(self, layout: Layout, pairs: Pairs = ()) -> list[Layout]:
+        """Ways to join a layout's wings afresh, with these further gains for pairs of doors."""
+        is_large = self.puzzle.setting == "large"
+        counts = SEARCH.wing_counts if is_large else SEARCH.home_wing_counts
+        count = min(int(self.rng.integers(*counts)), self.puzzle.size // 2)
+        wings, whole = Wings.of(self.scorer, layout, count, self.rng), self.guidance(layout)
+        guidance = wings.guidance(whole._replace(pairs=whole.pairs + pairs))
+        puzzle = wings.scorer.puzzle
+        turns = guidance.poses.turns if len(guidance.poses.turns) else puzzle.headings
+        start = puzzle.seed(puzzle.root, layout.thickness)._replace(turns=turns)
+        beam = Beam(wings.scorer, layout.thickness, by_walls=not is_large, pairs=guidance.pairs)
+        self.work += SEARCH.wing_work * self.puzzle.size
+        joined = self._run(beam, start, guidance, self.width, SEARCH.noise_scale)
+        return list(map(wings.expanded, joined))
+
+    def along_corridors(self, reference: Layout, parents: Sequence[Layout] = ()) -> list[Layout]:
+        """New layouts from belief propagation, which favours the joints in the parents' wings.
+
+        Its marginals either lead a beam from one hub, or give wings that a beam then joins.
+        """
+        rng, (start, guidance) = self.rng, self.seed(reference, self.draw_hub())
+        chains = self._chains_for(start.thickness, guidance)
+        bias = rng.normal(0, CORRIDORS.noise / 2**0.5, chains.gains.shape)
+        for parent in parents:
+            count = round(self.puzzle.size / rng.uniform(*CORRIDORS.rooms_per_wing))
+            status = wing_labels(self.scorer, parent, count, rng)[1]
+            bias[status >= 0, status[status >= 0]] += CORRIDORS.inheritance / 2
+        chances = chains.log_chances(bias + bias.T)
+        self.work += CORRIDORS.work * len(chances)
+        regrets = np.maximum(chances - chances.max(1, keepdims=True), CORRIDORS.floor)
+        gains = PairGains(CORRIDORS.weight / 2 * regrets)
+        if rng.random() < CORRIDORS.wing_chance:
+            return self.rejoined(
+                snap(self.scorer, likely_pairs(chances), start.thickness), (gains,)
+            )
+        beam = Beam(self.scorer, start.thickness, False, (*guidance.pairs, gains))
+        return self._run(beam, start, guidance, self.width, SEARCH.noise_scale)
+
+    def _run(
+        self,
+        beam: Beam,
+        start: Layout,
+        guidance: Guidance,
+        width: int,
+        noise_scale: float,
+        last: np.ndarray | None = None,
+    ) -> list[Layout]:
+        width, is_over = max(width, 2), self.budget.is_over
+        layouts = beam.complete(start, width, self.rng, noise_scale, is_over, guidance, last)
+        self.work += beam.work
+        return layouts
+
+    def _beam_for(self, thickness: float, by_walls: bool, pairs: Pairs) -> Beam:
+        step = round(thickness / SEARCH.thickness_pitch)
+        if (key := (step, by_walls, pairs)) not in self._beams:
+            self._beams[key] = Beam(self.scorer, step * SEARCH.thickness_pitch, by_walls, pairs)
+        return self._beams[key]
+
+    def _chains_for(self, thickness: float, guidance: Guidance) -> Chains:
+        key = guidance.pairs, id(guidance.order), len(guidance.poses.turns) > 0
+        if key not in self._chains:
+            if len(self._chains) == CORRIDORS.most_chains:
+                del self._chains[next(iter(self._chains))]
+            self._chains[key] = self._beam_for(thickness, False, guidance.pairs).chains(guidance)
+            self.work += CORRIDORS.fit_work * self._chains[key].transitions.size
+        return self._chains[key]
