@@ -152,7 +152,7 @@ class CorridorConfig(NamedTuple):
     weight: float = 0.7  # of the log-probabilities, in a beam
     floor: float = -8.0  # under which they count no further
     wing_chance: float = 0.5  # that the marginals give wings, and do not lead a beam from a hub
-    first_restarts: int = 5
+    first_restarts: int = 6
     crossover_chance: float = 0.15  # that a rebuild starts afresh from the wings of two layouts
     inheritance: float = 3.0  # added to the gain of a joint within one of those wings
     rooms_per_wing: tuple[float, float] = (2.0, 5.0)

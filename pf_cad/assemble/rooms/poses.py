@@ -41,10 +41,14 @@ def pose_by_opening(
 
 
 @inlined
-def pose_by_same_opening(bodies: Bodies, world: Bodies, opening: int, copy: int) -> BodyPose:
-    """The pose that lays the opening `copy` on one that is placed, as a second capture of it."""
-    turn = -_facing_turn(bodies, world, bodies.opening_wall[opening], bodies.opening_wall[copy])
-    return turn, world.opening_centre[opening] - bodies.opening_centre[copy] * turn
+def pose_by_same_opening(
+    bodies: Bodies, world: Bodies, opening: int, copy: int, slide: float
+) -> BodyPose:
+    """The pose that lays the opening `copy` on one that is placed, so far along their wall."""
+    wall = bodies.opening_wall[opening]
+    turn = -_facing_turn(bodies, world, wall, bodies.opening_wall[copy])
+    target = world.opening_centre[opening] + world.wall_direction[wall] * slide
+    return turn, target - bodies.opening_centre[copy] * turn
 
 
 @inlined

@@ -1,6 +1,7 @@
 """Large neighbourhood search for rooms: which layouts are built, rebuilt and kept."""
 
 from collections.abc import Iterable
+from itertools import cycle
 
 import numpy as np
 from scipy.special import softmax
@@ -22,16 +23,20 @@ from pf_cad.hooks import Budget
 class Search(NeighbourhoodSearch):
     """A large neighbourhood search over one puzzle's layouts, which a beam search builds.
 
-    Give it any starts of your own with `propose` or `consider`, and then call `run`.
+    Give it any starts of your own with `propose` or `consider`, and then call `run`. Layouts are
+    built under the `scorer` and any `others` in turn, but only the first judges them.
     """
 
-    def __init__(self, scorer: Scorer, rng: np.random.Generator, budget: Budget) -> None:
+    def __init__(
+        self, scorer: Scorer, rng: np.random.Generator, budget: Budget, *others: Scorer
+    ) -> None:
         self._is_large = scorer.puzzle.setting == "large"
         work = SEARCH.large_work_per_body if self._is_large else SEARCH.work_per_body
         super().__init__(scorer.puzzle, rng, budget, work)
         self.scorer, self.puzzle = scorer, scorer.puzzle
         self.beam_winners: list[Layout] = []  # each beam's best, by its own score
-        self._builder = Builder(scorer, rng, budget)
+        self._builders = cycle([Builder(each, rng, budget) for each in (scorer, *others)])
+        self._builder = next(self._builders)
         given = scorer.constraints.thickness
         self._guesses = SEARCH.thickness_guesses if given is None else (given,)
         self._tried: dict[int, LayoutSet] = {}  # by the step of their thickness
@@ -205,8 +210,9 @@ class Search(NeighbourhoodSearch):
             self._take(layouts, min(max(width // 2, 2), SEARCH.finalists))
 
     def _take(self, layouts: list[Layout], most: int = SEARCH.finalists) -> None:
-        """Count the builder's work, and consider the best of the layouts that it made."""
+        """Consider the best of the layouts that the builder made, and pass on to the next one."""
         self.work, self._builder.work = self.work + self._builder.work, 0.0
+        self._builder = next(self._builders)
         self.beam_winners.append(layouts[0])
         if self._is_large:
             self.consider(layouts[: SEARCH.large_finalists])

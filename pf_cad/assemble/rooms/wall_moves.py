@@ -126,16 +126,17 @@ def _offer_opening_moves(
                 continue
             for mate in range(bodies.first_opening[body], bodies.first_opening[body + 1]):
                 wider = bodies.opening_width[mate] - bodies.opening_width[opening]
-                if (bodies.opening_kind[mate] == WINDOW) != is_window or abs(
-                    wider
-                ) > BEAM.same_width:
-                    continue
-                if is_window:
+                is_alike = abs(wider) < BEAM.same_width
+                if is_window and is_alike and bodies.opening_kind[mate] == WINDOW:
                     pose = pose_by_opening(bodies, world, opening, mate, context.thickness)
-                else:
-                    pose = pose_by_same_opening(bodies, world, opening, mate)
-                floor = _offer_pose(context, site, moves, floor, host, body, pose)
-                tries += 1
+                    floor = _offer_pose(context, site, moves, floor, host, body, pose)
+                    tries += 1
+                elif not is_window and bodies.opening_kind[mate] != WINDOW:
+                    # A capture may have seen only part of the door, from either jamb.
+                    for slide in (-wider / 2, wider / 2):
+                        pose = pose_by_same_opening(bodies, world, opening, mate, slide)
+                        floor = _offer_pose(context, site, moves, floor, host, body, pose)
+                        tries += 1
     return floor, tries
 
 

@@ -124,7 +124,10 @@ class _Run:
         scorer = guided_scorer(
             puzzle, proposals, scores.guided, scores.reranker, scores.geometric, clues
         )
-        search = Search(scorer, self.rng, budget)
+        # Beliefs lead well on some large floors and astray on others, so half the beams do without.
+        is_doubtful = proposals is not None and puzzle.setting == "large"
+        others = [Scorer(puzzle, scores.geometric, clues=clues)] if is_doubtful else []
+        search = Search(scorer, self.rng, budget, *others)
         if proposals is None:
             ranked = search.run()
         elif self.stage == "sample":
