@@ -166,8 +166,7 @@ def test_storeys_and_names_from_files_last(chain, tmp_path, suffix):
         return sorted((p.storey, p.name, p.type) for p in pf_cad.read(path).pieces)
 
     exits, last = chain(job, *every_way(suffix))
-    # The two storeys' confidences multiply to about the threshold, so either verdict may last.
-    assert exits in ([0] * 5, [3] * 5) and facts(last) == facts(job)
+    assert exits == [0] * 5 and facts(last) == facts(job)
     assert {storey for storey, *_ in facts(last)} == {"0", "1"}
 
 
