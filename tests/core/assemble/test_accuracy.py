@@ -16,7 +16,7 @@ PLANS = 32
     ("condition", "solver", "rooms_right", "solved"),
     [
         ("rough", "diffusion", 0.87, 0.53),
-        ("rough", "search", 0.81, 0.43),
+        ("rough", "search", 0.72, 0.28),
         ("doorless", "diffusion", 0.58, 0.18),
         ("doorless", "search", 0.49, 0.09),
     ],

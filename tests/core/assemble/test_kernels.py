@@ -32,7 +32,8 @@ from shards import case_of, puzzle
 rooms = scatter(flat())
 hints = Constraint("next to", ("Hall", "Bath")), Constraint("pin", ("Living",))
 sketch = (replace(p.moved(Pose(*p.outline[0])), name=str(n)) for n, p in enumerate(flat()))
-floor = scatter(generate_floor("bounds", 26))
+floor = scatter(generate_floor("bounds", 32))
+assert len(floor) > 20
 surveys = [
     Survey(rooms, constraints=hints),
     Survey(tuple(sketch)),

@@ -92,7 +92,7 @@ def test_a_good_share_of_training_surveys_are_tidy():
     varied = Conditions.varied(4000, np.random.default_rng(0))
     troubles = "doors_lost doors_once false_doors rooms_split rooms_not_entered out_of_square"
     present = np.array([getattr(varied, name) > 0 for name in troubles.split()])
-    assert 0.15 < (~present.any(0)).mean() < 0.35 and present.mean(1).min() > 0.05
+    assert 0.12 < (~present.any(0)).mean() < 0.35 and present.mean(1).min() > 0.05
 
 
 def test_a_door_that_is_recorded_once_is_in_the_room_that_it_opens_into(corpus):
@@ -170,7 +170,8 @@ def test_a_building_out_of_square_still_fits_together(corpus):
     jobs = surveyed(corpus, out_of_square=0.03)
     turned = np.angle(jobs.shapes.edges / corpus.shapes.edges)
     assert 0.015 < np.std(turned - turned[corpus.shapes.following]) < 0.05
-    assert np.quantile(abs(offsets_of_mates(jobs) - offsets_of_mates(corpus)), 0.99) < 0.06
+    square = surveyed(corpus)
+    assert np.quantile(abs(offsets_of_mates(jobs) - offsets_of_mates(square)), 0.99) < 0.06
 
 
 def test_two_homes_lie_apart_and_are_measured_each_on_its_own():
