@@ -30,6 +30,8 @@ from pf_cad.assemble.rooms.starts import earlier_layout, unmoved_bodies
 from pf_cad.geometry import as_pose, main_directions, polygon
 from pf_cad.model import Arrangement, Pose, Question
 
+OVERSTATED_TEMPERATURE = 2.5
+
 
 def conclude(
     scorer: Scorer, ranked: list[Candidate], count: int = 1, polish: bool = True
@@ -56,6 +58,10 @@ class RoomReview(Review):
     def __init__(self, scorer: Scorer, ranked: list[Candidate], polish: bool = True) -> None:
         super().__init__(scorer.puzzle, ranked, scorer.calibration)
         self.scorer, self.puzzle, self.polish = scorer, scorer.puzzle, polish
+        clues = scorer.clues.borne_out(*ranked[0][:2]) if scorer.clues else ()
+        # Steepened curves overstate margins, and so do numbers: one out of turn shifts a whole row.
+        if self.puzzle.setting == "large" or any(clue.name == "numbers" for clue in clues):
+            self.lowest_temperature = OVERSTATED_TEMPERATURE
         self._unmoved = np.zeros((len(self.layouts), self.puzzle.size), bool)
         if earlier := earlier_layout(scorer):
             self._unmoved = unmoved_bodies(self.puzzle, earlier, self.layouts)
