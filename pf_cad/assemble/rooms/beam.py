@@ -88,12 +88,12 @@ class Beam:
         context = self.context._replace(
             scores=scores, guide=guidance.poses, door_order=doors, body_order=body_order
         )
-        states = self._first_states(start)
+        states, captures = self._first_states(start), body_order[bodies.is_partial[body_order]]
         self.work, rated_shifts = 0.0, np.full(len(start.shifts), np.nan, complex)
         for _ in range(int((start.components < 0).sum())):
             self.work += rate_doors(context, states, rated_shifts, priority)
             doors[:] = doors[np.argsort(-priority[doors], kind="stable")]
-            states = self._step(context, states, 1 if is_over() else width)
+            states = self._step(context, states, captures, 1 if is_over() else width)
         giving_up = context.scores.pair_scores.diagonal() - context.scores.door_prices
         final_scores = states.scores + (states.status == FREE) @ giving_up
         return [
@@ -123,14 +123,15 @@ class Beam:
         rows = start.turns, start.shifts, start.components, status
         return States._make([*(row[None].copy() for row in rows), np.zeros(1)])
 
-    def _step(self, context: SearchContext, states: States, width: int) -> States:
-        """The best `width` states that have one more body."""
+    def _step(
+        self, context: SearchContext, states: States, captures: np.ndarray, width: int
+    ) -> States:
+        """The best `width` states that have one more body. `captures` have an unmeasured edge."""
         moves = Moves.empty(len(states.scores))
         self.work += offer_door_moves(context, states, moves)
         scores = moves.scores.ravel()
         if self.by_walls:
             self._offer_wall_moves(context, states, moves, width)
-        captures = context.body_order[context.bodies.is_partial[context.body_order]]
         if len(captures) > 1:  # an unmeasured edge is a way through, so no door is given up for it
             context_of_captures = context._replace(body_order=captures, door_order=captures[:0])
             keeping_doors = moves._replace(doorless_scores=states.scores)

@@ -39,6 +39,7 @@ class Search(NeighbourhoodSearch):
         self._builder = next(self._builders)
         given = scorer.constraints.thickness
         self._guesses = SEARCH.thickness_guesses if given is None else (given,)
+        self._clue_guesses = scorer.clues.first_guesses() if scorer.clues else []
         self._tried: dict[int, LayoutSet] = {}  # by the step of their thickness
         self._parents: list[Layout] = []  # of a large floor, each built afresh
 
@@ -89,7 +90,7 @@ class Search(NeighbourhoodSearch):
         self._resume_earlier_plan()
         for thickness in self._guesses:
             self._complete(puzzle.seed(puzzle.root, thickness), Guidance(), False, width)
-        self._try_clues(puzzle.root, width)
+        self._try_clues(self._clue_guesses, puzzle.root, width)
         for _ in range(CORRIDORS.first_restarts if self._is_large else 0):
             self._follow_corridors([])
         found = self.best.layout.thickness
@@ -137,7 +138,9 @@ class Search(NeighbourhoodSearch):
     def _restart(self) -> None:
         """Build a layout afresh from one room."""
         builder, first = self._builder, self._builder.draw_hub()
-        self._try_clues(first, builder.width, SEARCH.noise_scale)
+        # A wrong layout refutes a sketch most easily, so that is tried again.
+        sketches = [guess for guess in self._clue_guesses if len(guess[1].poses.places)]
+        self._try_clues(sketches, first, builder.width, SEARCH.noise_scale)
         if self._is_large:
             self._follow_corridors([])
             return
@@ -156,17 +159,19 @@ class Search(NeighbourhoodSearch):
         if parted := partings(self.scorer, self.best):
             self.consider(self._promising(parted), SEARCH.partings)
 
-    def _try_clues(self, body: int, width: int, noise_scale: float = 0.0) -> None:
-        """Build a layout under each likely set of clues, so that those which hold can show it.
-
-        With noise, only a sketch is tried, since a wrong layout refutes that most easily.
-        """
+    def _try_clues(
+        self,
+        guesses: list[tuple[Layout, Guidance]],
+        body: int,
+        width: int,
+        noise_scale: float = 0.0,
+    ) -> None:
+        """Build a layout under each of these sets of clues, so that those which hold show it."""
         thickness, is_first = self.best.layout.thickness, np.arange(self.puzzle.size) == body
         by_walls = self._is_disconnected(self.best)
-        for drawn, guidance in self.scorer.clues.first_guesses() if self.scorer.clues else ():
-            if not noise_scale or len(guidance.poses.places):
-                start = drawn.only(is_first)._replace(thickness=thickness)
-                self._complete(start, guidance, by_walls, width, noise_scale)
+        for drawn, guidance in guesses:
+            start = drawn.only(is_first)._replace(thickness=thickness)
+            self._complete(start, guidance, by_walls, width, noise_scale)
 
     def _resume_earlier_plan(self) -> None:
         """Start from pfcad's own earlier plan, if this is one, and rebuild it where hints are."""
