@@ -21,9 +21,11 @@ from pf_cad.model import (
     area_in_words,
     note_on,
 )
+from pf_cad.pipeline.doubts import INACCURATE
 
 __all__ = ["overlap_notes"]
 
+MOST_NAMED_WALLS = 4
 SAME_POSE = 1e-6  # metres
 SAME_LENGTH = 0.001  # metres
 DIMENSION_REACH = 0.3  # metres from a room, within which a dimension's point belongs to it
@@ -96,6 +98,33 @@ def overlap_notes(placed: Sequence[Piece]) -> list[Note]:
     return [
         note_on([first, second], "overlap", f"overlap by {area_in_words(area, first.kind)}")
         for first, second, area in overlaps(placed)
+    ]
+
+
+def accuracy_notes(survey: Survey, arrangement: Arrangement, tolerance: float) -> list[Note]:
+    """A note that asks for review, if any room is less accurate than the tolerance.
+
+    It names the assumed walls of those rooms, which are the usual cause.
+    """
+    radii = {
+        p.piece: p.accuracy for p in arrangement.placements if p.accuracy and p.accuracy > tolerance
+    }
+    if not radii:
+        return []
+    cause = f"may lie up to {max(radii.values()):.2f} m from its place, and the tolerance is {tolerance:g} m"
+    note = note_on([survey.piece(room) for room in radii], INACCURATE, cause)
+    walls = [
+        " and ".join(survey.piece(side.piece).label for side in (joint.first, joint.second))
+        for joint in arrangement.joints
+        if joint.thickness_from == "assumed"
+        and joint.kind != "wall"
+        and radii.keys() & {joint.first.piece, joint.second.piece}
+    ]
+    named = "; ".join(list(dict.fromkeys(walls))[:MOST_NAMED_WALLS])
+    return [
+        replace(note, message=f"{note.message}. The wall is assumed between {named}")
+        if walls
+        else note
     ]
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, cast
 import pluggy
 
 from pf_cad.drawing import Drawing
-from pf_cad.model import Arrangement, Note, PieceKind, Survey
+from pf_cad.model import USUAL_TOLERANCE, Arrangement, Note, PieceKind, Survey
 
 if TYPE_CHECKING:
     import click
@@ -88,6 +88,7 @@ class Budget:
     arrangements: int = 1  # how many are wanted, if so many really differ
     is_over: Callable[[], bool] = lambda: False
     on_progress: Callable[[float], None] = lambda share: None  # takes the share done, 0 to 1
+    tolerance: float = USUAL_TOLERANCE  # metres; a less accurate plan should ask for a measurement
 
     def part(self, number: int, count: int) -> "Budget":
         """The budget of task `number`, from 0, of `count` tasks that share the progress bar."""

@@ -24,6 +24,7 @@ MOST_ENTITIES = 1_000_000  # in one file, with its blocks and `use` elements exp
 DEEPEST_NESTING = 32  # of blocks, or of `use` elements
 MOST_XML_ENTITIES = 100  # declared in one XML file
 MOST_ROOMS = 5000  # in one job
+MOST_TOLERANCE, MOST_SURVEY_ERROR = 2.0, 0.09  # metres; more is most likely meant in mm or cm
 MOST_LOOSE_ROOMS = 300  # that are free to move, on one storey
 MOST_LOOSE_OPENINGS = 1500  # that are free to meet, on one storey
 MOST_FRAGMENTS = 150  # in one job

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -39,7 +40,15 @@ def find_joints(pieces: Sequence[Piece], poses: Sequence[Pose] | None = None) ->
     joints = []
     for pairs in storeys.values():
         joints += _on_one_storey(*zip(*pairs, strict=True))
-    return tuple(joints)
+    # What is drawn as one plan has its walls drawn too, and an open boundary has none.
+    groups = {piece.id: piece.group for piece in pieces if piece.group}
+    return tuple(
+        replace(joint, thickness_from="measured")
+        if joint.kind == "opening"
+        or groups.get(joint.first.piece, 1) == groups.get(joint.second.piece)
+        else joint
+        for joint in joints
+    )
 
 
 def _on_one_storey(pieces: tuple[Piece, ...], poses: tuple[Pose, ...]) -> list[Joint]:
@@ -160,5 +169,6 @@ def _fragment_seams(
             mates = nearest[own]
             gaps = ((placed[other][mates] - placed[one][own]) * normals[one][own].conj()).real
             first, second = span(one, own[0], own[-1]), span(other, mates[-1], mates[0])
-            joints.append(Joint("edge", first, second, float(np.median(gaps) * scale)))
+            gap = float(np.median(gaps) * scale)
+            joints.append(Joint("edge", first, second, gap, thickness_from="derived"))
     return tuple(joints)

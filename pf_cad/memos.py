@@ -83,6 +83,9 @@ def memos_of(
             doubts=_capped(doubts[piece.id]),
             plan=plan if number < PLAN_COPIES else None,
             details=_details_to_store(piece, is_kept=piece.source in edited),
+            accuracy=placement.accuracy,
+            elevation=piece.elevation,
+            height=piece.height,
         )
         texts[piece.id] = _encoded(memo)
     return texts
@@ -116,6 +119,7 @@ def read_memo(text: str) -> Memo:
             _read_doubts(fields["doubts"]),
             plan,
             tuple(map(_read_opening, fields.get("details", ()))),
+            *(_read_length(fields.get(key)) for key in ("accuracy", "elevation", "height")),
         )
     except (ValueError, LookupError, TypeError, zlib.error) as error:
         raise InputError("what pfcad stored in it is damaged; arrange its rooms again") from error
@@ -163,11 +167,6 @@ def _read_opening(fields: dict[str, Any]) -> Opening:
         if fields[key] not in (*get_args(allowed), None):
             raise ValueError(key)
 
-    def length(key: str) -> float | None:
-        if fields[key] is not None and not math.isfinite(fields[key]):
-            raise ValueError(key)
-        return fields[key] and float(fields[key])
-
     start, end = ((float(x), float(y)) for x, y in (fields["start"], fields["end"]))
     return Opening(
         fields["kind"],
@@ -175,11 +174,17 @@ def _read_opening(fields: dict[str, Any]) -> Opening:
         end,
         hinge=fields["hinge"],
         swing=fields["swing"],
-        reveal=length("reveal"),
-        sill=length("sill"),
-        head=length("head"),
+        reveal=_read_length(fields["reveal"]),
+        sill=_read_length(fields["sill"]),
+        head=_read_length(fields["head"]),
         number=str(fields["number"]),
     )
+
+
+def _read_length(value: Any) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise ValueError(value)
+    return None if value is None else float(value)
 
 
 def _read_doubts(listed: list[dict[str, Any]]) -> tuple[Doubt, ...]:

@@ -6,7 +6,7 @@ has a `Pose` for each piece.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ __all__ = [
     "METRES_PER_UNIT",
     "ROOM_TYPES",
     "SURE_CONFIDENCE",
+    "USUAL_TOLERANCE",
     "AccountEntry",
     "Answer",
     "Arrangement",
@@ -40,8 +41,12 @@ __all__ = [
     "Source",
     "Span",
     "Status",
+    "StoreyPlace",
     "Survey",
+    "SurveyErrors",
     "Swing",
+    "ThicknessSource",
+    "Wall",
     "area_in_words",
     "as_drawn",
     "note_on",
@@ -55,9 +60,11 @@ Hinge = Literal["start", "end", "both"]  # of an opening; a double door has "bot
 Swing = Literal["in", "out", "both", "slides", "folds"]  # how a door opens
 PieceKind = Literal["room", "fragment"]  # what a job assembles
 Status = Literal["sure", "review"]  # whether a person should check a plan
+ThicknessSource = Literal["measured", "derived", "assumed"]  # how a wall's thickness is known
 Fate = Literal["used", "ignored", "unexplained"]  # what became of an item of the input
 
 SURE_CONFIDENCE = 0.9  # a plan or a piece with less confidence needs review
+USUAL_TOLERANCE = 0.15  # metres; a plan with a less accurate room needs review
 METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048}
 
 ROOM_TYPES = (  # weights index this tuple, so a change needs a new tokeniser version
@@ -209,6 +216,15 @@ class Opening:
 
 
 @dataclass(frozen=True)
+class Wall:
+    """A stretch of a piece's outline, behind which the far face of the wall was drawn."""
+
+    start: Point
+    end: Point
+    thickness: float
+
+
+@dataclass(frozen=True)
 class Earlier:
     """What an earlier output recorded about the placing of a piece."""
 
@@ -258,6 +274,9 @@ class Memo:
     doubts: tuple[Doubt, ...]
     plan: PlanMemo | None  # on the first few pieces only
     details: tuple[Opening, ...] = ()  # those with more than a line shows, in `Piece.own_frame`
+    accuracy: float | None = None
+    elevation: float | None = None
+    height: float | None = None
 
 
 @dataclass(frozen=True)
@@ -283,6 +302,8 @@ class Piece:
     earlier: Earlier | None = None  # set if pfcad has placed it before
     elevation: float | None = None  # of its floor, in its source's frame, if that was measured
     memo: Memo | None = field(default=None, repr=False)  # set if it comes from an output
+    walls: tuple[Wall, ...] = ()  # those whose thickness was measured
+    stairs: tuple[Ring, ...] = ()  # the outline of each flight that was drawn in it
 
     @property
     def label(self) -> str:
@@ -302,11 +323,12 @@ class Piece:
     def scaled(self, factor: float) -> "Piece":
         """A copy whose outline, holes and openings are scaled about the origin.
 
-        Reveals are lengths in plan, and scale too. Heights do not.
+        Reveals and walls are lengths in plan, and scale too. Heights do not.
         """
         piece = self._mapped(lambda point: (point[0] * factor, point[1] * factor))
         openings = (replace(o, reveal=o.reveal and o.reveal * factor) for o in piece.openings)
-        return replace(piece, openings=tuple(openings))
+        walls = (replace(wall, thickness=wall.thickness * factor) for wall in piece.walls)
+        return replace(piece, openings=tuple(openings), walls=tuple(walls))
 
     def _mapped(self, change: Callable[[Point], Point]) -> "Piece":
         return replace(
@@ -316,6 +338,8 @@ class Piece:
             openings=tuple(
                 replace(o, start=change(o.start), end=change(o.end)) for o in self.openings
             ),
+            walls=tuple(Wall(change(w.start), change(w.end), w.thickness) for w in self.walls),
+            stairs=tuple(tuple(map(change, flight)) for flight in self.stairs),
         )
 
 
@@ -343,6 +367,7 @@ class Constraint:
         "distance",
         "perimeter",
         "flat",
+        "above",
     ]
     pieces: tuple[str, ...] = ()  # ids; none, if the hint is about the whole plan
     spans: tuple[Span, ...] = ()  # the doors, walls or corners that it speaks of
@@ -351,6 +376,18 @@ class Constraint:
     origin: str = field(default="", compare=False)  # where it was given, in words, for messages
     drawn: tuple[int, str] | None = field(default=None, compare=False)  # its source and entity
     file: str = field(default="", compare=False)  # the name of the file of hints that it came from
+
+    def moved(self, poses: Mapping[str, Pose]) -> "Constraint":
+        """A copy whose spans are moved by the poses of their pieces."""
+        spans = (
+            replace(
+                span,
+                start=poses[span.piece].apply(span.start),
+                end=poses[span.piece].apply(span.end),
+            )
+            for span in self.spans
+        )
+        return replace(self, spans=tuple(spans))
 
 
 @dataclass(frozen=True)
@@ -413,6 +450,7 @@ class Joint:
     offset: float = 0.0  # between their centres, along the wall
     angle: float = 0.0  # radians off parallel
     corner_miss: float | None = None  # how far the rooms disagree on the way to a shared corner
+    thickness_from: ThicknessSource = "assumed"
 
 
 @dataclass(frozen=True)
@@ -422,6 +460,26 @@ class Placement:
     piece: str  # its id
     pose: Pose  # takes the piece from where it was drawn to its place in the plan
     confidence: float  # the probability that the pose is right
+    accuracy: float | None = None  # how far any corner may then be out, at 95%; if that is known
+
+
+@dataclass(frozen=True)
+class StoreyPlace:
+    """Where one storey of an arranged plan lies in its building."""
+
+    name: str | None  # as in `Piece.storey`
+    pose: Pose = Pose()  # takes it from where the plan draws it to its place
+    elevation: float = 0.0  # of its floor
+    is_elevation_measured: bool = False
+    confidence: float = 1.0  # the probability that it lies rightly on the storey below
+
+
+@dataclass(frozen=True)
+class SurveyErrors:
+    """The standard deviations of a survey's measurements, as its own residuals show them."""
+
+    walls: float  # of the place of a room's face
+    doors: float  # of the place of an opening along its wall
 
 
 @dataclass(frozen=True)
@@ -466,6 +524,10 @@ class Arrangement:
     confidence: float = 1.0  # that every piece is in its place; never above any piece's own
     questions: tuple[Question, ...] = ()  # the one that would settle most comes first
     alternatives: tuple["Arrangement", ...] = ()  # the next best, if any were asked for
+    storeys: tuple[
+        StoreyPlace, ...
+    ] = ()  # from the lowest up; pfcad finds them if a solver does not
+    errors: SurveyErrors | None = None
 
     def __post_init__(self) -> None:
         least = min([self.confidence, *(placement.confidence for placement in self.placements)])

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from pf_cad.hooks import Extension, Option, Reader, Solver, Writer
-from pf_cad.limits import MOST_ALTERNATIVES
-from pf_cad.model import METRES_PER_UNIT
+from pf_cad.limits import MOST_ALTERNATIVES, MOST_SURVEY_ERROR, MOST_TOLERANCE
+from pf_cad.model import METRES_PER_UNIT, USUAL_TOLERANCE
 from pf_cad.pipeline.job import Settings
 from pf_cad.pipeline.keywords import PIECE_KINDS
 from pf_cad.pipeline.registry import PATH, click_type, installed
@@ -79,6 +79,20 @@ class JobCommand(ReadingCommand):
                 type=click.FloatRange(0),
                 metavar="SECONDS",
                 help="End the search after this long, and keep the best plan so far.",
+            ),
+            click.Option(
+                ["--tolerance"],
+                type=click.FloatRange(0, MOST_TOLERANCE, min_open=True),
+                default=USUAL_TOLERANCE,
+                show_default=True,
+                metavar="METRES",
+                help="A plan is sure only if every room is this accurate.",
+            ),
+            click.Option(
+                ["--survey-error"],
+                type=click.FloatRange(0, MOST_SURVEY_ERROR, min_open=True),
+                metavar="METRES",
+                help="The standard deviation of a measured wall.  [default: from the residuals]",
             ),
             click.Option(
                 ["--alternatives"],

@@ -14,6 +14,8 @@ from pf_cad.geometry import as_point, polygon
 from pf_cad.geometry.packed import THICKEST_WALL
 from pf_cad.hints.notation import in_words
 from pf_cad.model import Arrangement, Constraint, Note, Piece, Pose, Survey
+from pf_cad.stacking.config import STACKING
+from pf_cad.stacking.order import storeys_in_order
 from pf_cad.strokes import Point
 
 USUAL_OUTER_WALL = 0.3  # metres
@@ -44,12 +46,12 @@ def tolerance(hint: Constraint) -> float:
     return LENGTH_TOLERANCE + LENGTH_SHARE * length
 
 
-def outer_perimeter(rooms: Sequence[shapely.Polygon], hint: Constraint) -> float:
-    """The length round the outside of these rooms' outer wall, as a perimeter hint means it."""
+def outer_ring(rooms: Sequence[shapely.Polygon], hint: Constraint) -> shapely.LinearRing:
+    """The outside of these rooms' outer wall, whose length a perimeter hint gives."""
     wall = USUAL_OUTER_WALL if hint.outer_wall is None else hint.outer_wall
     mass = shapely.union_all(shapely.buffer(rooms, THICKEST_WALL / 2, join_style="mitre"))
     parts = shapely.get_parts(mass.buffer(wall - THICKEST_WALL / 2, join_style="mitre"))
-    return max(parts, key=shapely.area).exterior.length if len(parts) else 0.0
+    return max(parts, key=shapely.area, default=shapely.Polygon()).exterior
 
 
 def hint_results(survey: Survey, arrangement: Arrangement) -> list[HintResult]:
@@ -102,6 +104,8 @@ def _result_of(hint: Constraint, arrangement: Arrangement, placed: dict[str, Pie
             return HintResult(
                 hint, room_beyond(start, end, placed[door.piece], placed.values()) is None
             )
+        case "above":
+            return HintResult(hint, _is_above(hint.moved(poses), arrangement, placed))
         case "distance":
             found = math.dist(*(poses[span.piece].apply(span.start) for span in hint.spans))
         case "thickness":
@@ -110,9 +114,20 @@ def _result_of(hint: Constraint, arrangement: Arrangement, placed: dict[str, Pie
         case "perimeter":
             storey = placed[next(iter(rooms or placed))].storey
             indoors = [p for p in placed.values() if p.storey == storey and p.type != "balcony"]
-            found = outer_perimeter([polygon(piece) for piece in indoors], hint)
+            found = outer_ring([polygon(piece) for piece in indoors], hint).length
     is_met = found is not None and abs(found - (hint.length or 0)) <= tolerance(hint)
     return HintResult(hint, is_met, found)
+
+
+def _is_above(hint: Constraint, arrangement: Arrangement, placed: dict[str, Piece]) -> bool:
+    """Whether a hint's first corner or room lies over its second, in the building."""
+    frames = {storey.name: storey.pose for storey in arrangement.storeys}
+    poses = {room: frames.get(placed[room].storey, Pose()) for room in hint.pieces}
+    if hint.spans:
+        return math.dist(*(span.start for span in hint.moved(poses).spans)) < STACKING.plumb
+    upper, lower = (polygon(placed[room].moved(poses[room])) for room in hint.pieces)
+    common = upper.intersection(lower, grid_size=1e-6).area
+    return bool(common > STACKING.least_cover / 2 * min(upper.area, lower.area))
 
 
 def parts_of(rooms: Iterable[Hashable], neighbours: Iterable[Sequence[Hashable]]) -> int:
@@ -179,6 +194,12 @@ def _check_alone(hint: Constraint, survey: Survey) -> None:
     storeys = {survey.piece(name).storey for name in hint.pieces}
     if len(hint.pieces) == 2 and len(set(hint.pieces)) == 1 and hint.kind != "distance":
         cause = "names one room twice; name two rooms"
+    elif hint.kind == "above":
+        order = [storey.name for storey in storeys_in_order(survey.pieces)]
+        upper, lower = (order.index(survey.piece(room).storey) for room in hint.pieces)
+        if upper == lower + 1:
+            return
+        cause = "must name a room, and then one on the storey just below it; correct it"
     elif len(storeys) > 1 and hint.kind != "pin":
         cause = "names rooms on two storeys, which are never joined; correct it"
     elif hint.kind == "perimeter" and not storeys and len({p.storey for p in survey.pieces}) > 1:

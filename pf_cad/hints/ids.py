@@ -73,6 +73,11 @@ def find_corner(name: str, survey: Survey) -> Span:
     return _find_part(name, "corner", survey)
 
 
+def names_corner(name: str) -> bool:
+    """Whether a name has the form of a corner's id."""
+    return bool((match := _PART.fullmatch(name.strip())) and match["kind"].lower() == "c")
+
+
 def _find_part(name: str, kind: str, survey: Survey) -> Span:
     match = _PART.fullmatch(name.strip())
     if not match or match["kind"].lower() != kind[0]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pf_cad.errors import InputError, counted
-from pf_cad.hints.ids import find_corner, find_door, find_room, id_of
+from pf_cad.hints.ids import find_corner, find_door, find_room, id_of, names_corner
 from pf_cad.model import METRES_PER_UNIT, Constraint, Survey
 
 # Each kind, with the other keys that it may have.
@@ -17,6 +17,7 @@ KEYS = {
     "not_next_to": (),
     "outside": (),
     "flat": (),
+    "above": (),
     "thickness": ("between",),
     "distance": ("between",),
     "perimeter": ("outer_wall", "around"),
@@ -42,7 +43,9 @@ def from_table(table: Mapping[str, Any], survey: Survey) -> Constraint:
         spans = [find_door(name, survey) for name in _names(table, kind, count)]
     elif kind == "distance":
         spans = [find_corner(name, survey) for name in _names(table, "between", 2)]
-    elif kind in ("pin", "next_to", "not_next_to"):
+    elif kind == "above" and all(map(names_corner, _names(table, kind, 2))):
+        spans = [find_corner(name, survey) for name in _names(table, kind, 2)]
+    elif kind in ("pin", "next_to", "not_next_to", "above"):
         rooms = _names(table, kind, count)
     elif kind == "flat":
         listed = len(table[kind]) if isinstance(table[kind], list) else 0

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import shapely
 
+from pf_cad.errors import one_line
 from pf_cad.geometry import length_scale_of, polygon
+from pf_cad.geometry.walls import storeys_of
 from pf_cad.hints import TEXT_LAYER, hint_layer
 from pf_cad.hints.loading import KEPT_FROM
 from pf_cad.hints.notation import as_lines
@@ -14,15 +16,17 @@ from pf_cad.hooks import Options
 from pf_cad.memos import memos_of
 from pf_cad.model import Arrangement, Pose, Source, Survey
 from pf_cad.overlay import OVERLAY_OPTIONS
-from pf_cad.overlay.items import FINISH_LAYERS, WALL_LAYER, Item, Text, scaled
+from pf_cad.overlay.items import FINISH_LAYERS, TITLE_LAYER, WALL_LAYER, Item, Text, scaled
 from pf_cad.overlay.review_marks import id_labels, review_marks
 from pf_cad.overlay.wall_drawing import draw_walls
+from pf_cad.stacking.order import storeys_in_order, title_of
 
 __all__ = ["Overlay", "compose", "hint_entities", "join_moves"]
 
 HINT_HEIGHT = 0.15  # metres
-HINT_RISE = 1  # metres above the plan
+HINT_RISE = 1.3  # metres above the plan
 HINT_SPACING = 1.6  # letter heights
+TITLE_HEIGHT, TITLE_RISE = 0.3, 0.7  # metres; the rise is above its storey
 INSIDE_DOOR = 0.3  # metres from a door to the end of its join
 
 
@@ -40,7 +44,7 @@ class Overlay(NamedTuple):
 def compose(
     survey: Survey, arrangement: Arrangement, options: Options, edited: Collection[int] = ()
 ) -> Overlay:
-    """The overlay of an arranged plan: walls, review marks, ids, and hints to keep.
+    """The overlay of an arranged plan: walls, titles, review marks, ids, and hints to keep.
 
     `options` holds values of `pf_cad.overlay.OVERLAY_OPTIONS`; any that is missing has its default.
     `edited` holds the indices of the sources that the writer edits in place, whose drawn hints and
@@ -67,6 +71,7 @@ def compose(
     length_scale = length_scale_of(survey.pieces)
     survey, arrangement = _scaled(survey, arrangement, 1 / length_scale)
     items = list(draw_walls(survey, arrangement, *sizes)) if draws_walls else []
+    items += _storey_titles(survey, arrangement)
     if not options["final"]:
         items += review_marks(survey, arrangement)
         items += _kept_hints(survey, arrangement, edited)
@@ -89,6 +94,25 @@ def _scaled(survey: Survey, arrangement: Arrangement, factor: float) -> tuple[Su
     )
     pieces = tuple(piece.scaled(factor) for piece in survey.pieces)
     return replace(survey, pieces=pieces), replace(arrangement, placements=tuple(placements))
+
+
+def _storey_titles(survey: Survey, arrangement: Arrangement) -> Iterator[Text]:
+    """A title over each storey, if there are several. Those that lie on each other get a column."""
+    storeys = {rooms[0].storey: rooms for rooms in storeys_of(survey, arrangement)}
+    if len(storeys) < 2:
+        return
+    boxes = {name: shapely.total_bounds([*map(polygon, rooms)]) for name, rooms in storeys.items()}
+    taken: list[tuple[float, float]] = []
+    for storey in arrangement.storeys or storeys_in_order(survey.pieces):
+        left, _, right, top = boxes[storey.name].tolist()
+        x, y, pitch = (left + right) / 2, top + TITLE_RISE, HINT_SPACING * TITLE_HEIGHT
+        while any(
+            abs(x - other) < (right - left) / 2 and abs(y - level) < 0.99 * pitch
+            for other, level in taken
+        ):
+            y += pitch
+        taken.append((x, y))
+        yield Text(TITLE_LAYER, one_line(title_of(storey.name)), (x, y), TITLE_HEIGHT)
 
 
 def _kept_hints(

@@ -10,7 +10,16 @@ from typing import Any
 from pf_cad.errors import HintError, InputError
 from pf_cad.hints.ids import find_room
 from pf_cad.hooks import Budget, Solver
-from pf_cad.model import SURE_CONFIDENCE, Arrangement, Note, Survey, as_drawn, note_on
+from pf_cad.limits import MOST_SURVEY_ERROR, MOST_TOLERANCE
+from pf_cad.model import (
+    SURE_CONFIDENCE,
+    USUAL_TOLERANCE,
+    Arrangement,
+    Note,
+    Survey,
+    as_drawn,
+    note_on,
+)
 from pf_cad.pipeline import keywords
 from pf_cad.pipeline.doubts import accepted, with_layout_doubts
 from pf_cad.pipeline.registry import blaming, installed
@@ -31,6 +40,8 @@ def arrange(
     effort: float = 1.0,
     alternatives: int = 0,
     deadline: float | None = None,
+    tolerance: float = USUAL_TOLERANCE,
+    survey_error: float | None = None,
     north: float | None = None,
     control: Sequence[keywords.Control] = (),
     only: Sequence[str] = (),
@@ -41,8 +52,8 @@ def arrange(
     """Find the best arrangement of a survey's pieces, with its notes and any alternatives.
 
     The same seed gives the same result, unless `deadline` (in seconds from now) or `should_stop`
-    ends the search early. `north`, `control` and `only` are as on the command line. Other keywords
-    are the options of plugins.
+    ends the search early. `tolerance`, `survey_error`, `north`, `control` and `only` are as on the
+    command line. Other keywords are the options of plugins.
     """
     import numpy as np
 
@@ -55,6 +66,9 @@ def arrange(
     keywords.check_effort(effort)
     keywords.check_count("alternatives", alternatives)
     keywords.check_optional_number("deadline", deadline, "seconds")
+    keywords.check_length("tolerance", tolerance, MOST_TOLERANCE)
+    if survey_error is not None:
+        keywords.check_length("survey_error", survey_error, MOST_SURVEY_ERROR)
     keywords.check_optional_number("north", north, "degrees")
     keywords.check_type("should_stop", should_stop, Callable, "a function")
     keywords.check_type("on_progress", on_progress, Callable, "a function")
@@ -87,10 +101,11 @@ def arrange(
         return bool(stops)
 
     on_progress(0.0)
-    budget = Budget(effort, 1 + alternatives, is_over, on_progress)
+    budget = Budget(effort, 1 + alternatives, is_over, on_progress, tolerance)
+    stated = tuple(replace(piece, error=piece.error or survey_error) for piece in survey.pieces)
     with blaming(chosen, subject):
         try:
-            ranked = chosen.solve(survey, own_options, rng, budget)
+            ranked = chosen.solve(replace(survey, pieces=stated), own_options, rng, budget)
         except InputError as error:
             raise InputError(f"{subject}: {error}") from error
         if not ranked:
@@ -101,10 +116,12 @@ def arrange(
     on_progress(1.0)
 
     def finished(each: Arrangement, *notes: Note) -> Arrangement:
+        each = with_storeys(survey, each)
         missed = hint_notes(survey, each)
         each = georeferenced(survey, each, north, control)
         each = replace(each, notes=(*each.notes, *missed, *stops, *notes))
-        return reviewed(whole, _with_the_rest(whole, each), [piece.id for piece in survey.pieces])
+        each = with_storeys(whole, _with_the_rest(whole, each), may_doubt=False)
+        return reviewed(whole, each, [piece.id for piece in survey.pieces], tolerance)
 
     best, allowed = finished(best), []
     for other in others:
@@ -122,12 +139,28 @@ def _solver_for(survey: Survey) -> Solver:
     return installed().named(Solver, DEFAULT_SOLVER)
 
 
-def reviewed(survey: Survey, arrangement: Arrangement, solved: Collection[str] = ()) -> Arrangement:
+def with_storeys(survey: Survey, arrangement: Arrangement, may_doubt: bool = True) -> Arrangement:
+    """The arrangement with its storeys stacked as they lie, unless it has all of them already."""
+    from pf_cad.stacking.building import stacked
+
+    has_all = {each.name for each in arrangement.storeys} == {p.storey for p in survey.pieces}
+    return (
+        arrangement if has_all or survey.kind != "room" else stacked(survey, arrangement, may_doubt)
+    )
+
+
+def reviewed(
+    survey: Survey,
+    arrangement: Arrangement,
+    solved: Collection[str] = (),
+    tolerance: float = USUAL_TOLERANCE,
+) -> Arrangement:
     """The arrangement with the survey's notes, stored doubts, and a note on each unsure piece.
 
-    `solved` holds the ids of the pieces that a solver was given.
+    `solved` holds the ids of the pieces that a solver was given, and which must meet the
+    `tolerance`.
     """
-    from pf_cad.checks import annotation_notes, overlap_notes
+    from pf_cad.checks import accuracy_notes, annotation_notes, overlap_notes
 
     notes = list(arrangement.notes)
     if solved:
@@ -150,6 +183,8 @@ def reviewed(survey: Survey, arrangement: Arrangement, solved: Collection[str] =
         notes.append(note_on(unexplained, "close-second", "another place fits nearly as well"))
     elif arrangement.confidence < SURE_CONFIDENCE and not any(note.review for note in notes):
         notes.append(UNLIKELY)
+    if solved:
+        notes += accepted(accuracy_notes(survey, arrangement, tolerance), survey.checked)
     return replace(arrangement, notes=(*survey.notes, *notes))
 
 

@@ -10,7 +10,18 @@ from dataclasses import replace
 
 from pf_cad.files import checksum_of
 from pf_cad.hints.notation import as_lines
-from pf_cad.model import Arrangement, Doubt, Note, Piece, PlanMemo, Source, Survey, note_on
+from pf_cad.model import (
+    Arrangement,
+    Doubt,
+    Note,
+    Piece,
+    Placement,
+    PlanMemo,
+    Pose,
+    Source,
+    Survey,
+    note_on,
+)
 from pf_cad.strokes import Point
 
 # Codes of notes. These are found again in a drawing for as long as their cause is in it.
@@ -18,6 +29,7 @@ RECURRING = ("unclosed", "plain-room", "one-entity", "unseen", "xref", "hidden-r
 # Arranging causes these, but arranging again does not mend them.
 LASTING = ("split-dimension", "viewport", "control", "not-redrawn")
 UNFINISHED = ("time-out", "interrupted")  # of a search that was cut short
+INACCURATE = "inaccurate"  # arranging judges this anew, by its own tolerance
 OF_OUTLINES = ("unclosed", "unexplained", "absurd")  # settled by correcting the room's outline
 EDITED_SHARE = 0.002  # the share by which a perimeter must have changed
 SAME_PLACE = 1e-4  # of a perimeter
@@ -59,6 +71,8 @@ def with_layout_doubts(
     is_all_settled = len(settled) == len(survey.pieces)
     notes, unchecked, checked = list(arrangement.notes), set[str](), set[str]()
     for (_, doubt), pieces in _stored_doubts(survey, "layout").items():
+        if solved and doubt.code == INACCURATE:
+            continue
         ids = {piece.id for piece in pieces} or {""}  # "" stands for the whole plan
         if doubt.code in survey.checked:
             checked |= ids
@@ -72,16 +86,20 @@ def with_layout_doubts(
         ]
         if left or not (pieces or is_all_settled or "" in noted_again):
             notes += accepted([_carried_note(doubt, left)], survey.checked)
-    settled |= checked - unchecked
-    placements = tuple(
-        placement
-        if piece.id in settled
-        else replace(placement, confidence=min(placement.confidence, _stored_confidence(piece)))
-        for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
-    )
+    placements = []
+    for piece, placement in zip(survey.pieces, arrangement.placements, strict=True):
+        if piece.id not in settled and (accuracy := _stored_accuracy(piece, placement)):
+            placement = replace(placement, accuracy=accuracy)
+        if piece.id not in settled and piece.id not in checked - unchecked:
+            placement = replace(
+                placement, confidence=min(placement.confidence, _stored_confidence(piece))
+            )
+        placements.append(placement)
     plans = [] if is_all_settled or (checked and not unchecked) else _plan_memos(survey).values()
     confidence = min([arrangement.confidence, *(plan.confidence for plan in plans)])
-    return replace(arrangement, placements=placements, notes=tuple(notes), confidence=confidence)
+    return replace(
+        arrangement, placements=tuple(placements), notes=tuple(notes), confidence=confidence
+    )
 
 
 def hint_checksums(survey: Survey) -> set[str]:
@@ -166,6 +184,13 @@ def _unmended_entities(survey: Survey, number: int, doubt: Doubt) -> tuple[tuple
 
 def _stored_confidence(piece: Piece) -> float:
     return min((each.confidence for each in (piece.memo, piece.earlier) if each), default=1.0)
+
+
+def _stored_accuracy(piece: Piece, placement: Placement) -> float | None:
+    """The accuracy that an output stored, if the piece is still where that put it."""
+    is_dragged = piece.earlier is not None and piece.earlier.moved_since
+    has_stayed = placement.pose == Pose() and not is_dragged
+    return piece.memo.accuracy if piece.memo and has_stayed else None
 
 
 def _has_new_evidence(survey: Survey) -> bool:

@@ -68,7 +68,14 @@ def georeferenced(
     placements = tuple(
         replace(each, pose=each.pose.then(motion)) for each in arrangement.placements
     )
-    return replace(arrangement, placements=placements, notes=(*arrangement.notes, *notes))
+    # The building moves with the drawing.
+    storeys = tuple(
+        replace(each, pose=motion.inverse().then(each.pose).then(motion))
+        for each in arrangement.storeys
+    )
+    return replace(
+        arrangement, storeys=storeys, placements=placements, notes=(*arrangement.notes, *notes)
+    )
 
 
 def _targets(survey: Survey, control: Sequence[Control]) -> np.ndarray:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pf_cad.model import Arrangement, Note, PieceKind, Survey, as_drawn
-from pf_cad.pipeline.arrange import arrange, reviewed
+from pf_cad.model import USUAL_TOLERANCE, Arrangement, Note, PieceKind, Survey, as_drawn
+from pf_cad.pipeline.arrange import arrange, reviewed, with_storeys
 from pf_cad.pipeline.keywords import Control
 from pf_cad.pipeline.read import read
 from pf_cad.pipeline.write import check_outputs, with_cautions, write_files
@@ -28,6 +28,8 @@ class Settings:
     effort: float = 1.0
     alternatives: int = 0
     deadline: float | None = None
+    tolerance: float = USUAL_TOLERANCE
+    survey_error: float | None = None
     north: float | None = None
     control: tuple[Control, ...] = ()
     only: tuple[str, ...] = ()
@@ -85,6 +87,7 @@ def convert_job(job: Job, settings: Settings) -> Outcome:
     check_outputs(job.output, job.report, job.inputs, settings.force)
     survey = read_job(job.inputs, settings)
     arrangement = replace(as_drawn(survey), joints=find_joints(survey.pieces))
+    arrangement = with_storeys(survey, arrangement, may_doubt=False)
     return _write_outcome(job, settings, survey, reviewed(survey, arrangement))
 
 
@@ -99,6 +102,8 @@ def arrange_job(job: Job, settings: Settings, monitor: Monitor | None = None) ->
         effort=settings.effort,
         alternatives=max(settings.alternatives, SHOWN_ALTERNATIVES if job.report else 0),
         deadline=settings.deadline,
+        tolerance=settings.tolerance,
+        survey_error=settings.survey_error,
         north=settings.north,
         control=settings.control,
         only=settings.only,

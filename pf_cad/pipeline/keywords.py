@@ -44,6 +44,12 @@ def check_effort(value: Any) -> None:
         refuse("effort", value, "a positive number, such as 1")
 
 
+def check_length(name: str, value: Any, most: float) -> None:
+    """Raises InputError unless the value is a number above 0, and at most so many metres."""
+    if not isinstance(value, Real) or not 0 < float(value) <= most:
+        refuse(name, value, f"a number of metres, above 0 and up to {most:g}")
+
+
 def check_optional_number(name: str, value: Any, unit: str) -> None:
     """Raises InputError unless the value is a number or None."""
     if value is not None:

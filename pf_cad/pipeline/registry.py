@@ -31,6 +31,7 @@ CORE_OPTIONS = {
     *("inputs", "folder", "output", "report", "no_report", "force", "help", "json", "picture"),
     *("kind", "units", "profile", "hints", "checked", "north", "control", "only"),
     *("solver", "seed", "effort", "deadline", "alternatives", "should_stop", "on_progress"),
+    *("tolerance", "survey_error"),
     *("jobs", "suffix", "fingerprint", "time_limit", "scheduler"),
 }
 OPTION_TYPES = (str, int, float, bool, Path)

@@ -8,6 +8,7 @@ Start at `survey`, which runs the steps in order:
     rooms/           rooms, from closed outlines or between wall lines (see `polygonise`)
     fragments        fragments, and whether a job holds those or rooms
     buildings        which rooms are joined already
+    stairs           the flights that are drawn in each room
     names, storeys   what each room is called, and which storey it is on
     ownership        which room each entity moves with
     drawn_hints      pins and joins that the user drew

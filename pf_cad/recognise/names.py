@@ -54,7 +54,11 @@ def pieces_with_ids(rooms: Sequence[Room], sheet: Sheet) -> list[Piece]:
                 storey=sheet.storeys.get(anchor) or (memo.storey if memo else None),
                 entities=(anchor,) if anchor else (),
                 earlier=earlier,
-                elevation=median(elevations or [0.0]) * sheet.scale,
+                # An output that was drawn afresh is flat, and only its memos have the heights.
+                elevation=median(elevations or [0.0]) * sheet.scale
+                or (memo and memo.elevation)
+                or 0.0,
+                height=memo and memo.height,
                 memo=memo,
             )
         )

@@ -48,6 +48,7 @@ from pf_cad.recognise.scale import (
     source_with_scale,
 )
 from pf_cad.recognise.sheet import Sheet, with_wall_faces
+from pf_cad.recognise.stairs import with_stairs
 from pf_cad.recognise.storeys import with_storeys
 
 SWING_RADII = 0.15, 1.6  # metres
@@ -94,6 +95,7 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
     settled = {entity: room for symbol, room in seated for entity in symbol.entities}
     ownership = assign_owners(sheet, pieces, buildings, recorded, settled)
     pieces = with_reveals(pieces, sheet, symbols, found.wall_strokes, ownership)
+    pieces = with_stairs(pieces, sheet, ownership.owners)
     pieces, marks = with_marks(pieces, sheet, symbols, ownership.owners)
     pieces = with_both_sides_alike([with_stored_details(piece) for piece in pieces])
     pieces = with_names(pieces, found.rooms, sheet, ownership.owners, context.title, marks)

@@ -115,6 +115,11 @@ def kind_in(name: str) -> str | None:
     return _first_match("kinds", name)
 
 
+def shaft_in(name: str) -> str | None:
+    """The kind of shaft that a room's name speaks of: "lift", "duct", or None."""
+    return _first_match("shafts", name)
+
+
 def operation_in(name: str) -> Literal["slides", "folds"] | None:
     """How a door opens, if a name, such as that of its block, says that it slides or folds."""
     return cast(Literal["slides", "folds"] | None, _first_match("operations", name))

@@ -103,6 +103,8 @@ class PlanView(NamedTuple):
     view_box: str
     font_size: int  # that suits the plan's size
     rooms: list[RoomView]
+    assumed_walls: tuple[str, ...] = ()  # SVG path data
+    titles: tuple[tuple[str, int, int], ...] = ()  # of the storeys, each with its place
 
 
 def _grade(piece: Report) -> str:
@@ -114,7 +116,9 @@ def _grade(piece: Report) -> str:
 
 def arranged_view(report: Report) -> PlanView:
     """The plan as it was arranged."""
-    return _plan_view(report, [Pose(**piece["pose"]) for piece in report["pieces"]])
+    return _plan_view(
+        report, [Pose(**piece["pose"]) for piece in report["pieces"]], is_arranged=True
+    )
 
 
 def alternative_view(report: Report, other: Report) -> PlanView:
@@ -145,7 +149,7 @@ def drawn_view(report: Report) -> PlanView:
     return _plan_view(report, [shifts[piece["source"]] for piece in report["pieces"]])
 
 
-def _plan_view(report: Report, poses: list[Pose]) -> PlanView:
+def _plan_view(report: Report, poses: list[Pose], is_arranged: bool = False) -> PlanView:
     pairs = list(zip(report["pieces"], poses, strict=True))
     zoom = 100 / _length_scale(report)  # to centimetres
     corners = np.array([pose.apply(point) for piece, pose in pairs for point in piece["outline"]])
@@ -174,7 +178,32 @@ def _plan_view(report: Report, poses: list[Pose]) -> PlanView:
         path = "".join(_path(ring) + "Z" for ring in (outline, *holes))
         rooms.append(RoomView(number, piece, path, (x, y), openings, _grade(piece)))
     width, height = np.rint(size).astype(int) + 2 * MARGIN
-    return PlanView(f"{-MARGIN} {-MARGIN} {width} {height}", font_size, rooms)
+    if not is_arranged:
+        return PlanView(f"{-MARGIN} {-MARGIN} {width} {height}", font_size, rooms)
+
+    pose_of, walls = {piece["id"]: pose for piece, pose in pairs}, []
+    for joint in report["joints"]:
+        if joint.get("thickness_from") == "assumed":
+            sides = zip(joint["spans"], joint["pieces"], strict=True)
+            ends = np.vstack([shown(span, pose_of[room]) for span, room in sides])
+            walls.append(
+                _path(shapely.get_coordinates(shapely.multipoints(ends).convex_hull)) + "Z"
+            )
+    titles, storeys = [], report.get("storeys", ())
+    for storey in storeys if len(storeys) > 1 else ():
+        own = np.vstack(
+            [shown(p["outline"], pose) for p, pose in pairs if p["storey"] == storey["name"]]
+        )
+        titles.append(
+            (
+                storey["title"],
+                round((own[:, 0].min() + own[:, 0].max()) / 2),
+                round(own[:, 1].min()) - font_size,
+            )
+        )
+    top = MARGIN + 2 * font_size * bool(titles)
+    view_box = f"{-MARGIN} {-top} {width} {height + top - MARGIN}"
+    return PlanView(view_box, font_size, rooms, tuple(walls), tuple(titles))
 
 
 def _length_scale(report: Report) -> float:

@@ -18,6 +18,7 @@ from pf_cad.hints.checking import hint_results
 from pf_cad.hints.ids import door_ids, id_of
 from pf_cad.hints.notation import as_block, as_lines
 from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Pose, Question, Span, Survey
+from pf_cad.stacking.order import title_of
 
 Report = dict[str, Any]
 
@@ -55,6 +56,19 @@ def describe_job(survey: Survey, arrangement: Arrangement, written: Sequence[Pat
             for piece, placement in zip(survey.pieces, arrangement.placements, strict=True)
         ],
         "joints": [_describe_joint(joint, survey, digits) for joint in arrangement.joints],
+        "storeys": [
+            {
+                "name": each.name,
+                "title": title_of(each.name),
+                "elevation_m": round(each.elevation, 4),
+                "elevation_from": "measured" if each.is_elevation_measured else "assumed",
+                "pose": asdict(each.pose),
+                "confidence": round(each.confidence, 4),
+            }
+            for each in arrangement.storeys
+        ],
+        "survey_errors_m": arrangement.errors
+        and {key: round(value, 4) for key, value in asdict(arrangement.errors).items()},
         "overlaps": [
             {"pieces": [first.id, second.id], "area_m2": round(area, 2 * digits - 5)}
             for first, second, area in overlaps(placed)
@@ -115,6 +129,9 @@ def _describe_piece(piece: Piece, placement: Placement, survey: Survey, digits: 
         "area_m2": rounded_area(piece, 6),
         "pose": asdict(placement.pose),
         "confidence": round(placement.confidence, 4),
+        "accuracy_m": placement.accuracy and round(placement.accuracy, 4),
+        "elevation_m": piece.elevation,
+        "height_m": piece.height,
         "outline": rounded(piece.outline),
         "holes": [rounded(hole) for hole in piece.holes],
         "openings": [
@@ -133,6 +150,11 @@ def _describe_joint(joint: Joint, survey: Survey, digits: int) -> Report:
         "openings": [side.opening for side in sides],
         "doors": [id_of(side, survey) for side in sides] if is_door else [],
         "thickness": round(joint.thickness, digits),
+        "thickness_from": joint.thickness_from,
+        "spans": [
+            [[round(each, digits) for each in point] for point in (side.start, side.end)]
+            for side in sides
+        ],
         "offset": round(joint.offset, 4),
         "angle": round(joint.angle, 5),
         "corner_miss": None if joint.corner_miss is None else round(joint.corner_miss, 4),

@@ -1,9 +1,10 @@
-"""The adjustment of a layout of rooms, by iteratively reweighted least squares (IRLS).
+"""The quick adjustment of each layout that a search tries, by reweighted least squares (IRLS).
 
 It spreads measuring errors over all joints, and finds the walls' thickness. The unknowns are a
 shift for each body, as x and y, and last the plan's usual thickness. Each wall's own thickness is
 the gap that results. It is drawn towards the usual one, but the weights are robust, so a wall that
-the other joints show to be thicker stays thicker.
+the other joints show to be thicker stays thicker. Only the chosen layout has the full adjustment of
+`pf_cad.assemble.network`.
 """
 
 from typing import NamedTuple
@@ -32,10 +33,15 @@ class _NormalEquations(NamedTuple):
     rhs: np.ndarray
 
 
-def adjust(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -> Layout:
+def adjust(
+    scorer: Scorer,
+    layout: Layout,
+    held: np.ndarray | None = None,
+    reach: float = ADJUST.tape_reaches[0],
+) -> Layout:
     """The layout with the shifts and thickness that best suit its contacts and measured lengths.
 
-    The `held` bodies do not move.
+    The `held` bodies do not move. A taped length counts only if it is missed by less than `reach`.
     """
     if scorer.constraints.thickness is not None:
         layout = layout._replace(thickness=scorer.constraints.thickness)
@@ -45,7 +51,7 @@ def adjust(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -> La
         (roughness**2 - 1) * (guess < ADJUST.thickest_partition) / ADJUST.partition_sigma**2
     )
     for cutoff in ADJUST.cutoffs:
-        matrix, rhs = _normal_equations(scorer, layout, cutoff * roughness**0.5)
+        matrix, rhs = _normal_equations(scorer, layout, cutoff * roughness**0.5, reach)
         matrix[-1, -1] += prior_weight
         rhs[-1] += (ADJUST.usual_partition - layout.thickness) * prior_weight
         rhs[-1] += (guess - layout.thickness) * ADJUST.guess_sigma**-2
@@ -104,13 +110,12 @@ def with_found_thickness(scorer: Scorer, layout: Layout) -> Layout:
     return layout._replace(thickness=max(float(thickness), 0.0))
 
 
-def misclosures(scorer: Scorer, layout: Layout) -> list[Misclosure]:
+def _misclosures(scorer: Scorer, layout: Layout, reach: float) -> list[Misclosure]:
     """The misclosure of each measured distance and wall thickness that shifting rooms may meet."""
     constraints, world, found = scorer.constraints, scorer.world, []
     for tape in constraints.tapes:
-        span = tape.span(layout)
-        residual = abs(span) - (tape.hint.length or 0)
-        if abs(residual) < ADJUST.max_tape_residual:
+        span, residual = tape.span(layout), tape.excess(layout)
+        if abs(residual) < reach:
             found.append(Misclosure(tape.bodies, span / (abs(span) + 1e-9), residual))
     for pieces, hint in constraints.neighbours:
         if hint.length is not None:
@@ -123,7 +128,7 @@ def misclosures(scorer: Scorer, layout: Layout) -> list[Misclosure]:
 
 def position_sigmas(scorer: Scorer, layout: Layout) -> np.ndarray:
     """The standard deviation of each body's place about the plan's centre, from the covariance."""
-    matrix = _normal_equations(scorer, layout, ADJUST.cutoffs[-1]).matrix
+    matrix = _normal_equations(scorer, layout, ADJUST.cutoffs[-1], ADJUST.tape_reaches[0]).matrix
     covariance = np.linalg.inv(matrix)[:-1, :-1]
     both = covariance[::2, ::2] + covariance[1::2, 1::2]
     main = scorer.puzzle.main_component(layout)
@@ -131,14 +136,16 @@ def position_sigmas(scorer: Scorer, layout: Layout) -> np.ndarray:
     return np.sqrt(np.maximum(variances, 0))
 
 
-def _normal_equations(scorer: Scorer, layout: Layout, cutoff: float) -> _NormalEquations:
+def _normal_equations(
+    scorer: Scorer, layout: Layout, cutoff: float, reach: float
+) -> _NormalEquations:
     size, tape_weight = 2 * len(layout.shifts) + 1, ADJUST.tape_sigma**-2
     matrix, rhs = equations = _NormalEquations(np.zeros((size, size)), np.zeros(size))
     matrix.flat[:: size + 1], matrix[-1, -1] = ADJUST.damping, ADJUST.guess_sigma**-2
     _observe_contacts(equations, scorer.world, scorer.contacts(layout), layout.thickness, cutoff)
     if scorer.constraints.thickness is not None:
         matrix[-1, -1] += 100 * tape_weight
-    for bodies, direction, residual in misclosures(scorer, layout):
+    for bodies, direction, residual in _misclosures(scorer, layout, reach):
         jacobian = np.zeros(size)
         jacobian[:-1].view(complex)[bodies] = -direction, direction
         matrix += np.outer(jacobian, jacobian) * tape_weight

@@ -275,7 +275,8 @@ class AdjustConfig(NamedTuple):
     # Residuals far past this many sigmas are taken for real steps and thick walls. The cutoff
     # tightens with each iteration, so that a poor start cannot hide a true constraint.
     cutoffs: tuple[float, ...] = (5.0, 2.5, 1.5, 1.5)
-    max_tape_residual: float = 0.25  # past it, pulling would hide a wrong layout or a wrong tape
+    # Past the first, a tape may be wrong, so a layout is tried both as it is and pulled to meet it.
+    tape_reaches: tuple[float, float] = (0.25, 4.0)
     damping: float = 0.05
     min_door_gap_weight: float = 10.0  # a door holds its rooms together, however thick its wall
     penetration_weight: float = 200.0  # with which overlapping rooms push each other out
@@ -290,8 +291,12 @@ class ReviewConfig(NamedTuple):
     stray_confidence: float = 0.12  # under which a room that no door joins is parked
     outbuilding_confidence: float = 0.6  # the same beside a finished plan, where it may stand apart
     rough_confidence: float = 0.7  # at most, for a room that was only estimated
-    tape_tolerance: float = 0.01  # within which a measured length is met
+    same_place: float = 0.01  # within which a dragged room has snapped already
     width_mismatch: float = 0.35  # between the two sides of a door, past which it is suspect
+    mirror_suspects: int = 2  # rooms that are tried mirrored
+    aligned: float = 0.1  # step within which a wall is in line, in choosing those
+    mirror_width: int = 6  # of the beam that places one
+    mirror_gain: float = 8.0  # in score, from which it is flagged
     near_rival: float = 6.0  # a rival that is this close is named in a note
     question_candidates: int = 40
     max_answers: int = 4

@@ -11,7 +11,7 @@ from pf_cad.assemble.rooms.problem import OUTDOOR, Bodies, Puzzle
 from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
 from pf_cad.geometry import as_pairs
 from pf_cad.geometry.packed import THICKEST_WALL
-from pf_cad.hints.checking import outer_perimeter, parts_of, tolerance
+from pf_cad.hints.checking import outer_ring, parts_of, tolerance
 from pf_cad.model import Constraint
 
 
@@ -26,6 +26,10 @@ class Tape(NamedTuple):
         """The vector from the first point to the second, in a layout."""
         first, second = self.points * layout.turns[self.bodies] + layout.shifts[self.bodies]
         return complex(second - first)
+
+    def excess(self, layout: Layout) -> float:
+        """How much longer it is in a layout than it was measured."""
+        return abs(self.span(layout)) - (self.hint.length or 0)
 
 
 def forbidden_mates(puzzle: Puzzle) -> np.ndarray:
@@ -155,7 +159,9 @@ class Constraints:
             exits = (self._door_flats == flat) & (self._door_flats[mates] != flat)
             further_exits += max(exits.sum() - 1, 0)
         lengths = [(abs(tape.span(layout)), tape.hint) for tape in self.tapes]
-        lengths += [(outer_perimeter(self._indoors(layout, world), h), h) for h in self.perimeters]
+        lengths += [
+            (outer_ring(self._indoors(layout, world), h).length, h) for h in self.perimeters
+        ]
         # A tape can be misread, so a length that is missed counts for less than a broken join.
         residuals = [abs(found - (hint.length or 0)) / tolerance(hint) for found, hint in lengths]
         missed = sum(min(2 * residual**2, SCORE.broken_hint / 3) for residual in residuals)

@@ -9,7 +9,7 @@ import shapely
 
 from pf_cad.assemble.common.problem import Layout, Problem
 from pf_cad.assemble.rooms.config import PROBLEM
-from pf_cad.geometry import as_complex, as_pairs, main_directions, unit
+from pf_cad.geometry import as_complex, as_pairs, as_pose, main_directions, unit
 from pf_cad.geometry.packed import (
     DOOR,
     OPEN_PLAN,
@@ -21,6 +21,7 @@ from pf_cad.geometry.packed import (
 )
 from pf_cad.geometry.records import Records, records_of
 from pf_cad.model import ROOM_TYPES, Piece, Survey
+from pf_cad.stacking.floor import Floor
 
 # The bits of `Bodies.wall_flags`
 OUTDOOR = 1  # it belongs to a balcony
@@ -83,6 +84,7 @@ class Puzzle(Problem):
     headings: np.ndarray  # (bodies,) a body's point z was drawn at z * heading + centre
     walls: np.ndarray  # for each wall of `bodies`, its edge in `shapes`
     openings: np.ndarray  # likewise for each opening; those that meet inside a body are left out
+    below: Floor | None = None  # the storey that this one stands on, if that has been arranged
 
     @property
     def opening_bodies(self) -> np.ndarray:
@@ -110,6 +112,14 @@ class Puzzle(Problem):
         """Which bodies the user has moved by hand since pfcad placed them, and has not pinned."""
         moved = [bool(piece.earlier and piece.earlier.moved_since) for piece in self.survey.pieces]
         return (np.bincount(self.piece_bodies, moved) > 0) & ~self.pinned
+
+    @cached_property
+    def measured_thickness(self) -> float:
+        """The median of the walls that doors' reveals and hints give, or 0 if they give none."""
+        reveals = self.records.reveals[self.openings][self.bodies.opening_kind == DOOR]
+        hinted = [hint.length or 0 for hint in self.survey.constraints if hint.kind == "thickness"]
+        measured = [*reveals[~np.isnan(reveals)], *hinted]
+        return float(np.median(measured)) if measured else 0.0
 
     @cached_property
     def setting(self) -> Setting:
@@ -184,6 +194,13 @@ class Puzzle(Problem):
             root=root,
             pinned=pinned,
         )
+
+    def placed(self, layout: Layout) -> list[Piece]:
+        """The pieces of a layout's main component, where it puts them."""
+        turns, main = layout.turns / self.headings, self.main_component(layout)
+        poses = list(map(as_pose, turns, layout.shifts - self.centres * turns))
+        pairs = zip(self.survey.pieces, self.piece_bodies.tolist(), strict=True)
+        return [piece.moved(poses[body]) for piece, body in pairs if main[body]]
 
     def seed(self, body: int, thickness: float) -> Layout:
         """The partial layout in which only this body is placed."""

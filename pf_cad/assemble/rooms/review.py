@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from pf_cad.assemble.common.confidence import Confidence, Feature
+from pf_cad.assemble.common.confidence import MAX_MARGIN, MAX_RIVALS, Confidence, Feature
 from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.common.result import (
     PARKING_GAP,
@@ -16,19 +16,21 @@ from pf_cad.assemble.common.result import (
 )
 from pf_cad.assemble.rooms.adjust import (
     adjust,
-    misclosures,
     position_sigmas,
     straighten,
-    with_found_thickness,
 )
-from pf_cad.assemble.rooms.config import REVIEW
+from pf_cad.assemble.rooms.config import REVIEW, SEARCH
 from pf_cad.assemble.rooms.doubts import close_seconds, flaws
+from pf_cad.assemble.rooms.mirrors import mirror_notes
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.assemble.rooms.questions import questions
 from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.starts import earlier_layout, unmoved_bodies
 from pf_cad.geometry import as_pose, main_directions, polygon
 from pf_cad.model import Arrangement, Pose, Question
+from pf_cad.stacking.config import STACKING
+from pf_cad.stacking.floor import Floor
+from pf_cad.stacking.registration import register
 
 OVERSTATED_TEMPERATURE = 2.5
 
@@ -41,12 +43,52 @@ def conclude(
     Each has poses in the drawing's frame, joints, confidence and notes. Without `polish`, layouts
     are neither adjusted once more nor rid of stray rooms.
     """
-    review = RoomReview(scorer, ranked, polish)
+    review = RoomReview(
+        scorer, _with_support(scorer.puzzle, _without_restatements(scorer, ranked)), polish
+    )
     best, *others = review.conclude(count)
-    if scorer.clues:
-        layout, mates, _ = review.candidates[review.choose(1)[0]]
-        best = replace(best, notes=(*best.notes, *scorer.clues.notes(layout, mates)))
-    return [best, *others]
+    layout, mates, _ = review.candidates[review.choose(1)[0]]
+    notes = [*scorer.clues.notes(layout, mates)] if scorer.clues else []
+    notes += mirror_notes(scorer, layout) if polish else []
+    return [replace(best, notes=(*best.notes, *notes)), *others]
+
+
+def _without_restatements(scorer: Scorer, ranked: list[Candidate]) -> list[Candidate]:
+    """The candidates, less those that join the same doors as a better one across other walls.
+
+    How thick the walls are is a matter of accuracy, and not of where the rooms belong.
+    """
+    best: dict[bytes | int, Candidate] = {}
+    for number, each in enumerate(ranked[:MAX_RIVALS]):
+        is_connected = not np.ptp(scorer.door_components(each.mates))
+        first = best.setdefault(each.mates.tobytes() if is_connected else number, each)
+        if (
+            first is not each
+            and abs(first.layout.thickness - each.layout.thickness) < SEARCH.other_thickness
+        ):
+            best[number] = each
+    return list(best.values())
+
+
+def _with_support(puzzle: Puzzle, ranked: list[Candidate]) -> list[Candidate]:
+    """The candidates, ranked again by how well each stands on the storey below.
+
+    Only the first few are registered. The others are taken to stand as those usually do.
+    """
+    if puzzle.below is None:
+        return ranked
+    close = [
+        each
+        for each in ranked[: STACKING.supported_layouts]
+        if each.score > ranked[0].score - MAX_MARGIN
+    ]
+    gains = [register(Floor(puzzle.placed(each.layout)), puzzle.below)[0].score for each in close]
+    gains += [float(np.quantile(gains, 0.25))] * (len(ranked) - len(gains))
+    rescored = (
+        each._replace(score=each.score + STACKING.support_weight * gain)
+        for each, gain in zip(ranked, gains, strict=True)
+    )
+    return sorted(rescored, key=lambda each: -each.score)
 
 
 class RoomReview(Review):
@@ -96,11 +138,11 @@ class RoomReview(Review):
         if held.any():
             layout = _held_in_place(puzzle, layout, held)
         if self.polish:
-            layout, held = _polished(self.scorer, layout, held)
+            layout = adjust(self.scorer, straighten(self.scorer, layout, held), held)
         if held.any():  # a dragged room that has snapped before need not move again
             moves = abs(layout.shifts - puzzle.centres)
             moves += abs(layout.turns - puzzle.headings) * puzzle.bodies.radius
-            held = held | (puzzle.dragged & (moves < REVIEW.tape_tolerance))
+            held = held | (puzzle.dragged & (moves < REVIEW.same_place))
         poses = _body_poses(puzzle, layout, held)
         return layout, [poses[body] for body in puzzle.piece_bodies]
 
@@ -131,24 +173,6 @@ def _without_strays(scorer: Scorer, candidate: Candidate, confidence: np.ndarray
     stray[puzzle.root] = False
     own_components = layout.components.max() + np.cumsum(stray)
     return layout._replace(components=np.where(stray, own_components, layout.components))
-
-
-def _polished(scorer: Scorer, layout: Layout, held: np.ndarray) -> tuple[Layout, np.ndarray]:
-    """The layout after a last adjustment, and the bodies that are still held.
-
-    Held bodies stay, unless a measured length needs them to give a little.
-    """
-    puzzle = scorer.puzzle
-    layout = adjust(scorer, straighten(scorer, layout, held), held)
-    residuals = [each.residual for each in misclosures(scorer, layout)]
-    if scorer.constraints.thickness is not None:
-        residuals.append(with_found_thickness(scorer, layout).thickness - layout.thickness)
-    if held.sum() > 1 and any(abs(residual) > REVIEW.tape_tolerance for residual in residuals):
-        anchor = puzzle.root if held[puzzle.root] else held.argmax()
-        freed = adjust(scorer, layout, np.arange(puzzle.size) == anchor)
-        held = held & (abs(freed.shifts - layout.shifts) < REVIEW.tape_tolerance / 2)
-        layout = adjust(scorer, _held_in_place(puzzle, freed, held), held)
-    return layout, held
 
 
 def _held_in_place(puzzle: Puzzle, layout: Layout, held: np.ndarray) -> Layout:

@@ -182,7 +182,8 @@ class Scorer:
             )
             penalty += SCORE.building_cost * max(int(buildings) - 1, 0)
         if self.constraints.thickness is None:
-            penalty += SCORE.thick_wall_cost * max(layout.thickness - SCORE.thickest_usual_wall, 0)
+            thickest = max(SCORE.thickest_usual_wall, self.puzzle.measured_thickness)
+            penalty += SCORE.thick_wall_cost * max(layout.thickness - thickest, 0)
         if self.puzzle.survey.constraints:
             penalty += self.constraints.penalty(layout, evidence, mates, self.world)
         if self.clues:

@@ -13,7 +13,7 @@ from pf_cad.assemble.rooms.adjust import adjust, straighten
 from pf_cad.assemble.rooms.builder import Builder
 from pf_cad.assemble.rooms.buildings import partings
 from pf_cad.assemble.rooms.clues.hypothesis import Guidance
-from pf_cad.assemble.rooms.config import CORRIDORS, SEARCH
+from pf_cad.assemble.rooms.config import ADJUST, CORRIDORS, SEARCH
 from pf_cad.assemble.rooms.removal import related_removal, still_connected, worst_removal
 from pf_cad.assemble.rooms.score import Beliefs, Scorer
 from pf_cad.assemble.rooms.starts import earlier_layout, snap
@@ -39,6 +39,10 @@ class Search(NeighbourhoodSearch):
         self._builder = next(self._builders)
         given = scorer.constraints.thickness
         self._guesses = SEARCH.thickness_guesses if given is None else (given,)
+        if (measured := scorer.puzzle.measured_thickness) > max(
+            self._guesses
+        ) + SEARCH.other_thickness and given is None:
+            self._guesses = (*self._guesses, measured)
         self._clue_guesses = scorer.clues.first_guesses() if scorer.clues else []
         self._tried: dict[int, LayoutSet] = {}  # by the step of their thickness
         self._parents: list[Layout] = []  # of a large floor, each built afresh
@@ -55,12 +59,18 @@ class Search(NeighbourhoodSearch):
         """
         adjusted: list[Layout] = []
         for layout in layouts:
-            if len(adjusted) == most:
+            if len(adjusted) >= most:
                 break
             if self._tried_at(layout.thickness).add_if_new(layout):
                 if self._is_large:
                     layout = straighten(self.scorer, layout)
                 adjusted.append(adjust(self.scorer, layout))
+                near, far = ADJUST.tape_reaches
+                if any(
+                    near < abs(tape.excess(adjusted[-1])) < far
+                    for tape in self.scorer.constraints.tapes
+                ):
+                    adjusted.append(adjust(self.scorer, adjusted[-1], reach=far))
         self.work += SEARCH.scoring_work * self.puzzle.size * len(adjusted)
         self._keep(self.scorer.candidates(adjusted))
 

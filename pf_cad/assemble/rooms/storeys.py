@@ -1,14 +1,16 @@
 """Splitting a survey of rooms into puzzles, and putting their arrangements together again."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import shapely
 import shapely.affinity
 
 from pf_cad.assemble.common.result import PARKING_GAP
+from pf_cad.assemble.network.adjustment import adjusted
 from pf_cad.assemble.rooms.buildings import other_buildings
 from pf_cad.assemble.rooms.config import PROBLEM, REVIEW
 from pf_cad.assemble.rooms.duplicates import solve_without_duplicates
@@ -21,12 +23,18 @@ from pf_cad.meetings import find_joints
 from pf_cad.model import (
     SURE_CONFIDENCE,
     Arrangement,
+    Piece,
     Placement,
     Pose,
     Survey,
     as_drawn,
     note_on,
 )
+from pf_cad.stacking.building import floor_of, rooms_apart, stacked
+from pf_cad.stacking.config import STACKING
+from pf_cad.stacking.drawing import side_by_side
+from pf_cad.stacking.floor import Floor
+from pf_cad.stacking.order import storeys_in_order
 
 Solve = Callable[[Puzzle, Budget], list[Arrangement]]
 
@@ -34,40 +42,88 @@ SEPARATE = "no door or wall joins it to the rest, so it is arranged as a buildin
 
 
 def solve_storeys(
-    survey: Survey, budget: Budget, solve: Callable[[Puzzle, Budget], list[Arrangement]]
+    survey: Survey,
+    budget: Budget,
+    solve: Callable[[Puzzle, Budget], list[Arrangement]],
+    polish: bool = True,
 ) -> list[Arrangement]:
     """Arrange a survey of rooms, best first, by calling `solve` for each storey's puzzle.
 
-    Storeys are never joined to each other. This also refuses a survey past the limits, sets aside
-    a room that was measured twice, fits rough rooms round the measured ones, and solves each of
-    several buildings on its own.
+    Storeys are solved from the lowest up, stacked, and drawn side by side. With `polish`, the whole
+    building then has its network adjustment, which gives each room's accuracy.
+
+    This also refuses a survey past the limits, sets aside a room that was measured twice, fits rough
+    rooms round the measured ones, and solves each of several buildings on its own.
     """
-    storeys = list(dict.fromkeys(piece.storey for piece in survey.pieces))
+    names = [storey.name for storey in storeys_in_order(survey.pieces)]
+    parts = [survey.part([p for p in survey.pieces if p.storey == name]) for name in names]
+    ranked: list[list[Arrangement]] = []
+    for number, part in enumerate(parts):
+        below = _support(parts[number - 1], ranked[-1][0]) if number else None
+        solve_storey = partial(
+            _solve_storey, budget=budget.part(number, len(parts)), solve=solve, below=below
+        )
+        ranked.append(_solve_measured_first(part, solve_storey))
+    return [
+        _finished(survey, each, budget, polish, is_best=not number)
+        for number, each in enumerate(_all_combined(survey, ranked, budget))
+    ]
 
-    def solved(part: Survey, budget: Budget) -> list[Arrangement]:
-        return _solve_measured_first(part, lambda rooms: _solve_storey(rooms, budget, solve))
 
-    if len(storeys) == 1:
-        return solved(survey, budget)
-    parts = [survey.part([p for p in survey.pieces if p.storey == s]) for s in storeys]
-    ranked = [solved(part, budget.part(number, len(parts))) for number, part in enumerate(parts)]
-    return _all_combined(survey, parts, ranked, budget)
+def _support(survey: Survey, plan: Arrangement) -> Floor | None:
+    """An arranged storey as a guide to the one above, if it is likely enough to be right."""
+    confidence = np.mean([placement.confidence for placement in plan.placements])
+    return (
+        floor_of(survey, plan, survey.pieces[0].storey)
+        if confidence > STACKING.least_support
+        else None
+    )
+
+
+def _finished(
+    survey: Survey, plan: Arrangement, budget: Budget, polish: bool, is_best: bool
+) -> Arrangement:
+    """The plan with its storeys stacked, each building adjusted, and the storeys set out."""
+    plan = stacked(survey, plan)
+    apart = rooms_apart(plan)
+    buildings: list[list[Piece]] = []
+    for storey in plan.storeys:  # one that may lie otherwise must not pull at the one below
+        rooms = [
+            room for room in survey.pieces if room.storey == storey.name and room.id not in apart
+        ]
+        if buildings and storey.confidence >= SURE_CONFIDENCE:
+            buildings[-1] += rooms
+        else:
+            buildings.append(rooms)
+    parked = {room for note in plan.notes if note.code == "parked" for room in note.pieces}
+    for note in plan.notes:
+        if note.code == "separate-building":
+            buildings.append([survey.piece(room) for room in note.pieces if room not in parked])
+    for rooms in filter(None, buildings if polish else []):
+        plan = adjusted(survey, plan, rooms, budget.tolerance, is_best and not budget.is_over())
+    return side_by_side(survey, plan) if len(plan.storeys) > 1 else plan
 
 
 def _all_combined(
-    survey: Survey, parts: list[Survey], ranked: list[list[Arrangement]], budget: Budget
+    survey: Survey, ranked: list[list[Arrangement]], budget: Budget, parts: Sequence[Survey] = ()
 ) -> list[Arrangement]:
-    """The arrangements of a survey, best first, from those of its parts."""
+    """The arrangements of a survey, best first, from those of its parts.
+
+    If the `parts` are given, they are buildings of one storey, which must not lie on each other.
+    """
     best = [each[0] for each in ranked]
     # An alternative changes one part.
     others = [(number, other) for number, each in enumerate(ranked) for other in each[1:]]
     others.sort(key=lambda pair: -pair[1].confidence / (best[pair[0]].confidence + 1e-9))
     choices = [best, *([*best[:number], other, *best[number + 1 :]] for number, other in others)]
-    return [_combined(survey, parts, chosen) for chosen in choices[: budget.arrangements]]
+    return [
+        _combined(survey, _apart(parts, chosen) if parts else chosen)
+        for chosen in choices[: budget.arrangements]
+    ]
 
 
-def _combined(survey: Survey, parts: list[Survey], solved: list[Arrangement]) -> Arrangement:
-    placements = {p.piece: p for each in _side_by_side(parts, solved) for p in each.placements}
+def _combined(survey: Survey, solved: list[Arrangement]) -> Arrangement:
+    placements = {p.piece: p for each in solved for p in each.placements}
     return Arrangement(
         tuple(placements[piece.id] for piece in survey.pieces),
         tuple(joint for each in solved for joint in each.joints),
@@ -77,7 +133,9 @@ def _combined(survey: Survey, parts: list[Survey], solved: list[Arrangement]) ->
     )
 
 
-def _solve_storey(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangement]:
+def _solve_storey(
+    survey: Survey, budget: Budget, solve: Solve, below: Floor | None = None
+) -> list[Arrangement]:
     puzzle = Puzzle.of(survey)
     if puzzle.size > 1 and (
         puzzle.size > MOST_LOOSE_ROOMS or len(puzzle.openings) > MOST_LOOSE_OPENINGS
@@ -89,7 +147,7 @@ def _solve_storey(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangem
 
     def solve_or_keep(puzzle: Puzzle) -> list[Arrangement]:
         if puzzle.size > 1:
-            return solve(puzzle, budget)
+            return solve(replace(puzzle, below=below), budget)
         joints = find_joints(puzzle.survey.pieces)
         return [replace(as_drawn(puzzle.survey), joints=joints)]
 
@@ -103,19 +161,19 @@ def _solve_storey(survey: Survey, budget: Budget, solve: Solve) -> list[Arrangem
     finished = replace(budget, on_progress=lambda share: None)
     solved = [_solve_storey(part, finished, solve) for part in parts]
     notes = [note_on(building, "separate-building", SEPARATE) for building in others]
-    combined = _all_combined(survey, parts, solved, budget)
+    combined = _all_combined(survey, solved, budget, parts)
     return [replace(each, notes=(*each.notes, *notes)) for each in combined]
 
 
-def _side_by_side(parts: list[Survey], solved: list[Arrangement]) -> list[Arrangement]:
-    """Shift each storey or building that was rearranged, if it came to lie on another."""
+def _apart(parts: Sequence[Survey], solved: list[Arrangement]) -> list[Arrangement]:
+    """Shift each building that was rearranged, if it came to lie on another."""
     boxes = [
         shapely.box(*shapely.total_bounds([polygon(piece) for piece in each.placed(part)]))
         for part, each in zip(parts, solved, strict=True)
     ]
     result = []
     for number, each in enumerate(solved):
-        # Storeys of one file were drawn as the user wants them. Those of two only share an origin.
+        # Buildings of one file were drawn as the user wants them. Those of two only share an origin.
         stayed = any(placement.pose == Pose() for placement in each.placements)
         shares_file = any(p.source == parts[0].pieces[0].source for p in parts[number].pieces)
         sources = parts[number].sources

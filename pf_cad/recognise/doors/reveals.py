@@ -1,13 +1,14 @@
-"""The depth of an opening's reveal, from its two jambs or from the drawn far face of its wall."""
+"""The thickness of walls: from an opening's two jambs, or from the drawn far face of a wall."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex, as_shapes, polygon
-from pf_cad.model import Piece
+from pf_cad.geometry import as_complex, as_point, as_shapes, polygon
+from pf_cad.model import Piece, Point, Wall
 from pf_cad.recognise.doors.seats import inward_normals
 from pf_cad.recognise.doors.symbols import Symbol
 from pf_cad.recognise.ownership import Ownership
@@ -20,6 +21,9 @@ SHALLOWEST_JAMB = 0.02
 LINING = 0.09  # by which a jamb may stand beside the opening's end
 SAME_DEPTH = 0.03  # between the two sides of one opening
 BESIDE_JAMB = 0.12  # along the wall, to where its thickness is taken
+SHORTEST_FACE = 0.6  # whose far side is looked for
+
+PROBED_SHARE = 0.3  # of its length, at whose two ends the wall must be equally thick
 
 
 def with_reveals(
@@ -29,38 +33,56 @@ def with_reveals(
     wall_strokes: Collection[int],
     ownership: Ownership,
 ) -> list[Piece]:
-    """The pieces with the reveal of each opening for which one is drawn.
+    """The pieces with the reveal of each opening, and each other wall, for which that is drawn.
 
     `wall_strokes` were found to be walls, whatever their layers.
     """
-    rooms = np.array([number for number, piece in enumerate(pieces) for _ in piece.openings])
-    if not len(rooms):
-        return list(pieces)
-    ends = as_complex([end for p in pieces for o in p.openings for end in (o.start, o.end)])
-    spans, shapes = Segments(ends[::2], ends[1::2], rooms), np.array([*map(polygon, pieces)])
-    outwards = -inward_normals(spans.starts, spans.ends, shapes[rooms])
-
+    shapes = np.array([*map(polygon, pieces)])
+    spans = _spans([[(o.start, o.end) for o in piece.openings] for piece in pieces])
+    outwards = -inward_normals(spans.starts, spans.ends, shapes[spans.strokes])
     shown = ~sheet.hidden & (sheet.styles != "dashed")
     may_be_jamb = shown & np.isin(sheet.roles, (*BOUNDING_ROLES, *OPENING_ROLES))
     may_be_jamb[[stroke for symbol in symbols for stroke in symbol.leaves]] = False
-    ids = np.array([piece.id for piece in pieces])[rooms]
+    ids = np.array([piece.id for piece in pieces])[spans.strokes]
     depths = _jamb_depths(sheet, sheet.segments_of(may_be_jamb), spans, ids, outwards)
 
     is_wall = sheet.roles == "wall"
     is_wall[list(wall_strokes)] = True
+    measured: list[list[Wall]] = [[] for _ in pieces]
     if (is_wall := is_wall & shown).any():
         walls, strokes = sheet.segments_of(is_wall), sheet.drawing.strokes
         owners = ownership.beside | ownership.owners
         bodies = np.array([*(piece.group or piece.id for piece in pieces), ""])
         wall_bodies = bodies[[owners.get(stroke.entity, -1) for stroke in strokes]][walls.strokes]
-        faces = _face_depths(walls, wall_bodies, spans, bodies[rooms], outwards, shapes)
+        faces = _face_depths(walls, wall_bodies, spans, bodies[spans.strokes], outwards, shapes)
         depths = np.where(np.isnan(depths), faces, depths)
+
+        edges = _spans([list(pairwise((*piece.outline, piece.outline[0]))) for piece in pieces])
+        edges = edges.where(edges.lengths > SHORTEST_FACE)
+        reach = (edges.ends - edges.starts) * PROBED_SHARE / 2
+        middles = Segments(edges.middles - reach, edges.middles + reach, edges.strokes)
+        faces = _face_depths(
+            walls, wall_bodies, middles, bodies[edges.strokes], -1j * edges.directions, shapes
+        )
+        for edge in np.flatnonzero(~np.isnan(faces)).tolist():
+            ends = as_point(middles.starts[edge]), as_point(middles.ends[edge])
+            measured[edges.strokes[edge]].append(Wall(*ends, round(float(faces[edge]), 6)))
 
     found = iter([None if np.isnan(depth) else round(depth, 6) for depth in depths.tolist()])
     return [
-        replace(piece, openings=tuple(replace(o, reveal=next(found)) for o in piece.openings))
-        for piece in pieces
+        replace(
+            piece,
+            openings=tuple(replace(o, reveal=next(found)) for o in piece.openings),
+            walls=tuple(own),
+        )
+        for piece, own in zip(pieces, measured, strict=True)
     ]
+
+
+def _spans(by_room: Sequence[Sequence[tuple[Point, Point]]]) -> Segments:
+    """Each room's stretches as segments, whose `strokes` are the rooms' numbers."""
+    ends = as_complex([end for spans in by_room for span in spans for end in span])
+    return Segments(ends[::2], ends[1::2], np.repeat(np.arange(len(by_room)), [*map(len, by_room)]))
 
 
 def _jamb_depths(

@@ -9,7 +9,9 @@ from typing import Any
 import click
 
 from pf_cad.cli.options import PATH
+from pf_cad.errors import InputError
 from pf_cad.files import check_output, sealed, write_atomically
+from pf_cad.model import USUAL_TOLERANCE
 from pf_cad_plugins.common.options import SCORE
 from pf_cad_plugins.solvers.diffusion.config import STAGES
 from pf_cad_training.commands.pictures import TILE_METHODS, Mapper, measure_photos, measure_tiles
@@ -37,8 +39,8 @@ def _record_option(name: str, what: str) -> Callable[[Callable[..., None]], Call
 )
 @click.option(
     "--family",
-    type=click.Choice(["rooms", *PUZZLE_FAMILIES, "tiles", "photos"]),
-    help="What to generate; or for tiles and photos, what PLANS hold.  [default: rooms]",
+    type=click.Choice(["rooms", "storeys", *PUZZLE_FAMILIES, "tiles", "photos"]),
+    help="What to generate; or for storeys, tiles and photos, what PLANS hold.  [default: rooms]",
 )
 @click.option(
     "--noise",
@@ -90,9 +92,19 @@ def _record_option(name: str, what: str) -> Callable[[Callable[..., None]], Call
 @_record_option("--flat-names", "The flats in the rooms' names.")
 @click.option(
     "--hints",
-    type=click.Choice(["none", "joins", "suggested"]),
+    type=click.Choice(["none", "joins", "suggested", "measured"]),
     default="none",
-    help="Join every true pair of doors; or answer the report's first question, up to twice.",
+    help="Join every true pair of doors; or twice answer the first question, or the first length.",
+)
+@click.option(
+    "--tolerance", type=click.FloatRange(0.01, 2), default=USUAL_TOLERANCE, help="As for `arrange`."
+)
+@click.option(
+    "--blunder",
+    type=click.FloatRange(0, 1),
+    default=0.0,
+    metavar="METRES",
+    help="Make one length of each survey so much too long or short.",
 )
 @click.option("--tile", type=click.IntRange(2), metavar="PIXELS", help="For --family tiles.")
 @click.option(
@@ -167,6 +179,7 @@ def _measure_plans(
     condition: str,
     building: str | None,
     hints: str,
+    blunder: float,
     picture: Path | None,
     **options: Any,
 ) -> dict[str, float]:
@@ -192,6 +205,9 @@ def _measure_plans(
         raise click.UsageError("--spread is for --layout sketch")
     if building and (plans or family in PUZZLE_FAMILIES):
         raise click.UsageError("--building is for generated plans of rooms")
+    if family == "storeys":
+        settings = {"condition": condition, "clues": Clues.named(1, **clues)}
+        return _measure_storeys(plans, seeds, mapped, settings, seed=seed, options=options)
     if plans:
         chosen = load_plans(plans, None)[:count]
     elif family in PUZZLE_FAMILIES:
@@ -205,7 +221,11 @@ def _measure_plans(
             raise click.UsageError(f"--condition {condition} needs at least {homes} plans")
         jobs = [(chosen[n:] + chosen[:n])[:homes] for n in range(len(chosen))]
         measure: Callable[..., Any] = partial(
-            evaluate_job, condition=condition, hints=hints, clues=Clues.named(1, **clues)
+            evaluate_job,
+            condition=condition,
+            hints=hints,
+            blunder=blunder,
+            clues=Clues.named(1, **clues),
         )
     elif clues:
         raise click.UsageError(f"--{min(clues).replace('_', '-')} is for rooms, not for fragments")
@@ -216,3 +236,30 @@ def _measure_plans(
     if picture:
         write_atomically(picture, sealed(failure_picture(results)))
     return summarise_plans(results) if are_rooms else summarise_puzzles(results)
+
+
+def _measure_storeys(
+    plans: tuple[Path, ...],
+    seeds: list[str],
+    mapped: Mapper,
+    survey: dict[str, Any],
+    **solving: Any,
+) -> dict[str, float]:
+    """The figures of stacking: of the right floors in `plans`, or else of generated houses."""
+    from pf_cad_training.data.generator import generate_house
+    from pf_cad_training.evaluation.storeys import (
+        evaluate_floors,
+        evaluate_house,
+        floor_pairs,
+        summarise_stacks,
+    )
+
+    jobs: Sequence[Any] = (
+        list(floor_pairs(plans))[: len(seeds)] if plans else list(map(generate_house, seeds))
+    )
+    if not jobs:
+        raise InputError(
+            f"{plans[0]}: has no floors that stand on each other; give `building` and `storey`"
+        )
+    measure: Callable[..., Any] = evaluate_floors if plans else partial(evaluate_house, **survey)
+    return summarise_stacks(mapped(partial(measure, **solving), jobs, range(len(jobs))))

@@ -42,15 +42,23 @@ def load_plans(paths: Iterable[Path], kind: PieceKind | None = "room") -> list[P
     plans: list[Plan] = []
     for number, path in enumerate(_plan_files(paths), 1):
         is_lines = path.suffix.lower() in (".jsonl", ".gz")
-        read = _read_lines(path) if is_lines else [_read_drawing(path)]
+        read = _read_lines(path) if is_lines else [(_read_drawing(path), {})]
         source = number if is_lines else 0
-        plans += [tuple(replace(piece, source=source) for piece in plan) for plan in read]
+        plans += [tuple(replace(piece, source=source) for piece in plan) for plan, _ in read]
         if not plans:
             raise InputError(f"{path}: {NO_PLANS}")
         kind = kind or plans[0][0].kind
         if other := {plan[0].kind for plan in plans} - {kind}:
             raise InputError(f"{path}: holds {min(other)}s, where {kind}s are wanted; leave it out")
     return plans
+
+
+def load_storeys(paths: Iterable[Path]) -> Iterator[tuple[str, float, Plan]]:
+    """The building, the storey's number and the rooms of each line of JSON that gives all three."""
+    for path in _plan_files(paths):
+        for plan, record in _read_lines(path) if path.suffix.lower() != ".dxf" else ():
+            if "building" in record and isinstance(record.get("storey"), int | float):
+                yield f"{path}: {record['building']}", record["storey"], plan
 
 
 def _plan_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -73,7 +81,8 @@ def balanced_chances(plans: Sequence[Plan]) -> np.ndarray:
     return weights / weights.sum()
 
 
-def _read_lines(path: Path) -> Iterator[Plan]:
+def _read_lines(path: Path) -> Iterator[tuple[Plan, dict[str, Any]]]:
+    """Each plan of a file, with the record that it was read from."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rb") as file:
@@ -85,16 +94,15 @@ def _read_lines(path: Path) -> Iterator[Plan]:
             continue
         try:
             if (record := json.loads(line)).get("pieces"):
-                yield tuple(
-                    _parse_fragment(str(n), each) for n, each in enumerate(record["pieces"], 1)
-                )
+                pieces = enumerate(record["pieces"], 1)
+                yield tuple(_parse_fragment(str(n), each) for n, each in pieces), record
                 continue
             if not (rooms := record["rooms"]):
                 raise ValueError("no rooms")
             plan = tuple(_parse_room(str(index + 1), room) for index, room in enumerate(rooms))
             if len(plan) > 1 and not _door_graph(plan).nnz:
                 raise ValueError("its rooms do not meet at their doors")
-            yield plan
+            yield plan, record
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             cause = f"no {error}" if isinstance(error, KeyError) else error
             raise InputError(

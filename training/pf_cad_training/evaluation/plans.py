@@ -3,6 +3,7 @@
 Where the whole plan lies, and how it faces, is free.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -18,6 +19,7 @@ from pf_cad.geometry.packed import WINDOW, Shapes, shapes_of
 from pf_cad.hints.checking import room_beyond
 from pf_cad.meetings import find_joints
 from pf_cad.model import Constraint, Joint, Question, Span, Survey, as_drawn
+from pf_cad_training.data.blunders import with_blunder
 from pf_cad_training.data.cases import Case, make_case
 from pf_cad_training.data.corpus import Plan, pack
 from pf_cad_training.data.survey.clues import Clues
@@ -126,6 +128,10 @@ class PlanResult(NamedTuple):
     hints: int
     found: Plan
     truth: Plan
+    errors: np.ndarray  # of each room's worst corner, if the layout is right; else empty
+    accuracies: np.ndarray  # that the solver stated for those rooms
+    blundered: str  # the id of the room that was given a blunder, if others check that
+    named: tuple[str, ...]  # the ids of those that a note on a blunder names
 
 
 def evaluate_plan(
@@ -137,29 +143,61 @@ def evaluate_plan(
     options: dict[str, Any],
     clues: Clues | None = None,
     others: Sequence[Plan] = (),
+    blunder: float = 0.0,
 ) -> PlanResult:
     """Survey a plan, solve it with these options of `pf_cad.arrange`, and measure the result.
 
     For `hints`, "joins" gives every true join, and "suggested" answers the solver's own questions.
-    A condition with several homes needs the `others`.
+    "measured" answers only those that ask for a length. A condition with several homes needs the
+    `others`. With a `blunder`, one length is out by so many metres.
     """
     rng = np.random.default_rng([seed, number])
     plans = pack([plan, *others])
     case = make_case(plans, Conditions.named(condition, len(plans)), rng, clues)
+    case, blundered = with_blunder(case, blunder, rng) if blunder else (case, "")
     survey = _with_every_join(case) if hints == "joins" else case.survey
     try:
         arrangement = pf_cad.arrange(survey, seed=seed, **options)
-        for _ in range(HINT_ROUNDS if hints == "suggested" else 0):
-            if not arrangement.questions or not (
-                hint := _true_answer(arrangement.questions[0], case)
-            ):
+        for _ in range(HINT_ROUNDS if hints in ("suggested", "measured") else 0):
+            asked = [
+                q
+                for q in arrangement.questions
+                if hints == "suggested" or q.answers[0].hint.length is not None
+            ]
+            if not asked or not (hint := _true_answer(asked[0], case)):
                 break
             survey = replace(survey, constraints=(*survey.constraints, hint))
             arrangement = pf_cad.arrange(survey, seed=seed, **options)
     except HintError:  # they are true, so it is the solver that failed
         arrangement = replace(as_drawn(survey), confidence=0.0)
     found, sure = arrangement.placed(survey), arrangement.status == "sure"
-    return PlanResult(measure_homes(found, case), sure, len(survey.constraints), found, case.truth)
+    figures, errors, accuracies = measure_homes(found, case), np.zeros(0), np.zeros(0)
+    if figures.rooms_right == 1 and len(set(case.homes)) == 1:
+        errors = _corner_errors(found, case.truth)
+        accuracies = np.array([each.accuracy for each in arrangement.placements], float)
+    named = tuple(
+        room for note in arrangement.notes if note.code == "blunder" for room in note.pieces
+    )
+    return PlanResult(
+        figures,
+        sure,
+        len(survey.constraints),
+        found,
+        case.truth,
+        errors,
+        accuracies,
+        blundered,
+        named,
+    )
+
+
+def _corner_errors(found: Plan, truth: Plan) -> np.ndarray:
+    """How far each room's worst corner is from the truth, in a right layout. Twins may swap."""
+    placed, true = ([as_complex(room.outline) for room in plan] for plan in (found, truth))
+    turn, shift = align(placed, true)
+    return np.array(
+        [min(_hausdorff(outline * turn + shift, other) for other in true) for outline in placed]
+    )
 
 
 def evaluate_job(homes: Sequence[Plan], number: int, **settings: Any) -> PlanResult:
@@ -172,16 +210,32 @@ def summarise_plans(results: Sequence[PlanResult]) -> dict[str, float]:
     rooms_right, mpe_px, ged = np.array([result.figures for result in results]).T
     solved = rooms_right == 1
     sure = np.array([result.sure for result in results])
+    worst = np.array([result.errors.max() if len(result.errors) else np.inf for result in results])
+    errors, stated = (
+        np.concatenate([getattr(each, name) for each in results])
+        for name in ("errors", "accuracies")
+    )
     columns = {
         "solved": solved,
+        "within_10cm": worst <= 0.1,
+        "within_5cm": worst <= 0.05,
         "rooms_right": rooms_right,
         "mpe_px": mpe_px,
         "ged": ged,
         "sure": sure,
         "sure_and_wrong": sure & ~solved,
+        "sure_and_15cm_out": sure & np.where(np.isfinite(worst), worst > 0.15, ~solved),
+        "within_accuracy": (errors <= stated)[~np.isnan(stated)],
+        "blunder_notes": np.array([bool(result.named) for result in results]),
+        "blunders_named": np.array(
+            [each.blundered in each.named for each in results if each.blundered]
+        ),
         "hints": np.array([result.hints for result in results]),
     }
-    return {"plans": len(results)} | {k: round(float(v.mean()), 3) for k, v in columns.items()}
+    means = {
+        name: round(float(column.mean()), 3) for name, column in columns.items() if len(column)
+    }
+    return {"plans": len(results)} | means
 
 
 def _with_every_join(case: Case) -> Survey:
@@ -203,6 +257,13 @@ def _true_answer(question: Question, case: Case) -> Constraint | None:
         if beyond is None:
             return Constraint("outside", (door.piece,), (door,))
         asked = Constraint("next to", (door.piece, beyond))
+    if asked.kind == "distance":
+        truth = Survey(case.truth)
+        ends = (
+            truth.piece(span.piece).outline[case.survey.piece(span.piece).outline.index(span.start)]
+            for span in asked.spans
+        )
+        return replace(asked, length=math.dist(*ends))
     between = [j for j in joints if {j.first.piece, j.second.piece} == set(asked.pieces)]
     if asked.kind == "thickness" and between:
         return replace(asked, length=max(between[0].thickness, 0.0))

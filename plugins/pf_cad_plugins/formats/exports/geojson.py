@@ -47,6 +47,7 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str
                 elevation_m=room.elevation,
                 area_m2=rounded_area(room, 3),
                 confidence=round(placement.confidence, 3),
+                accuracy_m=placement.accuracy and round(placement.accuracy, 3),
                 review="; ".join(doubts.get(room.id, [])),
                 pfcad_memo=memos[room.id],
             )

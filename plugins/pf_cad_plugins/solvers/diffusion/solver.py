@@ -100,7 +100,8 @@ def _solve(
     )
     with one_thread():
         if survey.kind == "room":
-            return solve_storeys(survey, budget, partial(run.rooms, load_room_scores(folder)))
+            rooms = partial(run.rooms, load_room_scores(folder))
+            return solve_storeys(survey, budget, rooms, polish=stage != "sample")
         from pf_cad.assemble.fragments import score_models, solve_fragments  # rooms need none of it
 
         models = score_models(folder)

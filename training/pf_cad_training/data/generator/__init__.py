@@ -7,7 +7,8 @@ from functools import partial
 from pf_cad.model import Piece
 from pf_cad_training.data.generator.blocks import build_block
 from pf_cad_training.data.generator.growth import grow
-from pf_cad_training.data.generator.layout import lay_out
+from pf_cad_training.data.generator.houses import lay_out_house
+from pf_cad_training.data.generator.layout import Room, lay_out
 from pf_cad_training.data.generator.openings import add_openings
 from pf_cad_training.data.generator.perimeter import line_perimeter
 from pf_cad_training.data.generator.reshape import reshape
@@ -66,6 +67,20 @@ def generate_floor(seed: str, rooms: int) -> tuple[Piece, ...]:
     return _generate(style, rng)
 
 
+def generate_house(seed: str) -> list[tuple[Piece, ...]]:
+    """The two or three floors of a random house, from the ground up, each in its true place."""
+    rng = random.Random(f"{seed}/house")
+    while True:
+        style = replace(
+            draw_style(rng), plan="sliced", raggedness=0, living_is_hub=False, windows=0.9
+        )
+        floors = [
+            _built(rooms, style, rng) for rooms in lay_out_house(rng.choice([2, 2, 3]), style, rng)
+        ]
+        if all(floors):
+            return floors
+
+
 def _round_shared_space(style: Style, rng: random.Random) -> Style:
     """The style of a modern home, whose closed rooms line its outer walls."""
     room_count = round(rng.triangular(2, 17, 5))
@@ -121,8 +136,12 @@ def _generate_block(rng: random.Random) -> tuple[Piece, ...]:
 def _generate(style: Style, rng: random.Random) -> tuple[Piece, ...]:
     while True:
         method = {"grown": grow, "perimeter": line_perimeter}.get(style.plan, lay_out)
-        rooms = reshape(method(style, rng), style, rng)
-        faces = build_walls(rooms, style, rng)
-        is_connected = add_openings(rooms, faces, style, rng)
-        if is_connected and (pieces := finish_rooms(rooms, faces, style, rng)):
+        if pieces := _built(method(style, rng), style, rng):
             return pieces
+
+
+def _built(rooms: list[Room], style: Style, rng: random.Random) -> tuple[Piece, ...]:
+    """Rooms on centre lines with their irregularities, walls and openings; or nothing, if spoilt."""
+    rooms = reshape(rooms, style, rng)
+    faces = build_walls(rooms, style, rng)
+    return finish_rooms(rooms, faces, style, rng) if add_openings(rooms, faces, style, rng) else ()

@@ -169,9 +169,14 @@ def _suite(box: Box, style: Style, rng: Random) -> list[tuple[str, Box]]:
     count = min(rng.randint(2, 6), 1 + int(area(box) / 7))
     kinds = rng.choices(["hall", "office", "other", "storage", "toilet"], k=count)
     programme = [(kind, log_uniform(rng, *AREAS[kind])) for kind in kinds]
+    return sliced(programme, box, style, rng) or [("other", box)]
+
+
+def sliced(programme: Programme, box: Box, style: Style, rng: Random) -> list[tuple[str, Box]]:
+    """The best of a few slicings of a box, or nothing if each has a room that is too narrow."""
     trials = [_slice(programme, box, style.module, ([], []), rng) for _ in range(5)]
     best = min(trials, key=lambda cells: _layout_cost(cells, box))
-    return best if _layout_cost(best, box) < NARROW_COST else [("other", box)]
+    return best if _layout_cost(best, box) < NARROW_COST else []
 
 
 def _snap(value: float, module: float) -> float:
