@@ -26,18 +26,27 @@ class StackingConfig(NamedTuple):
     outer_gain: float = 0.6
     inner_gain: float = 0.2
     window_gain: float = 0.35  # more, if both have a window there
-    overhang_cost: float = 0.6  # for each square metre that has no room below it
+    overhang_cost: float = 4.0  # for the logarithm of the area that has no room below it
+    small_overhang: float = 6.0  # square metres, up to which that cost is about linear
     overhang_margin: float = 0.3
-    shaft_gain: float = 6.0  # for a stair, lift or duct that goes on down
-    shaft_cost: float = 2.0  # for one that does not, though the storey below has some
+    # For what goes on down. Where no stair is drawn, the landing is still over the hall.
+    shaft_gains: tuple[tuple[str, float], ...] = (
+        ("stair", 8),
+        ("lift", 8),
+        ("duct", 3),
+        ("hall", 3),
+    )
     least_cover: float = 0.5  # of the smaller, for one room to be above another
     same_way_up: float = 2.5  # if two finished storeys are drawn so
     broken_hint: float = 60.0
     plumb: float = 0.35  # by which a corner may miss the one that a hint puts it above
     same_corner_gain: float = 8.0  # if those two also point the same way
+    same_size: float = 0.25  # the logarithm of the ratio of two stairs' areas
+    beside: float = 1.0  # within which those were meant to be on each other
+    shifted_stair_chance: float = 0.8  # at most, for a pose whose walls say otherwise
     usual_length: float = 90.0  # of a storey's faces; more of them repeat each other's evidence
     temperature: float = 1.2
-    unseen_score: float = 5.0  # of all the poses that were not tried, together
+    unseen_score: float = 7.0  # of all the poses that were not tried, together
     support_weight: float = 0.7  # of a registration's score, in choosing the upper storey's layout
     supported_layouts: int = 16  # that are registered for that
     least_support: float = 0.5  # the mean confidence in the rooms of the storey below

@@ -96,13 +96,15 @@ class Floor:
 
     @cached_property
     def shafts(self) -> dict[str, list[shapely.Polygon]]:
-        """What goes from floor to floor, by its kind: stairs, lifts, and ducts or columns."""
-        found: dict[str, list[shapely.Polygon]] = {"stair": [], "lift": [], "duct": []}
+        """What goes from floor to floor, by its kind: stairs, lifts, ducts or columns, and halls."""
+        found: dict[str, list[shapely.Polygon]] = {kind: [] for kind, _ in STACKING.shaft_gains}
         for room in self.rooms.values():
             if kind := shaft_in(room.name) or (room.type == "stair" and "stair"):
                 found[kind].append(polygon(room))
             else:
                 found["stair"] += map(shapely.Polygon, room.stairs)
+            if room.type in ("hall", "corridor"):
+                found["hall"].append(polygon(room))
             found["duct"] += map(shapely.Polygon, room.holes)
         return found
 

@@ -19,7 +19,8 @@ from pf_cad.stacking.config import STACKING
 from pf_cad.stacking.floor import Faces, Floor, directed, holds, points_within
 
 DEGREES = 360
-SHAFT_SAMPLES = 12
+SHAFT_SAMPLES = 24
+TRIED_SHAFTS = 6  # of each kind, whose centres give poses
 
 
 class Registration(NamedTuple):
@@ -47,10 +48,25 @@ def register(
     scores = judge.scores(turns, shifts, STACKING.most_samples)
     best = _distinct(upper, turns, shifts, scores)
     chances = softmax(np.r_[scores[best], STACKING.unseen_score])
+    if _has_shifted_stair(upper, lower, turns[best[0]], shifts[best[0]]):
+        chances[0] = min(chances[0], STACKING.shifted_stair_chance)
     return [
         Registration(as_pose(turns[n], shifts[n]), float(scores[n]), float(chance))
         for n, chance in zip(best, chances, strict=False)
     ]
+
+
+def _has_shifted_stair(upper: Floor, lower: Floor, turn: complex, shift: complex) -> bool:
+    """Whether a pose lays every stair a little beside a stair of its size, and none on one."""
+    own, below = upper.shafts["stair"], lower.shafts["stair"]
+    apart = abs(_centres(own)[:, None] * turn + shift - _centres(below))
+    ratios = shapely.area(own)[:, None] / shapely.area(below) if apart.size else apart
+    nearest = apart[abs(np.log(ratios)) < STACKING.same_size].min(initial=np.inf)
+    return bool(STACKING.plumb < nearest < STACKING.beside)
+
+
+def _centres(shapes: Sequence[shapely.Polygon]) -> np.ndarray:
+    return as_complex(shapely.get_coordinates(shapely.centroid(shapes)))
 
 
 def _turns(upper: Floor, lower: Floor) -> np.ndarray:
@@ -87,10 +103,7 @@ def _hypotheses(
         *(_hinted_points(hint, upper, lower) for hint in hints),
     ]
     for kind in ("stair", "lift"):
-        own, other = (
-            as_complex(shapely.get_coordinates(shapely.centroid(each.shafts[kind][:6])))
-            for each in (upper, lower)
-        )
+        own, other = (_centres(each.shafts[kind][:TRIED_SHAFTS]) for each in (upper, lower))
         anchors += [(one, two) for one in own for two in other]
     here, there = np.array(anchors).T
     turns, shifts = [], []
@@ -200,20 +213,19 @@ class _Judge(NamedTuple):
         gains += STACKING.window_gain * (faces.is_glazed & lower.faces.is_glazed[nearest])
         scores = (gains * (on + STACKING.near_share * (near - on))).sum(1) * faces.length
         floor = points_within(upper.footprint, samples) * turns[:, None] + shifts[:, None]
-        scores -= (
-            STACKING.overhang_cost * upper.footprint.area * (~holds(lower.bearing, floor)).mean(1)
-        )
         scores /= (
             STACKING.temperature
             * max(min(upper.length, lower.length) / STACKING.usual_length, 1) ** 0.5
         )
-        for kind, shafts in upper.shafts.items():
-            if shafts and lower.shafts[kind]:
-                covers = np.minimum(
-                    _covers(shafts, lower.shafts[kind], turns, shifts) / STACKING.least_cover, 1
-                )
-                gained = covers * (STACKING.shaft_gain + STACKING.shaft_cost) - STACKING.shaft_cost
-                scores += gained.sum(0) / len(shafts) ** 0.5
+        # A large overhang is more likely a part that was not surveyed below, so it saturates.
+        overhang = upper.footprint.area * (~holds(lower.bearing, floor)).mean(1)
+        overhang -= max(upper.footprint.area - lower.bearing.area, 0)
+        scores -= STACKING.overhang_cost * np.log1p(overhang.clip(min=0) / STACKING.small_overhang)
+        for kind, gain in STACKING.shaft_gains:
+            shafts, below = upper.shafts[kind], lower.shafts[kind]
+            if shafts and below:
+                covers = np.minimum(_covers(shafts, below, turns, shifts), 1)
+                scores += gain * covers.sum(0) / min(len(shafts), len(below)) ** 0.5
         scores += STACKING.same_way_up * self.is_upright * (turns.real > 0.999)
         return scores + sum(self._hint_scores(hint, turns, shifts) for hint in self.hints)
 
@@ -248,7 +260,7 @@ def _covers(
     return np.array(
         [
             holds(
-                union, points_within(shape, SHAFT_SAMPLES * 2) * turns[:, None] + shifts[:, None]
+                union, points_within(shape, SHAFT_SAMPLES) * turns[:, None] + shifts[:, None]
             ).mean(1)
             * max(shape.area / smallest, 1)
             for shape in shapes

@@ -6,6 +6,6 @@ and taped lengths as its observations. docs/accuracy.md gives the method.
     faces, frame            the geometry
     observations, lengths   the observation equations, in a `model`
     sampler, kernels        their posterior
-    accuracy, blunders, walls, advice   what is read from it
+    accuracy, blunders, notes, walls, advice   what is read from it
     adjustment              all of that, for an arrangement
 """

@@ -167,7 +167,7 @@ class NetworkConfig(NamedTuple):
     reach: float = 1.2  # between two faces that may be in line
     shortest_wall: float = 0.25  # that two faces must share
     max_overlap: float = 0.45  # by which two faces may pass each other, and still be one wall
-    max_step: float = 0.35  # between two faces that may be in line
+    max_step: float = 0.45  # between two faces that may be in line
     adjacent: float = 0.75  # along them, within which only a wall parts two such faces
     short_face: float = 0.6  # a shorter one is a pier or a duct, and in line only by chance
     guess_error: float = 0.1  # of a face that was not measured
@@ -186,6 +186,7 @@ class NetworkConfig(NamedTuple):
     burn_in: float = 0.15  # of the sweeps
     temperature: float = 1.15  # of the cases, since neighbouring observations repeat each other
     draws: int = 10  # from each sweep
+    climbs: int = 3  # sweeps without noise, that lead to a mode
     block: int = 160  # unknowns that are integrated out together
     mode_width: float = 0.3  # of the kernel by which mean shift finds the likeliest plan
     moved_far: float = 0.15  # after such a move, the observations are formed anew
@@ -203,17 +204,19 @@ class NetworkConfig(NamedTuple):
 class BlunderConfig(NamedTuple):
     """The test for blunders. A cost is the log-likelihood that one must gain."""
 
-    smallest: float = 0.17
+    smallest: float = 0.19
     largest: float = 0.8
-    face_cost: float = 7.0
-    wet_cost: float = 3.0  # more, in these rooms
-    wet_rooms: tuple[str, ...] = ("bathroom", "toilet", "laundry", "balcony")
-    door_cost: float = 7.0
+    usual: float = 0.3  # the size by which suspects are ranked
+    sharpness: float = 1.4  # a power of the cases' chances, which the priors keep vague
+    face_cost: float = 4.3
+    door_cost: float = 5.3
+    overlap_cost: float = 6.0  # at most, for a wall that is thinner than nothing
     shortest_face: float = 0.8
-    least_response: float = 0.6  # of an observation that a blunder may put right
-    negligible: float = 0.02  # the response of one that it does not concern
-    slack: float = 1.5  # in errors of a face
-    least_density: float = 1e-4
+    suspects: int = 14  # that are tested
+    boxing_cost: float = 2.5  # more, if one of these rooms is too short: its pipes may be boxed in
+    boxed_rooms: tuple[str, ...] = ("bathroom", "toilet", "laundry", "kitchen")
+    rival: float = 3.0  # log-odds behind the best, within which another is named too
+    same_size: float = 0.08
     most: int = 3  # that are named
     contradiction: float = 0.06  # by which a measured length must be missed
     involved: float = 0.1  # the response of another length that holds it back

@@ -31,41 +31,86 @@ class Posterior(NamedTuple):
         return float(np.median(self.sigmas[:, noise]))
 
 
-def sample(
-    model: Model, blocks: Sequence[np.ndarray], sweeps: int, rng: np.random.Generator
-) -> Posterior:
-    """So many sweeps, less the first few. Each integrates out the unknowns of each block in turn."""
-    design, size = model.design, model.matrix.shape[1]
-    sigmas, counts = (
-        np.where(np.isin(list(Noise), (Noise.NONE, Noise.STATED)), 1, FIRST_SIGMA),
-        model.counts,
-    )
-    chances = counts
-    chosen = model.starts.copy()
-    parts = [_part(model, members, is_first=not n) for n, members in enumerate(blocks)]
-    values, found = np.zeros(size + 1), []
+class Part(NamedTuple):
+    """Unknowns that are integrated out together, and the observations that are drawn with them."""
+
+    members: np.ndarray
+    slots: np.ndarray  # as in `Block`
+    observations: np.ndarray
+
+    @classmethod
+    def of(cls, model: Model, members: np.ndarray, is_first: bool) -> "Part":
+        """The part with these unknowns. The first also takes the observations that have none."""
+        slots = np.full(model.matrix.shape[1] + 1, -1)
+        slots[members] = np.arange(len(members))
+        terms = np.diff(model.design.first_term)
+        owners = np.repeat(np.arange(len(terms)), terms)
+        inside = np.bincount(owners, slots[model.design.columns] >= 0, len(terms))
+        is_own = np.where(terms > 0, 2 * inside >= terms, is_first)
+        return cls(members, slots, np.flatnonzero(is_own & (np.diff(model.design.first_case) > 1)))
+
+    def block(self, state: State, values: np.ndarray) -> Block:
+        """Its distribution, given the other `values`. Its own are replaced by their means."""
+        rows = state.matrix[self.members]
+        covariance = inverse(rows[:, self.members])
+        values[self.members] += covariance @ (state.rhs[self.members] - rows @ values[:-1])
+        return Block(self.members, self.slots, covariance, values, np.empty(len(self.members)))
+
+
+class Mode(NamedTuple):
+    """Cases that no single change makes likelier."""
+
+    chosen: np.ndarray
+    solution: np.ndarray
+    log_evidence: float  # with one part's unknowns integrated out, and less a constant
+
+
+def sample(model: Model, parts: Sequence[Part], sweeps: int, rng: np.random.Generator) -> Posterior:
+    """So many sweeps, less the first few. Each integrates out each part's unknowns in turn."""
+    chosen, chances = model.starts.copy(), model.counts
+    sigmas = np.where(np.isin(list(Noise), (Noise.NONE, Noise.STATED)), 1, FIRST_SIGMA)
+    values, found = np.zeros(model.matrix.shape[1] + 1), []
     for number in range(sweeps):
         state = normal_equations(model, chosen, sigmas, chances)
-        gumbels = -NETWORK.temperature * np.log(
-            rng.standard_exponential((len(parts), len(model.kinds)))
-        )
         if not number and len(parts) > 1:
             values[:-1] = _solved(state.matrix, state.rhs, rng, 1)[0]
-        for (block, observations), noise in zip(parts, gumbels, strict=True):
-            block = _given_the_rest(state, block._replace(values=values))
-            sweep(design, state, block, rng.permutation(observations), noise)
-            if block.members is not parts[-1][0].members:
-                matrix = state.matrix[np.ix_(block.members, block.members)]
-                values[block.members] += _solved(matrix, np.zeros(len(matrix)), rng, 1)[1][0]
+        for part in parts:
+            gumbels = -NETWORK.temperature * np.log(rng.standard_exponential(len(model.kinds)))
+            sweep(
+                model.design,
+                state,
+                part.block(state, values),
+                rng.permutation(part.observations),
+                gumbels,
+            )
+            if part is not parts[-1]:  # the next part is given a draw, and not the mean
+                matrix = state.matrix[np.ix_(part.members, part.members)]
+                values[part.members] += _solved(matrix, np.zeros(len(matrix)), rng, 1)[1][0]
         solution, draws = _solved(state.matrix, state.rhs, rng, NETWORK.draws)
         values[:-1] = draws[0]
         found.append((solution, draws, chosen.copy(), sigmas))
         sigmas = _drawn_sigmas(model, chosen, draws[0], rng)
         chances = rng.standard_gamma(
-            counts + np.bincount(model.kinds[chosen], minlength=len(counts))
+            model.counts + np.bincount(model.kinds[chosen], minlength=len(chances))
         )
     kept = found[round(NETWORK.burn_in * sweeps) :]
     return Posterior(*map(np.array, zip(*kept, strict=True)))
+
+
+def nearest_mode(model: Model, state: State, part: Part, others: np.ndarray) -> Mode:
+    """The mode that a state climbs to by iterated conditional modes, given the `others`' values."""
+    block, no_noise = part.block(state, np.append(others, 0)), np.zeros(len(model.kinds))
+    for _ in range(NETWORK.climbs):
+        sweep(model.design, state, block, part.observations, no_noise)
+    chosen, solution = state.chosen, block.values[:-1]
+    variances = state.variances[chosen]
+    misfit = (model.residuals(solution)[chosen] ** 2 / variances + np.log(variances)).sum()
+    root = lapack.dpotrf(state.matrix[np.ix_(part.members, part.members)], clean=False)[0]
+    return Mode(
+        chosen,
+        solution,
+        state.log_chances[chosen].sum() - misfit / 2 - np.log(root.diagonal()).sum(),
+    )
 
 
 def normal_equations(
@@ -84,30 +129,6 @@ def inverse(matrix: np.ndarray) -> np.ndarray:
     """The inverse of a symmetric, positive definite matrix."""
     root = lapack.dtrtri(lapack.dpotrf(matrix, lower=True)[0], lower=True, overwrite_c=True)[0]
     return root.T @ root
-
-
-def _part(model: Model, members: np.ndarray, is_first: bool) -> tuple[Block, np.ndarray]:
-    """A block for these unknowns, and the observations whose cases are drawn with it."""
-    slots = np.full(model.matrix.shape[1] + 1, -1)
-    slots[members] = np.arange(len(members))
-    terms = np.diff(model.design.first_term)
-    inside = np.bincount(
-        np.repeat(np.arange(len(terms)), terms), slots[model.design.columns] >= 0, len(terms)
-    )
-    is_own = np.where(terms > 0, 2 * inside >= terms, is_first)
-    empty = np.empty(len(members))
-    block = Block(members, slots, empty, empty, empty)
-    return block, np.flatnonzero(is_own & (np.diff(model.design.first_case) > 1))
-
-
-def _given_the_rest(state: State, block: Block) -> Block:
-    """The block with its covariance, and with its members' means in `values`."""
-    rows = state.matrix[block.members]
-    covariance = inverse(rows[:, block.members])
-    block.values[block.members] += covariance @ (
-        state.rhs[block.members] - rows @ block.values[:-1]
-    )
-    return block._replace(covariance=covariance)
 
 
 def _solved(

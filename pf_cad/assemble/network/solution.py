@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pf_cad.assemble.network.accuracy import mode_weights, without_rigid_motion
-from pf_cad.assemble.network.blunders import Snooper, blunder_note, contradictions
+from pf_cad.assemble.network.blunders import Snooper
 from pf_cad.assemble.network.config import BLUNDERS, NETWORK, Usual
+from pf_cad.assemble.network.notes import blunder_note, contradictions
 from pf_cad.assemble.network.observations import Corrections, Network
-from pf_cad.assemble.network.sampler import Posterior, sample
+from pf_cad.assemble.network.sampler import Part, Posterior, sample
 from pf_cad.model import Note, Pose, Survey
 
 
@@ -41,7 +42,8 @@ def solve(
         network = Network(placed, bodies, levels, hints, corrections)
         sweeps = is_thorough * NETWORK.sweep_work / network.model.matrix.shape[1]
         sweeps = int(np.clip(sweeps, NETWORK.fewest_sweeps, NETWORK.sweeps))
-        posterior = sample(network.model, list(_blocks(network)), sweeps, rng)
+        parts = [Part.of(network.model, each, not n) for n, each in enumerate(_blocks(network))]
+        posterior = sample(network.model, parts, sweeps, rng)
         weights = mode_weights(network.frame, posterior)
         estimate = weights @ posterior.solutions
         moved = list(map(Pose.then, linearised, network.frame.motions(estimate)))
@@ -51,11 +53,12 @@ def solve(
         if not is_thorough:
             return Solution(moved, network, linearised, posterior, notes)
         snooper = Snooper(network, posterior, int(weights.argmax()))
-        if len(notes) == BLUNDERS.most or not (blunder := snooper.likeliest()):
+        if len(notes) == BLUNDERS.most or not (blunders := snooper.likeliest(parts)):
             return Solution(
                 moved, network, linearised, posterior, [*notes, *contradictions(snooper, survey)]
             )
-        notes.append(blunder_note(network, blunder))
+        notes.append(blunder_note(network, blunders))
+        blunder = blunders[0]
         for face in np.flatnonzero(network.face_rows == blunder.row).tolist():
             corrections.faces[face] = blunder.size
         for door in network.doors[network.door_rows == blunder.row].tolist():

@@ -4,6 +4,10 @@ import random
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+import shapely
+
+from pf_cad.geometry import polygon
 from pf_cad.model import Piece
 from pf_cad_training.data.generator.blocks import build_block
 from pf_cad_training.data.generator.growth import grow
@@ -77,7 +81,10 @@ def generate_house(seed: str) -> list[tuple[Piece, ...]]:
         floors = [
             _built(rooms, style, rng) for rooms in lay_out_house(rng.choice([2, 2, 3]), style, rng)
         ]
-        if all(floors):
+        stairs = [polygon(room) for floor in floors for room in floor if room.type == "stair"]
+        # Each floor is reshaped on its own, which must leave the stair as it was.
+        is_whole = not stairs or (len(stairs) == len(floors) and np.ptp(shapely.area(stairs)) < 1)
+        if all(floors) and is_whole:
             return floors
 
 
