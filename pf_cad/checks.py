@@ -111,7 +111,8 @@ def accuracy_notes(survey: Survey, arrangement: Arrangement, tolerance: float) -
     }
     if not radii:
         return []
-    cause = f"may lie up to {max(radii.values()):.2f} m from its place, and the tolerance is {tolerance:g} m"
+    worst = max(radii.values())
+    cause = f"may be up to {1000 * worst:.0f} mm out, and the tolerance is {1000 * tolerance:g} mm"
     note = note_on([survey.piece(room) for room in radii], INACCURATE, cause)
     walls = [
         " and ".join(survey.piece(side.piece).label for side in (joint.first, joint.second))

@@ -6,11 +6,13 @@ import numpy as np
 
 from pf_cad.assemble import Clues, Puzzle, Scorer, ScoreWeights, Search, conclude
 from pf_cad.assemble.common.jit import cache_files
+from pf_cad.assemble.network.adjustment import adjusted
 from pf_cad.assemble.rooms.beam import Beam
 from pf_cad.assemble.rooms.clues.hypothesis import guidance_of
 from pf_cad.assemble.rooms.starts import snap
 from pf_cad.assemble.rooms.wings import Wings
 from pf_cad.hooks import Budget
+from pf_cad.stacking.building import stacked
 from pf_cad.testing import sample_survey
 
 
@@ -25,7 +27,8 @@ def precompile() -> None:
         scorer = Scorer(puzzle, ScoreWeights.load(), clues=clues)
         snap(scorer, [(0, 2)] if len(puzzle.openings) else [], 0.12)
         search = Search(scorer, rng, Budget())
-        conclude(scorer, search.run(), 2)
+        ranked = conclude(scorer, search.run(), 2)
+        adjusted(puzzle.survey, stacked(puzzle.survey, ranked[0]), puzzle.survey.pieces, 0.01)
         layout, ways = search.best.layout, clues.by_name.get("numbers", [])
         guidance = guidance_of([*clues.by_name["headings"], *ways], layout)
         Wings.of(scorer, layout, 1, rng).guidance(guidance)

@@ -96,7 +96,7 @@ class Floor:
 
     @cached_property
     def shafts(self) -> dict[str, list[shapely.Polygon]]:
-        """What goes from floor to floor, by its kind: stairs, lifts, ducts or columns, and halls."""
+        """What goes from floor to floor, by its kind: stairs, lifts, ducts and halls."""
         found: dict[str, list[shapely.Polygon]] = {kind: [] for kind, _ in STACKING.shaft_gains}
         for room in self.rooms.values():
             if kind := shaft_in(room.name) or (room.type == "stair" and "stair"):

@@ -255,7 +255,7 @@ def _covers(
     turns: np.ndarray,
     shifts: np.ndarray,
 ) -> np.ndarray:
-    """The share of each shape that lies on those below, or of the smallest of them, in each pose."""
+    """In each pose, how much of each shape lies on those below, as a share of the smaller."""
     union, smallest = shapely.union_all(below), float(np.median(shapely.area(below)))
     return np.array(
         [

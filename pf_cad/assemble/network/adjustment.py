@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
+from threadpoolctl import ThreadpoolController
 
 from pf_cad.assemble.network.accuracy import accuracies, without_rigid_motion
 from pf_cad.assemble.network.advice import best_measurement
@@ -19,6 +20,8 @@ from pf_cad.meetings import find_joints
 from pf_cad.model import Arrangement, Piece, Placement, Pose, Survey, SurveyErrors
 
 
+# The matrices are small. With threads, numpy's BLAS and scipy's fight, and are ten times slower.
+@ThreadpoolController().wrap(limits=1, user_api="blas")
 def adjusted(
     survey: Survey,
     plan: Arrangement,

@@ -5,6 +5,7 @@ thickness, and into line, at once. The covariance says which measurements could 
 those the network is solved again, and the test is the ratio of the two marginal likelihoods.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -100,12 +101,15 @@ class Snooper:
 
     def _cost(self, row: int, size: float) -> float:
         """The evidence that such a blunder needs."""
+        for_many = 2 * math.log(max(len(self._rows) / BLUNDERS.usual_count, 1))
         if row in self.network.door_rows:
-            return BLUNDERS.door_cost
+            return for_many + BLUNDERS.door_cost
         face = np.flatnonzero(self.network.face_rows == row)[0]
         room = self.network.frame.placed[self.network.shapes.corner_pieces[face]]
-        return BLUNDERS.face_cost + BLUNDERS.boxing_cost * (
-            size > 0 and room.type in BLUNDERS.boxed_rooms
+        return (
+            for_many
+            + BLUNDERS.face_cost
+            + BLUNDERS.boxing_cost * (size > 0 and room.type in BLUNDERS.boxed_rooms)
         )
 
     def _suspects(self) -> np.ndarray:

@@ -181,15 +181,17 @@ class NetworkConfig(NamedTuple):
     largest_group: int = 30  # rooms; of a larger finished plan, only a part is observed
     context: float = 6.0  # a finished plan's rooms count if they lie this near to a loose one
     sweeps: int = 100
-    fewest_sweeps: int = 30
-    sweep_work: float = 25_000  # sweeps times unknowns, past which there are fewer sweeps
+    fewest_sweeps: int = 25
+    sweep_work: float = 16_000  # sweeps times unknowns, past which there are fewer sweeps
     burn_in: float = 0.15  # of the sweeps
     temperature: float = 1.15  # of the cases, since neighbouring observations repeat each other
     draws: int = 10  # from each sweep
     climbs: int = 3  # sweeps without noise, that lead to a mode
     block: int = 160  # unknowns that are integrated out together
     mode_width: float = 0.3  # of the kernel by which mean shift finds the likeliest plan
-    moved_far: float = 0.15  # after such a move, the observations are formed anew
+    moved_far: float = (
+        0.25  # after two neighbours move so far apart, the observations are formed anew
+    )
     rounds: int = 3
     unmodelled: float = 0.018  # added in quadrature to an accuracy, for what no prior foresees
     level: float = 0.95  # of an accuracy
@@ -218,6 +220,7 @@ class BlunderConfig(NamedTuple):
     rival: float = 3.0  # log-odds behind the best, within which another is named too
     same_size: float = 0.08
     most: int = 3  # that are named
+    usual_count: int = 60  # measurements; among more, some look wrong by chance, and so cost more
     contradiction: float = 0.06  # by which a measured length must be missed
     involved: float = 0.1  # the response of another length that holds it back
     most_named: int = 5  # of those

@@ -63,7 +63,7 @@ class Frame:
         return [*self.terms(one, points, -directions), *self.terms(other, points, directions)]
 
     def moves(self, values: np.ndarray, bodies: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """How points of these bodies move, as (..., points), for values of shape (..., unknowns)."""
+        """How points of these bodies move, as (..., points), for values as (..., unknowns)."""
         x, y, turn = (np.where(each < 0, 0, values[..., each]) for each in self.unknowns[:, bodies])
         return x + 1j * y + 1j * turn * (points - self.centres[bodies])
 

@@ -1,4 +1,4 @@
-"""Kernels for the normal equations of a `Design`, and for a collapsed Gibbs sweep over its cases."""
+"""Kernels for the normal equations of a `Design`, and for a Gibbs sweep over its cases."""
 
 from typing import NamedTuple
 

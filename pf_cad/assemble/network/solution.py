@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad.assemble.network.accuracy import mode_weights, without_rigid_motion
+from pf_cad.assemble.network.accuracy import mode_weights
 from pf_cad.assemble.network.blunders import Snooper
 from pf_cad.assemble.network.config import BLUNDERS, NETWORK, Usual
 from pf_cad.assemble.network.notes import blunder_note, contradictions
@@ -47,8 +47,8 @@ def solve(
         weights = mode_weights(network.frame, posterior)
         estimate = weights @ posterior.solutions
         moved = list(map(Pose.then, linearised, network.frame.motions(estimate)))
-        moves = without_rigid_motion(network.frame, network.frame.corner_moves(estimate))
-        if (rounds := rounds - 1) > 0 and abs(moves).max() > NETWORK.moved_far:
+        changes = (network.model.matrix @ estimate)[np.r_[network.wall_rows, network.line_rows]]
+        if (rounds := rounds - 1) > 0 and abs(changes).max(initial=0) > NETWORK.moved_far:
             continue
         if not is_thorough:
             return Solution(moved, network, linearised, posterior, notes)
@@ -67,7 +67,7 @@ def solve(
 
 
 def _blocks(network: Network, rooms: np.ndarray | None = None) -> Iterator[np.ndarray]:
-    """The unknowns of some rooms, in compact sets of a block's size, by halving as a k-d tree does."""
+    """The unknowns of some rooms in compact blocks, by halving as a k-d tree does."""
     frame, shapes = network.frame, network.shapes
     rooms = np.arange(len(frame.placed)) if rooms is None else rooms
     errors = network.errors[np.isin(shapes.corner_pieces, rooms)]

@@ -52,8 +52,8 @@ def solve_storeys(
     Storeys are solved from the lowest up, stacked, and drawn side by side. With `polish`, the whole
     building then has its network adjustment, which gives each room's accuracy.
 
-    This also refuses a survey past the limits, sets aside a room that was measured twice, fits rough
-    rooms round the measured ones, and solves each of several buildings on its own.
+    This also refuses a survey past the limits, sets aside a room that was measured twice, fits
+    rough rooms round the measured ones, and solves each of several buildings on its own.
     """
     names = [storey.name for storey in storeys_in_order(survey.pieces)]
     parts = [survey.part([p for p in survey.pieces if p.storey == name]) for name in names]
@@ -173,7 +173,7 @@ def _apart(parts: Sequence[Survey], solved: list[Arrangement]) -> list[Arrangeme
     ]
     result = []
     for number, each in enumerate(solved):
-        # Buildings of one file were drawn as the user wants them. Those of two only share an origin.
+        # Those of one file were drawn as the user wants them. Those of two only share an origin.
         stayed = any(placement.pose == Pose() for placement in each.placements)
         shares_file = any(p.source == parts[0].pieces[0].source for p in parts[number].pieces)
         sources = parts[number].sources

@@ -81,7 +81,7 @@ def _ties(shapes: Shapes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _checks(shapes: Shapes, ties: tuple[np.ndarray, ...], moved: np.ndarray, way: complex) -> int:
-    """How many chains of ties, with none in common, lead from some faces to the rest of their room."""
+    """How many separate chains of ties lead from some faces to the rest of their room."""
     first, second, ways = ties
     count = len(shapes.corner_counts)
     nodes, holds = np.where(moved, count, shapes.corner_pieces), abs((ways / way).real) > PARALLEL

@@ -148,7 +148,7 @@ def _generate(style: Style, rng: random.Random) -> tuple[Piece, ...]:
 
 
 def _built(rooms: list[Room], style: Style, rng: random.Random) -> tuple[Piece, ...]:
-    """Rooms on centre lines with their irregularities, walls and openings; or nothing, if spoilt."""
+    """The rooms with their irregularities, walls and openings; or nothing, if one is spoilt."""
     rooms = reshape(rooms, style, rng)
     faces = build_walls(rooms, style, rng)
     return finish_rooms(rooms, faces, style, rng) if add_openings(rooms, faces, style, rng) else ()
