@@ -58,7 +58,7 @@ def pieces_with_ids(rooms: Sequence[Room], sheet: Sheet) -> list[Piece]:
                 elevation=median(elevations or [0.0]) * sheet.scale
                 or (memo and memo.elevation)
                 or 0.0,
-                height=memo and memo.height,
+                height=memo.height if memo else None,
                 memo=memo,
             )
         )

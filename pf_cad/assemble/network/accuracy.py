@@ -24,8 +24,12 @@ def mode_weights(frame: Frame, posterior: Posterior) -> np.ndarray:
     """
     places = without_rigid_motion(frame, frame.corner_moves(posterior.solutions))
 
+    middle = np.median(places.real, 0) + 1j * np.median(places.imag, 0)
+    spread = np.median(abs(places - middle).max(-1))
+    width = np.clip(NETWORK.mode_spread * spread, *NETWORK.mode_widths)
+
     def closeness(centre: np.ndarray) -> np.ndarray:
-        return np.exp(-((abs(places - centre).max(-1) / NETWORK.mode_width) ** 2))
+        return np.exp(-((abs(places - centre).max(-1) / width) ** 2))
 
     weights = max(map(closeness, places[::5]), key=np.sum)
     for _ in range(3):

@@ -98,7 +98,7 @@ def adjusted(
         errors=plan.errors or _survey_errors(part, solution),
     )
     if is_thorough and radii.max() > tolerance:
-        draws = np.vstack(solution.posterior.draws)
+        draws = solution.posterior.draws
         if question := best_measurement(solution.network, draws, errors, survey, plan):
             short = tuple(
                 room.id
@@ -173,7 +173,7 @@ def _corner_errors(solution: Solution, poses: Sequence[Pose], is_free: bool) -> 
         [(np.exp(1j * each.angle), complex(each.x, each.y)) for each in motions]
     ).T
     corners, owners = frame.shapes.corners, frame.shapes.corner_pieces
-    errors = frame.corner_moves(np.vstack(solution.posterior.draws))
+    errors = frame.corner_moves(solution.posterior.draws)
     errors -= corners * (turns[owners] - 1) + shifts[owners]
     return without_rigid_motion(frame, errors) if is_free else errors
 

@@ -49,7 +49,7 @@ class Snooper:
         self._chosen = posterior.chosen[sweep].copy()
         self._chosen[self._rows] = model.starts[self._rows]
 
-    def responses(self, rows: np.ndarray) -> np.ndarray:
+    def _responses(self, rows: np.ndarray) -> np.ndarray:
         """How each observation changes if each of these grows by a metre, as (rows, all)."""
         changes = (self.model.matrix @ (self.model.matrix[rows] @ self._covariance).T).T
         return changes / np.maximum(changes[np.arange(len(rows)), rows, None], 1e-12)
@@ -123,7 +123,7 @@ class Snooper:
         checks = np.r_[self._rows, network.wall_rows, network.line_rows, network.reveal_rows]
         misses = model.residuals(self._solution)[model.design.first_case[checks]]
         is_odd = abs(misses) > BLUNDERS.smallest / 2
-        responses = self.responses(rows)[:, checks[is_odd]]
+        responses = self._responses(rows)[:, checks[is_odd]]
         # What would be put right by one step along each response, if it is of a blunder's size.
         misses = misses[is_odd].clip(-BLUNDERS.usual, BLUNDERS.usual)
         merits = abs(responses.clip(-1, 1) @ misses)

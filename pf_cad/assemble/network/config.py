@@ -114,7 +114,7 @@ WALL_ABOVE = _in_line("wall above", 0.35, 0.2, 0.45)
 FACE = _measured("face", 1.0, Noise.WALL, 0.01, Case(0.0002, 0.3))
 STATED_FACE = _measured("stated face", 1.0, Noise.STATED, 0.01, Case(0.0002, 0.3))
 DOOR_OFFSET = _measured("door", 2**0.5, Noise.DOOR, 0.02, Case(0.005, 0.25))
-REVEAL = _measured("reveal", 1.0, Noise.WALL, 0.05, Case(0.05, 0.15))
+REVEAL = _measured("reveal", 1.0, Noise.WALL, 0.03, Case(0.02, 0.15))
 PARALLEL = _measured("parallel", 1.0, Noise.CORNER, 0.08, Case(0.04, 0.03))
 WIDTHS = Prior(  # one side may have been measured over its frame
     "widths", (Case(0.7, 2**0.5, noise=Noise.WIDTH), Case(0.2, 0.03, 0.14), Case(0.1, 0.2)), 4
@@ -188,7 +188,8 @@ class NetworkConfig(NamedTuple):
     draws: int = 10  # from each sweep
     climbs: int = 3  # sweeps without noise, that lead to a mode
     block: int = 160  # unknowns that are integrated out together
-    mode_width: float = 0.3  # of the kernel by which mean shift finds the likeliest plan
+    mode_widths: tuple[float, float] = (0.03, 0.3)  # of the kernel that finds the likeliest plan
+    mode_spread: float = 3.0  # its width between those, in the sweeps' usual distances
     moved_far: float = (
         0.25  # after two neighbours move so far apart, the observations are formed anew
     )
@@ -222,8 +223,9 @@ class BlunderConfig(NamedTuple):
     most: int = 3  # that are named
     usual_count: int = 60  # measurements; among more, some look wrong by chance, and so cost more
     contradiction: float = 0.06  # by which a measured length must be missed
-    involved: float = 0.1  # the response of another length that holds it back
-    most_named: int = 5  # of those
+    width_errors: float = 4.0  # and so many errors of a door's width more
+    involved: float = 0.05  # the response of another length that holds it back
+    most_named: int = 6  # of those
 
 
 class AdviceConfig(NamedTuple):

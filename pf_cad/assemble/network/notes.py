@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pf_cad.assemble.network.blunders import Blunder, Snooper
-from pf_cad.assemble.network.config import BLUNDERS
+from pf_cad.assemble.network.blunders import Blunder
+from pf_cad.assemble.network.config import BLUNDERS, Noise
 from pf_cad.assemble.network.observations import Network
+from pf_cad.assemble.network.sampler import Posterior, inverse, normal_equations
 from pf_cad.geometry import as_complex
 from pf_cad.hints.ids import corners_of, door_ids
 from pf_cad.hints.notation import in_words
@@ -54,30 +55,37 @@ def _described(network: Network, blunder: Blunder) -> tuple[list[Piece], str]:
     return [piece], cause
 
 
-def contradictions(snooper: Snooper, survey: Survey) -> Iterator[Note]:
-    """A note for each measured length that had to give way to others, which names them all."""
-    network, posterior, model = snooper.network, snooper.posterior, snooper.model
-    owners = network.shapes.corner_pieces
-    named = {}
+def contradictions(
+    network: Network, posterior: Posterior, estimate: np.ndarray, survey: Survey
+) -> Iterator[Note]:
+    """A note for each set of measured lengths that cannot all be met, which names them."""
+    model, owners = network.model, network.shapes.corner_pieces
+    named: dict[int, tuple[str, tuple[str, ...]]] = {}
     for length in network.lengths:
         hint = survey.constraints[length.number]
         named |= dict.fromkeys(length.rows.tolist(), (in_words(hint, survey), hint.pieces))
     for row, face, depth in zip(network.reveal_rows.tolist(), *network.reveals, strict=True):
         piece = network.frame.placed[owners[face]]
         named[row] = f"the wall of {depth:.2f} m that {piece.label} shows", (piece.id,)
-    rows = np.array(list(named), int)
-    is_dropped = (posterior.chosen[:, rows] == model.design.first_case[rows + 1] - 1).mean(0) > 0.5
-    misses = np.median(
-        model.values[rows, None] + model.matrix[rows] @ posterior.solutions.T, axis=1
-    )
-    is_dropped &= abs(misses) > BLUNDERS.contradiction
-    if not is_dropped.any():
+    # The lengths are judged as drawn, and by the doors' errors, which a conflict cannot inflate.
+    rows, poses = np.array(list(named), int), estimate.copy()
+    poses[network.errors[network.errors >= 0]] = 0
+    misses = abs(model.values + model.matrix @ poses)[rows]
+    left = misses > BLUNDERS.contradiction + BLUNDERS.width_errors * posterior.sigma(Noise.WIDTH)
+    if not left.any():
         return
-    responses = snooper.responses(rows[is_dropped])[:, rows]
-    for row, miss, response in zip(rows[is_dropped], misses[is_dropped], responses, strict=True):
-        others = rows[~is_dropped & (abs(response) > BLUNDERS.involved)][: BLUNDERS.most_named]
-        if len(others):
-            texts, rooms = zip(*(named[each] for each in (row, *others)), strict=True)
-            against = " and ".join(dict.fromkeys(texts[1:]))
-            message = f"{texts[0]} is {abs(miss) * 1000:.0f} mm at odds with {against}; check them"
+    state = normal_equations(model, model.starts, np.median(posterior.sigmas, 0), model.counts)
+    shared = model.matrix[rows] @ inverse(state.matrix) @ model.matrix[rows].T
+    responses = abs(shared) / np.maximum(shared.diagonal()[:, None], 1e-12)
+    while left.any():
+        worst = int((misses * left).argmax())
+        others = [
+            n
+            for n in np.argsort(-responses[worst], kind="stable")
+            if n != worst and responses[worst, n] > BLUNDERS.involved
+        ]
+        left[[worst, *others]] = False
+        texts, rooms = zip(*(named[rows[n]] for n in (worst, *others)), strict=True)
+        if against := " and ".join([*dict.fromkeys(texts)][1 : 1 + BLUNDERS.most_named]):
+            message = f"{texts[0]} is at odds with {against}; check them"
             yield Note("contradiction", message, True, tuple(dict.fromkeys(sum(rooms, ()))))

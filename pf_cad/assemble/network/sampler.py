@@ -22,7 +22,7 @@ class Posterior(NamedTuple):
     """What each sweep found."""
 
     solutions: np.ndarray  # (sweeps, unknowns) by least squares
-    draws: np.ndarray  # (sweeps, draws, unknowns) from its covariance
+    draws: np.ndarray  # (draws, unknowns) a few from each sweep's covariance
     chosen: np.ndarray  # (sweeps, observations) the cases
     sigmas: np.ndarray  # (sweeps, noises)
 
@@ -94,7 +94,8 @@ def sample(model: Model, parts: Sequence[Part], sweeps: int, rng: np.random.Gene
             model.counts + np.bincount(model.kinds[chosen], minlength=len(chances))
         )
     kept = found[round(NETWORK.burn_in * sweeps) :]
-    return Posterior(*map(np.array, zip(*kept, strict=True)))
+    posterior = Posterior(*map(np.array, zip(*kept, strict=True)))
+    return posterior._replace(draws=np.concatenate(list(posterior.draws)))
 
 
 def nearest_mode(model: Model, state: State, part: Part, others: np.ndarray) -> Mode:

@@ -55,7 +55,11 @@ def solve(
         snooper = Snooper(network, posterior, int(weights.argmax()))
         if len(notes) == BLUNDERS.most or not (blunders := snooper.likeliest(parts)):
             return Solution(
-                moved, network, linearised, posterior, [*notes, *contradictions(snooper, survey)]
+                moved,
+                network,
+                linearised,
+                posterior,
+                [*notes, *contradictions(network, posterior, estimate, survey)],
             )
         notes.append(blunder_note(network, blunders))
         blunder = blunders[0]

@@ -69,10 +69,10 @@ def _thickness_variances(network: Network, posterior: Posterior, counted: np.nda
     """The variance of each wall's thickness, if only these observations count."""
     model = network.model
     first_case = model.design.first_case[:-1]
-    is_vague = ~counted[model.owners]
-    # What does not count keeps a little weight, and so the equations can still be solved.
+    is_vague, is_wall = ~counted[model.owners], np.isin(model.owners, network.wall_rows)
+    # Every wall keeps a vague prior, so that those along one tape share it.
     vague = model._replace(
-        variances=np.where(is_vague, 1.0, model.variances),
+        variances=np.where(is_vague, np.where(is_wall, 1.0, 1e4), model.variances),
         noises=np.where(is_vague, 0, model.noises),
         design=model.design._replace(usual=np.where(is_vague, -1, model.design.usual)),
     )

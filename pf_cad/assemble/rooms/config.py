@@ -296,7 +296,7 @@ class ReviewConfig(NamedTuple):
     mirror_suspects: int = 2  # rooms that are tried mirrored
     aligned: float = 0.1  # step within which a wall is in line, in choosing those
     mirror_width: int = 6  # of the beam that places one
-    mirror_gain: float = 8.0  # in score, from which it is flagged
+    mirror_gain: float = 4.5  # in score, from which it is flagged
     near_rival: float = 6.0  # a rival that is this close is named in a note
     question_candidates: int = 40
     max_answers: int = 4

@@ -45,10 +45,10 @@ def _suspects(scorer: Scorer, layout: Layout) -> list[int]:
     puzzle, bodies, contacts = scorer.puzzle, scorer.puzzle.bodies, scorer.contacts(layout)
     aligned = with_terms(contacts, Term.IN_LINE, Term.SAME_SPAN, Term.NESTED)
     aligned = aligned[abs(aligned["value"]) < REVIEW.aligned]
-    fit = np.bincount(
+    lengths = np.bincount(
         bodies.wall_body[ends_of(aligned)].ravel(), np.repeat(aligned["amount"], 2), puzzle.size
     )
-    fit = fit / np.diff(bodies.first_wall) ** 0.5
+    fit = lengths / np.diff(bodies.first_wall) ** 0.5
     fit[bodies.wall_body[ends_of(with_terms(contacts, Term.OVERLAP))]] -= 1
     is_loose = (np.bincount(puzzle.piece_bodies) == 1) & ~puzzle.pinned & ~scorer.constraints.hinted
     is_loose &= (bodies.door_count > 0) & ~bodies.is_partial

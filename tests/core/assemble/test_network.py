@@ -172,10 +172,9 @@ def test_a_misplaced_door_is_named():
 
 
 def test_a_mirrored_room_is_flagged():
-    rooms = list(flat())
-    rooms[2] = room(
-        "Kitchen", "kitchen", (0.06, 5.06, 5.94, 7.44), ("door", (3.6, 5.06), (5.4, 5.06))
-    )
+    rooms = list(ground_floor())
+    doors = ("door", (0.9, 5.1), (1.8, 5.1)), ("door", (0, 6), (0, 6.73))
+    rooms[2] = room("Kitchen", "kitchen", (0, 5.1, 6.1, 8.4), *doors)
     _, plan = arranged(scatter(rooms))
     assert [note.pieces for note in plan.notes if note.code == "mirrored"] == [("Kitchen",)]
 

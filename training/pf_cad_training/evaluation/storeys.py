@@ -117,7 +117,7 @@ def _result(survey: Survey, arrangement: Arrangement, truth: Sequence[Piece]) ->
         true = tuple(room for room in truth if room.storey == storey.name)
         right += measure(found, true).rooms_right * len(true)
         outlines = [[as_complex(room.outline) for room in plan] for plan in (found, true)]
-        floors.append((np.concatenate(outlines[1]), *align(*outlines)))
+        floors.append((np.concatenate(outlines[1]), *align(outlines[0], outlines[1])))
     stacked = []
     for pair in pairwise(floors):
         true_corners = np.concatenate([corners for corners, _, _ in pair])
