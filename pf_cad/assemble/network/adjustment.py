@@ -36,6 +36,13 @@ def adjusted(
     """
     placements = {each.piece: each for each in plan.placements}
     drawn = {room.id: placements[room.id].pose for room in rooms}
+    for room in rooms:  # the search's own adjustment is no reason to move a placed room a little
+        if (
+            room.earlier
+            and not room.earlier.moved_since
+            and _move_of(room, drawn[room.id]) < NETWORK.clearly_better
+        ):
+            drawn[room.id] = Pose()
     keys = {room.id: _body_key(room, survey) for room in rooms}
     if len(set(keys.values())) == len({room.storey for room in rooms}):  # no room is loose
         return _with(plan, placements | {i: replace(placements[i], accuracy=0.0) for i in drawn})
@@ -73,7 +80,7 @@ def adjusted(
     for room, radius in zip(part.pieces, radii.tolist(), strict=True):
         pose = placed[room.id].then(frames[room.storey].inverse())
         is_anchored = keys[room.id] == keys[anchors[room.storey].id]
-        if is_anchored or (room.id in stayed and _is_near(room, pose)):
+        if is_anchored or (room.id in stayed and _move_of(room, pose) < NETWORK.met / 2):
             pose = drawn[room.id]  # exactly, not to within rounding
         is_datum = not is_free and keys[room.id] == keys[datum.id]
         placements[room.id] = replace(
@@ -195,9 +202,9 @@ def _must_give_way(
     return bool(kept > moved + NETWORK.clearly_better)
 
 
-def _is_near(room: Piece, pose: Pose) -> bool:
-    """Whether a pose moves a room too little to matter."""
-    return all(math.dist(corner, pose.apply(corner)) < NETWORK.met / 2 for corner in room.outline)
+def _move_of(room: Piece, pose: Pose) -> float:
+    """How far a pose moves a room's farthest corner."""
+    return max(math.dist(corner, pose.apply(corner)) for corner in room.outline)
 
 
 def _survey_errors(survey: Survey, solution: Solution) -> SurveyErrors:

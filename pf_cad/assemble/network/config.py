@@ -113,13 +113,15 @@ WALL_ABOVE = _in_line("wall above", 0.35, 0.2, 0.45)
 # Measurements.
 FACE = _measured("face", 1.0, Noise.WALL, 0.01, Case(0.0002, 0.3))
 STATED_FACE = _measured("stated face", 1.0, Noise.STATED, 0.01, Case(0.0002, 0.3))
-DOOR_OFFSET = _measured("door", 2**0.5, Noise.DOOR, 0.02, Case(0.005, 0.25))
+DOOR_OFFSET = Prior(  # a jamb may have been taken at its frame, or read wrongly
+    "door", (Case(0.955, 2**0.5, noise=Noise.DOOR), Case(0.04, 0.07), Case(0.005, 0.25)), 60, 0
+)
 REVEAL = _measured("reveal", 1.0, Noise.WALL, 0.03, Case(0.02, 0.15))
 PARALLEL = _measured("parallel", 1.0, Noise.CORNER, 0.08, Case(0.04, 0.03))
 WIDTHS = Prior(  # one side may have been measured over its frame
     "widths", (Case(0.7, 2**0.5, noise=Noise.WIDTH), Case(0.2, 0.03, 0.14), Case(0.1, 0.2)), 4
 )
-TAPE = Prior("tape", (Case(0.9995, 0.003), Case(0.0005, 1.0)), firmness=1000, start=0)
+TAPE = Prior("tape", (Case(0.9995, 0.003), Case(0.0005, 2.0)), firmness=1000, start=0)
 PERIMETER = Prior("perimeter", (Case(0.98, 0.06), Case(0.02, 3.0)), firmness=1000, start=0)
 PLUMB = Prior("plumb", (Case(0.9, 0.01), Case(0.1, 0.2)), firmness=1000, start=0)
 CORNER_DOOR = Prior(  # on one side the corner may have cut its frame short
@@ -167,6 +169,7 @@ class NetworkConfig(NamedTuple):
     reach: float = 1.2  # between two faces that may be in line
     shortest_wall: float = 0.25  # that two faces must share
     max_overlap: float = 0.45  # by which two faces may pass each other, and still be one wall
+    most_missed: float = 4.0  # no walls could make up more of a taped length, so it moves nothing
     max_step: float = 0.45  # between two faces that may be in line
     adjacent: float = 0.75  # along them, within which only a wall parts two such faces
     short_face: float = 0.6  # a shorter one is a pier or a duct, and in line only by chance

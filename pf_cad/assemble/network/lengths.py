@@ -80,6 +80,8 @@ def _observe_corners(
         for term in frame.terms(np.full(len(directions), body), point, sign * directions)
     ]
     values = (apart * directions.conj()).real - (hint.length or 0)
+    if abs(values).max() > NETWORK.most_missed:
+        return np.zeros(0, int)
     return builder.observe(config.TAPE if is_taped else config.PLUMB, values, terms)
 
 
@@ -105,4 +107,6 @@ def _observe_perimeter(
     if hint.outer_wall is None:  # a wall of thickness t adds 8 t round a plan with right angles
         terms.append((np.array([Usual.OUTER - 1]), 8))
         excess -= 8 * USUAL_OUTER_WALL
+    if abs(excess) > 2 * NETWORK.most_missed:
+        return np.zeros(0, int)
     return builder.observe(config.PERIMETER, np.array([excess]), terms)

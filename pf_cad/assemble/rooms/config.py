@@ -295,6 +295,7 @@ class ReviewConfig(NamedTuple):
     width_mismatch: float = 0.35  # between the two sides of a door, past which it is suspect
     mirror_suspects: int = 2  # rooms that are tried mirrored
     aligned: float = 0.1  # step within which a wall is in line, in choosing those
+    blocked_misfit: float = 3.0  # of a room with a blocked door, in choosing those
     mirror_width: int = 6  # of the beam that places one
     mirror_gain: float = 4.5  # in score, from which it is flagged
     near_rival: float = 6.0  # a rival that is this close is named in a note

@@ -12,6 +12,7 @@ from pf_cad.assemble.rooms.config import REVIEW
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
+from pf_cad.assemble.rooms.weights import geometric_weights
 from pf_cad.model import Note, Piece, note_on
 
 MIRRORED = "it fits clearly better mirrored; check which way round it was drawn"
@@ -20,16 +21,14 @@ MIRRORED = "it fits clearly better mirrored; check which way round it was drawn"
 def mirror_notes(scorer: Scorer, layout: Layout) -> Iterator[Note]:
     """A note on the room that gains most by being mirrored and placed anew, if that is clear."""
     puzzle = scorer.puzzle
-    plain = scorer.of_puzzle(puzzle, None)
+    weights = geometric_weights()  # a model has no beliefs about the mirrored room
+    plain = Scorer(puzzle, weights)
     present, gains = plain.fast_score(layout), {}
     for number in _suspects(scorer, layout):
         pieces = list(puzzle.survey.pieces)
         pieces[number] = _mirrored(pieces[number])
         other = Puzzle.of(replace(puzzle.survey, pieces=tuple(pieces)))
-        gain = (
-            _best_score(scorer.of_puzzle(other, None), layout, puzzle.piece_bodies[number])
-            - present
-        )
+        gain = _best_score(Scorer(other, weights), layout, puzzle.piece_bodies[number]) - present
         if gain > REVIEW.mirror_gain:  # it must also beat the room's own best place
             gains[number] = min(
                 gain, gain + present - _best_score(plain, layout, puzzle.piece_bodies[number])
@@ -41,7 +40,7 @@ def mirror_notes(scorer: Scorer, layout: Layout) -> Iterator[Note]:
 
 
 def _suspects(scorer: Scorer, layout: Layout) -> list[int]:
-    """The few loose rooms with doors whose walls are least often in line with their neighbours'."""
+    """The few loose rooms that fit worst: a door is blocked, or few walls are in line."""
     puzzle, bodies, contacts = scorer.puzzle, scorer.puzzle.bodies, scorer.contacts(layout)
     aligned = with_terms(contacts, Term.IN_LINE, Term.SAME_SPAN, Term.NESTED)
     aligned = aligned[abs(aligned["value"]) < REVIEW.aligned]
@@ -50,6 +49,9 @@ def _suspects(scorer: Scorer, layout: Layout) -> list[int]:
     )
     fit = lengths / np.diff(bodies.first_wall) ** 0.5
     fit[bodies.wall_body[ends_of(with_terms(contacts, Term.OVERLAP))]] -= 1
+    fit[puzzle.opening_bodies[with_terms(contacts, Term.BLOCKED_JAMB)["first"]]] -= (
+        REVIEW.blocked_misfit
+    )
     is_loose = (np.bincount(puzzle.piece_bodies) == 1) & ~puzzle.pinned & ~scorer.constraints.hinted
     is_loose &= (bodies.door_count > 0) & ~bodies.is_partial
     is_indoors = [piece.type != "balcony" for piece in puzzle.survey.pieces]

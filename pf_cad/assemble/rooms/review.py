@@ -58,15 +58,15 @@ def _without_restatements(scorer: Scorer, ranked: list[Candidate]) -> list[Candi
 
     How thick the walls are is a matter of accuracy, and not of where the rooms belong.
     """
-    best: dict[bytes | int, Candidate] = {}
+    best, earlier = dict[bytes | int, Candidate](), earlier_layout(scorer)
     for number, each in enumerate(ranked[:MAX_RIVALS]):
-        is_connected = not np.ptp(scorer.door_components(each.mates))
-        first = best.setdefault(each.mates.tobytes() if is_connected else number, each)
-        if (
-            first is not each
-            and abs(first.layout.thickness - each.layout.thickness) < SEARCH.other_thickness
-        ):
+        key = number if np.ptp(scorer.door_components(each.mates)) else each.mates.tobytes()
+        first = best.setdefault(key, each)
+        thicknesses = np.array([first.layout.thickness, each.layout.thickness])
+        if first is not each and np.ptp(thicknesses) < SEARCH.other_thickness:
             best[number] = each
+        elif earlier and abs(thicknesses - earlier.thickness).argmin():  # it keeps the plan's walls
+            best[key] = each._replace(score=first.score)
     return list(best.values())
 
 

@@ -17,6 +17,7 @@ from pf_cad.assemble.rooms.duplicates import solve_without_duplicates
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.errors import InputError
 from pf_cad.geometry import polygon
+from pf_cad.hints.checking import parts_of
 from pf_cad.hooks import Budget
 from pf_cad.limits import MOST_LOOSE_OPENINGS, MOST_LOOSE_ROOMS
 from pf_cad.meetings import find_joints
@@ -100,8 +101,20 @@ def _finished(
         if note.code == "separate-building":
             buildings.append([survey.piece(room) for room in note.pieces if room not in parked])
     for rooms in filter(None, buildings if polish else []):
-        plan = adjusted(survey, plan, rooms, budget.tolerance, is_best and not budget.is_over())
+        plan = adjusted(
+            survey, plan, _measured(rooms, plan), budget.tolerance, is_best and not budget.is_over()
+        )
     return side_by_side(survey, plan) if len(plan.storeys) > 1 else plan
+
+
+def _measured(rooms: list[Piece], plan: Arrangement) -> list[Piece]:
+    """The rooms less those that were only estimated, if the others hold together without them."""
+    kept = [room for room in rooms if (room.error or 0) < PROBLEM.rough_error]
+    pairs = [(joint.first.piece, joint.second.piece) for joint in plan.joints]
+    storeys = len({room.storey for room in rooms})
+    return (
+        kept if len(kept) > 1 and parts_of((room.id for room in kept), pairs) == storeys else rooms
+    )
 
 
 def _all_combined(

@@ -173,10 +173,9 @@ def test_a_misplaced_door_is_named():
 
 def test_a_mirrored_room_is_flagged():
     rooms = list(ground_floor())
-    doors = ("door", (0.9, 5.1), (1.8, 5.1)), ("door", (0, 6), (0, 6.73))
-    rooms[2] = room("Kitchen", "kitchen", (0, 5.1, 6.1, 8.4), *doors)
+    rooms[1] = room("Lounge", "living", (0, 0, 4, 5), ("door", (4, 3.4), (4, 4.6)))
     _, plan = arranged(scatter(rooms))
-    assert [note.pieces for note in plan.notes if note.code == "mirrored"] == [("Kitchen",)]
+    assert [note.pieces for note in plan.notes if note.code == "mirrored"] == [("Lounge",)]
 
 
 def test_stated_accuracies_hold_on_generated_surveys():

@@ -130,7 +130,7 @@ def test_a_loose_double_walled_room_takes_its_walls_along(read):
     document = drawing([])
     for piece in scatter(flat(0.2)):
         for ring in wall_masses(
-            [replace(piece, openings=[o for o in piece.openings if o.kind == "door"])], 0.1
+            [replace(piece, openings=[o for o in piece.openings if o.kind == "door"])], 0.2
         ):
             document.modelspace().add_lwpolyline(ring.coords[:-1], close=True)
         document.modelspace().add_text(piece.name).set_placement(inside(piece))
