@@ -25,7 +25,8 @@ def best_measurement(
     long tape, so it is preferred unless the tape tells clearly more.
     """
     frame, walls, owners = network.frame, network.walls, network.shapes.corner_pieces
-    errors = errors - errors.mean(0)
+    step = max(len(draws) // ADVICE.draws, 1)
+    draws, errors = draws[::step], errors[::step] - errors[::step].mean(0)
     variances = (abs(errors) ** 2).mean(0)
 
     def gains(measured: np.ndarray) -> np.ndarray:
