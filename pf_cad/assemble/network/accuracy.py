@@ -44,5 +44,5 @@ def accuracies(frame: Frame, posterior: Posterior, errors: np.ndarray) -> np.nda
     """
     worst = np.maximum.reduceat(abs(errors), frame.shapes.first_corners, axis=1)
     own = np.array([piece.error for piece in frame.placed], float)
-    own = np.nan_to_num(own, nan=posterior.sigma(Noise.WALL))
+    own = NETWORK.own_errors * np.nan_to_num(own, nan=posterior.sigma(Noise.WALL))
     return np.sqrt(np.quantile(worst, NETWORK.level, axis=0) ** 2 + own**2 + NETWORK.unmodelled**2)

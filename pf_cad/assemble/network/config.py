@@ -79,7 +79,7 @@ BLANK_WALL = _wall("blank wall", 0.55, 0.18, 0.12, 0.04, 0.11)
 ONCE_OUTER_WALL = _wall(
     "once outer wall", 0.2, 0.05, 0.15, 0.5, 0.1
 )  # glazed, or of a finished plan
-OUTER_WALL = _wall("outer wall", 0.003, 0.003, 0.005, 0.984, 0.005)  # with a door to a balcony
+OUTER_WALL = _wall("outer wall", 0.01, 0.01, 0.02, 0.94, 0.02)  # with a door to a balcony
 BALCONY_WALL = Prior(  # beside a balcony, where it may end a party wall
     "balcony wall",
     (Case(0.55, 0.015, usual=Usual.OUTER), Case(0.35, 0.1, 0.03, Usual.OUTER), Case(0.1, 0.2, 0.3)),
@@ -141,7 +141,7 @@ DAMPING = known_to(10.0, "damping")
 INNER_WALLS = Prior(
     "inner walls", (Case(0.72, 0.028, 0.12), Case(0.18, 0.07, 0.22), Case(0.1, 0.16, 0.48)), 1000
 )
-OUTER_WALLS = Prior("outer walls", (Case(0.995, 0.062, 0.285), Case(0.005, 0.18, 0.5)), 1000)
+OUTER_WALLS = Prior("outer walls", (Case(0.98, 0.062, 0.285), Case(0.02, 0.18, 0.5)), 1000)
 PERHAPS_NO_WALLS = Prior("no walls", (Case(0.8, 0.001), Case(0.2, 0.05, 0.09)), 1000)
 
 
@@ -197,6 +197,7 @@ class NetworkConfig(NamedTuple):
         0.25  # after two neighbours move so far apart, the observations are formed anew
     )
     rounds: int = 3
+    own_errors: float = 2.0  # of a face, by which a corner may be out within its own room
     unmodelled: float = 0.018  # added in quadrature to an accuracy, for what no prior foresees
     level: float = 0.95  # of an accuracy
     met: float = 0.01  # within which an earlier plan meets a length, and so need not move
