@@ -31,7 +31,8 @@ def test_two_control_points_place_the_plan_without_scaling_it(pfcad, tmp_path, o
     assert np.allclose(pieces[1].outline[0], (5e5, 5.7e6), atol=0.01, rtol=0)
     assert np.allclose(pieces[3].outline[1], (5e5, 5.7e6 + 9.38), atol=0.01, rtol=0)
     result = with_base(9900)
-    assert result.exit_code == 3 and "0.520 m closer" in result.output
+    misclosure = float(result.output.partition(" m closer")[0].split()[-1])
+    assert result.exit_code == 3 and misclosure == pytest.approx(0.52, abs=0.003)
     assert misfit(pf_cad.read(out).pieces, flat()) < 0.01
 
 

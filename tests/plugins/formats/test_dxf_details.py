@@ -76,9 +76,11 @@ def test_all_that_a_one_room_file_holds_moves_with_its_room(pfcad, rooms, out, t
     space = documents["Bath"].modelspace()
     space.add_lwpolyline(face, close=True, dxfattribs={"layer": "WALLS"})
     space.add_circle((15, 15), 0.2)
-    assert pfcad("arrange", save(), "-o", out, *SEARCH).exit_code == 0
+    # Walls so thick do not suit the other rooms, so the plan itself needs review.
+    result = pfcad("arrange", save(), "-o", out, *SEARCH)
+    assert result.exit_code == 3 and "left-behind" not in result.output
     again = tmp_path / "b.dxf"
-    assert pfcad("arrange", out, "-o", again, "--north", 90, *SEARCH).exit_code == 0
+    assert pfcad("arrange", out, "-o", again, "--north", 90, *SEARCH).exit_code == 3
     bath = polygon(next(piece for piece in pf_cad.read(again).pieces if piece.name == "Bath"))
     space = ezdxf.readfile(again).modelspace()
     outer = shapely.Polygon(space.query("LWPOLYLINE[layer=='WALLS']")[0].get_points("xy"))
