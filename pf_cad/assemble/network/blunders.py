@@ -35,7 +35,7 @@ class Snooper:
     """The tests of one network's measurements, starting from the solution of one sweep."""
 
     def __init__(self, network: Network, posterior: Posterior, sweep: int) -> None:
-        self.network, self.model, self.posterior = network, network.model, posterior
+        self.network, self.model = network, network.model
         model, self._solution = self.model, posterior.solutions[sweep]
         self._sigmas = np.median(posterior.sigmas, 0)
         seen = np.bincount(model.kinds[posterior.chosen].ravel(), minlength=len(model.counts))

@@ -10,6 +10,7 @@ from pf_cad.assemble.rooms.beam import Beam
 from pf_cad.assemble.rooms.clues.hypothesis import Guidance
 from pf_cad.assemble.rooms.config import REVIEW
 from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.assemble.rooms.removal import alignment
 from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
 from pf_cad.assemble.rooms.weights import geometric_weights
@@ -42,12 +43,7 @@ def mirror_notes(scorer: Scorer, layout: Layout) -> Iterator[Note]:
 def _suspects(scorer: Scorer, layout: Layout) -> list[int]:
     """The few loose rooms that fit worst: a door is blocked, or few walls are in line."""
     puzzle, bodies, contacts = scorer.puzzle, scorer.puzzle.bodies, scorer.contacts(layout)
-    aligned = with_terms(contacts, Term.IN_LINE, Term.SAME_SPAN, Term.NESTED)
-    aligned = aligned[abs(aligned["value"]) < REVIEW.aligned]
-    lengths = np.bincount(
-        bodies.wall_body[ends_of(aligned)].ravel(), np.repeat(aligned["amount"], 2), puzzle.size
-    )
-    fit = lengths / np.diff(bodies.first_wall) ** 0.5
+    fit = alignment(puzzle, contacts[abs(contacts["value"]) < REVIEW.aligned])
     fit[bodies.wall_body[ends_of(with_terms(contacts, Term.OVERLAP))]] -= 1
     fit[puzzle.opening_bodies[with_terms(contacts, Term.BLOCKED_JAMB)["first"]]] -= (
         REVIEW.blocked_misfit

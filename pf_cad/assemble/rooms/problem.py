@@ -20,7 +20,7 @@ from pf_cad.geometry.packed import (
     shapes_of,
 )
 from pf_cad.geometry.records import Records, records_of
-from pf_cad.model import ROOM_TYPES, Piece, Survey
+from pf_cad.model import ROOM_TYPES, Piece, Pose, Survey
 from pf_cad.stacking.floor import Floor
 
 # The bits of `Bodies.wall_flags`
@@ -195,10 +195,14 @@ class Puzzle(Problem):
             pinned=pinned,
         )
 
+    def poses(self, layout: Layout) -> list[Pose]:
+        """The pose that takes each body from where it was drawn to where a layout puts it."""
+        turns = layout.turns / self.headings
+        return list(map(as_pose, turns, layout.shifts - self.centres * turns))
+
     def placed(self, layout: Layout) -> list[Piece]:
         """The pieces of a layout's main component, where it puts them."""
-        turns, main = layout.turns / self.headings, self.main_component(layout)
-        poses = list(map(as_pose, turns, layout.shifts - self.centres * turns))
+        poses, main = self.poses(layout), self.main_component(layout)
         pairs = zip(self.survey.pieces, self.piece_bodies.tolist(), strict=True)
         return [piece.moved(poses[body]) for piece, body in pairs if main[body]]
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.config import SEARCH
+from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
 from pf_cad.geometry.packed import WINDOW
@@ -33,18 +34,23 @@ def worst_removal(scorer: Scorer, layout: Layout, rng: np.random.Generator) -> n
     """
     puzzle, bodies, contacts = scorer.puzzle, scorer.puzzle.bodies, scorer.contacts(layout)
     kept, mates = puzzle.main_component(layout), scorer.mates(contacts)
-    aligned = with_terms(contacts, Term.IN_LINE, Term.SAME_SPAN, Term.NESTED)
-    owners = bodies.wall_body[ends_of(aligned)].ravel()
-    alignment = np.bincount(owners, np.repeat(aligned["amount"], 2), puzzle.size)
     is_lone = (mates == np.arange(len(mates))) & (bodies.opening_kind != WINDOW)
     lone_doors = np.bincount(puzzle.opening_bodies, is_lone, puzzle.size)
-    fit = alignment / np.diff(bodies.first_wall) ** 0.5
+    fit = alignment(puzzle, contacts)
     fit -= SEARCH.lone_door_cost * lone_doors / np.maximum(bodies.door_count, 1)
     if scorer.reranker:
         fit += scorer.reranker.rooms(scorer.evidence(layout))
     fit += SEARCH.hub_bonus * bodies.door_count + rng.normal(0, SEARCH.worst_noise, puzzle.size)
     kept[np.argsort(fit)[: round(puzzle.size * rng.uniform(*SEARCH.worst_shares))]] = False
     return kept
+
+
+def alignment(puzzle: Puzzle, contacts: np.ndarray) -> np.ndarray:
+    """How much of each body lines up with others by these contacts, for its number of walls."""
+    aligned = with_terms(contacts, Term.IN_LINE, Term.SAME_SPAN, Term.NESTED)
+    owners = puzzle.bodies.wall_body[ends_of(aligned)].ravel()
+    lengths = np.bincount(owners, np.repeat(aligned["amount"], 2), puzzle.size)
+    return lengths / np.diff(puzzle.bodies.first_wall) ** 0.5
 
 
 def still_connected(scorer: Scorer, mates: np.ndarray, kept: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.assemble.rooms.questions import questions
 from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.starts import earlier_layout, unmoved_bodies
-from pf_cad.geometry import as_pose, main_directions, polygon
+from pf_cad.geometry import main_directions, polygon
 from pf_cad.model import Arrangement, Pose, Question
 from pf_cad.stacking.config import STACKING
 from pf_cad.stacking.floor import Floor
@@ -207,8 +207,7 @@ def _body_poses(puzzle: Puzzle, layout: Layout, held: np.ndarray) -> list[Pose]:
         for component in dict.fromkeys(layout.components[~main].tolist())
     }
     layout = park_components(layout, corners, owners, parked, PARKING_GAP)
-    turns = layout.turns / puzzle.headings
-    poses = list(map(as_pose, turns, layout.shifts - puzzle.centres * turns))
+    poses = puzzle.poses(layout)
     if held.any():
         for body in (*np.flatnonzero(held), *_out_of_the_way(puzzle, layout, poses)):
             poses[body] = Pose()  # exactly, not to within rounding

@@ -39,9 +39,8 @@ class Search(NeighbourhoodSearch):
         self._builder = next(self._builders)
         given = scorer.constraints.thickness
         self._guesses = SEARCH.thickness_guesses if given is None else (given,)
-        if (measured := scorer.puzzle.measured_thickness) > max(
-            self._guesses
-        ) + SEARCH.other_thickness and given is None:
+        measured = scorer.puzzle.measured_thickness
+        if given is None and measured > max(self._guesses) + SEARCH.other_thickness:
             self._guesses = (*self._guesses, measured)
         self._clue_guesses = scorer.clues.first_guesses() if scorer.clues else []
         self._tried: dict[int, LayoutSet] = {}  # by the step of their thickness

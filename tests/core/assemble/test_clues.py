@@ -116,11 +116,12 @@ def test_numbers_in_walking_order_place_like_offices(solver, hand):
     ],
 )
 def test_what_was_recorded_of_a_door_tells_twins_apart(clue, details):
-    truth = with_doors(twins(), *details)
+    truth = list(with_doors(twins(), *details))
+    if clue == "reveals":  # the second bedroom's wall is as thick as its reveals say
+        truth[2] = truth[2].moved(Pose(y=0.145))
     for seed in range(4):
         arrangement, error = solved(scatter(truth, seed), truth, seed=seed)
-        # The deeper reveal makes its wall thicker than the truth's.
-        assert error < (0.12 if clue == "reveals" else 0.05) and clue in used(arrangement)
+        assert error < 0.05 and clue in used(arrangement)
 
 
 def test_a_hinge_is_the_same_jamb_whichever_way_a_door_was_drawn():
