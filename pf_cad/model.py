@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pf_cad.strokes import Label, Point, Stroke
 
@@ -20,6 +20,7 @@ __all__ = [
     "SURE_CONFIDENCE",
     "USUAL_TOLERANCE",
     "AccountEntry",
+    "Amendment",
     "Answer",
     "Arrangement",
     "Constraint",
@@ -28,6 +29,7 @@ __all__ = [
     "Hinge",
     "Joint",
     "Memo",
+    "Move",
     "Note",
     "Opening",
     "OpeningKind",
@@ -304,6 +306,7 @@ class Piece:
     memo: Memo | None = field(default=None, repr=False)  # set if it comes from an output
     walls: tuple[Wall, ...] = ()  # those whose thickness was measured
     stairs: tuple[Ring, ...] = ()  # the outline of each flight that was drawn in it
+    struck_doors: tuple[int, ...] = ()  # the numbers of those that hints struck out, which ids skip
 
     @property
     def label(self) -> str:
@@ -368,6 +371,8 @@ class Constraint:
         "perimeter",
         "flat",
         "above",
+        "place",
+        "lock",
     ]
     pieces: tuple[str, ...] = ()  # ids; none, if the hint is about the whole plan
     spans: tuple[Span, ...] = ()  # the doors, walls or corners that it speaks of
@@ -376,9 +381,10 @@ class Constraint:
     origin: str = field(default="", compare=False)  # where it was given, in words, for messages
     drawn: tuple[int, str] | None = field(default=None, compare=False)  # its source and entity
     file: str = field(default="", compare=False)  # the name of the file of hints that it came from
+    pose: Pose | None = None  # to which a piece is placed or locked, from where it was drawn
 
     def moved(self, poses: Mapping[str, Pose]) -> "Constraint":
-        """A copy whose spans are moved by the poses of their pieces."""
+        """The same hint about pieces that have been moved by these poses."""
         spans = (
             replace(
                 span,
@@ -387,7 +393,21 @@ class Constraint:
             )
             for span in self.spans
         )
-        return replace(self, spans=tuple(spans))
+        pose = self.pose and poses[self.pieces[0]].inverse().then(self.pose)
+        return replace(self, spans=tuple(spans), pose=pose)
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """A hint that corrected what was read. The survey's pieces show its effect already."""
+
+    kind: Literal["aside", "storey", "door", "not_a_door", "not_a_room"]
+    table: Mapping[str, Any] = field(hash=False)  # that states it in TOML
+    piece: str  # the id of its piece; for a false room, of the room that holds it, or ""
+    source: int  # index into Survey.sources
+    points: tuple[Point, ...] = ()  # the ends of its door, or the outline of its false room
+    file: str = ""  # this and the next are as in `Constraint`
+    drawn: tuple[int, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -403,6 +423,8 @@ class Survey:
     account: tuple[AccountEntry, ...] = field(default=(), repr=False)  # see pf_cad.account
     checked: frozenset[str] = frozenset()  # the codes of doubts that the user has checked
     other_inputs: tuple[Path, ...] = ()  # its hints and profile, which are never overwritten
+    amendments: tuple[Amendment, ...] = ()
+    starts: tuple["Placement", ...] = field(default=(), repr=False)  # a plan that is corrected
 
     @property
     def kind(self) -> PieceKind:
@@ -427,6 +449,11 @@ class Survey:
     @cached_property
     def _by_id(self) -> dict[str, Piece]:
         return {piece.id: piece for piece in self.pieces}
+
+    @property
+    def aside(self) -> frozenset[str]:
+        """The ids of the pieces that hints leave out of the plan. No solver is given them."""
+        return frozenset(each.piece for each in self.amendments if each.kind == "aside")
 
     @cached_property
     def pinned(self) -> frozenset[str]:
@@ -483,11 +510,21 @@ class SurveyErrors:
 
 
 @dataclass(frozen=True)
+class Move:
+    """Another place for a piece, given by one that would stay where the plan has it."""
+
+    piece: str  # its id
+    beside: str  # the id of that other piece
+    pose: Pose  # takes the piece to its place, if the other is left where it was drawn
+
+
+@dataclass(frozen=True)
 class Answer:
     """One possible answer to a `Question`."""
 
     hint: Constraint  # the hint that the user would add to give this answer
     chance: float  # the probability that it is the right answer
+    moves: tuple[Move, ...] = ()  # of the pieces that it names, if it would put them elsewhere
 
 
 @dataclass(frozen=True)
@@ -524,9 +561,7 @@ class Arrangement:
     confidence: float = 1.0  # that every piece is in its place; never above any piece's own
     questions: tuple[Question, ...] = ()  # the one that would settle most comes first
     alternatives: tuple["Arrangement", ...] = ()  # the next best, if any were asked for
-    storeys: tuple[
-        StoreyPlace, ...
-    ] = ()  # from the lowest up; pfcad finds them if a solver does not
+    storeys: tuple[StoreyPlace, ...] = ()  # from the lowest up; found if a solver gives none
     errors: SurveyErrors | None = None
 
     def __post_init__(self) -> None:

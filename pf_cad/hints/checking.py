@@ -10,9 +10,10 @@ import shapely
 from scipy.cluster.hierarchy import DisjointSet
 
 from pf_cad.errors import HintError
-from pf_cad.geometry import as_point, polygon
+from pf_cad.geometry import as_point, length_scale_of, polygon
 from pf_cad.geometry.packed import THICKEST_WALL
 from pf_cad.hints.notation import in_words
+from pf_cad.hints.places import PLACING, is_near, storey_motions
 from pf_cad.model import Arrangement, Constraint, Note, Piece, Pose, Survey
 from pf_cad.stacking.config import STACKING
 from pf_cad.stacking.order import storeys_in_order
@@ -59,7 +60,17 @@ def hint_results(survey: Survey, arrangement: Arrangement) -> list[HintResult]:
     if not survey.constraints:
         return []
     placed = {piece.id: piece for piece in arrangement.placed(survey)}
-    return [_result_of(hint, arrangement, placed) for hint in survey.constraints]
+    poses = {placement.piece: placement.pose for placement in arrangement.placements}
+    motions, length_scale = storey_motions(survey, arrangement), length_scale_of(survey.pieces)
+
+    def result_of(hint: Constraint) -> HintResult:
+        if not hint.pose:
+            return _result_of(hint, arrangement, placed, poses)
+        piece = survey.piece(hint.pieces[0])
+        wanted = hint.pose.then(motions[piece.storey])
+        return HintResult(hint, is_near(piece, poses[piece.id], wanted, length_scale))
+
+    return list(map(result_of, survey.constraints))
 
 
 def hint_notes(survey: Survey, arrangement: Arrangement) -> list[Note]:
@@ -84,8 +95,9 @@ def hint_notes(survey: Survey, arrangement: Arrangement) -> list[Note]:
     return notes
 
 
-def _result_of(hint: Constraint, arrangement: Arrangement, placed: dict[str, Piece]) -> HintResult:
-    poses = {placement.piece: placement.pose for placement in arrangement.placements}
+def _result_of(
+    hint: Constraint, arrangement: Arrangement, placed: dict[str, Piece], poses: dict[str, Pose]
+) -> HintResult:
     rooms, spans, found = set(hint.pieces), set(hint.spans), None
     between = [j for j in arrangement.joints if {j.first.piece, j.second.piece} == rooms]
     match hint.kind:
@@ -173,7 +185,7 @@ def check_hints(survey: Survey) -> None:
     stated = defaultdict[Any, list[tuple[Any, Constraint]]](list)
     for hint in survey.constraints:
         _check_alone(hint, survey)
-        for subject, value in _statements(hint):
+        for subject, value in claims_of(hint):
             for earlier, other in stated[subject]:
                 if _differ(value, earlier):
                     both = f"{in_words(other, survey)} and {in_words(hint, survey)}"
@@ -194,6 +206,10 @@ def _check_alone(hint: Constraint, survey: Survey) -> None:
     storeys = {survey.piece(name).storey for name in hint.pieces}
     if len(hint.pieces) == 2 and len(set(hint.pieces)) == 1 and hint.kind != "distance":
         cause = "names one room twice; name two rooms"
+    elif survey.aside.intersection(hint.pieces):
+        cause = "names a room that another hint sets aside; take one out"
+    elif hint.kind in PLACING and hint.pose != Pose() and hint.pieces[0] in survey.pinned:
+        cause = "moves a room that is pinned; take one out"
     elif hint.kind == "above":
         order = [storey.name for storey in storeys_in_order(survey.pieces)]
         upper, lower = (order.index(survey.piece(room).storey) for room in hint.pieces)
@@ -209,13 +225,15 @@ def _check_alone(hint: Constraint, survey: Survey) -> None:
     raise HintError(f"{in_words(hint, survey)} {cause}")
 
 
-def _statements(hint: Constraint) -> Iterator[tuple[Any, Any]]:
+def claims_of(hint: Constraint) -> Iterator[tuple[Any, Any]]:
     """Each subject that a hint speaks of, with the value that it gives it."""
     rooms = frozenset(hint.pieces)
     if hint.kind in ("join", "outside"):
         yield from ((door, frozenset(hint.spans)) for door in hint.spans)
     if hint.kind in ("join", "next to", "not next to", "thickness") and len(rooms) == 2:
         yield rooms, hint.kind != "not next to"
+    if hint.kind == "lock":
+        yield (hint.kind, rooms), hint.pose
     if hint.kind == "flat":
         yield from (((hint.kind, room), rooms) for room in rooms)
     if hint.length is not None:

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from contextlib import suppress
+from itertools import count
 
 from pf_cad.errors import InputError
 from pf_cad.model import Piece, Span, Survey
 
-__all__ = ["door_ids"]
+__all__ = ["corners_of", "door_ids"]
 
 MAX_LISTED_ROOMS = 8  # in one message
 _PART = re.compile(r"(?P<room>.+?)\s*/\s*(?P<kind>[dc])\s*(?P<number>\d{1,6})", re.IGNORECASE)
@@ -15,9 +17,10 @@ _PART = re.compile(r"(?P<room>.+?)\s*/\s*(?P<kind>[dc])\s*(?P<number>\d{1,6})", 
 def doors_of(piece: Piece) -> dict[str, Span]:
     """A piece's doors and open-plan boundaries, by their ids, such as `3/d1`."""
     doors = [(index, o) for index, o in enumerate(piece.openings) if o.kind != "window"]
+    numbers = (number for number in count(1) if number not in piece.struck_doors)
     return {
         f"{piece.id}/d{number}": Span(piece.id, opening.start, opening.end, index)
-        for number, (index, opening) in enumerate(doors, 1)
+        for number, (index, opening) in zip(numbers, doors, strict=False)
     }
 
 
@@ -43,9 +46,10 @@ def find_room(name: str, survey: Survey) -> Piece:
 
     Case does not count, and the file's name before an id may be left out.
     """
+    with suppress(KeyError):
+        return survey.piece(name)
     wanted = _folded(name)
     for found in (
-        [piece for piece in survey.pieces if piece.id == name],
         [piece for piece in survey.pieces if _folded(piece.id) == wanted],
         [piece for piece in survey.pieces if _folded(piece.name) == wanted],
         [piece for piece in survey.pieces if _folded(piece.id).endswith(f":{wanted}")],
@@ -83,8 +87,10 @@ def _find_part(name: str, kind: str, survey: Survey) -> Span:
     if not match or match["kind"].lower() != kind[0]:
         raise InputError(f"{name} is not a {kind}; write one as ROOM/{kind[0]}1")
     piece = find_room(match["room"], survey)
-    parts = list((doors_of if kind == "door" else corners_of)(piece).values())
-    if not 1 <= int(match["number"]) <= len(parts):
+    parts = (doors_of if kind == "door" else corners_of)(piece)
+    if kind == "door" and int(match["number"]) in piece.struck_doors:
+        raise InputError(f"another hint strikes out {name}; take one out")
+    if not (part := parts.get(f"{piece.id}/{kind[0]}{int(match['number'])}")):
         cure = "`pfcad inspect --picture` shows them"
         raise InputError(f"there is no {name}, as {piece.label} has {len(parts)} {kind}s; {cure}")
-    return parts[int(match["number"]) - 1]
+    return part

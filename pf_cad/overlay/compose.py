@@ -10,13 +10,21 @@ from pf_cad.errors import one_line
 from pf_cad.geometry import length_scale_of, polygon
 from pf_cad.geometry.walls import storeys_of
 from pf_cad.hints import TEXT_LAYER, hint_layer
-from pf_cad.hints.loading import KEPT_FROM
-from pf_cad.hints.notation import as_lines
+from pf_cad.hints.keeping import as_kept, kept_texts
 from pf_cad.hooks import Options
 from pf_cad.memos import memos_of
 from pf_cad.model import Arrangement, Pose, Source, Survey
 from pf_cad.overlay import OVERLAY_OPTIONS
-from pf_cad.overlay.items import FINISH_LAYERS, TITLE_LAYER, WALL_LAYER, Item, Text, scaled
+from pf_cad.overlay.items import (
+    ADDED_LAYER,
+    FINISH_LAYERS,
+    TITLE_LAYER,
+    WALL_LAYER,
+    Item,
+    Line,
+    Text,
+    scaled,
+)
 from pf_cad.overlay.review_marks import id_labels, review_marks
 from pf_cad.overlay.wall_drawing import draw_walls
 from pf_cad.stacking.order import storeys_in_order, title_of
@@ -27,6 +35,7 @@ HINT_HEIGHT = 0.15  # metres
 HINT_RISE = 1.3  # metres above the plan
 HINT_SPACING = 1.6  # letter heights
 TITLE_HEIGHT, TITLE_RISE = 0.3, 0.7  # metres; the rise is above its storey
+UNLABELLED = ("pin", "place", "lock")  # hints that can be read without the ids of a room's parts
 INSIDE_DOOR = 0.3  # metres from a door to the end of its join
 
 
@@ -53,6 +62,7 @@ def compose(
     A final drawing keeps records only while it has doubts, so that these can be settled.
     """
     options = {option.name: option.default for option in OVERLAY_OPTIONS} | dict(options)
+    survey = as_kept(survey, edited)
     # Walls that a source has already stay true, unless a room moves or new ones are asked for.
     is_unmoved = all(each.pose == Pose() for each in arrangement.placements)
     keeps_walls = is_unmoved and not options["walls"]
@@ -66,16 +76,17 @@ def compose(
     draws_walls = options["walls"] or (keeps_walls and not with_walls <= set(edited))
     has_walls = draws_walls or (keeps_walls and bool(with_walls))
     memos = memos_of(survey, arrangement, edited, sizes if has_walls else ())
+    hints = kept_texts(survey, arrangement, edited)
 
     # Marks are sized for rooms, so fragments are scaled to that size and back.
     length_scale = length_scale_of(survey.pieces)
     survey, arrangement = _scaled(survey, arrangement, 1 / length_scale)
     items = list(draw_walls(survey, arrangement, *sizes)) if draws_walls else []
-    items += _storey_titles(survey, arrangement)
+    items += [*_storey_titles(survey, arrangement), *_added_doors(survey, arrangement)]
     if not options["final"]:
         items += review_marks(survey, arrangement)
-        items += _kept_hints(survey, arrangement, edited)
-        if arrangement.doubts or any(hint.kind != "pin" for hint in survey.constraints):
+        items += _hint_texts(survey, arrangement, hints)
+        if arrangement.doubts or any(hint.kind not in UNLABELLED for hint in survey.constraints):
             items += id_labels(arrangement.placed(survey))
     return Overlay(
         items=[scaled(item, length_scale) for item in items],
@@ -115,20 +126,19 @@ def _storey_titles(survey: Survey, arrangement: Arrangement) -> Iterator[Text]:
         yield Text(TITLE_LAYER, one_line(title_of(storey.name)), (x, y), TITLE_HEIGHT)
 
 
-def _kept_hints(
-    survey: Survey, arrangement: Arrangement, edited: Collection[int]
-) -> Iterator[Text]:
-    """Hints that the output would otherwise lose, as texts that are read as hints again."""
-    lines = {}
-    for hint in survey.constraints:
-        file = hint.file
-        if hint.drawn and hint.drawn[0] not in edited:
-            file = survey.sources[hint.drawn[0]].path.name
-        if file or not hint.origin:
-            lines[hint] = ", ".join(as_lines(hint, survey)) + KEPT_FROM + (file or "a program")
+def _added_doors(survey: Survey, arrangement: Arrangement) -> Iterator[Line]:
+    """A line for each door that a hint added to a drawing which lacks it."""
+    poses = {each.piece: each.pose for each in arrangement.placements}
+    for each in survey.amendments:
+        if each.kind == "door":
+            yield Line(ADDED_LAYER, tuple(map(poses[each.piece].apply, each.points)))
+
+
+def _hint_texts(survey: Survey, arrangement: Arrangement, lines: list[str]) -> Iterator[Text]:
+    """These hints in a column above the plan."""
     if lines:
         left, _, right, top = shapely.total_bounds([*map(polygon, arrangement.placed(survey))])
-        for number, line in enumerate(reversed(lines.values())):
+        for number, line in enumerate(reversed(lines)):
             y = float(top) + HINT_RISE + HINT_SPACING * HINT_HEIGHT * number
             yield Text(TEXT_LAYER, line, (float(left + right) / 2, y), HINT_HEIGHT)
 

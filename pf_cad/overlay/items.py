@@ -17,11 +17,12 @@ DOOR_LAYER = "PFCAD-DOOR-SYMBOLS"
 WINDOW_LAYER = "PFCAD-WINDOW-SYMBOLS"
 AREA_LAYER = "PFCAD-AREAS"
 TITLE_LAYER = "PFCAD-TITLES"
+ADDED_LAYER = "PFCAD-ADDED"  # the doors that hints add
 FINISH_LAYERS = WALL_LAYER, FILL_LAYER, DOOR_LAYER, WINDOW_LAYER, AREA_LAYER  # drawn by --walls
 MAX_LETTER_HEIGHT = 0.16  # metres
-COLOURS = dict.fromkeys(
-    (*FINISH_LAYERS, TITLE_LAYER), "#000000"
-) | {  # of each layer of the overlay
+COLOURS = {  # of each layer of the overlay
+    **dict.fromkeys((*FINISH_LAYERS, TITLE_LAYER), "#000000"),
+    ADDED_LAYER: "#b3261e",
     REVIEW_LAYER: "#e00000",
     ID_LAYER: "#a000a0",
     TEXT_LAYER: "#008040",

@@ -59,6 +59,7 @@ def arrange(
 
     from pf_cad.checks import check_arrangement
     from pf_cad.hints.checking import check_hints, hint_notes
+    from pf_cad.parking import with_rest_aside
     from pf_cad.pipeline.georeference import check_georeference, georeferenced
 
     keywords.check_type("survey", survey, Survey, "what `pf_cad.read` returns")
@@ -86,8 +87,11 @@ def arrange(
     if survey.kind not in chosen.kinds:
         cause = f"the solver {chosen.name} cannot arrange {survey.kind}s"
         raise InputError(f"{subject}: {cause}; choose another --solver or --kind")
-    whole, survey = survey, _selected(survey, only)
-    check_hints(survey)
+    whole, selected = survey, selection(survey, only)
+    check_hints(selected)
+    survey = selected.part([piece for piece in selected.pieces if piece.id not in whole.aside])
+    if not survey.pieces:
+        raise InputError(f"{subject}: hints set aside all that was selected; select more")
     check_georeference(survey, north, control)
     end = math.inf if deadline is None else time.monotonic() + deadline
     stops = list[Note]()  # why the search was cut short, once it has been
@@ -120,6 +124,7 @@ def arrange(
         missed = hint_notes(survey, each)
         each = georeferenced(survey, each, north, control)
         each = replace(each, notes=(*each.notes, *missed, *stops, *notes))
+        each = with_rest_aside(each, survey, selected)
         each = with_storeys(whole, _with_the_rest(whole, each), may_doubt=False)
         return reviewed(whole, each, [piece.id for piece in survey.pieces], tolerance)
 
@@ -188,7 +193,7 @@ def reviewed(
     return replace(arrangement, notes=(*survey.notes, *notes))
 
 
-def _selected(survey: Survey, names: Sequence[str]) -> Survey:
+def selection(survey: Survey, names: Sequence[str]) -> Survey:
     """The survey of the pieces that `--only` names, by name, id or entity, and of their groups.
 
     No names mean the whole survey.

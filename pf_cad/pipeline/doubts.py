@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from pf_cad.files import checksum_of
-from pf_cad.hints.notation import as_lines
 from pf_cad.model import (
     Arrangement,
     Doubt,
@@ -53,7 +52,7 @@ def with_reading_doubts(survey: Survey) -> Survey:
             continue
         if doubt.code == "duplicate" and len(pieces) == 1:  # the other has been deleted
             continue
-        left = [piece for piece in pieces if not _is_settled(doubt, piece)]
+        left = [piece for piece in pieces if not _is_settled(doubt, piece, survey)]
         if left or not pieces:
             notes.append(replace(_carried_note(doubt, left), entities=entities))
     return replace(survey, notes=accepted((*survey.notes, *notes), survey.checked))
@@ -104,7 +103,10 @@ def with_layout_doubts(
 
 def hint_checksums(survey: Survey) -> set[str]:
     """A checksum of each hint and dragged room, by which a later run knows which are new."""
+    from pf_cad.hints.notation import as_lines
+
     texts = [" ".join(as_lines(hint, survey)) for hint in survey.constraints]
+    texts += [f"{each.kind} {each.piece}" for each in survey.amendments]
     texts += [f"drag {p.id}" for p in survey.pieces if p.earlier and p.earlier.moved_since]
     return set(map(checksum_of, texts))
 
@@ -154,10 +156,11 @@ def _is_repeat(note: Note, doubt: Doubt, pieces: list[Piece]) -> bool:
     return is_alike and {piece.id for piece in pieces} <= set(note.pieces)
 
 
-def _is_settled(doubt: Doubt, piece: Piece) -> bool:
+def _is_settled(doubt: Doubt, piece: Piece, survey: Survey) -> bool:
     """Whether the user's edits to a piece settle a doubt about it."""
     if doubt.code == "guessed-storey":
-        return piece.memo is not None and piece.storey != piece.memo.storey
+        is_given = any((a.kind, a.piece) == ("storey", piece.id) for a in survey.amendments)
+        return is_given or (piece.memo is not None and piece.storey != piece.memo.storey)
     return doubt.code in OF_OUTLINES and _is_redrawn(piece)
 
 

@@ -11,7 +11,6 @@ from pf_cad.account import account_notes, check_account
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError, naming
 from pf_cad.files import checksum_of, digest, files_of, own_folders
-from pf_cad.hints.loading import hints_file_for, with_hints
 from pf_cad.hooks import Options, Reader
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import METRES_PER_UNIT, PieceKind, Source, Survey
@@ -22,6 +21,7 @@ from pf_cad.pipeline.registry import blaming, installed
 from pf_cad.profile import Profile
 
 if TYPE_CHECKING:
+    from pf_cad.hints.loading import Statement
     from pf_cad.recognise.sheet import Sheet
     from pf_cad.recognise.survey import JobContext
 
@@ -51,6 +51,40 @@ def read(
     `hints.toml`. Doubts whose codes are in `checked` ask for no review. Other keywords are the
     options of plugins.
     """
+    reading = read_unhinted(
+        *inputs, units=units, kind=kind, profile=profile, hints=hints, checked=checked, **options
+    )
+    return reading.with_hints(reading.statements)
+
+
+class Reading(NamedTuple):
+    """A job's rooms as they were read, and its hints as they were written."""
+
+    survey: Survey
+    statements: list["Statement"]
+    files: list[Path]  # of those hints
+
+    def with_hints(self, statements: Sequence["Statement"]) -> Survey:
+        """The job's survey, if these were its hints."""
+        from pf_cad.hints.loading import file_notes, with_hints
+
+        survey = with_hints(self.survey, statements)
+        notes = (*survey.notes, *file_notes(statements, self.files))
+        return with_reading_doubts(replace(survey, notes=notes))
+
+
+def read_unhinted(
+    *inputs: str | PathLike[str],
+    units: str | None,
+    kind: str | None,
+    profile: str | PathLike[str] | None,
+    hints: str | PathLike[str] | None,
+    checked: Iterable[str],
+    **options: Any,
+) -> Reading:
+    """Read a job as `read` does, but leave its hints to be applied."""
+    from pf_cad.hints.loading import CORRECTIONS, hints_file_for, statements_of
+
     if not inputs:
         raise InputError("there is nothing to read; give a file or a folder")
     for each in inputs:
@@ -67,16 +101,16 @@ def read(
     survey = _job_survey(_without_own_plans(results, job, paths), piece_kind, office, paths)
     listed = Survey((), account=job.ledger.entries(source=None))
     files = hints_files(paths, hints)
+    written = [path for path in files if hints or not path.name.endswith(CORRECTIONS)]
     survey = replace(
-        with_hints(survey, files),
-        hints_file=files[0] if files else hints_file_for(paths[0]),
+        survey,
+        notes=(*job.notes, *account_notes(listed), *survey.notes),
+        hints_file=written[0] if written else hints_file_for(paths[0]),
+        account=listed.account + survey.account,
         checked=frozenset(checked),
         other_inputs=tuple(files) if profile is None else (*files, Path(profile)),
     )
-    notes = (*job.notes, *account_notes(listed), *survey.notes)
-    return with_reading_doubts(
-        replace(survey, notes=notes, account=listed.account + survey.account)
-    )
+    return Reading(survey, statements_of(survey, files), files)
 
 
 def read_claims(claims: Sequence[Claim], options: Options) -> Survey:
@@ -86,15 +120,23 @@ def read_claims(claims: Sequence[Claim], options: Options) -> Survey:
 
 
 def hints_files(inputs: Sequence[Path], named: str | PathLike[str] | None) -> list[Path]:
-    """The file of hints that the user named, or else those that lie with the inputs."""
+    """The file of hints that the user named, or else those that lie with the inputs.
+
+    They are followed by the corrections that `pfcad review` saved beside the first.
+    """
+    from pf_cad.hints.loading import corrections_file_for, hints_file_for
+
     if named is not None:
-        return [Path(named)]
-    files = files_of(inputs)
-    beside = [
-        *map(hints_file_for, (*inputs, *files)),
-        *(p for p in files if p.name == "hints.toml"),
-    ]
-    return [path for path in dict.fromkeys(beside) if path.is_file()]
+        found = [Path(named)]
+    else:
+        files = files_of(inputs)
+        beside = [
+            *map(hints_file_for, (*inputs, *files)),
+            *(p for p in files if p.name == "hints.toml"),
+        ]
+        found = [path for path in beside if path.is_file()]
+    saved = corrections_file_for(found[0] if named else hints_file_for(inputs[0]))
+    return list(dict.fromkeys([*found, saved] if saved.is_file() else found))
 
 
 def _run_reader(claim: Claim, units: str | None, office: Profile, options: Options) -> ReaderResult:

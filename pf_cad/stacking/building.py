@@ -24,7 +24,7 @@ from pf_cad.stacking.floor import Floor
 from pf_cad.stacking.order import storeys_in_order, title_of
 from pf_cad.stacking.registration import Registration, register
 
-APART = ("parked", "separate-building")  # the codes of notes on rooms that are not in the plan
+APART = ("parked", "separate-building", "aside")  # the codes of notes on rooms beside the plan
 MOST_ANSWERS = 3
 
 

@@ -9,6 +9,7 @@ from pf_cad.geometry import polygon
 from pf_cad.model import Arrangement, Piece, Pose, Survey
 
 BETWEEN_STOREYS = 3.0  # metres
+SAME_WAY_UP = 0.01  # radians
 
 
 def side_by_side(survey: Survey, plan: Arrangement) -> Arrangement:
@@ -45,6 +46,11 @@ def side_by_side(survey: Survey, plan: Arrangement) -> Arrangement:
         if storey.name in held:
             continue
         motion = storey.pose.then(first.pose.inverse())  # onto the first, as that is drawn
+        if _may_rest(
+            survey, rooms[storey.name], motion, here := bounds(storey.name, Pose()), left, right
+        ):
+            left, right = min(left, here[0]), max(right, here[2])
+            continue
         low, _, high, _ = bounds(storey.name, motion)
         is_above = plan.storeys.index(storey) > number
         shift = float(right + BETWEEN_STOREYS - low if is_above else left - BETWEEN_STOREYS - high)
@@ -59,6 +65,16 @@ def side_by_side(survey: Survey, plan: Arrangement) -> Arrangement:
             )
         storeys[storey.name] = replace(storey, pose=Pose(-shift).then(first.pose))
     return replace(plan, placements=tuple(placements.values()), storeys=tuple(storeys.values()))
+
+
+def _may_rest(
+    survey: Survey, own: list[Piece], motion: Pose, box: np.ndarray, left: float, right: float
+) -> bool:
+    """Whether a storey that is being corrected is still the same way up, and clear of the rest."""
+    is_started = {each.piece for each in survey.starts} & {room.id for room in own}
+    return (
+        bool(is_started) and abs(motion.angle) < SAME_WAY_UP and (box[0] > right or box[2] < left)
+    )
 
 
 def _may_stay(survey: Survey, own: list[Piece], held: list[Piece]) -> bool:

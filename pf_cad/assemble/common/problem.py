@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pf_cad.model import Survey
+from pf_cad.geometry import as_pose
+from pf_cad.model import Pose, Survey
 
 
 class Layout(NamedTuple):
@@ -61,9 +62,11 @@ class Problem:
     bodies: Any  # arrays for kernels to read, among them each body's `radius` and `symmetry`
     piece_bodies: np.ndarray  # (pieces,) the body that each piece of the survey belongs to
     centres: np.ndarray  # (bodies,) complex, where each body's origin was drawn
+    headings: np.ndarray  # (bodies,) a body's point z was drawn at z * heading + centre
     root: int  # the body to build on, which is a pinned one if there is any
     pinned: np.ndarray  # (bodies,) whether each must keep the pose in which it was drawn
     same_place: float = 0.4  # how far a body's farthest corner may differ in equivalent layouts
+    length_scale: float = 1.0  # metres in one unit of its lengths
 
     @property
     def size(self) -> int:
@@ -80,3 +83,8 @@ class Problem:
         sizes, own = np.bincount(layout.components), layout.components[self.root]
         stays = self.root_stays or sizes[own] == sizes.max()
         return layout.components == (own if stays else sizes.argmax())
+
+    def poses(self, layout: Layout) -> list[Pose]:
+        """The pose that takes each body from where it was drawn to where a layout puts it."""
+        turns = layout.turns / self.headings
+        return list(map(as_pose, turns, (layout.shifts - self.centres * turns) * self.length_scale))

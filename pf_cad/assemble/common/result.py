@@ -1,20 +1,16 @@
 """From a search's ranked candidates to arrangements, in the same steps for rooms and fragments."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
-import shapely
 
 from pf_cad.assemble.common.confidence import Confidence, ConfidenceModel
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.geometry import polygon
 from pf_cad.meetings import find_joints
-from pf_cad.model import Arrangement, Note, Placement, Pose, Question, Survey, note_on
-
-PARKING_GAP = 2.0  # metres between a plan of rooms and what could not be joined to it
-PARKED = "nothing shows where it belongs, so it is left beside the plan"
+from pf_cad.model import Arrangement, Move, Note, Placement, Pose, Question, Survey, note_on
+from pf_cad.parking import PARKED
 
 Concern = tuple[np.ndarray, str, str]  # the numbers of some pieces, a note's code, and the cause
 
@@ -43,6 +39,23 @@ class Review(ConfidenceModel):
     @abstractmethod
     def _questions(self, number: int, arrangement: Arrangement) -> tuple[Question, ...]:
         """What to ask the user in order to settle the arrangement's doubts, best first."""
+
+    def moves(self, number: int, rival: int, ids: Collection[str]) -> tuple[Move, ...]:
+        """Where a rival candidate puts those of these pieces that it has elsewhere."""
+        problem, layout, agreed = self.problem, self.layouts[rival], self.agreement(number)[rival]
+        main, bodies, pieces = problem.main_component(layout), problem.bodies, problem.survey.pieces
+        if not (anchors := agreed & main).any():
+            return ()
+        anchor = int(np.argmax(anchors * bodies.radius / bodies.symmetry**4))
+        poses, beside = (
+            problem.poses(layout),
+            pieces[int(np.argmax(problem.piece_bodies == anchor))],
+        )
+        return tuple(
+            Move(piece.id, beside.id, poses[body].then(poses[anchor].inverse()))
+            for piece, body in zip(pieces, problem.piece_bodies.tolist(), strict=True)
+            if piece.id in ids and main[body] and not agreed[body]
+        )
 
     def _arrangement(self, number: int, is_best: bool) -> Arrangement:
         problem, pieces = self.problem, self.problem.survey.pieces
@@ -77,23 +90,6 @@ def park_components(
         layout = layout.moved(layout.components == component, turn, shift)
         previous = outline + shift
     return layout
-
-
-def with_rest_parked(arrangement: Arrangement, part: Survey, whole: Survey) -> Arrangement:
-    """An arrangement of part of a survey, with the other pieces in a row to its right."""
-    placements = {placement.piece: placement for placement in arrangement.placements}
-    _, bottom, right, _ = shapely.total_bounds([polygon(p) for p in arrangement.placed(part)])
-    rest = [piece for piece in whole.pieces if piece.id not in placements]
-    for piece in rest:
-        left, low, far, _ = polygon(piece).bounds
-        pose = Pose(float(right + PARKING_GAP - left), float(bottom - low))
-        placements[piece.id] = Placement(piece.id, pose, 0.0)
-        right = far + pose.x
-    return replace(
-        arrangement,
-        placements=tuple(placements[piece.id] for piece in whole.pieces),
-        notes=(*arrangement.notes, note_on(rest, "parked", PARKED)),
-    )
 
 
 def _notes(survey: Survey, doubts: Iterable[Concern]) -> Iterator[Note]:

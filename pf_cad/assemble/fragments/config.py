@@ -108,6 +108,9 @@ class SearchConfig(NamedTuple):
     finalists: int = 6  # of each first beam; a restart has half as many, and a rebuild a third
     starts: int = 2
     proposal_bonus: float = 3.0  # for a match that a sample suggests, in that sample's beam
+    drag_bonus: float = (
+        8.0  # for a seam that puts a dragged piece near its drop; others lose as much
+    )
     proposal_width: int = 4
     noise_scale: float = 0.8  # on the odds of the matches, in every beam after the first
     half_plane_chance: float = 0.35  # that a rebuild removes all to one side of a piece

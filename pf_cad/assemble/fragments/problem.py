@@ -10,6 +10,7 @@ import shapely
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.ndimage import gaussian_filter1d
 
+from pf_cad.assemble.common.earlier import EarlierPlan
 from pf_cad.assemble.common.problem import Layout, Problem
 from pf_cad.assemble.fragments.config import CONTOURS
 from pf_cad.assemble.fragments.distance_fields import DistanceFields
@@ -49,7 +50,6 @@ class Jigsaw(Problem):
     bodies: Contours
     fields: DistanceFields
     shapes: Shapes  # the corners as they were drawn; each edge is an opening
-    length_scale: float  # metres
     setting: Setting  # "straight" or "curved", by the pieces' edges
 
     @property
@@ -61,6 +61,12 @@ class Jigsaw(Problem):
     def point_pieces(self) -> np.ndarray:
         """The piece of each point of the contours."""
         return np.repeat(np.arange(self.size), np.diff(self.bodies.first))
+
+    @cached_property
+    def earlier(self) -> EarlierPlan | None:
+        """The whole that is being corrected, if hints give one or a piece was dragged."""
+        earlier = EarlierPlan.of(self)
+        return earlier if earlier and (self.survey.starts or earlier.dragged.any()) else None
 
     def contour(self, piece: int) -> np.ndarray:
         """The points of one piece, about its centroid."""
@@ -123,6 +129,7 @@ class Jigsaw(Problem):
             survey=survey,
             bodies=bodies,
             centres=centres,
+            headings=np.ones(len(centres), complex),
             root=int(np.lexsort((areas, pinned))[-1]),
             piece_bodies=np.arange(len(contours)),
             same_place=CONTOURS.same_place * areas.sum() ** 0.5,

@@ -14,7 +14,7 @@ from pf_cad.assemble.fragments.adjust import adjust, refine_by_icp
 from pf_cad.assemble.fragments.config import ADJUST, REVIEW
 from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.assemble.fragments.score import ODDS, WEAR, Assembly, Scorer
-from pf_cad.geometry import as_complex, as_pose, fit_rigid, hull_of, polygon, unit
+from pf_cad.geometry import as_complex, fit_rigid, hull_of, polygon, unit
 from pf_cad.meetings import find_joints
 from pf_cad.model import (
     SURE_CONFIDENCE,
@@ -39,7 +39,7 @@ def conclude(scorer: Scorer, ranked: list[Candidate], count: int = 1) -> list[Ar
     best, survey = arrangements[0], scorer.jigsaw.survey
     moves = any(placement.pose != Pose() for placement in best.placements)
     is_sure = best.confidence >= SURE_CONFIDENCE
-    has_evidence = is_sure or survey.constraints or survey.pieces[0].picture
+    has_evidence = is_sure or survey.constraints or survey.starts or survey.pieces[0].picture
     if moves and review.drawn_whole and not has_evidence:
         arrangements.insert(0, _left_as_drawn(survey, best))
     return arrangements[:count]
@@ -54,7 +54,10 @@ class FragmentReview(Review):
         self.drawn_whole = _is_drawn_whole(self.jigsaw)
 
     def _favourite(self) -> int:
-        unmoved = _unmoved_pieces(self.jigsaw, self.layouts, self.jigsaw.same_place)
+        if earlier := self.jigsaw.earlier:
+            unmoved = np.array([earlier.frame(layout).stayed for layout in self.layouts])
+        else:
+            unmoved = _unmoved_pieces(self.jigsaw, self.layouts, self.jigsaw.same_place)
         if not unmoved.any():
             return super()._favourite()
         return int(np.argmax(self.scores + REVIEW.stickiness * unmoved.sum(1)))
@@ -93,9 +96,16 @@ class FragmentReview(Review):
             ids, chance = (pieces[one].id, pieces[other].id), float(chances[one, other])
             settled = open_doubts & set(ids)
             if settled and ids in joined and chance < SURE_CONFIDENCE:
+                is_apart = (
+                    [one, other] not in np.sort(pairs[each.mates]).tolist()
+                    for each in self.candidates
+                )
+                rival = next((n for n, apart in enumerate(is_apart) if apart), number)
                 answers = (
                     Answer(Constraint("next to", ids), chance),
-                    Answer(Constraint("not next to", ids), 1 - chance),
+                    Answer(
+                        Constraint("not next to", ids), 1 - chance, self.moves(number, rival, ids)
+                    ),
                 )
                 text = f"Does {pieces[one].label} join {pieces[other].label}?"
                 questions.append(Question(tuple(sorted(settled)), text, answers))
@@ -130,7 +140,10 @@ def piece_poses(jigsaw: Jigsaw, layout: Layout, drawn_whole: bool = False) -> li
     limit = jigsaw.same_place if is_finished else REVIEW.in_place
     held = _unmoved_pieces(jigsaw, [layout], limit)[0] | jigsaw.pinned
     points = jigsaw.placed_points(layout)
-    if held.any():
+    if jigsaw.earlier:
+        turn, shift, stayed, _ = jigsaw.earlier.frame(layout)
+        held = stayed & jigsaw.earlier.is_drawn
+    elif held.any():
         drawn = jigsaw.bodies.points + jigsaw.centres[owners]
         turn, shift = fit_rigid(points[held[owners]], drawn[held[owners]])
     else:
@@ -144,8 +157,7 @@ def piece_poses(jigsaw: Jigsaw, layout: Layout, drawn_whole: bool = False) -> li
     }
     points = jigsaw.placed_points(layout)
     layout = park_components(layout, points, owners, parked, REVIEW.parking_gap)
-    shifts = (layout.shifts - jigsaw.centres * layout.turns) * jigsaw.length_scale
-    poses = map(as_pose, layout.turns, shifts)
+    poses = jigsaw.poses(layout)
     return [Pose() if stays else pose for stays, pose in zip(held, poses, strict=True)]
 
 
@@ -155,7 +167,9 @@ def _without_strays(scorer: Scorer, assembly: Assembly, confidence: np.ndarray) 
     Anything fits somewhere against a finished whole, which is no evidence that it belongs there.
     """
     jigsaw, layout = scorer.jigsaw, assembly.layout
-    hinted = (scorer.matches.hints > 0).any(1)
+    hinted = (scorer.matches.hints > 0).any(1) | (
+        jigsaw.earlier.dragged if jigsaw.earlier else False
+    )
     stray = (confidence < REVIEW.stray_confidence) & ~jigsaw.pinned & ~hinted
     if (~stray).sum() < 3 or np.median(confidence[~stray]) < REVIEW.settled_confidence:
         return layout

@@ -113,6 +113,8 @@ class Scorer:
         other -= SEARCH.parking_cost * (layout.component_count - 1)
         neighbours = touching + touching.T > NEIGHBOUR_LENGTH
         other += MATCHING.hint_worth / 2 * (self.matches.hints * neighbours).sum()
+        if jigsaw.earlier:
+            other -= jigsaw.earlier.drag_cost(layout, smallest_building=jigsaw.size)
         features = np.column_stack(columns)[main].astype(np.float32)
         return Evidence(features, float(score) / 2, float(other))
 

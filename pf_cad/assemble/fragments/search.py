@@ -4,9 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from pf_cad.assemble.common.earlier import DRAG_REACH, EarlierPlan
 from pf_cad.assemble.common.lns import NeighbourhoodSearch
+from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.fragments.beam import Beam
 from pf_cad.assemble.fragments.config import SEARCH
+from pf_cad.assemble.fragments.pairings import Pairings
 from pf_cad.assemble.fragments.score import NO_SEAMS, Assembly, Scorer
 from pf_cad.hooks import Budget
 
@@ -24,6 +27,8 @@ class Search(NeighbourhoodSearch):
         self.width = max(round(SEARCH.beam_width * narrowing * budget.effort**0.5), 4)
         self._beam = Beam(scorer, budget.is_over)
         self._tried: set[frozenset[int]] = set()
+        earlier = self.jigsaw.earlier
+        self._drag_biases = _drag_biases(earlier, self.pairings) if earlier else None
 
     def propose(self, mates: np.ndarray) -> None:
         """Consider the layout that these log-probabilities favour, of each edge meeting each."""
@@ -32,6 +37,8 @@ class Search(NeighbourhoodSearch):
         self._complete(start, SEARCH.proposal_width, 1, biases)
 
     def _construct(self) -> None:
+        if self.jigsaw.earlier:
+            self._resume(self.jigsaw.earlier)
         everything = np.ones(self.jigsaw.size, bool)
         drawn = self.jigsaw.as_drawn(everything)
         seams = self.scorer.further_seams(drawn, NO_SEAMS)
@@ -39,6 +46,14 @@ class Search(NeighbourhoodSearch):
             self._repair(Assembly(drawn, seams), everything, self.width)
         for piece in np.argsort(-self.jigsaw.bodies.area, kind="stable")[: SEARCH.starts]:
             self._complete(self._seed(piece), self.width, SEARCH.finalists)
+
+    def _resume(self, earlier: EarlierPlan) -> None:
+        """Complete an earlier whole: with the dragged pieces as they were dropped, and without."""
+        kept = (earlier.wanted.components == 0) & ~earlier.displaced()
+        for placed in (kept, kept & ~earlier.unmet):
+            if placed.any():
+                layout = earlier.wanted.only(placed)
+                self._complete(self._with_seams(layout), self.width, SEARCH.finalists)
 
     def _improve(self) -> None:
         restart = self._seed(int(self.rng.integers(self.jigsaw.size)))
@@ -71,9 +86,14 @@ class Search(NeighbourhoodSearch):
         """The partial layout of the pinned pieces or, if there are none, of this one."""
         jigsaw, numbers = self.jigsaw, np.arange(self.jigsaw.size)
         placed = jigsaw.pinned if jigsaw.root_stays else numbers == piece
-        layout = jigsaw.as_drawn(placed)
-        rest_apart = layout._replace(components=np.where(placed, 0, 1 + numbers))
-        return Assembly(layout, self.scorer.further_seams(rest_apart, NO_SEAMS))
+        return self._with_seams(jigsaw.as_drawn(placed))
+
+    def _with_seams(self, layout: Layout) -> Assembly:
+        """A partial layout, with the seams that its pieces close."""
+        apart = np.where(layout.components == 0, 0, 1 + np.arange(self.jigsaw.size))
+        return Assembly(
+            layout, self.scorer.further_seams(layout._replace(components=apart), NO_SEAMS)
+        )
 
     def _noise(self) -> np.ndarray:
         return self.rng.normal(0, SEARCH.noise_scale, len(self.pairings.groups))
@@ -84,6 +104,8 @@ class Search(NeighbourhoodSearch):
         """Run one beam from a partial layout, and consider its best."""
         if self._found and self.budget.is_over():
             return
+        if self._drag_biases is not None:
+            biases = self._drag_biases + (0 if biases is None else biases)
         assemblies = self._beam.complete(start, width, biases)
         self.work += self._beam.work
         self._consider(assemblies, finalists)
@@ -101,6 +123,14 @@ class Search(NeighbourhoodSearch):
             kept += 1
             if kept == most:
                 break
+
+
+def _drag_biases(earlier: EarlierPlan, pairings: Pairings) -> np.ndarray:
+    """What each pairing of a dragged piece gains by putting it near its drop, or loses if not."""
+    residuals = pairings.residuals(earlier.wanted.turns, earlier.wanted.shifts)[0]
+    is_near = abs(residuals).max(1) < DRAG_REACH
+    biases = np.where(is_near, SEARCH.drag_bonus, -SEARCH.drag_bonus)
+    return biases * earlier.dragged[pairings.pieces].any(1)
 
 
 def _half_plane_removal(offsets: np.ndarray, rng: np.random.Generator) -> np.ndarray:

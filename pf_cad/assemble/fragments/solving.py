@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import shapely
 
+from pf_cad.assemble.common.locks import solve_with_locks
 from pf_cad.assemble.fragments.config import DUPLICATES
 from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.errors import InputError
@@ -17,7 +18,7 @@ from pf_cad.imaging.colour import colours_at
 from pf_cad.limits import MOST_FRAGMENTS
 from pf_cad.model import Arrangement, Piece, Placement, Pose, Survey, as_drawn, note_on
 
-HINTS = ("pin", "next to", "not next to")  # those that fragments take
+HINTS = ("pin", "next to", "not next to", "place", "lock")  # those that fragments take
 
 Copies = dict[str, tuple[Piece, Pose]]  # by a copy's id: its original, and what lays it on that
 
@@ -44,7 +45,7 @@ def solve_fragments(
         is_loose = len(part.pieces) > max(len(part.pinned), 1)
         return solve(Jigsaw.of(part)) if is_loose else [as_drawn(part)]
 
-    return _solve_without_copies(survey, solve_or_keep)
+    return solve_with_locks(survey, lambda pinned: _solve_without_copies(pinned, solve_or_keep))
 
 
 def _solve_without_copies(

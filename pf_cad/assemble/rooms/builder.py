@@ -7,6 +7,7 @@ import numpy as np
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.beam import Beam
 from pf_cad.assemble.rooms.clues.hypothesis import Guidance, PairGains, guidance_of
+from pf_cad.assemble.rooms.clues.kernels import NO_POSES
 from pf_cad.assemble.rooms.config import CORRIDORS, SEARCH
 from pf_cad.assemble.rooms.corridors import Chains
 from pf_cad.assemble.rooms.score import Beliefs, Scorer
@@ -62,13 +63,13 @@ class Builder:
         """Ways to complete a partial layout. The openings marked in `last` wait for the others."""
         by_walls = by_walls or self.puzzle.setting in ("doorless", "once")
         beam = self._beam_for(start.thickness, by_walls, guidance.pairs)
-        return self._run(beam, start, guidance, width, noise_scale, last)
+        return self.run(beam, start, guidance, width, noise_scale, last)
 
     def inpainted(self, reference: Layout, kept: np.ndarray, beliefs: Beliefs) -> list[Layout]:
         """Ways to complete part of a layout, by a model's beliefs given that part."""
         guidance, scorer = self.guidance(reference), self.scorer.of_puzzle(self.puzzle, beliefs)
         beam = Beam(scorer, reference.thickness, by_walls=True, pairs=guidance.pairs)
-        return self._run(beam, reference.only(kept), guidance, self.width, 0.0)
+        return self.run(beam, reference.only(kept), guidance, self.width, 0.0)
 
     def rejoined(self, layout: Layout, pairs: Pairs = ()) -> list[Layout]:
         """Ways to join a layout's wings afresh, with these further gains for pairs of doors."""
@@ -82,7 +83,7 @@ class Builder:
         start = puzzle.seed(puzzle.root, layout.thickness)._replace(turns=turns)
         beam = Beam(wings.scorer, layout.thickness, by_walls=not is_large, pairs=guidance.pairs)
         self.work += SEARCH.wing_work * self.puzzle.size
-        joined = self._run(beam, start, guidance, self.width, SEARCH.noise_scale)
+        joined = self.run(beam, start, guidance, self.width, SEARCH.noise_scale)
         return list(map(wings.expanded, joined))
 
     def along_corridors(self, reference: Layout, parents: Sequence[Layout] = ()) -> list[Layout]:
@@ -106,9 +107,9 @@ class Builder:
                 snap(self.scorer, likely_pairs(chances), start.thickness), (gains,)
             )
         beam = Beam(self.scorer, start.thickness, False, (*guidance.pairs, gains))
-        return self._run(beam, start, guidance, self.width, SEARCH.noise_scale)
+        return self.run(beam, start, guidance, self.width, SEARCH.noise_scale)
 
-    def _run(
+    def run(
         self,
         beam: Beam,
         start: Layout,
@@ -117,6 +118,7 @@ class Builder:
         noise_scale: float,
         last: np.ndarray | None = None,
     ) -> list[Layout]:
+        """The layouts of one beam, whose work is counted."""
         width, is_over = max(width, 2), self.budget.is_over
         layouts = beam.complete(start, width, self.rng, noise_scale, is_over, guidance, last)
         self.work += beam.work
@@ -129,6 +131,8 @@ class Builder:
         return self._beams[key]
 
     def _chains_for(self, thickness: float, guidance: Guidance) -> Chains:
+        if guidance.poses.reward:  # a few drags say nothing of the doors round a room
+            guidance = guidance._replace(poses=NO_POSES)
         key = guidance.pairs, id(guidance.order), len(guidance.poses.turns) > 0
         if key not in self._chains:
             if len(self._chains) == CORRIDORS.most_chains:

@@ -13,6 +13,7 @@ class ProblemConfig(NamedTuple):
     core_margin: float = 0.07  # rooms shrink by this before overlap is measured, to forgive errors
     same_shape: float = 0.16  # a body that a turn changes by less is symmetric
     largest_home: int = 20  # bodies; with more, the plan is a large floor
+    started_share: float = 0.8  # of a large floor's bodies; if more have a start, it is only mended
     sides_if_once: tuple[float, float] = (0.6, 1.32)  # for each door that a connected plan needs
     skew_angle: float = 0.075  # radians off a body's axes, past which a wall is skewed
     inward_sine: float = 0.5  # of the turn at a corner, past which it is an inward corner
@@ -141,6 +142,17 @@ class SearchConfig(NamedTuple):
     hub_bonus: float = 0.4  # to its fit for each door, since a hub takes much with it
 
 
+class DragConfig(NamedTuple):
+    """Meeting a user's drags, and mending a large floor while the user waits."""
+
+    wing_counts: tuple[int, ...] = (2, 5, 3, 9)  # into which a plan is cut, one after another
+    from_drop_chance: float = 0.3  # that a beam over those wings starts from the dragged one
+    least_anchor_chance: float = 0.05  # beside its confidence, that a room is taken to stay
+    turn_sigma: float = 0.03  # radians, of the turn of a drop
+    work: float = 250_000  # for a large floor, whatever its size
+    unsearched_confidence: float = 0.85  # at most, for a room that such a search has put right
+
+
 class CorridorConfig(NamedTuple):
     """Belief propagation along the doors of a large floor."""
 
@@ -214,9 +226,9 @@ class ClueConfig(NamedTuple):
     place_weight: float = 0.7  # of its log-ratio, since neighbours are displaced together
     least_scale: float = 0.6  # of a sketch; at less, its rooms would lie on each other
     guide_sigma: float = 0.7  # at least, in a beam, which knows the similarity only roughly
-    drag_sigma: float = 0.3  # of the place to which a user drags a room in an output
-    drag_angle: float = 20.0  # within which its turn is kept
-    max_drag_cost: float = 45.0  # for putting it elsewhere
+    drag_reward: float = 6.0  # in a beam, for putting a dragged room at its drop
+    drag_sigmas: float = 4.0  # within which it counts as there
+    unmet_drag: float = 10.0  # the cost from which a layout does not meet a drag
     number_prior: float = 0.3  # for each way of numbering
     fewest_numbered: int = 5
     numbered_share: float = 0.6  # of the rooms, which must have numbers of their own
@@ -288,6 +300,10 @@ class ReviewConfig(NamedTuple):
     """Choosing a candidate, and saying what is in doubt."""
 
     stickiness: float = 1.0  # for each body that can stay where an earlier run put it
+    # Of the scores. Measuring errors alone can put one of two identical rooms well ahead.
+    lowest_temperature: float = 0.9
+    # Steepened curves overstate margins, and so do numbers: one out of turn shifts a whole row.
+    overstated_temperature: float = 2.5
     stray_confidence: float = 0.12  # under which a room that no door joins is parked
     outbuilding_confidence: float = 0.6  # the same beside a finished plan, where it may stand apart
     rough_confidence: float = 0.7  # at most, for a room that was only estimated
@@ -311,6 +327,7 @@ PROBLEM = ProblemConfig()
 CONTACTS = ContactConfig()
 BEAM = BeamConfig()
 SEARCH = SearchConfig()
+DRAGS = DragConfig()
 CORRIDORS = CorridorConfig()
 SCORE = ScoreConfig()
 CLUES = ClueConfig()

@@ -89,7 +89,7 @@ class Constraints:
         for hint in puzzle.survey.constraints:
             pieces = [numbers[room] for room in hint.pieces]
             bodies = puzzle.piece_bodies[pieces]
-            self.hinted[bodies] |= hint.kind not in ("not next to", "perimeter", "flat")
+            self.hinted[bodies] |= hint.kind not in ("not next to", "perimeter", "flat", "place")
             if hint.kind == "perimeter":
                 self.perimeters.append(hint)
             elif hint.kind == "thickness" and not pieces:

@@ -7,13 +7,13 @@ from itertools import combinations
 
 import numpy as np
 
-from pf_cad.assemble.common.result import with_rest_parked
 from pf_cad.assemble.rooms.clues.doors import flat_of
 from pf_cad.assemble.rooms.config import PROBLEM
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.geometry import fit_rigid, polygon
 from pf_cad.geometry.packed import WINDOW, Shapes
 from pf_cad.model import Arrangement, Piece, note_on
+from pf_cad.parking import with_rest_parked
 
 
 def solve_without_duplicates(

@@ -205,7 +205,7 @@ def sketch_offset(guide: PoseGuide, states: States, state: int) -> complex:
     for body in range(len(guide.places)):
         if components[body] > newest:
             newest, total, count = components[body], 0j, 0
-        if components[body] == newest:
+        if components[body] == newest and guide.variances[body] < np.inf:
             total, count = total + states.shifts[state, body] - guide.places[body], count + 1
     return total / max(count, 1)
 
@@ -214,21 +214,26 @@ def sketch_offset(guide: PoseGuide, states: States, state: int) -> complex:
 def is_slipped(context: SearchContext, body: int, turn: complex) -> bool:
     """Whether this turn puts a body another way up than the guide has it."""
     guide, symmetry = context.guide, context.bodies.symmetry[body]
-    return len(guide.turns) > 0 and not keeps_heading(
-        turn, guide.turns[body], symmetry, guide.heading_cosine
-    )
+    if len(guide.turns) == 0 or (len(guide.places) > 0 and guide.variances[body] == np.inf):
+        return False
+    return not keeps_heading(turn, guide.turns[body], symmetry, guide.heading_cosine)
 
 
 @inlined
 def guide_gain(context: SearchContext, offset: complex, body: int, pose: BodyPose) -> float:
-    """What a pose gains from the guide, given the state's `sketch_offset`. It is never positive."""
+    """What a pose gains from the guide, given the state's `sketch_offset`."""
     guide, (turn, shift), gain = context.guide, pose, 0.0
     if is_slipped(context, body, turn):
         gain += np.log(CLUES.slip_chance / 3 / (1 - CLUES.slip_chance))
-    if len(guide.places):
+    if len(guide.places) and guide.variances[body] < np.inf:
         apart = shift - offset - guide.places[body]
         squared = apart.real**2 + apart.imag**2
         gain += CLUES.place_weight * student_log_density(squared, guide.variances[body])
+        if guide.reward > 0:  # the user put it there, so it may go nowhere else
+            is_met = squared < CLUES.drag_sigmas**2 * guide.variances[body]
+            gain = (
+                gain + guide.reward if is_met and not is_slipped(context, body, turn) else -np.inf
+            )
     return CLUES.weight * gain
 
 

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 import shapely
 
+from pf_cad.assemble.common.earlier import EarlierPlan
 from pf_cad.assemble.common.problem import Layout, Problem
 from pf_cad.assemble.rooms.config import PROBLEM
-from pf_cad.geometry import as_complex, as_pairs, as_pose, main_directions, unit
+from pf_cad.geometry import as_complex, as_pairs, main_directions, unit
 from pf_cad.geometry.packed import (
     DOOR,
     OPEN_PLAN,
@@ -20,7 +21,7 @@ from pf_cad.geometry.packed import (
     shapes_of,
 )
 from pf_cad.geometry.records import Records, records_of
-from pf_cad.model import ROOM_TYPES, Piece, Pose, Survey
+from pf_cad.model import ROOM_TYPES, Piece, Survey
 from pf_cad.stacking.floor import Floor
 
 # The bits of `Bodies.wall_flags`
@@ -81,7 +82,6 @@ class Puzzle(Problem):
     shapes: Shapes  # the pieces, as they were drawn
     records: Records  # of `shapes`
     bodies: Bodies  # each centred on the origin, and square to the axes
-    headings: np.ndarray  # (bodies,) a body's point z was drawn at z * heading + centre
     walls: np.ndarray  # for each wall of `bodies`, its edge in `shapes`
     openings: np.ndarray  # likewise for each opening; those that meet inside a body are left out
     below: Floor | None = None  # the storey that this one stands on, if that has been arranged
@@ -108,10 +108,16 @@ class Puzzle(Problem):
         return following
 
     @cached_property
-    def dragged(self) -> np.ndarray:
-        """Which bodies the user has moved by hand since pfcad placed them, and has not pinned."""
-        moved = [bool(piece.earlier and piece.earlier.moved_since) for piece in self.survey.pieces]
-        return (np.bincount(self.piece_bodies, moved) > 0) & ~self.pinned
+    def earlier(self) -> EarlierPlan | None:
+        """The plan that is being corrected or arranged again, if there is one."""
+        return EarlierPlan.of(self)
+
+    @property
+    def is_resumed(self) -> bool:
+        """Whether this is a large floor with a plan to start from, which is only mended."""
+        ids = {each.piece for each in self.survey.starts}
+        started = sum(piece.id in ids for piece in self.survey.pieces)
+        return self.setting == "large" and started > PROBLEM.started_share * self.size
 
     @cached_property
     def measured_thickness(self) -> float:
@@ -194,11 +200,6 @@ class Puzzle(Problem):
             root=root,
             pinned=pinned,
         )
-
-    def poses(self, layout: Layout) -> list[Pose]:
-        """The pose that takes each body from where it was drawn to where a layout puts it."""
-        turns = layout.turns / self.headings
-        return list(map(as_pose, turns, layout.shifts - self.centres * turns))
 
     def placed(self, layout: Layout) -> list[Piece]:
         """The pieces of a layout's main component, where it puts them."""

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad.assemble.common.confidence import QUESTION_TEMPERATURE, ConfidenceModel
+from pf_cad.assemble.common.confidence import QUESTION_TEMPERATURE
 from pf_cad.assemble.common.problem import Candidate
+from pf_cad.assemble.common.result import Review
 from pf_cad.assemble.rooms.config import REVIEW
 from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
@@ -31,10 +32,11 @@ class _RatedQuestion(NamedTuple):
     worth: float
     question: Question
     confirming: tuple[bool, ...] = ()  # which candidates answer it as the chosen one does
+    witnesses: tuple[int, ...] = ()  # for each answer, the first candidate that gives it
 
 
 def questions(
-    scorer: Scorer, model: ConfidenceModel, chosen: int, doubted: np.ndarray
+    scorer: Scorer, model: Review, chosen: int, doubted: np.ndarray
 ) -> tuple[Question, ...]:
     """A question for each doubted body of the chosen candidate, best first. Rooms may share one."""
     if not doubted.any():
@@ -59,7 +61,15 @@ def questions(
         if suitable:
             asked[suitable[0]].append(room)
     ranked = sorted(asked, key=lambda each: -each.worth)
-    return tuple(replace(each.question, pieces=tuple(asked[each])) for each in ranked)
+
+    def finished(rated: _RatedQuestion) -> Question:
+        answers = list(rated.question.answers)
+        for n, witness in enumerate(rated.witnesses):
+            moves = model.moves(chosen, numbers[witness], rated.question.pieces)
+            answers[n] = replace(answers[n], moves=moves)
+        return replace(rated.question, pieces=tuple(asked[rated]), answers=tuple(answers))
+
+    return tuple(map(finished, ranked))
 
 
 def _settles(rated: _RatedQuestion, stays: np.ndarray, chances: np.ndarray) -> bool:
@@ -113,7 +123,12 @@ def _rated(question: Question, hints: list[Constraint], chances: np.ndarray) -> 
     if not question.door:
         worth *= REVIEW.wall_question_worth
     confirming = tuple(hint == hints[0] for hint in hints)
-    return _RatedQuestion(worth, replace(question, pieces=rooms, answers=answers), confirming)
+    return _RatedQuestion(
+        worth,
+        replace(question, pieces=rooms, answers=answers),
+        confirming,
+        tuple(map(hints.index, order)),
+    )
 
 
 def _on_doors(

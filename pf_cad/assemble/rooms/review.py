@@ -9,7 +9,6 @@ import shapely
 from pf_cad.assemble.common.confidence import MAX_MARGIN, MAX_RIVALS, Confidence, Feature
 from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.common.result import (
-    PARKING_GAP,
     Concern,
     Review,
     park_components,
@@ -19,20 +18,20 @@ from pf_cad.assemble.rooms.adjust import (
     position_sigmas,
     straighten,
 )
-from pf_cad.assemble.rooms.config import REVIEW, SEARCH
+from pf_cad.assemble.rooms.config import DRAGS, REVIEW, SEARCH
 from pf_cad.assemble.rooms.doubts import close_seconds, flaws
 from pf_cad.assemble.rooms.mirrors import mirror_notes
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.assemble.rooms.questions import questions
 from pf_cad.assemble.rooms.score import Scorer
-from pf_cad.assemble.rooms.starts import earlier_layout, unmoved_bodies
+from pf_cad.assemble.rooms.starts import earlier_thickness
+from pf_cad.assemble.rooms.terms import Term, ends_of, with_terms
 from pf_cad.geometry import main_directions, polygon
 from pf_cad.model import Arrangement, Pose, Question
+from pf_cad.parking import PARKING_GAP
 from pf_cad.stacking.config import STACKING
 from pf_cad.stacking.floor import Floor
 from pf_cad.stacking.registration import register
-
-OVERSTATED_TEMPERATURE = 2.5
 
 
 def conclude(
@@ -58,14 +57,15 @@ def _without_restatements(scorer: Scorer, ranked: list[Candidate]) -> list[Candi
 
     How thick the walls are is a matter of accuracy, and not of where the rooms belong.
     """
-    best, earlier = dict[bytes | int, Candidate](), earlier_layout(scorer)
+    best, earlier = dict[bytes | int, Candidate](), scorer.puzzle.earlier
+    usual = earlier_thickness(scorer, earlier) if earlier else 0.0
     for number, each in enumerate(ranked[:MAX_RIVALS]):
         key = number if np.ptp(scorer.door_components(each.mates)) else each.mates.tobytes()
         first = best.setdefault(key, each)
         thicknesses = np.array([first.layout.thickness, each.layout.thickness])
         if first is not each and np.ptp(thicknesses) < SEARCH.other_thickness:
             best[number] = each
-        elif earlier and abs(thicknesses - earlier.thickness).argmin():  # it keeps the plan's walls
+        elif earlier and abs(thicknesses - usual).argmin():  # it keeps the plan's walls
             best[key] = each._replace(score=first.score)
     return list(best.values())
 
@@ -94,19 +94,28 @@ def _with_support(puzzle: Puzzle, ranked: list[Candidate]) -> list[Candidate]:
 class RoomReview(Review):
     """The review of a search for rooms. On pfcad's own output, the plan as it is wins ties."""
 
-    # Measuring errors alone can put one of two identical rooms well ahead of the other.
-    lowest_temperature = 0.9
+    lowest_temperature = REVIEW.lowest_temperature
 
     def __init__(self, scorer: Scorer, ranked: list[Candidate], polish: bool = True) -> None:
         super().__init__(scorer.puzzle, ranked, scorer.calibration)
         self.scorer, self.puzzle, self.polish = scorer, scorer.puzzle, polish
         clues = scorer.clues.borne_out(*ranked[0][:2]) if scorer.clues else ()
-        # Steepened curves overstate margins, and so do numbers: one out of turn shifts a whole row.
         if self.puzzle.setting == "large" or any(clue.name == "numbers" for clue in clues):
-            self.lowest_temperature = OVERSTATED_TEMPERATURE
+            self.lowest_temperature = REVIEW.overstated_temperature
         self._unmoved = np.zeros((len(self.layouts), self.puzzle.size), bool)
-        if earlier := earlier_layout(scorer):
-            self._unmoved = unmoved_bodies(self.puzzle, earlier, self.layouts)
+        if earlier := self.puzzle.earlier:
+            self._unmoved = np.array([earlier.frame(each).stayed for each in self.layouts])
+            self._unmoved &= ~earlier.dragged
+
+    def confidence(self, number: int) -> Confidence:
+        """The confidence in one candidate. Mending a floor shows too few rivals to end a doubt."""
+        found, earlier = super().confidence(number), self.puzzle.earlier
+        if not earlier or not self.puzzle.is_resumed:
+            return found
+        most = np.maximum(earlier.confidence * self._unmoved[number], DRAGS.unsearched_confidence)
+        most[earlier.dragged | self.scorer.constraints.hinted] = 1
+        bodies = np.minimum(found.bodies, most)
+        return found._replace(bodies=bodies, plan=min(found.plan, bodies.min()))
 
     def _favourite(self) -> int:
         if not self._unmoved.any():
@@ -134,15 +143,24 @@ class RoomReview(Review):
             layout = _without_strays(self.scorer, self.candidates[number], confidence)
         if self.scorer.clues:
             layout = self.scorer.clues.upright(layout, self.candidates[number].mates)
-        held = (self._unmoved[number] & puzzle.main_component(layout)) | puzzle.pinned
-        if held.any():
-            layout = _held_in_place(puzzle, layout, held)
+        held, earlier = puzzle.pinned, puzzle.earlier
+        if earlier:
+            layout = earlier.aligned(layout)
+            held = self._unmoved[number] & earlier.is_drawn & puzzle.main_component(layout)
+        elif held.any():
+            turn = puzzle.headings[puzzle.root] / layout.turns[puzzle.root]
+            shift = puzzle.centres[puzzle.root] - layout.shifts[puzzle.root] * turn
+            layout = layout.moved(np.ones(puzzle.size, bool), turn, shift)
+        layout = layout._replace(
+            turns=np.where(held, puzzle.headings, layout.turns),
+            shifts=np.where(held, puzzle.centres, layout.shifts),
+        )
         if self.polish:
             layout = adjust(self.scorer, straighten(self.scorer, layout, held), held)
-        if held.any():  # a dragged room that has snapped before need not move again
+        if earlier and held.any():  # a dragged room that has snapped before need not move again
             moves = abs(layout.shifts - puzzle.centres)
             moves += abs(layout.turns - puzzle.headings) * puzzle.bodies.radius
-            held = held | (puzzle.dragged & (moves < REVIEW.same_place))
+            held = held | (earlier.dragged & (moves < REVIEW.same_place))
         poses = _body_poses(puzzle, layout, held)
         return layout, [poses[body] for body in puzzle.piece_bodies]
 
@@ -163,38 +181,31 @@ def _without_strays(scorer: Scorer, candidate: Candidate, confidence: np.ndarray
     """
     puzzle, layout = scorer.puzzle, candidate.layout
     if puzzle.setting == "doorless" and not puzzle.root_stays:
-        return layout
+        confidence = np.ones(puzzle.size)
     is_finished = any(piece.group for piece in puzzle.survey.pieces)
     labels = scorer.door_components(candidate.mates)
     if not is_finished:  # a finished plan's entrance is no evidence for a room outside it
         labels = scorer.reached_components(scorer.contacts(layout))
     stray = confidence < (REVIEW.outbuilding_confidence if is_finished else REVIEW.stray_confidence)
-    stray &= (np.bincount(labels)[labels] == 1) & ~scorer.constraints.hinted & ~puzzle.dragged
-    stray[puzzle.root] = False
+    stray &= (np.bincount(labels)[labels] == 1) & ~scorer.constraints.hinted
+    if puzzle.earlier:  # a dragged room stays where it was dropped, and is stray if it meets none
+        touching = with_terms(scorer.contacts(layout), Term.TOUCH, Term.FACING, Term.FACING_OUTDOOR)
+        is_alone = ~np.isin(np.arange(puzzle.size), puzzle.bodies.wall_body[ends_of(touching)])
+        stray = np.where(puzzle.earlier.dragged, is_alone & ~scorer.constraints.hinted, stray)
+    stray[puzzle.root] &= bool(puzzle.earlier and puzzle.earlier.dragged[puzzle.root])
+    stray &= ~puzzle.pinned
     own_components = layout.components.max() + np.cumsum(stray)
     return layout._replace(components=np.where(stray, own_components, layout.components))
-
-
-def _held_in_place(puzzle: Puzzle, layout: Layout, held: np.ndarray) -> Layout:
-    """The layout in the drawing's frame, with the `held` bodies exactly as they are drawn."""
-    anchor = puzzle.root if puzzle.root_stays else int(np.argmax(held * puzzle.bodies.radius))
-    order = puzzle.bodies.symmetry[anchor]
-    turns = puzzle.headings[anchor] / layout.turns[anchor] * 1j ** np.arange(0, 4, 4 // order)
-    shifts = (layout.shifts - layout.shifts[anchor]) * turns[:, None] + puzzle.centres[anchor]
-    best = abs(shifts - puzzle.centres)[:, held].sum(1).argmin()
-    return layout._replace(
-        turns=np.where(held, puzzle.headings, layout.turns * turns[best]),
-        shifts=np.where(held, puzzle.centres, shifts[best]),
-    )
 
 
 def _body_poses(puzzle: Puzzle, layout: Layout, held: np.ndarray) -> list[Pose]:
     """Each body's pose in the drawing's frame, with the other components parked on the right.
 
-    The plan is squared to the axes, round its root. If any body is `held`, it is in place already.
+    The plan is squared to the axes, round its root, unless a body is `held` or an earlier plan has
+    given it a frame.
     """
     main, owners = puzzle.main_component(layout), puzzle.bodies.wall_body
-    if not held.any():
+    if not held.any() and not puzzle.earlier:
         root = puzzle.root if main[puzzle.root] else int(main.argmax())
         turn = _squaring_turn(puzzle, layout, main)
         to_drawn = np.angle(puzzle.headings[root] / layout.turns[root] / turn)
@@ -208,9 +219,10 @@ def _body_poses(puzzle: Puzzle, layout: Layout, held: np.ndarray) -> list[Pose]:
     }
     layout = park_components(layout, corners, owners, parked, PARKING_GAP)
     poses = puzzle.poses(layout)
-    if held.any():
-        for body in (*np.flatnonzero(held), *_out_of_the_way(puzzle, layout, poses)):
-            poses[body] = Pose()  # exactly, not to within rounding
+    for body in np.flatnonzero(held).tolist():
+        poses[body] = Pose()  # exactly, not to within rounding
+    for body, pose in _left_lying(puzzle, layout, poses, held).items():
+        poses[body] = pose
     return poses
 
 
@@ -221,14 +233,27 @@ def _squaring_turn(puzzle: Puzzle, layout: Layout, members: np.ndarray) -> compl
     return main_directions(edges[members[bodies.wall_body]], np.zeros(1, int))[0].conjugate()
 
 
-def _out_of_the_way(puzzle: Puzzle, layout: Layout, poses: list[Pose]) -> list[int]:
-    """The bodies that join nothing and, where they were drawn, lie on nothing."""
-    pieces, bodies = puzzle.survey.pieces, puzzle.piece_bodies
-    drawn = np.array([polygon(piece) for piece in pieces])
-    placed = [polygon(piece.moved(poses[body])) for piece, body in zip(pieces, bodies, strict=True)]
-    tree = shapely.STRtree([*placed, *drawn])
-    piece, other = tree.query(shapely.buffer(drawn, -0.1), "intersects")
+def _left_lying(
+    puzzle: Puzzle, layout: Layout, poses: list[Pose], held: np.ndarray
+) -> dict[int, Pose]:
+    """The poses of the bodies that join nothing, and can stay where they lay or were dropped."""
+    pieces, bodies, earlier = puzzle.survey.pieces, puzzle.piece_bodies, puzzle.earlier
     alone = np.bincount(layout.components)[layout.components] == 1
-    others = bodies[other % len(drawn)]
-    clashing = (bodies[piece] != others) & ((other < len(drawn)) | alone[others])
-    return sorted(set(np.flatnonzero(alone).tolist()) - set(bodies[piece[clashing]].tolist()))
+    alone &= ~puzzle.main_component(layout) & (
+        held.any() | (earlier.has_pose if earlier else False)
+    )
+    if not alone.any():
+        return {}
+    before = puzzle.poses(earlier.wanted) if earlier else [Pose()] * puzzle.size
+    lying, placed = (
+        [polygon(piece.moved(each[body])) for piece, body in zip(pieces, bodies, strict=True)]
+        for each in (before, poses)
+    )
+    tree = shapely.STRtree([*placed, *lying])
+    piece, other = tree.query(shapely.buffer(lying, -0.1), "intersects")
+    others = bodies[other % len(pieces)]
+    clashing = (bodies[piece] != others) & ((other < len(pieces)) | alone[others])
+    alone[bodies[piece[clashing]]] = False
+    if earlier:
+        alone |= earlier.dragged & (np.bincount(layout.components)[layout.components] == 1)
+    return {body: before[body] for body in np.flatnonzero(alone).tolist()}

@@ -6,6 +6,7 @@ from itertools import cycle
 import numpy as np
 from scipy.special import softmax
 
+from pf_cad.assemble.common.earlier import EarlierPlan
 from pf_cad.assemble.common.equivalence import LayoutSet
 from pf_cad.assemble.common.lns import NeighbourhoodSearch
 from pf_cad.assemble.common.problem import Candidate, Layout
@@ -13,10 +14,11 @@ from pf_cad.assemble.rooms.adjust import adjust, straighten
 from pf_cad.assemble.rooms.builder import Builder
 from pf_cad.assemble.rooms.buildings import partings
 from pf_cad.assemble.rooms.clues.hypothesis import Guidance
-from pf_cad.assemble.rooms.config import ADJUST, CORRIDORS, SEARCH
+from pf_cad.assemble.rooms.config import ADJUST, CORRIDORS, DRAGS, SEARCH
+from pf_cad.assemble.rooms.drags import carried, lifted
 from pf_cad.assemble.rooms.removal import related_removal, still_connected, worst_removal
 from pf_cad.assemble.rooms.score import Beliefs, Scorer
-from pf_cad.assemble.rooms.starts import earlier_layout, snap
+from pf_cad.assemble.rooms.starts import earlier_thickness, snap
 from pf_cad.hooks import Budget
 
 
@@ -34,6 +36,8 @@ class Search(NeighbourhoodSearch):
         work = SEARCH.large_work_per_body if self._is_large else SEARCH.work_per_body
         super().__init__(scorer.puzzle, rng, budget, work)
         self.scorer, self.puzzle = scorer, scorer.puzzle
+        if self.puzzle.is_resumed:
+            self.max_work = min(self.max_work, DRAGS.work * budget.effort)
         self.beam_winners: list[Layout] = []  # each beam's best, by its own score
         self._builders = cycle([Builder(each, rng, budget) for each in (scorer, *others)])
         self._builder = next(self._builders)
@@ -96,7 +100,11 @@ class Search(NeighbourhoodSearch):
     def _construct(self) -> None:
         """Doors are tried first. Walls then show whether any room would rather do without."""
         puzzle, width = self.puzzle, self._builder.width // (4 if self._is_large else 1)
-        self._resume_earlier_plan()
+        if puzzle.earlier:
+            self._resume(puzzle.earlier)
+        if puzzle.is_resumed:
+            self._try_apart()
+            return
         for thickness in self._guesses:
             self._complete(puzzle.seed(puzzle.root, thickness), Guidance(), False, width)
         self._try_clues(self._clue_guesses, puzzle.root, width)
@@ -114,7 +122,8 @@ class Search(NeighbourhoodSearch):
         self._try_apart()
 
     def _improve(self) -> None:
-        self._restart()
+        if not self.puzzle.is_resumed:
+            self._restart()
         self._try_apart()
         for body in self.rng.permutation(self.puzzle.size):
             if not self._may_go_on():
@@ -182,17 +191,24 @@ class Search(NeighbourhoodSearch):
             start = drawn.only(is_first)._replace(thickness=thickness)
             self._complete(start, guidance, by_walls, width, noise_scale)
 
-    def _resume_earlier_plan(self) -> None:
-        """Start from pfcad's own earlier plan, if this is one, and rebuild it where hints are."""
-        if (earlier := earlier_layout(self.scorer)) is None:
+    def _resume(self, earlier: EarlierPlan) -> None:
+        """Start from an earlier plan, meet the user's drags, and rebuild it where hints are."""
+        builder, thickness = self._builder, earlier_thickness(self.scorer, earlier)
+        wanted = earlier.wanted.only(np.ones(self.puzzle.size, bool))._replace(thickness=thickness)
+        guidance = builder.guidance(wanted) if earlier.dragged.any() else Guidance()
+        width = builder.width // (4 if self._is_large else 1)
+        if not (earlier.wanted.components == 0).any():
             return
-        builder, dragged = self._builder, self.puzzle.dragged
-        self._complete(earlier, Guidance(), True, builder.width)
-        undragged = (earlier.components == 0) & ~dragged
-        if dragged.any() and undragged.any():  # snap them to the rest
-            drawn = earlier.only(np.ones(self.puzzle.size, bool))
-            self._complete(earlier.only(undragged), builder.guidance(drawn), True, builder.width)
-            self.consider([drawn.parking(dragged)])
+        for start in lifted(self.scorer, earlier, thickness):
+            self._complete(start, guidance, True, width)
+            if not earlier.unmet.any():
+                break
+        if (earlier.unmet & (earlier.start.components == 0)).any():
+            labels = np.cumsum(earlier.start.components < 0) * (earlier.start.components < 0)
+            before = earlier.start._replace(components=labels, thickness=thickness)
+            for count in DRAGS.wing_counts:
+                if count < self.puzzle.size and not self.budget.is_over():
+                    self._take(carried(self._builder, earlier, before, count))
         hinted = np.flatnonzero(self.scorer.constraints.hinted)
         for body in hinted[: SEARCH.max_hinted_rebuilds].tolist():
             for by_walls in (False, True):
@@ -227,6 +243,10 @@ class Search(NeighbourhoodSearch):
         """Consider the best of the layouts that the builder made, and pass on to the next one."""
         self.work, self._builder.work = self.work + self._builder.work, 0.0
         self._builder = next(self._builders)
+        if not layouts:
+            return
+        if self.puzzle.earlier:
+            layouts = list(map(self.puzzle.earlier.with_drops, layouts[: 2 * most]))
         self.beam_winners.append(layouts[0])
         if self._is_large:
             self.consider(layouts[: SEARCH.large_finalists])

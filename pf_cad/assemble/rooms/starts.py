@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from pf_cad.assemble.common.equivalence import LayoutSet
+from pf_cad.assemble.common.earlier import EarlierPlan
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.adjust import with_found_thickness
 from pf_cad.assemble.rooms.config import SEARCH
@@ -62,22 +62,8 @@ def _spanning_joints(
     return joints
 
 
-def earlier_layout(scorer: Scorer) -> Layout | None:
-    """The partial layout of the bodies that an earlier run placed, as they are drawn, if any."""
-    puzzle = scorer.puzzle
-    pieces = [bool(piece.earlier and piece.earlier.confidence) for piece in puzzle.survey.pieces]
-    placed = np.bincount(puzzle.piece_bodies, pieces) > 0
-    if not placed.any():
-        return None
-    components = np.where(placed | puzzle.pinned, 0, -1)
-    layout = Layout(puzzle.headings, puzzle.centres, components, SEARCH.thickness_guesses[0])
-    return with_found_thickness(scorer, layout)
-
-
-def unmoved_bodies(puzzle: Puzzle, earlier: Layout, layouts: list[Layout]) -> np.ndarray:
-    """Which bodies each layout places as pfcad did before, as (layouts, bodies)."""
-    placed = (earlier.components == 0) & ~puzzle.dragged
-    if not placed.any():
-        return np.zeros((len(layouts), puzzle.size), bool)
-    whole = earlier._replace(components=np.where(placed, 0, np.cumsum(~placed)))
-    return LayoutSet(puzzle, [whole, *layouts]).agreement(0)[1:] & placed
+def earlier_thickness(scorer: Scorer, earlier: EarlierPlan) -> float:
+    """The thickness of an earlier plan's usual wall."""
+    layout = earlier.start if (earlier.start.components == 0).sum() > 1 else earlier.wanted
+    guess = layout._replace(thickness=SEARCH.thickness_guesses[0])
+    return with_found_thickness(scorer, guess).thickness

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 import shapely.affinity
 
-from pf_cad.assemble.common.result import PARKING_GAP
+from pf_cad.assemble.common.locks import solve_with_locks
 from pf_cad.assemble.network.adjustment import adjusted
 from pf_cad.assemble.rooms.buildings import other_buildings
 from pf_cad.assemble.rooms.config import PROBLEM, REVIEW
@@ -28,9 +28,9 @@ from pf_cad.model import (
     Placement,
     Pose,
     Survey,
-    as_drawn,
     note_on,
 )
+from pf_cad.parking import PARKING_GAP
 from pf_cad.stacking.building import floor_of, rooms_apart, stacked
 from pf_cad.stacking.config import STACKING
 from pf_cad.stacking.drawing import side_by_side
@@ -64,7 +64,7 @@ def solve_storeys(
         solve_storey = partial(
             _solve_storey, budget=budget.part(number, len(parts)), solve=solve, below=below
         )
-        ranked.append(_solve_measured_first(part, solve_storey))
+        ranked.append(solve_with_locks(part, partial(_solve_measured_first, solve=solve_storey)))
     return [
         _finished(survey, each, budget, polish, is_best=not number)
         for number, each in enumerate(_all_combined(survey, ranked, budget))
@@ -161,8 +161,9 @@ def _solve_storey(
     def solve_or_keep(puzzle: Puzzle) -> list[Arrangement]:
         if puzzle.size > 1:
             return solve(replace(puzzle, below=below), budget)
-        joints = find_joints(puzzle.survey.pieces)
-        return [replace(as_drawn(puzzle.survey), joints=joints)]
+        pose = puzzle.poses(puzzle.earlier.wanted)[0] if puzzle.earlier else Pose()
+        placements = tuple(Placement(piece.id, pose, 1.0) for piece in puzzle.survey.pieces)
+        return [Arrangement(placements, find_joints(puzzle.survey.pieces))]
 
     ranked = solve_without_duplicates(puzzle, solve_or_keep)
     if not (others := other_buildings(survey, ranked[0])):
@@ -192,6 +193,7 @@ def _apart(parts: Sequence[Survey], solved: list[Arrangement]) -> list[Arrangeme
         sources = parts[number].sources
         registered = sources and all(sources[p.source].registered for p in parts[number].pieces)
         anchored = parts[number].pinned or (stayed and (shares_file or registered))
+        anchored = anchored or any(hint.pose for hint in parts[number].constraints)
         if not anchored and np.sum(shapely.intersects(boxes[number], boxes)) > 1:
             shift = Pose(x=shapely.total_bounds(boxes)[2] + PARKING_GAP - boxes[number].bounds[0])
             boxes[number] = shapely.affinity.translate(boxes[number], shift.x)
@@ -212,7 +214,8 @@ def _solve_measured_first(
     if not rough:
         return solve(survey)
     measured = survey.part([piece for piece in survey.pieces if piece.id not in rough])
-    first = solve(measured)[0] if len(measured.pieces) > 1 and not survey.constraints else None
+    is_hinted = survey.constraints or survey.starts
+    first = solve(measured)[0] if len(measured.pieces) > 1 and not is_hinted else None
     if first is None or first.confidence < SURE_CONFIDENCE:
         return [_capped(each, rough) for each in solve(survey)]
     body = {p.id: replace(p, group=measured.pieces[0].id) for p in first.placed(measured)}

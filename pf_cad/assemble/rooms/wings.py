@@ -30,9 +30,19 @@ class Wings:
     status: np.ndarray  # (openings of the whole puzzle,) FREE, or its mate within its wing
 
     @classmethod
-    def of(cls, scorer: Scorer, layout: Layout, count: int, rng: np.random.Generator) -> "Wings":
-        """About so many wings of a layout, of which some are single rooms."""
-        whole, (labels, status) = scorer.puzzle, wing_labels(scorer, layout, count, rng)
+    def of(
+        cls,
+        scorer: Scorer,
+        layout: Layout,
+        count: int,
+        rng: np.random.Generator,
+        sides: np.ndarray | None = None,
+    ) -> "Wings":
+        """About so many wings of a layout, of which some are single rooms.
+
+        Bodies whose `sides` differ, and are not zero, never share a wing.
+        """
+        whole, (labels, status) = scorer.puzzle, wing_labels(scorer, layout, count, rng, sides)
         puzzle = whole.contracted(layout, labels, whole.openings[status == FREE])
         numbers = np.zeros(len(whole.shapes.opening_kinds), int)
         numbers[whole.openings] = np.arange(len(status))
@@ -51,7 +61,7 @@ class Wings:
         if len(whole.order.log_ratios):
             fill_order_gains(whole.order, self.status, ratios)
         ratios += sum(each.log_ratios for each in whole.pairs)
-        if len(whole.poses.turns):
+        if len(whole.poses.turns) and not whole.poses.reward:
             errors = np.zeros(puzzle.size, complex)
             np.add.at(errors, self.labels, whole.poses.turns / self.layout.turns)
             turns = np.exp(1j * np.angle(errors)) * puzzle.headings
@@ -68,7 +78,11 @@ class Wings:
 
 
 def wing_labels(
-    scorer: Scorer, layout: Layout, count: int, rng: np.random.Generator
+    scorer: Scorer,
+    layout: Layout,
+    count: int,
+    rng: np.random.Generator,
+    sides: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The `labels` and the `status` of about so many `Wings` of a layout."""
     puzzle, contacts = scorer.puzzle, scorer.contacts(layout)
@@ -76,25 +90,31 @@ def wing_labels(
     is_met, gains = mates != np.arange(len(mates)), np.zeros((puzzle.size, puzzle.size))
     _add_gains(puzzle.bodies, contacts, scorer.curves.final, gains)
     np.add.at(gains, (owners, owners[mates]), SEARCH.wing_door_gain * is_met)
-    labels = _clusters(gains + gains.T, count, rng)
+    labels = _clusters(
+        gains + gains.T, count, rng, np.zeros(puzzle.size) if sides is None else sides
+    )
     is_inside = is_met & (labels[owners] == labels[owners[mates]])
     return labels, np.where(is_inside, mates, FREE).astype(np.int16)
 
 
-def _clusters(gains: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def _clusters(
+    gains: np.ndarray, count: int, rng: np.random.Generator, sides: np.ndarray
+) -> np.ndarray:
     """Labels from agglomerative clustering, in which the two that gain most, with noise, merge.
 
     Large clusters touch in many places whether or not they belong together, so they need more.
     """
     noise = rng.lognormal(0, SEARCH.wing_noise, gains.shape)
     gains, labels = gains * np.minimum(noise, noise.T), np.arange(len(gains))
-    sizes = np.ones(len(gains))
+    sizes, is_barred = np.ones(len(gains)), (sides[:, None] != sides) & (np.outer(sides, sides) > 0)
     for _ in range(len(gains) - count):
         np.fill_diagonal(gains, 0)
         merits = gains / np.minimum(sizes, sizes[:, None]) ** SEARCH.wing_size_power
+        merits[is_barred] = 0
         kept, gone = divmod(int(merits.argmax()), len(gains))
-        if gains[kept, gone] <= 0:
+        if merits[kept, gone] <= 0:
             break
+        is_barred[kept] = is_barred[:, kept] = is_barred[kept] | is_barred[gone]
         gains[kept] += gains[gone]
         gains[:, kept] += gains[:, gone]
         gains[gone] = gains[:, gone] = 0

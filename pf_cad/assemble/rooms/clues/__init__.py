@@ -90,7 +90,7 @@ class Clues:
 
     def upright(self, layout: Layout, mates: np.ndarray) -> Layout:
         """The layout with each symmetric body the way up that the clues say."""
-        clues = self.borne_out(layout, mates)
+        clues = [clue for clue in self.borne_out(layout, mates) if clue.name != "drags"]
         if any(clue.name == "places" for clue in clues):  # symmetric bodies cannot prove headings
             clues = [*self.by_name.get("headings", ()), *clues]
         targets = guidance_of(list(dict.fromkeys(clues)), layout).poses.turns
@@ -113,9 +113,8 @@ class Clues:
         scale = sketches[0].guessed_scale() if sketches else 1.0
         shifts = (puzzle.centres - puzzle.centres[puzzle.root]) / scale
         drawn = Layout(puzzle.headings, shifts, np.zeros(puzzle.size, int), 0.0)
-        plain = [
-            each[0] for name, each in ways.items() if name not in ("places", "numbers", PRECISION)
-        ]
+        apart = ("places", "drags", "numbers", PRECISION)
+        plain = [each[0] for name, each in ways.items() if name not in apart]
         sets = [[*plain, walk] for walk in ways.get("numbers", ())]
         if "headings" in ways:  # without them, a sketch does not say how to turn the first room
             sets += [[*plain, sketch] for sketch in sketches]

@@ -17,7 +17,8 @@ class PoseGuide(NamedTuple):
     turns: np.ndarray  # (bodies,) or empty, if headings say nothing
     heading_cosine: float  # of the largest angle by which a body may miss its turn
     places: np.ndarray  # (bodies,) but for a common offset; or empty, if places say nothing
-    variances: np.ndarray  # (bodies,) of each place, along one axis
+    variances: np.ndarray  # (bodies,) of each place, along one axis; infinite for a free body
+    reward: float = 0.0  # for placing a body that is not free, so that a beam keeps its place clear
 
 
 class DoorOrder(NamedTuple):
@@ -31,7 +32,7 @@ class DoorOrder(NamedTuple):
     log_ratios: np.ndarray
 
 
-NO_POSES = PoseGuide(np.zeros(0, complex), 0.0, np.zeros(0, complex), np.zeros(0))
+NO_POSES = PoseGuide(np.zeros(0, complex), 0.0, np.zeros(0, complex), np.zeros(0), 0.0)
 NO_ORDER = DoorOrder(np.zeros(0, int), np.zeros(0, int), np.zeros(0, int), np.zeros((0, 0)))
 
 

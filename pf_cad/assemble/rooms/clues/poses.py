@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, i0e, logit
 
+from pf_cad.assemble.common.earlier import DRAG_SIGMA, EarlierPlan
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.clues.hypothesis import FORCED, Clue, Guidance
 from pf_cad.assemble.rooms.clues.kernels import (
@@ -13,7 +14,7 @@ from pf_cad.assemble.rooms.clues.kernels import (
     fit_heading,
     fit_places,
 )
-from pf_cad.assemble.rooms.config import CLUES
+from pf_cad.assemble.rooms.config import CLUES, CONTACTS
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.geometry.records import guessed_spread
 
@@ -21,15 +22,14 @@ from pf_cad.geometry.records import guessed_spread
 def pose_clues(puzzle: Puzzle) -> Iterator[Clue]:
     """The clues in how the rooms lie. In an earlier output, that is only pfcad's own guess."""
     pieces = puzzle.survey.pieces
-    if any(piece.earlier for piece in pieces):
-        if (dragged := puzzle.dragged).any():
-            yield DragClue("drags", FORCED, puzzle, dragged)
-        return
-    yield (headings := HeadingClue.of(puzzle))
-    if puzzle.size > 2 and len({piece.source for piece in pieces}) == 1:
-        upright = expit(headings.prior)
-        chance = upright * CLUES.sketch_if_upright + (1 - upright) * CLUES.sketch_otherwise
-        yield PlaceClue.of(puzzle, logit(chance))
+    if not any(piece.earlier for piece in pieces):
+        yield (headings := HeadingClue.of(puzzle))
+        if puzzle.size > 2 and len({piece.source for piece in pieces}) == 1:
+            upright = expit(headings.prior)
+            chance = upright * CLUES.sketch_if_upright + (1 - upright) * CLUES.sketch_otherwise
+            yield PlaceClue.of(puzzle, logit(chance))
+    if puzzle.earlier and puzzle.earlier.dragged.any():
+        yield DragClue("drags", FORCED, puzzle.earlier)
 
 
 @dataclass(eq=False)
@@ -145,39 +145,21 @@ class PlaceClue(Clue):
 
 @dataclass(eq=False)
 class DragClue(Clue):
-    """The user dragged some rooms of an earlier output to about where they belong.
+    """The user dragged some rooms of an earlier plan to about where they belong."""
 
-    The other rooms lie only where pfcad guessed, so they give the frame and no evidence.
-    """
-
-    puzzle: Puzzle
-    dragged: np.ndarray
+    earlier: EarlierPlan
 
     def log_ratio(self, layout: Layout, mates: np.ndarray) -> float:
         """Nothing if each dragged room is where it was put, and less the further it is."""
-        turns, places = self._targets(layout)
-        costs = abs(layout.shifts - places) ** 2 / (2 * CLUES.drag_sigma**2)
-        orders = self.puzzle.bodies.symmetry
-        angles = abs(np.angle((layout.turns / turns) ** orders)) / orders
-        costs[angles > np.radians(CLUES.drag_angle)] = np.inf
-        joined = self.dragged & self.puzzle.main_component(layout)  # the others stay where they are
-        return -float(np.minimum(costs[joined], CLUES.max_drag_cost).sum())
+        return -self.earlier.drag_cost(layout, CONTACTS.smallest_building)
 
     def guide(self, guidance: Guidance, reference: Layout) -> Guidance:
-        """Each dragged body is led to where it was put, and every body to its present turn."""
-        turns, places = self._targets(reference)
-        variances = np.where(self.dragged, CLUES.drag_sigma**2, np.inf)
-        return guidance._replace(poses=PoseGuide(turns, np.cos(np.pi / 4), places, variances))
-
-    def _targets(self, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
-        """The drawn poses, in the frame of whichever body puts most others where they are drawn."""
-        puzzle = self.puzzle
-        frames = (layout.turns / puzzle.headings)[:, None]
-        places = (puzzle.centres - puzzle.centres[:, None]) * frames + layout.shifts[:, None]
-        in_main = puzzle.main_component(layout)
-        support = np.exp(-abs(places - layout.shifts)) @ in_main + ~self.dragged
-        anchor = np.argmax(support * in_main)
-        return puzzle.headings * frames[anchor], places[anchor]
+        """Each dragged body is led to where it was put. The others are free."""
+        wanted, (turn, shift, _, _) = self.earlier.wanted, self.earlier.frame(reference)
+        turns, places = wanted.turns / turn, (wanted.shifts - shift) / turn
+        variances = np.where(self.earlier.dragged, DRAG_SIGMA**2, np.inf)
+        poses = PoseGuide(turns, np.cos(np.pi / 4), places, variances, CLUES.drag_reward)
+        return guidance._replace(poses=poses)
 
 
 def _components(layout: Layout, fewest: int) -> Iterator[np.ndarray]:

@@ -121,7 +121,9 @@ class _Run:
     def rooms(self, scores: RoomScores, puzzle: Puzzle, budget: Budget) -> list[Arrangement]:
         in_full = self.stage != "search"
         clues = Clues(puzzle, *self.clue_choices)
-        proposals = sample_rooms(self.network, puzzle, self.rng, self.samples, in_full, clues)
+        proposals = None
+        if in_full or not puzzle.is_resumed:
+            proposals = sample_rooms(self.network, puzzle, self.rng, self.samples, in_full, clues)
         scorer = guided_scorer(
             puzzle, proposals, scores.guided, scores.reranker, scores.geometric, clues
         )
@@ -141,7 +143,7 @@ class _Run:
                 self._inpaint(search, clues)
             ranked = search.ranked
         arrangements = conclude(scorer, ranked, budget.arrangements, polish=self.stage != "sample")
-        return self._with_notes(arrangements, used_model=proposals is not None)
+        return self._with_notes(arrangements, used_model=proposals is not None or puzzle.is_resumed)
 
     def _inpaint(self, search: Search, clues: Clues) -> None:
         """Hold the rooms on which the best layouts agree, and let the model place the others."""

@@ -1,0 +1,213 @@
+"""An earlier plan of the same pieces, and the places to which the user has dragged some of them.
+
+It comes from pfcad's own output, or from the hints `start` and `place`. Where the other bodies lay
+is only pfcad's guess, so it is no evidence. It gives the frame in which the drags are meant.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from pf_cad.assemble.common.problem import Layout, Problem
+from pf_cad.geometry import polygon
+from pf_cad.hints.places import REACH, TURN_REACH, hinted_poses, with_groups
+from pf_cad.model import Pose
+
+DRAG_SIGMA = 0.3  # metres, of the place to which a user drags a body
+DRAG_REACH = 0.85 * REACH  # which leaves room for the last adjustment
+DRAG_TURN = 0.85 * TURN_REACH
+BROKEN_DRAG = 45.0  # log-odds, for putting a body elsewhere
+SAME_DRAG = 0.15  # metres by which the moves of two bodies differ, if they were dragged together
+LEAST_SUPPORT = 1 / 3  # of the bodies that stay in the likeliest frame, which must stay in any
+COVERED_SHARE = 0.25  # of the smaller of two pieces, for a drop to displace the other
+
+
+class Frame(NamedTuple):
+    """A rigid motion that takes a layout to the earlier plan."""
+
+    turn: complex
+    shift: complex
+    stayed: np.ndarray  # (bodies,) those that it puts back at their start
+    costs: np.ndarray  # (bodies,) the log-odds against each drag
+
+
+@dataclass(frozen=True)
+class EarlierPlan:
+    """The pose that each body of a problem had, and the one that the user wants for it."""
+
+    problem: Problem
+    start: Layout  # partial: it places the bodies that were in the plan, before any drag
+    wanted: Layout  # partial: the same, but with the dragged bodies where they were dropped
+    dragged: np.ndarray  # (bodies,)
+    steady: np.ndarray  # those of `start` that no drag takes elsewhere
+    together: np.ndarray  # (bodies, bodies) which were dragged as one
+    confidence: np.ndarray  # that the plan had in each
+    has_pose: np.ndarray  # whether `wanted` holds a pose for it, even if that is beside the plan
+    is_drawn: np.ndarray  # whether its file has it in place already, so that it should not move
+
+    @classmethod
+    def of(cls, problem: Problem) -> "EarlierPlan | None":
+        """The earlier plan of a problem, if its survey has one."""
+        survey = problem.survey
+        earlier = {piece.id: piece.earlier for piece in survey.pieces if piece.earlier}
+        starts = {name: Pose() for name, each in earlier.items() if not each.moved_since}
+        starts |= with_groups(survey, {each.piece: each.pose for each in survey.starts})
+        drops = {name: Pose() for name, each in earlier.items() if each.moved_since}
+        drops |= hinted_poses(survey, "place")
+        if not starts and not drops:
+            return None
+        chances = {name: each.confidence for name, each in earlier.items()}
+        chances |= {each.piece: each.confidence for each in survey.starts}
+
+        def any_of(ids: Collection[str]) -> np.ndarray:
+            held = [piece.id in ids for piece in survey.pieces]
+            return np.bincount(problem.piece_bodies, held) > 0
+
+        confidence = np.zeros(problem.size)
+        np.maximum.at(
+            confidence, problem.piece_bodies, [chances.get(p.id, 0) for p in survey.pieces]
+        )
+        is_pinned = any_of(survey.pinned)
+        dragged, has_start = any_of(drops) & ~is_pinned, any_of(starts)
+        confidence[problem.pinned] = 1
+        is_known = (has_start & (confidence > 0)) | (problem.pinned & (has_start | ~dragged))
+        start = _layout(problem, starts, is_pinned).only(is_known)
+        wanted = _layout(problem, starts | drops, is_pinned).only(is_known | dragged)
+        steady = is_known & (_drag_costs(problem, start.turns, start.shifts, wanted) < BROKEN_DRAG)
+        is_drawn = (any_of(earlier) | problem.pinned) & (start.shifts == problem.centres)
+        return cls(
+            problem=problem,
+            start=start,
+            wanted=wanted,
+            dragged=dragged,
+            steady=steady,
+            together=_dragged_together(start, wanted, dragged),
+            confidence=confidence,
+            has_pose=has_start | dragged,
+            is_drawn=is_drawn & (start.turns == problem.headings) & ~dragged,
+        )
+
+    @property
+    def unmet(self) -> np.ndarray:
+        """The dragged bodies that the earlier plan has clearly elsewhere."""
+        is_far = abs(self.start.shifts - self.wanted.shifts) > 2 * DRAG_SIGMA
+        return self.dragged & (is_far | ~self.steady)
+
+    def frame(self, layout: Layout, members: np.ndarray | None = None) -> Frame:
+        """The motion that best meets the drags, of those that keep enough bodies at their start.
+
+        Each steady body proposes one, as in RANSAC. `members` are the main component by default.
+        """
+        problem, wanted = self.problem, self.wanted
+        members = problem.main_component(layout) if members is None else members
+        anchors, reference = members & self.steady, self.start
+        if (held := anchors & problem.pinned & ~self.dragged).any():
+            anchors = held
+        elif not anchors.any():
+            anchors, reference = members & self.dragged, wanted
+        if not anchors.any():
+            return Frame(1 + 0j, 0j, anchors, np.zeros(problem.size))
+        symmetry = problem.bodies.symmetry
+        rows, quarters = np.nonzero(anchors[:, None] & (np.arange(4) * symmetry[:, None] % 4 == 0))
+        turns = reference.turns[rows] / layout.turns[rows] * 1j**quarters
+        shifts = reference.shifts[rows] - layout.shifts[rows] * turns
+        places = layout.shifts * turns[:, None] + shifts[:, None]
+        misses = np.where(members & self.steady, abs(places - self.start.shifts), np.inf)
+        support = np.exp(-((misses / problem.same_place) ** 2)) @ np.bincount(problem.piece_bodies)
+        costs = np.zeros(places.shape)
+        if (own := members & self.dragged).any():
+            costs = _drag_costs(problem, layout.turns * turns[:, None], places, wanted) * own
+            costs /= np.where(costs < BROKEN_DRAG, np.maximum(self.together.sum(1), 1), 1)
+        merits = support - costs.sum(1) + 1e-3 * problem.bodies.radius[rows] * ~self.dragged[rows]
+        best = np.where(support >= LEAST_SUPPORT * support.max(), merits, -np.inf).argmax()
+        angles = _angles(problem, layout.turns * turns[best], self.start.turns)
+        stayed = np.hypot(misses[best], angles * problem.bodies.radius) < problem.same_place
+        return Frame(turns[best], shifts[best], stayed, costs[best])
+
+    def drag_cost(self, layout: Layout, smallest_building: int) -> float:
+        """The log-odds against a layout, for how far it puts the dragged bodies from their drops.
+
+        A further building may lie anywhere, so it has a frame of its own.
+        """
+        main, total = self.problem.main_component(layout), 0.0
+        for label in set(layout.components[self.dragged].tolist()):
+            members = layout.components == label
+            if (members & main).any() or (members & self.steady).sum() >= smallest_building:
+                total += self.frame(layout, members).costs.sum()
+            else:
+                total += BROKEN_DRAG * (members & self.dragged).sum()
+        return float(total)
+
+    def aligned(self, layout: Layout) -> Layout:
+        """The layout in the earlier plan's frame, with each symmetric body the same way up."""
+        turn, shift, _, _ = self.frame(layout)
+        layout = layout.moved(self.problem.main_component(layout), turn, shift)
+        step = 2 * np.pi / self.problem.bodies.symmetry
+        angles = np.round(np.angle(self.wanted.turns / layout.turns) / step) * step
+        return layout._replace(turns=layout.turns * np.exp(1j * angles * self.has_pose))
+
+    def with_drops(self, layout: Layout) -> Layout:
+        """The layout in which each dragged body that it parks lies where it was dropped."""
+        main = self.problem.main_component(layout)
+        if not (self.dragged & ~main).any():
+            return layout
+        layout = self.aligned(layout)
+        for body in np.flatnonzero(self.dragged & ~main):
+            if not main[body]:
+                members = layout.components == layout.components[body]
+                turn = self.wanted.turns[body] / layout.turns[body]
+                shift = self.wanted.shifts[body] - layout.shifts[body] * turn
+                labels = np.where(members, layout.components[main][0], layout.components)
+                layout = layout.moved(members, turn, shift)._replace(components=labels)
+                main = main | members
+        return layout
+
+    def displaced(self) -> np.ndarray:
+        """The bodies on which a dragged one was dropped, and which must make way."""
+        problem, bodies = self.problem, self.problem.piece_bodies
+        poses = problem.poses(self.wanted)
+        pairs = zip(problem.survey.pieces, bodies.tolist(), strict=True)
+        shapes = np.array([polygon(piece.moved(poses[body])) for piece, body in pairs])
+        dropped = np.flatnonzero(self.unmet[bodies])
+        own, under = shapely.STRtree(shapes).query(shapes[dropped], "intersects")
+        common = shapely.area(shapely.intersection(shapes[dropped[own]], shapes[under]))
+        smaller = np.minimum(shapely.area(shapes[dropped[own]]), shapely.area(shapes[under]))
+        covered = np.isin(np.arange(problem.size), bodies[under[common > COVERED_SHARE * smaller]])
+        return covered & ~self.dragged & ~problem.pinned
+
+
+def _layout(problem: Problem, poses: dict[str, Pose], is_pinned: np.ndarray) -> Layout:
+    """The layout with these poses of pieces. Other bodies, and pinned ones, are as drawn."""
+    turns, shifts = np.ones(problem.size, complex), np.zeros(problem.size, complex)
+    for piece, body in zip(problem.survey.pieces, problem.piece_bodies.tolist(), strict=True):
+        if (pose := poses.get(piece.id)) and not is_pinned[body]:
+            turns[body] = np.exp(1j * pose.angle)
+            shifts[body] = complex(pose.x, pose.y) / problem.length_scale
+    components = np.zeros(problem.size, int)
+    return Layout(turns * problem.headings, problem.centres * turns + shifts, components, 0.0)
+
+
+def _angles(problem: Problem, turns: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The angle between two turns of each body, as far as its symmetry shows it."""
+    orders = problem.bodies.symmetry
+    return abs(np.angle((turns / others) ** orders)) / orders
+
+
+def _drag_costs(
+    problem: Problem, turns: np.ndarray, places: np.ndarray, wanted: Layout
+) -> np.ndarray:
+    """The log-odds against each body's pose, if it was dragged to the wanted one."""
+    apart = abs(places - wanted.shifts)
+    is_met = (apart < DRAG_REACH) & (_angles(problem, turns, wanted.turns) < DRAG_TURN)
+    return np.where(is_met, (apart / DRAG_SIGMA) ** 2 / 2, BROKEN_DRAG)
+
+
+def _dragged_together(start: Layout, wanted: Layout, dragged: np.ndarray) -> np.ndarray:
+    """Which bodies made the same move. They share its error, and so count as one drag."""
+    turns = (wanted.turns / start.turns)[:, None]
+    places = (start.shifts - start.shifts[:, None]) * turns + wanted.shifts[:, None]
+    known = dragged & (start.components == 0)
+    return (abs(places - wanted.shifts) < SAME_DRAG) & np.outer(known, known) | np.diag(dragged)
