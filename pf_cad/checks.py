@@ -23,7 +23,7 @@ from pf_cad.model import (
 )
 from pf_cad.pipeline.doubts import INACCURATE
 
-__all__ = ["overlap_notes"]
+__all__ = ["overlap_notes", "overlaps"]
 
 MOST_NAMED_WALLS = 4
 SAME_POSE = 1e-6  # metres
@@ -111,8 +111,8 @@ def accuracy_notes(survey: Survey, arrangement: Arrangement, tolerance: float) -
     }
     if not radii:
         return []
-    worst = max(radii.values())
-    cause = f"may be up to {1000 * worst:.0f} mm out, and the tolerance is {1000 * tolerance:g} mm"
+    worst = math.ceil(1000 * max(radii.values()))
+    cause = f"may be up to {worst} mm out, and the tolerance is {1000 * tolerance:g} mm"
     note = note_on([survey.piece(room) for room in radii], INACCURATE, cause)
     walls = [
         " and ".join(survey.piece(side.piece).label for side in (joint.first, joint.second))

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from pf_cad.cli.options import HINTS, PATH, ReadingCommand, settings_of
+from pf_cad.commands import HINTS, PATH, ReadingCommand, settings_of
 from pf_cad.errors import OutputError, one_line
 from pf_cad.files import check_output, sealed, write_atomically
 from pf_cad.model import area_in_words

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pf_cad.errors import InputError, counted
-from pf_cad.files import read_toml
+from pf_cad.files import checksum_of, read_toml
 from pf_cad.hints import TEXT_LAYER, hint_layer
 from pf_cad.hints.amendments import AMENDMENTS, amended
 from pf_cad.hints.ids import find_room
@@ -36,12 +36,18 @@ def hints_file_for(given: Path) -> Path:
     return given / "hints.toml" if given.is_dir() else given.with_suffix(".hints.toml")
 
 
-def corrections_file_for(hints: Path) -> Path:
-    """The file in which `pfcad review` saves its hints, and which is read with this one."""
-    if hints.name.endswith(CORRECTIONS):
+def corrections_file_for(inputs: Sequence[Path], hints: Path | None) -> Path:
+    """The file in which `pfcad review` saves the hints for these inputs, and any named `hints`.
+
+    A job of several inputs has one of its own, so that a job of the first alone does not read it.
+    """
+    if hints and hints.name.endswith(CORRECTIONS):
         return hints
-    stem = hints.stem.removesuffix("hints").removesuffix(".")
-    return hints.with_name(f"{stem}.{CORRECTIONS}".lstrip("."))
+    beside = hints or hints_file_for(inputs[0])
+    parts = [beside.stem.removesuffix("hints").removesuffix("."), CORRECTIONS]
+    if len(inputs) > 1:
+        parts.insert(1, checksum_of(" ".join(sorted(path.name for path in inputs))))
+    return beside.with_name(".".join(filter(None, parts)))
 
 
 def statements_of(survey: Survey, files: Sequence[Path]) -> list[Statement]:

@@ -4,7 +4,8 @@ from typing import Any
 
 from pf_cad.hints.ids import find_corner, find_door, find_room, id_of, names_corner
 from pf_cad.hints.places import PLACING, pose_in, pose_table
-from pf_cad.hints.values import MAX_METRES, Table, kind_of, lines_of, metres_in, names_in
+from pf_cad.hints.sentences import sentence_of
+from pf_cad.hints.values import MAX_METRES, Table, block_of, kind_of, lines_of, metres_in, names_in
 from pf_cad.model import Constraint, Survey
 
 __all__ = ["Table", "as_table"]
@@ -61,10 +62,11 @@ def as_lines(hint: Constraint, survey: Survey) -> list[str]:
 
 def as_block(hint: Constraint, survey: Survey) -> str:
     """A hint as text that can be pasted at the end of a file of hints."""
-    return "\n".join(["[[hint]]", *as_lines(hint, survey)])
+    return block_of(as_table(hint, survey))
 
 
 def in_words(hint: Constraint, survey: Survey) -> str:
     """A hint and where it was given, for a message."""
-    text = ", ".join(as_lines(hint, survey))
-    return f"{hint.origin} ({text})" if hint.origin else f"the hint {text}"
+    if not hint.origin:
+        return f'the hint "{sentence_of([as_table(hint, survey)], survey)}"'
+    return f"{hint.origin} ({', '.join(as_lines(hint, survey))})"

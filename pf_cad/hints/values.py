@@ -61,6 +61,11 @@ def lines_of(table: Table) -> list[str]:
     return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items()]
 
 
+def block_of(table: Table) -> str:
+    """A table as it stands in a file of hints."""
+    return "\n".join(["[[hint]]", *lines_of(table)])
+
+
 def names_in(table: Table, key: str, count: int) -> list[str]:
     """The ids under a key, of which there must be exactly `count`."""
     value = table.get(key, [])

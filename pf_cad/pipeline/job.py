@@ -7,9 +7,17 @@ from typing import Any, Literal, NamedTuple
 
 from pf_cad.model import USUAL_TOLERANCE, Arrangement, Note, PieceKind, Survey, as_drawn
 from pf_cad.pipeline.arrange import arrange, reviewed, with_storeys
+from pf_cad.pipeline.command_line import review_command
 from pf_cad.pipeline.keywords import Control
-from pf_cad.pipeline.read import read
-from pf_cad.pipeline.write import check_outputs, with_cautions, write_files
+from pf_cad.pipeline.read import Reading, read_unhinted
+from pf_cad.pipeline.registry import installed
+from pf_cad.pipeline.write import (
+    check_outputs,
+    report_paths,
+    usual_reports,
+    with_cautions,
+    write_files,
+)
 
 SHOWN_ALTERNATIVES = 2  # in a report, even if none is written
 
@@ -67,9 +75,9 @@ class Monitor(NamedTuple):
     should_stop: Callable[[], bool] = lambda: False
 
 
-def read_job(inputs: Sequence[Path], settings: Settings) -> Survey:
-    """Read a job's inputs with its settings."""
-    return read(
+def reading_of(inputs: Sequence[Path], settings: Settings) -> Reading:
+    """Read a job's inputs with its settings, but leave its hints to be applied."""
+    return read_unhinted(
         *inputs,
         units=settings.units,
         kind=settings.kind,
@@ -78,6 +86,12 @@ def read_job(inputs: Sequence[Path], settings: Settings) -> Survey:
         checked=settings.checked,
         **settings.options,
     )
+
+
+def read_job(inputs: Sequence[Path], settings: Settings) -> Survey:
+    """Read a job's inputs and hints with its settings."""
+    reading = reading_of(inputs, settings)
+    return reading.with_hints(reading.statements)
 
 
 def convert_job(job: Job, settings: Settings) -> Outcome:
@@ -95,12 +109,20 @@ def arrange_job(job: Job, settings: Settings, monitor: Monitor | None = None) ->
     """Read, arrange and write a job. Its outputs are checked first, before any work is done."""
     check_outputs(job.output, job.report, job.inputs, settings.force, settings.alternatives)
     survey = read_job(job.inputs, settings)
-    arrangement = arrange(
+    count = max(settings.alternatives, SHOWN_ALTERNATIVES if job.report else 0)
+    return _write_outcome(job, settings, survey, arrange_with(survey, settings, count, monitor))
+
+
+def arrange_with(
+    survey: Survey, settings: Settings, alternatives: int, monitor: Monitor | None = None
+) -> Arrangement:
+    """Arrange a survey with a job's settings."""
+    return arrange(
         survey,
         solver=settings.solver,
         seed=settings.seed,
         effort=settings.effort,
-        alternatives=max(settings.alternatives, SHOWN_ALTERNATIVES if job.report else 0),
+        alternatives=alternatives,
         deadline=settings.deadline,
         tolerance=settings.tolerance,
         survey_error=settings.survey_error,
@@ -110,7 +132,24 @@ def arrange_job(job: Job, settings: Settings, monitor: Monitor | None = None) ->
         **(monitor or Monitor())._asdict(),
         **settings.options,
     )
-    return _write_outcome(job, settings, survey, arrangement)
+
+
+def _review_command(job: Job, settings: Settings) -> str | None:
+    """The command that opens a job for correction, from the folder of its report."""
+    if not job.report:
+        return None
+    given = {**vars(settings), "kind": settings.kind and f"{settings.kind}s", **settings.options}
+    usual = vars(Settings()) | {
+        name: each[0].default for name, each in installed().options().items()
+    }
+    options = {"output": job.output} | {
+        name: value
+        for name, value in given.items()
+        if value != usual[name] and name not in ("force", "deadline", "options")
+    }
+    if report_paths(job.report)[1] != usual_reports(job.output)[0]:
+        options["report"] = job.report
+    return review_command(job.inputs, options, job.report.parent)
 
 
 def _write_outcome(
@@ -125,6 +164,7 @@ def _write_outcome(
         alternatives=settings.alternatives,
         force=settings.force,
         fingerprint=job.fingerprint,
+        command=_review_command(job, settings),
         options=settings.options,
     )
     doubts = arrangement.doubts

@@ -122,7 +122,7 @@ def read_claims(claims: Sequence[Claim], options: Options) -> Survey:
 def hints_files(inputs: Sequence[Path], named: str | PathLike[str] | None) -> list[Path]:
     """The file of hints that the user named, or else those that lie with the inputs.
 
-    They are followed by the corrections that `pfcad review` saved beside the first.
+    They are followed by the corrections that `pfcad review` saved for these inputs.
     """
     from pf_cad.hints.loading import corrections_file_for, hints_file_for
 
@@ -135,7 +135,7 @@ def hints_files(inputs: Sequence[Path], named: str | PathLike[str] | None) -> li
             *(p for p in files if p.name == "hints.toml"),
         ]
         found = [path for path in beside if path.is_file()]
-    saved = corrections_file_for(found[0] if named else hints_file_for(inputs[0]))
+    saved = corrections_file_for(inputs, found[0] if named else None)
     return list(dict.fromkeys([*found, saved] if saved.is_file() else found))
 
 

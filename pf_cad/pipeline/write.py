@@ -72,10 +72,12 @@ def write_files(
     force: bool,
     fingerprint: str | None,
     options: Options,
+    command: str | None = None,
 ) -> list[Path]:
     """Write an arrangement that has its writer's cautions already, and return the files.
 
-    pfcad's own alternatives and reports of the plan that this one replaces are deleted.
+    pfcad's own alternatives and reports of the plan that this one replaces are deleted. The report
+    gives the `command` that opens the job for correction.
     """
     from pf_cad.checks import check_arrangement
 
@@ -91,7 +93,8 @@ def write_files(
     old_reports = _reports_on(output, but_for=seal_in(contents[output]) if report else None)
     stale = [path for path in (*paths[len(contents) :], *old_reports) if is_untouched(path)]
     if report:
-        contents |= _reports(survey, arrangement, contents, report, fingerprint)
+        fields = {"review_command": command, "fingerprint": fingerprint}
+        contents |= _reports(survey, arrangement, contents, report, fields)
     write_together(contents)
     for path in stale:
         if not is_among(path, (*inputs, *contents)):
@@ -131,14 +134,14 @@ def _reports(
     arrangement: Arrangement,
     plans: dict[Path, bytes],
     path: Path,
-    fingerprint: str | None,
+    fields: dict[str, str | None],
 ) -> dict[Path, bytes]:
     """The content of the page and the JSON. The JSON is last: if it is there, the whole job is."""
     from pf_cad.report.html_report import report_page
     from pf_cad.report.json_report import as_json, describe_job
 
     report = describe_job(survey, arrangement, list(plans))
-    report |= {"fingerprint": fingerprint, "output_seal": seal_in(next(iter(plans.values())))}
+    report |= {**fields, "output_seal": seal_in(next(iter(plans.values())))}
     page, document = report_paths(path)
     hints_file = survey.hints_file.name if survey.hints_file else "a file of hints"
     if survey.hints_file and survey.hints_file.name == "hints.toml":

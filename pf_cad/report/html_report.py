@@ -73,6 +73,7 @@ def index_page(jobs: Iterable[tuple[str, Report]], inputs: str) -> bytes:
             "status": report["status"],
             "confidence": report.get("confidence", 0),
             "output": report.get("output"),
+            "command": report.get("review_command"),
             "rooms": len(report["pieces"]),
             "kind": report.get("kind", "room"),
             "reasons": [note["message"] for note in report["notes"] if note["review"]],

@@ -9,6 +9,8 @@ from pf_cad.model import Piece, StoreyPlace
 from pf_cad.recognise.vocabulary import storey_in
 from pf_cad.stacking.config import STACKING
 
+__all__ = ["title_of"]
+
 LEAST_RISE, MOST_RISE = 1.0, 12.0  # metres; others were measured from different datums
 UNNUMBERED = {"upper": 0.9, "attic": 1000.0}  # the ranks of storeys that have only a word
 TITLES = {"-1": "Basement", "0": "Ground floor", "upper": "Upper floor", None: "Unnamed storey"}
@@ -51,17 +53,17 @@ def title_of(storey: str | None) -> str:
     """A storey's name as the title of a drawing."""
     if storey is None or storey in TITLES:
         return TITLES[storey]
-    return (
-        f"Floor {storey}"
-        if storey.lstrip("-").replace(".", "", 1).isdecimal()
-        else storey[0].upper() + storey[1:]
-    )
+    return f"Floor {storey}" if _is_number(storey) else storey[0].upper() + storey[1:]
+
+
+def _is_number(name: str) -> bool:
+    return name.removeprefix("-").replace(".", "", 1).isdecimal()
 
 
 def _rank(storey: str | None) -> float:
     """A storey's number. One with no name or number counts as just above the ground."""
     for name in (storey, storey and storey_in(storey)):
-        if name and name.removeprefix("-").replace(".", "", 1).isdecimal():
+        if name and _is_number(name):
             return float(name)
         if name in UNNUMBERED:
             return UNNUMBERED[name]

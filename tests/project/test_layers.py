@@ -22,7 +22,8 @@ API = (
     "pf_cad.pipeline.format_detection",
     "pf_cad.pipeline.registry",
 )
-APPLICATION = ("pf_cad.cli", "pf_cad.batch", "pf_cad.pipeline.job")
+INNER = "pf_cad.cli", "pf_cad.batch", "pf_cad.pipeline.job"
+APPLICATION = (*INNER, "pf_cad.commands", "pf_cad.correcting")
 
 
 def imports_of(module):
@@ -48,7 +49,7 @@ def within(module, layers):
             "pf_cad",
             ("pf_cad_plugins", "pf_cad_training", "torch", "ezdxf", "lxml", "trimesh", "cv2"),
         ),
-        ("pf_cad_plugins", ("pf_cad_training", *API, *APPLICATION)),
+        ("pf_cad_plugins", ("pf_cad_training", *API, *INNER)),
         ("pf_cad.assemble", ("pf_cad.recognise", "pf_cad.report", "click", *API, *APPLICATION)),
         ("pf_cad.recognise", ("pf_cad.assemble", "pf_cad.report", "click", *API, *APPLICATION)),
         ("pf_cad.report", ("pf_cad.assemble", "pf_cad.recognise", "click", *API, *APPLICATION)),

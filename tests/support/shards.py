@@ -93,6 +93,6 @@ def folder_of_tiles(folder, rows, columns, tile=40):
     )
     (folder := folder / "tiles").mkdir()
     for name, place in enumerate(np.random.default_rng(0).permutation(rows * columns)):
-        top, left = np.multiply(divmod(place, columns), tile)
+        top, left = np.multiply(divmod(place, columns), tile).tolist()
         picture.crop((left, top, left + tile, top + tile)).save(folder / f"{name}.png")
     return picture, folder

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from pf_cad.cli.options import PATH
+from pf_cad.commands import PATH
 from pf_cad.errors import InputError
 from pf_cad.files import check_output, sealed, write_atomically
 from pf_cad.model import USUAL_TOLERANCE
@@ -92,9 +92,10 @@ def _record_option(name: str, what: str) -> Callable[[Callable[..., None]], Call
 @_record_option("--flat-names", "The flats in the rooms' names.")
 @click.option(
     "--hints",
-    type=click.Choice(["none", "joins", "suggested", "measured"]),
+    type=click.Choice(["none", "joins", "suggested", "measured", "drags"]),
     default="none",
-    help="Join every true pair of doors; or twice answer the first question, or the first length.",
+    help="Join every true pair of doors; twice answer the first question, or the first length; "
+    "or drag the worst room to about its place, again and again.",
 )
 @click.option(
     "--tolerance", type=click.FloatRange(0.01, 2), default=USUAL_TOLERANCE, help="As for `arrange`."
@@ -188,6 +189,7 @@ def _measure_plans(
     from pf_cad_training.data.generator import generate_building
     from pf_cad_training.data.plans import load_plans
     from pf_cad_training.data.survey.clues import Clues
+    from pf_cad_training.evaluation.dragging import evaluate_drags, summarise_drags
     from pf_cad_training.evaluation.failures import failure_picture
     from pf_cad_training.evaluation.fragments import evaluate_puzzle, summarise_puzzles
     from pf_cad_training.evaluation.plans import evaluate_job, summarise_plans
@@ -220,13 +222,11 @@ def _measure_plans(
         if len(chosen) < homes:
             raise click.UsageError(f"--condition {condition} needs at least {homes} plans")
         jobs = [(chosen[n:] + chosen[:n])[:homes] for n in range(len(chosen))]
-        measure: Callable[..., Any] = partial(
-            evaluate_job,
-            condition=condition,
-            hints=hints,
-            blunder=blunder,
-            clues=Clues.named(1, **clues),
-        )
+        if hints == "drags" and (homes > 1 or blunder):
+            raise click.UsageError("--hints drags is for one home at a time, with no blunder")
+        measure: Callable[..., Any] = partial(evaluate_job, hints=hints, blunder=blunder)
+        measure = evaluate_drags if hints == "drags" else measure
+        measure = partial(measure, condition=condition, clues=Clues.named(1, **clues))
     elif clues:
         raise click.UsageError(f"--{min(clues).replace('_', '-')} is for rooms, not for fragments")
     else:
@@ -235,7 +235,9 @@ def _measure_plans(
     results = mapped(partial(measure, seed=seed, options=options), jobs, range(len(chosen)))
     if picture:
         write_atomically(picture, sealed(failure_picture(results)))
-    return summarise_plans(results) if are_rooms else summarise_puzzles(results)
+    if not are_rooms:
+        return summarise_puzzles(results)
+    return summarise_drags(results) if hints == "drags" else summarise_plans(results)
 
 
 def _measure_storeys(

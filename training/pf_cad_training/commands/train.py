@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pf_cad.cli.options import PATH
+from pf_cad.commands import PATH
 from pf_cad.errors import PfcadError, describe
 from pf_cad_training.commands.pictures import PICTURE_PRESETS, train_on_pictures
 from pf_cad_training.tasks.denoiser.config import FAMILIES, PRESETS, TrainConfig

@@ -10,13 +10,14 @@ from matplotlib.figure import Figure
 from pf_cad.geometry import as_complex, as_pose, length_scale_of, polygon
 from pf_cad.imaging.files import OPENING_COLOURS, picture_bytes
 from pf_cad_training.data.corpus import Plan
+from pf_cad_training.evaluation.dragging import DragResult
 from pf_cad_training.evaluation.fragments import FragmentResult
 from pf_cad_training.evaluation.plans import TOLERANCE, PlanResult, align
 
 MAX_SHOWN, COLUMNS = 9, 3
 
 
-def failure_picture(results: Sequence[PlanResult | FragmentResult]) -> bytes:
+def failure_picture(results: Sequence[PlanResult | DragResult | FragmentResult]) -> bytes:
     """A PNG of the first few plans or puzzles that were not solved."""
     failed = [result for result in results if result.figures[0] < 1][:MAX_SHOWN]
     rows = max(-(-len(failed) // COLUMNS), 1)

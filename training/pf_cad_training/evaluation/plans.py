@@ -40,16 +40,22 @@ class PlanFigures(NamedTuple):
     ged: int  # graph edit distance: connections missing, plus connections made up
 
 
-def measure(arranged: Plan, truth: Plan) -> PlanFigures:
-    """The measures of an arranged plan, against the same rooms in their true places."""
+class Matching(NamedTuple):
+    """Which rooms of an arranged plan are right, once it is aligned with the truth."""
+
+    turn: complex  # with the shift, this takes the plan to the truth
+    shift: complex
+    places: np.ndarray  # (rooms,) the true room whose place each has, or would have
+    right: np.ndarray  # (rooms,)
+    errors: np.ndarray  # (rooms,) of their centres
+
+
+def match(arranged: Plan, truth: Plan) -> Matching:
+    """The matching of rooms to places. Those of one type, shape and doors may have swapped."""
     placed, true = ([as_complex(room.outline) for room in plan] for plan in (arranged, truth))
-    corners = np.concatenate(true)
-    pixel = max(np.ptp(corners.real), np.ptp(corners.imag)) / PIXELS
     turn, shift = align(placed, true)
     placed = [outline * turn + shift for outline in placed]
     found, wanted = shapes_of(arranged), shapes_of(truth)
-
-    # Rooms of one type and shape, with the same doors, may have changed places.
     centres = [np.array([outline.mean() for outline in plan]) for plan in (placed, true)]
     apart = abs(centres[0][:, None] - centres[1])
     fits = np.zeros(apart.shape, bool)
@@ -63,7 +69,15 @@ def measure(arranged: Plan, truth: Plan) -> PlanFigures:
     rooms, places = linear_sum_assignment(2.0 * ~fits - 1e-3 * np.eye(len(fits)))
     right = fits[rooms, places]
     errors = np.where(right, apart[rooms, places], apart.diagonal())
+    return Matching(turn, shift, places, right, errors)
 
+
+def measure(arranged: Plan, truth: Plan) -> PlanFigures:
+    """The measures of an arranged plan, against the same rooms in their true places."""
+    corners = as_complex([corner for room in truth for corner in room.outline])
+    pixel = max(np.ptp(corners.real), np.ptp(corners.imag)) / PIXELS
+    _, _, places, right, errors = match(arranged, truth)
+    found, wanted = shapes_of(arranged), shapes_of(truth)
     reach = DOOR_PIXELS * pixel
     made = {frozenset(places[list(pair)]) for pair in _connections(found, reach)}
     edits = made ^ {frozenset(pair) for pair in _connections(wanted, reach)}

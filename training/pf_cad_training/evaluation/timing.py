@@ -14,7 +14,7 @@ import torch
 
 import pf_cad
 from pf_cad.assemble import Puzzle
-from pf_cad.cli.options import EXIT_CODES
+from pf_cad.commands import EXIT_CODES
 from pf_cad.geometry.packed import WINDOW, shapes_of
 from pf_cad.model import Survey, as_drawn
 from pf_cad_plugins.solvers.diffusion.clues import blank_clues

@@ -1,17 +1,23 @@
-"""The options that commands share: the core's, and those that plugins declare."""
+"""What commands share: the core's options, those that plugins declare, and a job's verdict."""
 
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
+from pf_cad.errors import counted, naming, one_line
+from pf_cad.files import decoded, read_bytes
 from pf_cad.hooks import Extension, Option, Reader, Solver, Writer
 from pf_cad.limits import MOST_ALTERNATIVES, MOST_SURVEY_ERROR, MOST_TOLERANCE
-from pf_cad.model import METRES_PER_UNIT, USUAL_TOLERANCE
-from pf_cad.pipeline.job import Settings
+from pf_cad.model import METRES_PER_UNIT, USUAL_TOLERANCE, percent
+from pf_cad.pipeline.job import Job, Outcome, Settings
 from pf_cad.pipeline.keywords import PIECE_KINDS
 from pf_cad.pipeline.registry import PATH, click_type, installed
+from pf_cad.pipeline.write import check_outputs, usual_reports
+
+__all__ = ["EXIT_CODES", "Job", "Outcome", "Settings", "arranging_command", "print_and_exit"]
 
 EXIT_CODES = {"sure": 0, "failed": 1, "review": 3}
 HINTS = click.option(
@@ -50,7 +56,9 @@ class ReadingCommand(click.Command):
         for extension in self.extensions():
             for option in extension.options:
                 owners.setdefault(option.name, {})[extension.name] = option
-        return [*self.shared_options(), *map(_plugin_option, owners.values())]
+        taken = {parameter.name for parameter in self.params}
+        added = (_plugin_option(each) for name, each in owners.items() if name not in taken)
+        return [*self.shared_options(), *added]
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         """The command's own parameters, then the added ones, then `--help`."""
@@ -105,6 +113,90 @@ class JobCommand(ReadingCommand):
     def extensions(self) -> list[Extension]:
         """The readers, writers and solvers."""
         return [*super().extensions(), *installed().all(Solver)]
+
+
+def arranging_command(run: Callable[..., None]) -> click.Command:
+    """A decorator that makes a command with the arguments and options of `pfcad arrange`.
+
+    The function takes a `Job`, its `Settings`, and the values of any click options of its own.
+    """
+    own = [parameter.name for parameter in getattr(run, "__click_params__", [])]
+
+    @click.command(cls=JobCommand)
+    @click.argument("inputs", nargs=-1, required=True, type=PATH)
+    @click.option("-o", "--output", required=True, type=PATH, help="Its suffix picks the format.")
+    @HINTS
+    @click.option(
+        "--report", type=PATH, help="Where the report goes.  [default: beside the output]"
+    )
+    @click.option("--no-report", is_flag=True, help="Write no report.")
+    @click.option(
+        "--north",
+        type=float,
+        metavar="DEGREES",
+        help="Turn the plan so that north, now this far clockwise from its top, is up.",
+    )
+    @click.option(
+        "--control",
+        type=(str, float, float),
+        multiple=True,
+        metavar="CORNER X Y",
+        help="Put this corner there, in the drawing's units. Give two.",
+    )
+    @click.option(
+        "--only",
+        multiple=True,
+        metavar="ROOM",
+        help="Arrange only these rooms, by name, id or entity id. @FILE lists them, one a line.",
+    )
+    @wraps(run)
+    def command(
+        inputs: tuple[Path, ...], output: Path, report: Path | None, no_report: bool, **values: Any
+    ) -> None:
+        if report and no_report:
+            raise click.UsageError("give --report or --no-report, not both")
+        if not report and not no_report and output.name:
+            report, spare = usual_reports(output)
+            if report.resolve() in [path.resolve() for path in (output, *inputs)]:
+                report = spare
+        given = {name: values.pop(name) for name in own}
+        lists = tuple(Path(name[1:]) for name in values["only"] if name.startswith("@"))
+        settings = settings_of(values | {"only": tuple(_with_lists_read(values["only"]))})
+        check_outputs(output, report, lists, force=True)
+        run(Job(inputs, output, report), settings, **given)
+
+    return command
+
+
+def _with_lists_read(names: tuple[str, ...]) -> Iterator[str]:
+    """The names given to --only, with each @FILE replaced by the lines of that file."""
+    for name in names:
+        if name.startswith("@"):
+            with naming(Path(name[1:])):
+                lines = decoded(read_bytes(Path(name[1:]))).splitlines()
+            yield from [line.strip() for line in lines if line.strip()] or [name]
+        else:
+            yield name
+
+
+def print_and_exit(outcome: Outcome, alternatives: int = 0) -> NoReturn:
+    """Print a job's notes, files and verdict, and exit with the code of its status."""
+    for note in outcome.notes:
+        click.echo(f"{'review' if note.review else 'note'}: {one_line(note.message)}")
+    if outcome.doubtful:
+        listed = ", ".join(f"{label} {percent(chance)}" for label, chance in outcome.doubtful)
+        click.echo(f"{outcome.kind}s to check: {one_line(listed)}")
+    if codes := sorted({note.code for note in outcome.notes if note.review}):
+        click.echo(f"codes, for --checked: {one_line(', '.join(codes))}")
+    _, *others = outcome.written
+    if outcome.job.report:
+        *others, page, _ = others
+        click.echo(f"report: {page}")
+    if alternatives:
+        click.echo(f"alternatives: {', '.join(map(str, others)) or 'no other plan comes close'}")
+    verdict = "sure" if outcome.status == "sure" else "needs review"
+    click.echo(f"{outcome.job.output}: {counted(outcome.piece_count, outcome.kind)}, {verdict}")
+    raise SystemExit(EXIT_CODES[outcome.status])
 
 
 def settings_of(values: dict[str, Any]) -> Settings:

@@ -1,0 +1,83 @@
+"""The solver's questions as the page shows them. Each answer has ghosts, and a place to click."""
+
+from typing import Any
+
+import numpy as np
+
+from pf_cad.correcting import Draft
+from pf_cad.hints.notation import as_table
+from pf_cad.hints.sentences import sentence_of
+from pf_cad.model import Answer, Point, Pose, Question, percent
+from pf_cad_plugins.review.frame import Frame
+
+MOST_QUESTIONS = 40
+
+
+def describe_questions(draft: Draft, frame: Frame) -> list[dict[str, Any]]:
+    """The questions on a plan, the most useful first."""
+    return [_question(each, draft, frame) for each in draft.arrangement.questions[:MOST_QUESTIONS]]
+
+
+def _question(question: Question, draft: Draft, frame: Frame) -> dict[str, Any]:
+    first, door = question.answers[0].hint, question.door
+    marked = list[Point]()
+    if door:
+        marked = [draft.poses[door.piece].apply(point) for point in (door.start, door.end)]
+    elif first.kind in ("distance", "above"):
+        ends = [span.start for span in first.moved(draft.poses).spans]
+        marked = ends if first.kind == "distance" else [ends[0], ends[0]]
+    return {
+        "text": question.text,
+        "rooms": question.pieces,
+        "about": first.pieces,
+        "marked": marked and frame.points(marked),
+        "answers": [_answer(answer, draft, frame) for answer in question.answers],
+    }
+
+
+def _answer(answer: Answer, draft: Draft, frame: Frame) -> dict[str, Any]:
+    hint, survey = answer.hint, draft.survey
+    table = as_table(hint, survey)
+    ghosts = {move.piece: move.pose.then(draft.poses[move.beside]) for move in answer.moves}
+    named = [room for room in hint.pieces if room in ghosts] or list(ghosts)
+    if named:
+        anchor = ghosts[named[0]].apply(frame.middle(survey.piece(named[0])))
+    else:
+        anchor = _subject(answer, draft, frame)
+    return {
+        "text": _in_words(answer, draft),
+        "chance": percent(answer.chance),
+        "hint": table,
+        "length": hint.length,
+        "anchor": frame.points([anchor])[0],
+        "ghosts": [
+            {"id": room, "pose": frame.pose(survey.piece(room), pose), "named": room in named}
+            for room, pose in ghosts.items()
+        ],
+    }
+
+
+def _subject(answer: Answer, draft: Draft, frame: Frame) -> Point:
+    """The point of the plan that an answer speaks of."""
+    hint, survey = answer.hint.moved(draft.poses), draft.survey
+    if hint.kind == "above" and hint.spans:
+        frames = {storey.name: storey.pose for storey in draft.arrangement.storeys}
+        upper, lower = (frames.get(survey.piece(room).storey, Pose()) for room in hint.pieces)
+        return lower.then(upper.inverse()).apply(hint.spans[1].start)
+    spans = list(hint.spans if hint.kind == "distance" else hint.spans[-1:])
+    points = [point for span in spans for point in (span.start, span.end)] or [
+        draft.poses[room].apply(frame.middle(survey.piece(room))) for room in hint.pieces
+    ]
+    x, y = np.mean(points, 0).tolist()
+    return x, y
+
+
+def _in_words(answer: Answer, draft: Draft) -> str:
+    hint, survey = answer.hint, draft.survey
+    table = as_table(hint, survey)
+    if hint.kind == "outside":
+        return "Outside"
+    if hint.kind == "join":
+        room, door = survey.piece(hint.pieces[1]), table["join"][1].rpartition("/d")[2]
+        return f"Into {room.name or room.id}, by its door {door}"
+    return sentence_of([table], survey)

@@ -1,0 +1,62 @@
+"""The page's coordinates. They are small, since SVG has only single precision.
+
+Fragments are scaled to the size of rooms. Each piece is drawn about its own middle, and posed.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import shapely
+
+from pf_cad.correcting import Draft
+from pf_cad.geometry import inscribed_circle, length_scale_of, polygon
+from pf_cad.model import Piece, Point, Pose
+
+DIGITS = 4
+CENTRAL = 0.85  # of the largest clearance, with which the centroid is a piece's middle
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The map from a plan to the page."""
+
+    origin: Point
+    scale: float  # metres in one of the page's units
+    _middles: dict[str, Point] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, draft: Draft) -> "Frame":
+        """A frame that suits a plan, and all that it may become."""
+        first = draft.survey.pieces[0]
+        origin = draft.poses[first.id].apply(first.outline[0])
+        return cls(origin, length_scale_of(draft.survey.pieces))
+
+    def middle(self, piece: Piece) -> Point:
+        """The point of a piece, as it was drawn, where it is labelled and about which it turns."""
+        if piece.id not in self._middles:
+            shape = polygon(piece)
+            (x, y, radius), centroid = inscribed_circle(shape), shape.centroid
+            is_clear = shape.contains(centroid) and (
+                shape.boundary.distance(centroid) > CENTRAL * radius
+            )
+            self._middles[piece.id] = (centroid.x, centroid.y) if is_clear else (x, y)
+        return self._middles[piece.id]
+
+    def points(self, points: Iterable[Point], origin: Point | None = None) -> list[list[float]]:
+        """Points of the plan; or, given a piece's middle, points of that piece as it was drawn."""
+        shifted = np.array([*points]) - (origin or self.origin)
+        return np.round(shifted / self.scale, DIGITS).tolist()
+
+    def rings(self, shape: shapely.Geometry) -> list[list[list[float]]]:
+        """The rings of a shape in the plan."""
+        return [self.points(ring.coords) for ring in shapely.get_rings(shapely.get_parts(shape))]
+
+    def pose(self, piece: Piece, pose: Pose) -> list[float]:
+        """Where a pose puts a piece's middle, and by how much it turns the piece."""
+        return [*self.points([pose.apply(self.middle(piece))])[0], pose.angle]
+
+    def motion(self, x: float, y: float, dx: float, dy: float, angle: float) -> Pose:
+        """The motion in the plan of a turn about a point of the page, and then a shift."""
+        x, y = self.origin[0] + x * self.scale, self.origin[1] + y * self.scale
+        return Pose(-x, -y).then(Pose(x + dx * self.scale, y + dy * self.scale, angle))

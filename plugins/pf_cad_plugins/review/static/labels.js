@@ -1,0 +1,130 @@
+// Labels and the badges of answers. They keep their size on the screen, and never overprint:
+// each takes the fullest of its forms that finds a free place, or is left out.
+
+import { byId, fill, lines, svg } from "./dom.js";
+import { boundsOf, isShown, lengthInWords, on, posed, poseOf, shownQuestion, shownRooms, state } from "./state.js";
+import { toScreen, view, viewSize } from "./viewport.js";
+
+const FONTS = { name: "600 13px", detail: "11px", own: "11px", length: "11px", badge: "600 12px" };
+const LINE = 16; // pixels
+const BADGE_HEIGHT = matchMedia("(pointer: coarse)").matches ? 36 : 26;
+const OWN_TEXT_ZOOM = 55; // from which the texts of the user's drawing are shown
+const HELD = { locked: "locked", pinned: "pinned", aside: "set aside", fixed: "not selected" };
+const URGENCY = { poor: 0, fair: 1, good: 2 };
+
+const ruler = document.createElement("canvas").getContext("2d");
+const widths = new Map();
+let taken = [];
+let isScheduled = false;
+
+function widthOf(text, style) {
+  const font = FONTS[style.split(" ")[0]];
+  if (!widths.has(font + text)) {
+    ruler.font = `${font} system-ui, sans-serif`;
+    widths.set(font + text, ruler.measureText(text).width + 4);
+  }
+  return widths.get(font + text);
+}
+
+/** Take a box about this point, if it is free and on the screen. */
+function take([x, y], width, height, [viewWidth, viewHeight]) {
+  const box = [x - width / 2, y - height / 2, x + width / 2, y + height / 2];
+  const meets = (other) => box[0] < other[2] && other[0] < box[2] && box[1] < other[3] && other[1] < box[3];
+  if (!meets([0, 0, viewWidth, viewHeight]) || taken.some(meets)) return false;
+  taken.push(box);
+  return true;
+}
+
+function text([x, y], rows, isUpright = true) {
+  const row = ([words, style], number) => svg("text", { class: style, y: (number - (rows.length - 1) / 2) * LINE }, words);
+  return svg("g", { transform: `translate(${x} ${y}) rotate(${isUpright ? 0 : -90})` }, rows.map(row));
+}
+
+function detailOf(room) {
+  const accuracy = room.accuracy && `±${lengthInWords(room.accuracy)}`;
+  const words = HELD[room.held] ?? [room.grade !== "good" && room.confidence, accuracy].filter(Boolean).join(" · ");
+  return words && [words, room.accuracy > state.plan.tolerance ? "detail poor" : "detail"];
+}
+
+/** The forms of a room's label, from the fullest to the shortest. */
+function formsOf(room) {
+  const style = room.picture ? "name pictured-label" : "name";
+  const name = (room.name || room.id).replace(/\s+/g, " ");
+  const [words, letters] = [name.split(" "), [...name]];
+  const half = Math.ceil(words.length / 2);
+  const names = [[name], words.length > 1 && [words.slice(0, half).join(" "), words.slice(half).join(" ")]];
+  const whole = names.filter(Boolean).map((rows) => rows.map((each) => [each, style]));
+  const detail = !room.picture && detailOf(room);
+  const cut = [16, 10, 6, 3].filter((count) => count < letters.length - 1);
+  return [
+    detail ? whole.map((rows) => [...rows, detail]) : [],
+    whole,
+    [[[name, "detail"]]],
+    cut.map((count) => [[`${letters.slice(0, count).join("")}…`, "detail"]]),
+  ].flat();
+}
+
+function roomLabel(room, size) {
+  const [x, y] = toScreen(poseOf(room));
+  const space = room.space.map((each) => each * view.zoom);
+  for (const rows of formsOf(room)) {
+    const own = [Math.max(...rows.map((row) => widthOf(...row))), rows.length * LINE];
+    for (const [width, height] of [own, [...own].reverse()]) {
+      for (const rise of [0, -1, 1].map((side) => side * ((height + BADGE_HEIGHT) / 2 + 2))) {
+        const fits = width <= space[0] && height + 2 * Math.abs(rise) <= space[1];
+        if (fits && take([x, y + rise], width, height, size)) return text([x, y + rise], rows, width === own[0]);
+      }
+    }
+  }
+}
+
+function smallLabel(point, words, style, size) {
+  const at = toScreen(point);
+  return take(at, widthOf(words, style), LINE, size) && text(at, [[words, style]]);
+}
+
+function badge(answer, number, size) {
+  const words = answer.length == null ? `${number + 1}  ·  ${answer.chance}` : "Measure this";
+  const [width, [x, y]] = [widthOf(words, "badge") + 18, toScreen(answer.anchor)];
+  const rises = [0, 1, -1, 2, -2, 3, -3].map((steps) => steps * (BADGE_HEIGHT + 4));
+  const rise = rises.find((each) => take([x, y + each], width, BADGE_HEIGHT, size));
+  if (rise === undefined) return null;
+  const box = { x: -width / 2, y: -BADGE_HEIGHT / 2, width, height: BADGE_HEIGHT, rx: BADGE_HEIGHT / 2 };
+  return svg(
+    "g",
+    { class: `badge ${state.previewed === number ? "previewed" : ""}`, "data-answer": number, transform: `translate(${x} ${y + rise})` },
+    rise && svg("path", { class: "leader", d: lines([[[0, 0], [0, -rise]]]) }),
+    svg("rect", box),
+    svg("text", {}, words),
+  );
+}
+
+function middleOf(points) {
+  const [left, bottom, right, top] = boundsOf(points);
+  return [(left + right) / 2, (bottom + top) / 2];
+}
+
+function drawLabels() {
+  [taken, isScheduled] = [[], false];
+  const size = viewSize();
+  const answers = (state.tool === "move" && !state.move && shownQuestion()?.answers) || [];
+  fill(byId("badges"), answers.map((answer, number) => badge(answer, number, size)).reverse());
+  const urgency = (room) => (state.selection.has(room.id) ? -1 : URGENCY[room.grade]);
+  const rooms = shownRooms().sort((one, other) => urgency(one) - urgency(other));
+  const walls = state.tool === "wall" ? state.plan.walls.filter((wall) => isShown(wall.rooms[0])) : [];
+  const tapes = state.plan.tapes.filter((tape) => isShown(tape.room));
+  const ownTexts = (room) =>
+    (state.contents[room.id]?.texts ?? []).map((each) => smallLabel(posed(poseOf(room), each.at), each.text.slice(0, 40), "own", size));
+  fill(
+    byId("labels"),
+    walls.map((wall) => smallLabel(middleOf(wall.rings[0]), lengthInWords(wall.thickness), "length", size)),
+    rooms.map((room) => roomLabel(room, size)),
+    tapes.map((tape) => smallLabel(middleOf(tape.ends), lengthInWords(tape.length, true), "length", size)),
+    state.showsContents && view.zoom > OWN_TEXT_ZOOM && rooms.map(ownTexts),
+  );
+}
+
+on("plan storey view move selection tool question layers", () => {
+  if (!isScheduled) requestAnimationFrame(drawLabels);
+  isScheduled = true;
+});
