@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex, as_pose, main_directions, polygon
+from pf_cad.geometry import as_complex, as_pose, direction_of, polygon
 from pf_cad.model import Piece, Pose
 
 SQUARED_WITHIN = math.radians(12)  # of the plan's walls, for a drop to be set parallel to them
@@ -17,7 +17,7 @@ def squaring(dropped: Sequence[Piece], others: Sequence[Piece]) -> Pose:
     """The small turn about their middle that sets dropped rooms square to the others, if any."""
     if not others or dropped[0].kind != "room":
         return Pose()
-    angle = np.angle((_direction(others) / _direction(dropped)) ** 4) / 4
+    angle = np.angle((direction_of(others) / direction_of(dropped)) ** 4) / 4
     turn = np.exp(1j * angle * (abs(angle) < SQUARED_WITHIN))
     middle = as_complex([corner for room in dropped for corner in room.outline]).mean()
     return as_pose(turn, middle * (1 - turn))
@@ -30,9 +30,3 @@ def covered(dropped: Sequence[Piece], others: Sequence[Piece]) -> list[Piece]:
     common = shapely.area(shapely.intersection(own[first], under[second]))
     smaller = np.minimum(shapely.area(own[first]), shapely.area(under[second]))
     return [others[number] for number in np.unique(second[common > COVERED_SHARE * smaller])]
-
-
-def _direction(rooms: Sequence[Piece]) -> complex:
-    outlines = [as_complex(room.outline) for room in rooms]
-    edges = np.concatenate([np.roll(outline, -1) - outline for outline in outlines])
-    return complex(main_directions(edges, np.zeros(1, int))[0])

@@ -185,7 +185,7 @@ class Editor:
         for piece in _one_of_each_group(pieces):
             if piece.storey == draft.survey.piece(piece.id).storey:
                 chance = confidence[piece.id] and max(confidence[piece.id], LEAST_CONFIDENCE)
-                yield {**draft.pose_table("start", piece), "confidence": round(chance, 3)}
+                yield {**draft.pose_table("start", piece), "confidence": round(float(chance), 3)}
 
     def _survey(self, tables: Sequence[Table]) -> Survey:
         return self._reading.with_hints([*self._reading.statements, *map(Statement, tables)])

@@ -17,6 +17,7 @@ __all__ = [
     "as_point",
     "as_pose",
     "as_shapes",
+    "direction_of",
     "evenly_spaced",
     "fit_rigid",
     "inscribed_circle",
@@ -137,6 +138,13 @@ def main_directions(edges: np.ndarray, first: np.ndarray) -> np.ndarray:
         distance -= np.minimum.reduceat(distance, first)[run]
         mode = np.add.reduceat(folded * length * np.exp(-sharpness * distance), first)
     return np.exp(0.25j * np.angle(mode))
+
+
+def direction_of(pieces: Sequence[Piece]) -> complex:
+    """The one dominant direction of all these pieces' walls, as in `main_directions`."""
+    outlines = [as_complex(piece.outline) for piece in pieces]
+    edges = np.concatenate([np.roll(outline, -1) - outline for outline in outlines])
+    return complex(main_directions(edges, np.zeros(1, int))[0])
 
 
 def fit_rigid(source: np.ndarray, target: np.ndarray) -> tuple[complex, complex]:

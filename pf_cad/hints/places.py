@@ -27,7 +27,7 @@ def pose_table(kind: str, piece: Piece, pose: Pose) -> Table:
         return {kind: piece.id}
     frame = piece.own_frame.inverse().then(pose)
     at = frame.x, frame.y, math.degrees(frame.angle)
-    return {kind: piece.id, "at": [round(each, DIGITS) for each in at]}
+    return {kind: piece.id, "at": [round(float(each), DIGITS) for each in at]}
 
 
 def pose_in(table: Table, piece: Piece) -> Pose:

@@ -1,5 +1,6 @@
 """A hint as a sentence, for people who never see its TOML."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -8,7 +9,7 @@ from pf_cad.hints.ids import find_room
 from pf_cad.hints.values import Table, kind_of
 from pf_cad.model import Piece, Survey
 
-__all__ = ["rooms_in", "sentence_of"]
+__all__ = ["rooms_in", "sentence_of", "titles_of"]
 
 MOST_NAMED = 3  # rooms in one sentence
 KEY_OF_IDS = {"storey": "of", "thickness": "between", "distance": "between", "perimeter": "around"}
@@ -33,6 +34,21 @@ SENTENCES = {
 }
 
 
+def titles_of(survey: Survey) -> dict[str, str]:
+    """A short title for each piece, by its id: its name, or its file's, if no other has that."""
+    names = Counter(piece.name for piece in survey.pieces)
+    files = Counter((piece.name, piece.source) for piece in survey.pieces)
+
+    def title(piece: Piece) -> str:
+        if not piece.name or names[piece.name] == 1:
+            return piece.name or piece.id
+        file = piece.id.rpartition(":")[0]
+        tells_more = file.casefold().startswith(piece.name.casefold())
+        return file if tells_more and files[piece.name, piece.source] == 1 else piece.label
+
+    return {piece.id: title(piece) for piece in survey.pieces}
+
+
 def rooms_in(table: Table, survey: Survey) -> list[str]:
     """The ids of the survey's pieces that a hint's table names, itself or by a door or corner."""
     return [piece.id for piece, _ in _named(table, survey)]
@@ -42,7 +58,8 @@ def sentence_of(tables: Sequence[Table], survey: Survey) -> str:
     """What a hint says, or what several of one kind say of one room each."""
     kind, first = kind_of(tables[0])
     named = [each for table in tables for each in _named(table, survey)]
-    titles = [_title(piece, "" if kind == "door" else part, survey) for piece, part in named]
+    of_rooms = titles_of(survey)
+    titles = [_title(of_rooms[piece.id], "" if kind == "door" else part) for piece, part in named]
     if len(titles) > MOST_NAMED + 1:
         titles[MOST_NAMED:] = [f"{len(titles) - MOST_NAMED} more"]
     listed = " and ".join(filter(None, (", ".join(titles[:-1]), *titles[-1:])))
@@ -63,7 +80,5 @@ def _named(table: Table, survey: Survey) -> list[tuple[Piece, str]]:
     return found
 
 
-def _title(piece: Piece, part: str, survey: Survey) -> str:
-    is_unique = piece.name and sum(each.name == piece.name for each in survey.pieces) == 1
-    title = piece.name if is_unique else piece.label
-    return f"{'door' if part[0] == 'd' else 'corner'} {part[1:]} of {title}" if part else title
+def _title(room: str, part: str) -> str:
+    return f"{'door' if part[0] == 'd' else 'corner'} {part[1:]} of {room}" if part else room

@@ -6,7 +6,7 @@ import numpy as np
 
 from pf_cad.correcting import Draft
 from pf_cad.hints.notation import as_table
-from pf_cad.hints.sentences import sentence_of
+from pf_cad.hints.sentences import sentence_of, titles_of
 from pf_cad.model import Answer, Point, Pose, Question, percent
 from pf_cad_plugins.review.frame import Frame
 
@@ -15,10 +15,13 @@ MOST_QUESTIONS = 40
 
 def describe_questions(draft: Draft, frame: Frame) -> list[dict[str, Any]]:
     """The questions on a plan, the most useful first."""
-    return [_question(each, draft, frame) for each in draft.arrangement.questions[:MOST_QUESTIONS]]
+    questions, titles = draft.arrangement.questions[:MOST_QUESTIONS], titles_of(draft.survey)
+    return [_question(each, draft, frame, titles) for each in questions]
 
 
-def _question(question: Question, draft: Draft, frame: Frame) -> dict[str, Any]:
+def _question(
+    question: Question, draft: Draft, frame: Frame, titles: dict[str, str]
+) -> dict[str, Any]:
     first, door = question.answers[0].hint, question.door
     marked = list[Point]()
     if door:
@@ -27,11 +30,14 @@ def _question(question: Question, draft: Draft, frame: Frame) -> dict[str, Any]:
         ends = [span.start for span in first.moved(draft.poses).spans]
         marked = ends if first.kind == "distance" else [ends[0], ends[0]]
     return {
-        "text": question.text,
+        "text": f"Where does this door of {titles[door.piece]} lead?" if door else question.text,
         "rooms": question.pieces,
         "about": first.pieces,
         "marked": marked and frame.points(marked),
-        "answers": [_answer(answer, draft, frame) for answer in question.answers],
+        "answers": [
+            {"text": _in_words(each, draft, titles), **_answer(each, draft, frame)}
+            for each in question.answers
+        ],
     }
 
 
@@ -45,7 +51,6 @@ def _answer(answer: Answer, draft: Draft, frame: Frame) -> dict[str, Any]:
     else:
         anchor = _subject(answer, draft, frame)
     return {
-        "text": _in_words(answer, draft),
         "chance": percent(answer.chance),
         "hint": table,
         "length": hint.length,
@@ -72,12 +77,11 @@ def _subject(answer: Answer, draft: Draft, frame: Frame) -> Point:
     return x, y
 
 
-def _in_words(answer: Answer, draft: Draft) -> str:
+def _in_words(answer: Answer, draft: Draft, titles: dict[str, str]) -> str:
     hint, survey = answer.hint, draft.survey
     table = as_table(hint, survey)
     if hint.kind == "outside":
         return "Outside"
     if hint.kind == "join":
-        room, door = survey.piece(hint.pieces[1]), table["join"][1].rpartition("/d")[2]
-        return f"Into {room.name or room.id}, by its door {door}"
+        return f"Into {titles[hint.pieces[1]]}, by its door {table['join'][1].rpartition('/d')[2]}"
     return sentence_of([table], survey)

@@ -1,8 +1,10 @@
 """The page's coordinates. They are small, since SVG has only single precision.
 
-Fragments are scaled to the size of rooms. Each piece is drawn about its own middle, and posed.
+A plan of rooms is set square to the screen, and fragments are scaled to the size of rooms. Each
+piece is drawn about its own middle, and then posed.
 """
 
+import cmath
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -10,7 +12,14 @@ import numpy as np
 import shapely
 
 from pf_cad.correcting import Draft
-from pf_cad.geometry import inscribed_circle, length_scale_of, polygon
+from pf_cad.geometry import (
+    as_complex,
+    as_pairs,
+    direction_of,
+    inscribed_circle,
+    length_scale_of,
+    polygon,
+)
 from pf_cad.model import Piece, Point, Pose
 
 DIGITS = 4
@@ -21,16 +30,16 @@ CENTRAL = 0.85  # of the largest clearance, with which the centroid is a piece's
 class Frame:
     """The map from a plan to the page."""
 
-    origin: Point
+    to_page: Pose
     scale: float  # metres in one of the page's units
     _middles: dict[str, Point] = field(default_factory=dict)
 
     @classmethod
     def of(cls, draft: Draft) -> "Frame":
         """A frame that suits a plan, and all that it may become."""
-        first = draft.survey.pieces[0]
-        origin = draft.poses[first.id].apply(first.outline[0])
-        return cls(origin, length_scale_of(draft.survey.pieces))
+        placed = draft.arrangement.placed(draft.survey)
+        (x, y), turn = placed[0].outline[0], direction_of(placed) if placed[0].kind == "room" else 1
+        return cls(Pose(-x, -y).then(Pose(angle=-cmath.phase(turn))), length_scale_of(placed))
 
     def middle(self, piece: Piece) -> Point:
         """The point of a piece, as it was drawn, where it is labelled and about which it turns."""
@@ -43,10 +52,11 @@ class Frame:
             self._middles[piece.id] = (centroid.x, centroid.y) if is_clear else (x, y)
         return self._middles[piece.id]
 
-    def points(self, points: Iterable[Point], origin: Point | None = None) -> list[list[float]]:
+    def points(self, points: Iterable[Point], middle: Point | None = None) -> list[list[float]]:
         """Points of the plan; or, given a piece's middle, points of that piece as it was drawn."""
-        shifted = np.array([*points]) - (origin or self.origin)
-        return np.round(shifted / self.scale, DIGITS).tolist()
+        pose = Pose(-middle[0], -middle[1]) if middle else self.to_page
+        moved = as_complex([*points]) * cmath.rect(1, pose.angle) + complex(pose.x, pose.y)
+        return np.round(as_pairs(moved) / self.scale, DIGITS).tolist()
 
     def rings(self, shape: shapely.Geometry) -> list[list[list[float]]]:
         """The rings of a shape in the plan."""
@@ -54,9 +64,10 @@ class Frame:
 
     def pose(self, piece: Piece, pose: Pose) -> list[float]:
         """Where a pose puts a piece's middle, and by how much it turns the piece."""
-        return [*self.points([pose.apply(self.middle(piece))])[0], pose.angle]
+        return [*self.points([pose.apply(self.middle(piece))])[0], pose.then(self.to_page).angle]
 
     def motion(self, x: float, y: float, dx: float, dy: float, angle: float) -> Pose:
         """The motion in the plan of a turn about a point of the page, and then a shift."""
-        x, y = self.origin[0] + x * self.scale, self.origin[1] + y * self.scale
-        return Pose(-x, -y).then(Pose(x + dx * self.scale, y + dy * self.scale, angle))
+        x, y, dx, dy = (each * self.scale for each in (x, y, dx, dy))
+        on_page = Pose(-x, -y).then(Pose(x + dx, y + dy, angle))
+        return self.to_page.then(on_page).then(self.to_page.inverse())

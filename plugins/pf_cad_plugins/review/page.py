@@ -12,7 +12,7 @@ from pf_cad.checks import overlaps
 from pf_cad.correcting import Draft, Session
 from pf_cad.geometry import polygon
 from pf_cad.hints.ids import corners_of, door_ids
-from pf_cad.hints.sentences import rooms_in, sentence_of
+from pf_cad.hints.sentences import rooms_in, sentence_of, titles_of
 from pf_cad.model import (
     METRES_PER_UNIT,
     SURE_CONFIDENCE,
@@ -92,6 +92,7 @@ def _storeys(draft: Draft, frame: Frame) -> Iterator[Json]:
 def _rooms(session: Session, frame: Frame, placed: dict[str, Piece]) -> Iterator[Json]:
     draft = session.draft
     survey, doubts = draft.survey, draft.arrangement.doubts
+    titles = titles_of(session.editor.as_read)
     sides = (side for joint in draft.arrangement.joints for side in (joint.first, joint.second))
     joined = {(side.piece, side.opening) for side in sides}
     held = dict.fromkeys((h.pieces[0] for h in survey.constraints if h.kind == "place"), "placed")
@@ -99,16 +100,16 @@ def _rooms(session: Session, frame: Frame, placed: dict[str, Piece]) -> Iterator
     held |= dict.fromkeys(survey.aside, "aside")
     held |= dict.fromkeys(placed.keys() - session.editor.movable, "fixed")
     for piece, placement in zip(survey.pieces, draft.arrangement.placements, strict=True):
-        middle, ids = frame.middle(piece), door_ids(piece)
+        middle, pose, ids = frame.middle(piece), frame.pose(piece, placement.pose), door_ids(piece)
         is_doubted = placement.confidence < SURE_CONFIDENCE or piece.id in doubts
         grade = "poor" if placement.confidence < POOR_CONFIDENCE else "fair"
         yield {
             "id": piece.id,
-            "name": piece.name,
+            "name": titles[piece.id],
             "storey": piece.storey,
             "group": piece.group,
             "held": held.get(piece.id),
-            "pose": frame.pose(piece, placement.pose),
+            "pose": pose,
             "rings": [frame.points(ring, middle) for ring in (piece.outline, *piece.holes)],
             "corners": list(corners_of(piece)),
             "openings": [
@@ -121,7 +122,7 @@ def _rooms(session: Session, frame: Frame, placed: dict[str, Piece]) -> Iterator
                 for index, each in enumerate(piece.openings)
             ],
             "picture": piece.picture is not None,
-            "space": _space(placed[piece.id], placement.pose.apply(middle), frame),
+            "space": _space(frame.points(placed[piece.id].outline), pose[:2]),
             "grade": grade if is_doubted else "good",
             "confidence": percent(placement.confidence),
             "accuracy": placement.accuracy,
@@ -130,16 +131,18 @@ def _rooms(session: Session, frame: Frame, placed: dict[str, Piece]) -> Iterator
         }
 
 
-def _space(piece: Piece, middle: tuple[float, float], frame: Frame) -> list[float]:
-    """The width and height that a label has, if it is centred on this point of a piece."""
-    starts = np.array(piece.outline) - middle
+def _space(outline: list[list[float]], middle: list[float]) -> list[float]:
+    """The width and height that a label has, if it is centred on this point in an outline."""
+    starts = np.array(outline) - middle
     ends, sizes = np.roll(starts, -1, 0), []
     for along, across in ((0, 1), (1, 0)):
         crossing = (starts[:, across] < 0) != (ends[:, across] < 0)
         first, second = starts[crossing], ends[crossing]
         shares = first[:, across] / (first[:, across] - second[:, across])
-        reach = abs(first[:, along] + shares * (second[:, along] - first[:, along])).min()
-        sizes.append(round(2 * float(reach) / frame.scale, 3))
+        reach = abs(first[:, along] + shares * (second[:, along] - first[:, along])).min(
+            initial=1e3
+        )
+        sizes.append(round(2 * float(reach), 3))
     return sizes
 
 

@@ -125,7 +125,7 @@ export const COMMANDS = {
   zoomOut: { keys: ["-"], help: "Zoom out", icon: "less", run: () => zoomBy(1 / 1.4) },
   zoomIn: { keys: ["+", "="], help: "Zoom in", icon: "more", run: () => zoomBy(1.4) },
   fit: { keys: ["f"], help: "Show the whole plan", icon: "fit", run: fit },
-  undo: { keys: ["Ctrl+z"], help: "Undo", icon: "undo", when: () => state.plan.undo !== null || isBusy(), run: () => send("undo") },
+  undo: { keys: ["Ctrl+z"], help: "Undo", icon: "undo", when: () => state.plan.undo !== null, run: () => send("undo") },
   redo: { keys: ["Ctrl+Shift+z", "Ctrl+y"], help: "Redo", icon: "redo", when: () => state.plan.redo !== null, run: () => send("redo") },
   save: { keys: ["Ctrl+s"], label: () => (state.plan.saved ? "Saved" : "Save"), help: "Write the plan and its report", run: () => send("save") },
   finish: { keys: ["Ctrl+Enter"], label: "Finish", help: "Save, and stop pfcad", run: finish },

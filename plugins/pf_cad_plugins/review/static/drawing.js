@@ -25,7 +25,7 @@ function drawRoom(room) {
   }
   const { group, image } = elements.get(room.id);
   group.setAttribute("class", `room ${room.grade} ${room.held ?? ""} ${image ? "pictured" : ""}`);
-  group.setAttribute("aria-label", room.name || room.id);
+  group.setAttribute("aria-label", room.name);
   fill(
     group,
     svg("path", { class: "floor", d: rings(room.rings) }),

@@ -46,34 +46,33 @@ function detailOf(room) {
   return words && [words, room.accuracy > state.plan.tolerance ? "detail poor" : "detail"];
 }
 
-/** The forms of a room's label, from the fullest to the shortest. */
+/** The forms of a room's label, in sets that say as much, from the fullest to the shortest. */
 function formsOf(room) {
   const style = room.picture ? "name pictured-label" : "name";
-  const name = (room.name || room.id).replace(/\s+/g, " ");
+  const name = room.name.replace(/\s+/g, " ");
   const [words, letters] = [name.split(" "), [...name]];
   const half = Math.ceil(words.length / 2);
-  const names = [[name], words.length > 1 && [words.slice(0, half).join(" "), words.slice(half).join(" ")]];
-  const whole = names.filter(Boolean).map((rows) => rows.map((each) => [each, style]));
+  const wrapped = [[name], words.length > 1 && [words.slice(0, half).join(" "), words.slice(half).join(" ")]];
+  const styled = (each) => wrapped.filter(Boolean).map((rows) => rows.map((row) => [row, each]));
   const detail = !room.picture && detailOf(room);
   const cut = [16, 10, 6, 3].filter((count) => count < letters.length - 1);
   return [
-    detail ? whole.map((rows) => [...rows, detail]) : [],
-    whole,
-    [[[name, "detail"]]],
-    cut.map((count) => [[`${letters.slice(0, count).join("")}…`, "detail"]]),
-  ].flat();
+    [...(detail ? styled(style).map((rows) => [...rows, detail]) : []), ...styled(style)],
+    styled("detail"),
+    ...cut.map((count) => [[[`${letters.slice(0, count).join("")}…`, "detail"]]]),
+  ];
 }
 
 function roomLabel(room, size) {
   const [x, y] = toScreen(poseOf(room));
   const space = room.space.map((each) => each * view.zoom);
-  for (const rows of formsOf(room)) {
+  const tries = formsOf(room).flatMap((forms) => [true, false].flatMap((isUpright) => forms.map((rows) => [rows, isUpright])));
+  for (const [rows, isUpright] of tries) {
     const own = [Math.max(...rows.map((row) => widthOf(...row))), rows.length * LINE];
-    for (const [width, height] of [own, [...own].reverse()]) {
-      for (const rise of [0, -1, 1].map((side) => side * ((height + BADGE_HEIGHT) / 2 + 2))) {
-        const fits = width <= space[0] && height + 2 * Math.abs(rise) <= space[1];
-        if (fits && take([x, y + rise], width, height, size)) return text([x, y + rise], rows, width === own[0]);
-      }
+    const [width, height] = isUpright ? own : own.reverse();
+    for (const rise of [0, -1, 1].map((side) => side * ((height + BADGE_HEIGHT) / 2 + 2))) {
+      const fits = width <= space[0] && height + 2 * Math.abs(rise) <= space[1];
+      if (fits && take([x, y + rise], width, height, size)) return text([x, y + rise], rows, isUpright);
     }
   }
 }
@@ -108,6 +107,8 @@ function drawLabels() {
   [taken, isScheduled] = [[], false];
   const size = viewSize();
   const answers = (state.tool === "move" && !state.move && shownQuestion()?.answers) || [];
+  const marked = answers.length > 1 && shownQuestion().marked;
+  if (marked?.length) taken.push(boundsOf(marked.map(toScreen)).map((each, side) => each + (side < 2 ? -6 : 6)));
   fill(byId("badges"), answers.map((answer, number) => badge(answer, number, size)).reverse());
   const urgency = (room) => (state.selection.has(room.id) ? -1 : URGENCY[room.grade]);
   const rooms = shownRooms().sort((one, other) => urgency(one) - urgency(other));

@@ -40,13 +40,13 @@ function drawSelection() {
   section("selected", rooms.length > 0, () => {
     const [room, isOne] = [rooms[0], rooms.length === 1];
     const accuracy = room.accuracy && `within ${lengthInWords(room.accuracy)}`;
-    const facts = [room.name && room.id, room.area, `${room.confidence} sure`, accuracy];
+    const facts = [!room.name.includes(room.id) && room.id, room.area, `${room.confidence} sure`, accuracy];
     const commands = state.move
       ? [offered("left", "right"), button("drop", "primary"), offered("dropExactly", "cancel")]
       : offered("left", "right", "lock", "wing", "aside", "storey", "remove");
     return [
       html("h2", {}, "Selected"),
-      html("h3", {}, isOne ? room.name || room.id : counted(rooms.length, state.plan.kind)),
+      html("h3", {}, isOne ? room.name : counted(rooms.length, state.plan.kind)),
       isOne && html("p", { class: "quiet" }, facts.filter(Boolean).join(" · ")),
       isOne && html("ul", {}, room.doubts.map((doubt) => html("li", {}, doubt[0].toUpperCase() + doubt.slice(1)))),
       html("div", { class: "buttons" }, commands),
@@ -95,7 +95,8 @@ function drawQuestion() {
 
 function drawLists() {
   const { notes, hints, rooms, kind, confidence, status } = state.plan;
-  const [doubts, others] = [true, false].map((review) => notes.filter((note) => note.review === review));
+  const sorted = [...notes].sort((one, other) => !one.rooms.length - !other.rooms.length);
+  const [doubts, others] = [true, false].map((review) => sorted.filter((note) => note.review === review));
   const row = (text, named, title) => html("button", { class: "bare", title, onclick: () => showRooms(named), ...pointing(named) }, html("span", {}, text));
   const verdict = status === "sure" ? "Nothing is left to check, so you can save the plan." : `Lock the ${kind}s that you know are right.`;
   fill(

@@ -27,7 +27,7 @@ export const shownRooms = () => state.plan.rooms.filter((room) => room.storey ==
 export const shownStorey = () => state.plan.storeys.find((each) => each.name === state.storey);
 export const selectedRooms = () => [...state.selection].map((id) => state.rooms.get(id));
 export const isMovable = (room) => !["locked", "pinned", "fixed"].includes(room.held);
-export const titleOf = (id) => state.rooms.get(id).name || id;
+export const titleOf = (id) => state.rooms.get(id).name;
 
 /** The question that is shown, if it is about the storey that is. */
 export function shownQuestion() {
