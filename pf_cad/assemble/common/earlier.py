@@ -19,7 +19,7 @@ from pf_cad.model import Pose
 DRAG_SIGMA = 0.3  # metres, of the place to which a user drags a body
 DRAG_REACH = 0.85 * REACH  # which leaves room for the last adjustment
 DRAG_TURN = 0.85 * TURN_REACH
-BROKEN_DRAG = 45.0  # log-odds, for putting a body elsewhere
+BROKEN_DRAG = 200.0  # log-odds, for putting a body elsewhere
 SAME_DRAG = 0.15  # metres by which the moves of two bodies differ, if they were dragged together
 LEAST_SUPPORT = 1 / 3  # of the bodies that stay in the likeliest frame, which must stay in any
 COVERED_SHARE = 0.25  # of the smaller of two pieces, for a drop to displace the other

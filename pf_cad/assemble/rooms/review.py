@@ -118,6 +118,8 @@ class RoomReview(Review):
         return found._replace(bodies=bodies, plan=min(found.plan, bodies.min()))
 
     def _favourite(self) -> int:
+        if self.puzzle.is_resumed:  # whose scores count the joints that are kept
+            return 0
         if not self._unmoved.any():
             return super()._favourite()
         return int(np.argmax(self.scores + REVIEW.stickiness * self._unmoved.sum(1)))

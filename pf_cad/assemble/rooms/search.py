@@ -1,6 +1,6 @@
 """Large neighbourhood search for rooms: which layouts are built, rebuilt and kept."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import cycle
 
 import numpy as np
@@ -38,6 +38,8 @@ class Search(NeighbourhoodSearch):
         self.scorer, self.puzzle = scorer, scorer.puzzle
         if self.puzzle.is_resumed:
             self.max_work = min(self.max_work, DRAGS.work * budget.effort)
+        elif self.puzzle.survey.starts:
+            self.max_work *= DRAGS.home_work
         self.beam_winners: list[Layout] = []  # each beam's best, by its own score
         self._builders = cycle([Builder(each, rng, budget) for each in (scorer, *others)])
         self._builder = next(self._builders)
@@ -125,7 +127,7 @@ class Search(NeighbourhoodSearch):
         if not self.puzzle.is_resumed:
             self._restart()
         self._try_apart()
-        for body in self.rng.permutation(self.puzzle.size):
+        for body in self._bodies_in_turn():
             if not self._may_go_on():
                 return
             elite = self._draw_elite()
@@ -133,6 +135,17 @@ class Search(NeighbourhoodSearch):
             if not self._rebuild_widely(elite.layout, needs_walls):
                 by_walls = needs_walls or self.rng.random() < SEARCH.wall_chance
                 self.rebuild(elite.layout, body, by_walls)
+
+    def _bodies_in_turn(self) -> Iterator[int]:
+        """Every body once; or, on a floor that is only mended, mostly those that were disturbed."""
+        size, earlier = self.puzzle.size, self.puzzle.earlier
+        if not earlier or not self.puzzle.is_resumed:
+            yield from self.rng.permutation(size).tolist()
+            return
+        for _ in range(size):
+            has_moved = ~earlier.frame(self.best.layout).stayed
+            merits = 1.05 - earlier.confidence + DRAGS.focus * has_moved / max(has_moved.sum(), 1)
+            yield int(self.rng.choice(size, p=merits / merits.sum()))
 
     def _rebuild_widely(self, layout: Layout, needs_walls: bool) -> bool:
         """Draw an operator that moves many bodies, or none. Returns whether one was run."""
@@ -142,6 +155,8 @@ class Search(NeighbourhoodSearch):
             if not has_wings or rng.random() > SEARCH.home_wing_chance:
                 return False
             self._take(self._builder.rejoined(layout))
+        elif self.puzzle.is_resumed and rng.random() > DRAGS.wide_chance:
+            return False
         elif self._parents and rng.random() < CORRIDORS.crossover_chance:
             self._follow_corridors([layout, self._parents[rng.integers(len(self._parents))]])
         elif rng.random() < SEARCH.wing_chance:
@@ -195,7 +210,8 @@ class Search(NeighbourhoodSearch):
         """Start from an earlier plan, meet the user's drags, and rebuild it where hints are."""
         builder, thickness = self._builder, earlier_thickness(self.scorer, earlier)
         wanted = earlier.wanted.only(np.ones(self.puzzle.size, bool))._replace(thickness=thickness)
-        guidance = builder.guidance(wanted) if earlier.dragged.any() else Guidance()
+        is_guided = earlier.dragged.any() or self.puzzle.is_resumed
+        guidance = builder.guidance(wanted) if is_guided else Guidance()
         width = builder.width // (4 if self._is_large else 1)
         if not (earlier.wanted.components == 0).any():
             return

@@ -8,15 +8,19 @@ from scipy.special import expit, i0e, logit
 
 from pf_cad.assemble.common.earlier import DRAG_SIGMA, EarlierPlan
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.rooms.clues.hypothesis import FORCED, Clue, Guidance
+from pf_cad.assemble.rooms.clues.doors import PairClue
+from pf_cad.assemble.rooms.clues.hypothesis import FORCED, Clue, Guidance, PairGains
 from pf_cad.assemble.rooms.clues.kernels import (
     PoseGuide,
     fit_heading,
     fit_places,
 )
-from pf_cad.assemble.rooms.config import CLUES, CONTACTS
+from pf_cad.assemble.rooms.config import CLUES, CONTACTS, DRAGS
 from pf_cad.assemble.rooms.problem import Puzzle
+from pf_cad.geometry.packed import facing_openings, shapes_of
 from pf_cad.geometry.records import guessed_spread
+
+KEPT_JOINTS = "kept joints"
 
 
 def pose_clues(puzzle: Puzzle) -> Iterator[Clue]:
@@ -30,6 +34,8 @@ def pose_clues(puzzle: Puzzle) -> Iterator[Clue]:
             yield PlaceClue.of(puzzle, logit(chance))
     if puzzle.earlier and puzzle.earlier.dragged.any():
         yield DragClue("drags", FORCED, puzzle.earlier)
+    if puzzle.earlier and puzzle.is_resumed:
+        yield kept_joints(puzzle, puzzle.earlier)
 
 
 @dataclass(eq=False)
@@ -160,6 +166,21 @@ class DragClue(Clue):
         variances = np.where(self.earlier.dragged, DRAG_SIGMA**2, np.inf)
         poses = PoseGuide(turns, np.cos(np.pi / 4), places, variances, CLUES.drag_reward)
         return guidance._replace(poses=poses)
+
+
+def kept_joints(puzzle: Puzzle, earlier: EarlierPlan) -> PairClue:
+    """The doors that met in the earlier plan still do, the more so if it was sure of both rooms.
+
+    That plan sums up a long search, which a short one should not undo. A wing that moves as a whole
+    keeps all its joints but one.
+    """
+    poses, bodies = puzzle.poses(earlier.start), puzzle.piece_bodies.tolist()
+    placed = [piece.moved(poses[n]) for piece, n in zip(puzzle.survey.pieces, bodies, strict=True)]
+    meets = facing_openings(shapes_of(placed), DRAGS.joint_slack)[puzzle.openings, None]
+    owners = puzzle.opening_bodies
+    trust = (earlier.steady * (DRAGS.least_trust + earlier.confidence))[owners]
+    gains = DRAGS.kept_joint * (meets == puzzle.openings) * np.minimum(trust, trust[:, None])
+    return PairClue(KEPT_JOINTS, FORCED, PairGains(gains / 2))
 
 
 def _components(layout: Layout, fewest: int) -> Iterator[np.ndarray]:
