@@ -12,17 +12,21 @@ from pf_cad.assemble.rooms.clues.hypothesis import guidance_of
 from pf_cad.assemble.rooms.starts import snap
 from pf_cad.assemble.rooms.wings import Wings
 from pf_cad.hooks import Budget
+from pf_cad.model import Constraint, Placement, Pose
 from pf_cad.stacking.building import stacked
 from pf_cad.testing import sample_survey
 
 
 def precompile() -> None:
-    """Solve a small survey with doors, without them and with numbers, which calls every kernel."""
+    """Solve a small survey with doors, without, with numbers and with a drag: every kernel."""
     survey, rng = sample_survey(), np.random.default_rng(0)
     rooms = [replace(p, id=f"{copy}{p.id}") for copy in "ab" for p in survey.pieces]
     numbered = survey.part([replace(p, name=str(number)) for number, p in enumerate(rooms)])
     doorless = survey.part([replace(piece, openings=()) for piece in survey.pieces])
-    for puzzle in map(Puzzle.of, (survey, doorless, numbered)):
+    starts = tuple(Placement(piece.id, Pose(), 1.0) for piece in survey.pieces)
+    drag = Constraint("place", (survey.pieces[0].id,), pose=Pose(5.0))
+    dragged = replace(survey, constraints=(drag,), starts=starts)
+    for puzzle in map(Puzzle.of, (survey, doorless, numbered, dragged)):
         clues = Clues(puzzle, forced=("headings", "places"))
         scorer = Scorer(puzzle, ScoreWeights.load(), clues=clues)
         snap(scorer, [(0, 2)] if len(puzzle.openings) else [], 0.12)

@@ -6,22 +6,19 @@ is only pfcad's guess, so it is no evidence. It gives the frame in which the dra
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
+from pf_cad.assemble.common.frames import BROKEN_DRAG, DRAG_SIGMA, Anchors, drag_cost, fit_frame
 from pf_cad.assemble.common.problem import Layout, Problem
 from pf_cad.geometry import polygon
-from pf_cad.hints.places import REACH, TURN_REACH, hinted_poses, with_groups
+from pf_cad.hints.places import hinted_poses, with_groups
 from pf_cad.model import Pose
 
-DRAG_SIGMA = 0.3  # metres, of the place to which a user drags a body
-DRAG_REACH = 0.85 * REACH  # which leaves room for the last adjustment
-DRAG_TURN = 0.85 * TURN_REACH
-BROKEN_DRAG = 200.0  # log-odds, for putting a body elsewhere
 SAME_DRAG = 0.15  # metres by which the moves of two bodies differ, if they were dragged together
-LEAST_SUPPORT = 1 / 3  # of the bodies that stay in the likeliest frame, which must stay in any
 COVERED_SHARE = 0.25  # of the smaller of two pieces, for a drop to displace the other
 
 
@@ -43,7 +40,6 @@ class EarlierPlan:
     wanted: Layout  # partial: the same, but with the dragged bodies where they were dropped
     dragged: np.ndarray  # (bodies,)
     steady: np.ndarray  # those of `start` that no drag takes elsewhere
-    together: np.ndarray  # (bodies, bodies) which were dragged as one
     confidence: np.ndarray  # that the plan had in each
     has_pose: np.ndarray  # whether `wanted` holds a pose for it, even if that is beside the plan
     is_drawn: np.ndarray  # whether its file has it in place already, so that it should not move
@@ -76,15 +72,15 @@ class EarlierPlan:
         is_known = (has_start & (confidence > 0)) | (problem.pinned & (has_start | ~dragged))
         start = _layout(problem, starts, is_pinned).only(is_known)
         wanted = _layout(problem, starts | drops, is_pinned).only(is_known | dragged)
-        steady = is_known & (_drag_costs(problem, start.turns, start.shifts, wanted) < BROKEN_DRAG)
+        misses = start.shifts - wanted.shifts, start.turns / wanted.turns
+        costs = np.array([*map(drag_cost, *misses, problem.bodies.symmetry.astype(int))])
         is_drawn = (any_of(earlier) | problem.pinned) & (start.shifts == problem.centres)
         return cls(
             problem=problem,
             start=start,
             wanted=wanted,
             dragged=dragged,
-            steady=steady,
-            together=_dragged_together(start, wanted, dragged),
+            steady=is_known & (costs < BROKEN_DRAG),
             confidence=confidence,
             has_pose=has_start | dragged,
             is_drawn=is_drawn & (start.turns == problem.headings) & ~dragged,
@@ -96,50 +92,49 @@ class EarlierPlan:
         is_far = abs(self.start.shifts - self.wanted.shifts) > 2 * DRAG_SIGMA
         return self.dragged & (is_far | ~self.steady)
 
-    def frame(self, layout: Layout, members: np.ndarray | None = None) -> Frame:
-        """The motion that best meets the drags, of those that keep enough bodies at their start.
-
-        Each steady body proposes one, as in RANSAC. `members` are the main component by default.
-        """
-        problem, wanted = self.problem, self.wanted
-        members = problem.main_component(layout) if members is None else members
-        anchors, reference = members & self.steady, self.start
-        if (held := anchors & problem.pinned & ~self.dragged).any():
-            anchors = held
-        elif not anchors.any():
-            anchors, reference = members & self.dragged, wanted
-        if not anchors.any():
-            return Frame(1 + 0j, 0j, anchors, np.zeros(problem.size))
-        symmetry = problem.bodies.symmetry
-        rows, quarters = np.nonzero(anchors[:, None] & (np.arange(4) * symmetry[:, None] % 4 == 0))
-        turns = reference.turns[rows] / layout.turns[rows] * 1j**quarters
-        shifts = reference.shifts[rows] - layout.shifts[rows] * turns
-        places = layout.shifts * turns[:, None] + shifts[:, None]
-        misses = np.where(members & self.steady, abs(places - self.start.shifts), np.inf)
-        support = np.exp(-((misses / problem.same_place) ** 2)) @ np.bincount(problem.piece_bodies)
-        costs = np.zeros(places.shape)
-        if (own := members & self.dragged).any():
-            costs = _drag_costs(problem, layout.turns * turns[:, None], places, wanted) * own
-            costs /= np.where(costs < BROKEN_DRAG, np.maximum(self.together.sum(1), 1), 1)
-        merits = support - costs.sum(1) + 1e-3 * problem.bodies.radius[rows] * ~self.dragged[rows]
-        best = np.where(support >= LEAST_SUPPORT * support.max(), merits, -np.inf).argmax()
-        angles = _angles(problem, layout.turns * turns[best], self.start.turns)
-        stayed = np.hypot(misses[best], angles * problem.bodies.radius) < problem.same_place
-        return Frame(turns[best], shifts[best], stayed, costs[best])
+    def frame(self, layout: Layout) -> Frame:
+        """The motion that takes a layout's main component to the earlier plan."""
+        problem, costs = self.problem, np.zeros(self.problem.size)
+        main = problem.main_component(layout)
+        turn, shift = fit_frame(self._anchors, layout.turns, layout.shifts, main, costs)
+        symmetry, moved = problem.bodies.symmetry, layout.moved(main, turn, shift)
+        angles = np.angle((moved.turns / self.start.turns) ** symmetry) / symmetry
+        misses = np.hypot(abs(moved.shifts - self.start.shifts), angles * problem.bodies.radius)
+        return Frame(turn, shift, main & self.steady & (misses < problem.same_place), costs)
 
     def drag_cost(self, layout: Layout, smallest_building: int) -> float:
         """The log-odds against a layout, for how far it puts the dragged bodies from their drops.
 
         A further building may lie anywhere, so it has a frame of its own.
         """
-        main, total = self.problem.main_component(layout), 0.0
+        main = self.problem.main_component(layout) if layout.components.any() else None
+        costs = np.zeros(self.problem.size)
         for label in set(layout.components[self.dragged].tolist()):
             members = layout.components == label
-            if (members & main).any() or (members & self.steady).sum() >= smallest_building:
-                total += self.frame(layout, members).costs.sum()
+            is_main = main is None or (members & main).any()
+            if is_main or (members & self.steady).sum() >= smallest_building:
+                fit_frame(self._anchors, layout.turns, layout.shifts, members, costs)
             else:
-                total += BROKEN_DRAG * (members & self.dragged).sum()
-        return float(total)
+                costs[members & self.dragged] = BROKEN_DRAG
+        return float(costs.sum())
+
+    @cached_property
+    def _anchors(self) -> Anchors:
+        problem, bodies = self.problem, self.problem.bodies
+        return Anchors(
+            start_turns=self.start.turns,
+            start_shifts=self.start.shifts,
+            wanted_turns=self.wanted.turns,
+            wanted_shifts=self.wanted.shifts,
+            steady=self.steady,
+            dragged=self.dragged,
+            held=self.steady & problem.pinned & ~self.dragged,
+            symmetry=bodies.symmetry.astype(int),
+            weights=np.bincount(problem.piece_bodies).astype(float),
+            companions=_dragged_together(self.start, self.wanted, self.dragged).sum(1),
+            order=np.argsort(-bodies.radius * ~self.dragged / bodies.symmetry, kind="stable"),
+            same_place=float(problem.same_place),
+        )
 
     def aligned(self, layout: Layout) -> Layout:
         """The layout in the earlier plan's frame, with each symmetric body the same way up."""
@@ -188,21 +183,6 @@ def _layout(problem: Problem, poses: dict[str, Pose], is_pinned: np.ndarray) -> 
             shifts[body] = complex(pose.x, pose.y) / problem.length_scale
     components = np.zeros(problem.size, int)
     return Layout(turns * problem.headings, problem.centres * turns + shifts, components, 0.0)
-
-
-def _angles(problem: Problem, turns: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The angle between two turns of each body, as far as its symmetry shows it."""
-    orders = problem.bodies.symmetry
-    return abs(np.angle((turns / others) ** orders)) / orders
-
-
-def _drag_costs(
-    problem: Problem, turns: np.ndarray, places: np.ndarray, wanted: Layout
-) -> np.ndarray:
-    """The log-odds against each body's pose, if it was dragged to the wanted one."""
-    apart = abs(places - wanted.shifts)
-    is_met = (apart < DRAG_REACH) & (_angles(problem, turns, wanted.turns) < DRAG_TURN)
-    return np.where(is_met, (apart / DRAG_SIGMA) ** 2 / 2, BROKEN_DRAG)
 
 
 def _dragged_together(start: Layout, wanted: Layout, dragged: np.ndarray) -> np.ndarray:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from pf_cad.assemble.common.earlier import DRAG_REACH, EarlierPlan
+from pf_cad.assemble.common.earlier import EarlierPlan
+from pf_cad.assemble.common.frames import DRAG_REACH
 from pf_cad.assemble.common.lns import NeighbourhoodSearch
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.fragments.beam import Beam

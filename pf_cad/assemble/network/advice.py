@@ -58,7 +58,7 @@ def best_measurement(
         frozenset(frame.placed[room].id for room in rooms) for rooms in owners[np.c_[walls[:2]]]
     ]
     at_doors = np.flatnonzero(
-        [pair in joints for pair in pairs]
+        np.array([pair in joints for pair in pairs], bool)
         & (network.wall_kinds >= 0)
         & (network.wall_kinds != OPEN_PLAN)
     )

@@ -149,13 +149,12 @@ class DragConfig(NamedTuple):
     from_drop_chance: float = 0.3  # that a beam over those wings starts from the dragged one
     least_anchor_chance: float = 0.05  # beside its confidence, that a room is taken to stay
     turn_sigma: float = 0.03  # radians, of the turn of a drop
-    kept_joint: float = 2.0  # log-odds for a joint of the earlier plan, if it was sure of that
+    kept_joint: float = 1.0  # log-odds for a joint of the earlier plan, if it was sure of that
     least_trust: float = 0.2  # which is added to its confidence
     joint_slack: float = 0.45  # along the wall, between the two sides of such a joint
     focus: float = 10.0  # how much likelier a rebuild is at a body that a gesture has disturbed
-    wide_chance: float = 1.0
-    home_work: float = 1.0
-    work: float = 250_000  # for a large floor, whatever its size
+    home_work: float = 40_000  # after a drag in a home
+    work: float = 110_000  # for a large floor, whatever its size
     unsearched_confidence: float = 0.85  # at most, for a room that such a search has put right
 
 

@@ -101,6 +101,7 @@ class Constraints:
             elif len(set(bodies)) == 2 and hint.kind in ("next to", "not next to", "thickness"):
                 self.neighbours.append((pieces, hint))
         hints = puzzle.survey.constraints
+        self.has_any = any(hint.kind != "place" for hint in hints)  # a drag is a clue instead
         outside = [n for hint in hints if hint.kind == "outside" for n in _doors(hint, puzzle)]
         self.must_be_outside = np.isin(puzzle.openings, outside)
 

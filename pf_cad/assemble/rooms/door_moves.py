@@ -27,6 +27,8 @@ from pf_cad.assemble.rooms.poses import BodyPose, pose_by_opening
 from pf_cad.assemble.rooms.problem import Bodies
 from pf_cad.geometry.packed import WINDOW
 
+RULED_OUT = -1e4  # a score for two openings, with which their joint is not even tried
+
 
 @kernel
 def fill_joint_gains(context: SearchContext, gains: np.ndarray) -> None:
@@ -40,6 +42,8 @@ def fill_joint_gains(context: SearchContext, gains: np.ndarray) -> None:
         place(bodies, world, one, 1 + 0j, 0j)
         for mate in range(bodies.first_opening[one + 1], len(gains)):
             if bodies.opening_kind[door] == WINDOW or bodies.opening_kind[mate] == WINDOW:
+                continue
+            if context.scores.pair_scores[door, mate] < RULED_OUT / 2:
                 continue
             other = body_of(bodies, mate)
             turn, shift = pose_by_opening(bodies, world, door, mate, context.thickness)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pf_cad.assemble.common.earlier import DRAG_SIGMA, EarlierPlan
+from pf_cad.assemble.common.earlier import EarlierPlan
+from pf_cad.assemble.common.frames import DRAG_SIGMA
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.beam import Beam
 from pf_cad.assemble.rooms.builder import Builder

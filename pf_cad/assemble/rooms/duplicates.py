@@ -15,6 +15,8 @@ from pf_cad.geometry.packed import WINDOW, Shapes
 from pf_cad.model import Arrangement, Piece, note_on
 from pf_cad.parking import with_rest_parked
 
+SAME_PLACE = 2.0  # metres; on a large floor, only twins that are drawn on each other matter
+
 
 def solve_without_duplicates(
     puzzle: Puzzle, solve: Callable[[Puzzle], list[Arrangement]]
@@ -55,8 +57,7 @@ def solve_without_duplicates(
 
 def _twins(puzzle: Puzzle) -> list[tuple[Piece, Piece]]:
     """The pairs of rooms that have the same outline and doors, to within measuring errors."""
-    shapes = puzzle.shapes
-    pieces = puzzle.survey.pieces
+    shapes, pieces, centres = puzzle.shapes, puzzle.survey.pieces, puzzle.shapes.centres
     alike = defaultdict(list)
     for number in range(len(pieces)):
         if shapes.door_counts[number]:
@@ -69,6 +70,7 @@ def _twins(puzzle: Puzzle) -> list[tuple[Piece, Piece]]:
         and len({pieces[one].type, pieces[other].type} - {"other"}) < 2
         and len({flat_of(pieces[one]), flat_of(pieces[other])} - {""}) < 2
         and abs(shapes.areas[one] ** 0.5 - shapes.areas[other] ** 0.5) < 2 * PROBLEM.same_room
+        and (puzzle.setting != "large" or abs(centres[one] - centres[other]) < SAME_PLACE)
         and _congruent(shapes, one, other)
     ]
 

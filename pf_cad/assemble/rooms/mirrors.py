@@ -7,8 +7,9 @@ import numpy as np
 
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.beam import Beam
-from pf_cad.assemble.rooms.clues.hypothesis import Guidance
+from pf_cad.assemble.rooms.clues.hypothesis import Guidance, PairGains
 from pf_cad.assemble.rooms.config import REVIEW
+from pf_cad.assemble.rooms.door_moves import RULED_OUT
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.assemble.rooms.removal import alignment
 from pf_cad.assemble.rooms.score import Scorer
@@ -78,7 +79,9 @@ def _best_score(scorer: Scorer, layout: Layout, body: int) -> float:
     kept = scorer.puzzle.main_component(layout) & (np.arange(scorer.puzzle.size) != body)
     if not kept.any():
         return -np.inf
-    beam, rng = Beam(scorer, layout.thickness, by_walls=False, pairs=()), np.random.default_rng(0)
+    stays = kept[scorer.puzzle.opening_bodies]
+    settled = PairGains(RULED_OUT * (np.outer(stays, stays) & ~np.eye(len(stays), dtype=bool)))
+    beam, rng = Beam(scorer, layout.thickness, False, (settled,)), np.random.default_rng(0)
     layouts = beam.complete(
         layout.only(kept), REVIEW.mirror_width, rng, 0, lambda: False, Guidance()
     )

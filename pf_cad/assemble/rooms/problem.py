@@ -119,6 +119,12 @@ class Puzzle(Problem):
         started = sum(piece.id in ids for piece in self.survey.pieces)
         return self.setting == "large" and started > PROBLEM.started_share * self.size
 
+    @property
+    def is_dragged(self) -> bool:
+        """Whether this is a plan that is being corrected, in which a room has just been dragged."""
+        earlier = self.earlier
+        return bool(self.survey.starts and earlier and earlier.unmet.any())
+
     @cached_property
     def measured_thickness(self) -> float:
         """The median of the walls that doors' reveals and hints give, or 0 if they give none."""

@@ -45,8 +45,10 @@ def questions(
     numbers = list(dict.fromkeys([chosen, *range(len(model.candidates))]))
     numbers = numbers[: REVIEW.question_candidates]
     chances = np.exp(model.scores[numbers] / QUESTION_TEMPERATURE)
-    readings = [_neighbours(scorer, model.candidates[number]) for number in numbers]
-    rated = [*_on_doors(scorer, readings, chances), *_on_walls(scorer, readings, chances)]
+    doors = np.flatnonzero(puzzle.bodies.opening_kind != WINDOW).tolist()
+    spans = {door: _door_span(scorer, door) for door in doors}
+    readings = [_neighbours(scorer, model.candidates[number], spans) for number in numbers]
+    rated = [*_on_doors(scorer, readings, chances, spans), *_on_walls(scorer, readings, chances)]
     rated = [each for each in rated if each.worth > REVIEW.min_question_worth]
     rated.sort(key=lambda each: -each.worth)
     agreed = model.agreement(chosen)[numbers]
@@ -90,15 +92,14 @@ def _door_span(scorer: Scorer, door: int) -> Span:
     return Span(piece.id, piece.openings[index].start, piece.openings[index].end, index)
 
 
-def _neighbours(scorer: Scorer, candidate: Candidate) -> _Neighbours:
+def _neighbours(scorer: Scorer, candidate: Candidate, spans: dict[int, Span]) -> _Neighbours:
     contacts = scorer.contacts(candidate.layout)
     owners = scorer.puzzle.wall_pieces
     pieces, doors = scorer.puzzle.survey.pieces, {}
     blocked = dict(ends_of(with_terms(contacts, Term.BLOCKED_JAMB)).tolist())
-    for door in np.flatnonzero(scorer.world.opening_kind != WINDOW).tolist():
-        own, mate = _door_span(scorer, door), candidate.mates[door]
-        if mate != door:
-            other = _door_span(scorer, mate)
+    for door, own in spans.items():
+        if (mate := candidate.mates[door]) != door:
+            other = spans.get(mate) or _door_span(scorer, mate)
             doors[door] = Constraint("join", (own.piece, other.piece), (own, other))
         elif door in blocked:
             doors[door] = Constraint("next to", (own.piece, pieces[owners[blocked[door]]].id))
@@ -132,11 +133,12 @@ def _rated(question: Question, hints: list[Constraint], chances: np.ndarray) -> 
 
 
 def _on_doors(
-    scorer: Scorer, readings: list[_Neighbours], chances: np.ndarray
+    scorer: Scorer, readings: list[_Neighbours], chances: np.ndarray, spans: dict[int, Span]
 ) -> Iterator[_RatedQuestion]:
     survey = scorer.puzzle.survey
-    for door in readings[0].doors:
-        span = _door_span(scorer, door)
+    for door, span in spans.items():
+        if all(each.doors[door] == readings[0].doors[door] for each in readings):
+            continue
         name = survey.piece(span.piece).name
         text = f"Where does door {id_of(span, survey)}{f' of {name}' if name else ''} lead?"
         yield _rated(Question((), text, (), span), [r.doors[door] for r in readings], chances)

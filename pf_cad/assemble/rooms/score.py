@@ -184,7 +184,7 @@ class Scorer:
         if self.constraints.thickness is None:
             thickest = max(SCORE.thickest_usual_wall, self.puzzle.measured_thickness)
             penalty += SCORE.thick_wall_cost * max(layout.thickness - thickest, 0)
-        if self.puzzle.survey.constraints:
+        if self.constraints.has_any:
             penalty += self.constraints.penalty(layout, evidence, mates, self.world)
         if self.clues:
             penalty -= self.clues.score(layout, mates)

@@ -38,8 +38,8 @@ class Search(NeighbourhoodSearch):
         self.scorer, self.puzzle = scorer, scorer.puzzle
         if self.puzzle.is_resumed:
             self.max_work = min(self.max_work, DRAGS.work * budget.effort)
-        elif self.puzzle.survey.starts:
-            self.max_work *= DRAGS.home_work
+        elif self.puzzle.is_dragged:
+            self.max_work = min(self.max_work, DRAGS.home_work * budget.effort)
         self.beam_winners: list[Layout] = []  # each beam's best, by its own score
         self._builders = cycle([Builder(each, rng, budget) for each in (scorer, *others)])
         self._builder = next(self._builders)
@@ -104,7 +104,7 @@ class Search(NeighbourhoodSearch):
         puzzle, width = self.puzzle, self._builder.width // (4 if self._is_large else 1)
         if puzzle.earlier:
             self._resume(puzzle.earlier)
-        if puzzle.is_resumed:
+        if puzzle.is_resumed or puzzle.is_dragged:  # what is built without the drags breaks them
             self._try_apart()
             return
         for thickness in self._guesses:
@@ -137,9 +137,9 @@ class Search(NeighbourhoodSearch):
                 self.rebuild(elite.layout, body, by_walls)
 
     def _bodies_in_turn(self) -> Iterator[int]:
-        """Every body once; or, on a floor that is only mended, mostly those that were disturbed."""
+        """Every body once; or, in a plan that is only mended, mostly those that were disturbed."""
         size, earlier = self.puzzle.size, self.puzzle.earlier
-        if not earlier or not self.puzzle.is_resumed:
+        if not earlier or not (self.puzzle.is_resumed or self.puzzle.is_dragged):
             yield from self.rng.permutation(size).tolist()
             return
         for _ in range(size):
@@ -155,8 +155,6 @@ class Search(NeighbourhoodSearch):
             if not has_wings or rng.random() > SEARCH.home_wing_chance:
                 return False
             self._take(self._builder.rejoined(layout))
-        elif self.puzzle.is_resumed and rng.random() > DRAGS.wide_chance:
-            return False
         elif self._parents and rng.random() < CORRIDORS.crossover_chance:
             self._follow_corridors([layout, self._parents[rng.integers(len(self._parents))]])
         elif rng.random() < SEARCH.wing_chance:

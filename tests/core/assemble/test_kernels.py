@@ -31,6 +31,7 @@ from shards import case_of, puzzle
 
 rooms = scatter(flat())
 hints = Constraint("next to", ("Hall", "Bath")), Constraint("pin", ("Living",))
+hints += (Constraint("place", ("Kitchen",), pose=Pose(-20.0)),)
 sketch = (replace(p.moved(Pose(*p.outline[0])), name=str(n)) for n, p in enumerate(flat()))
 floor = scatter(generate_floor("bounds", 32))
 assert len(floor) > 20

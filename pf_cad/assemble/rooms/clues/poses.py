@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, i0e, logit
 
-from pf_cad.assemble.common.earlier import DRAG_SIGMA, EarlierPlan
+from pf_cad.assemble.common.earlier import EarlierPlan
+from pf_cad.assemble.common.frames import DRAG_SIGMA
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.clues.doors import PairClue
 from pf_cad.assemble.rooms.clues.hypothesis import FORCED, Clue, Guidance, PairGains
