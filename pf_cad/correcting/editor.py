@@ -165,7 +165,8 @@ class Editor:
     ) -> Draft:
         """The draft with these hints, arranged from the plan that the user sees."""
         after = self._survey([t for t in (*kept, *added) if kind_of(t)[0] in AMENDMENTS])
-        hints = (*(t for t in kept if _is_still_meant(t, draft.survey, after)), *added)
+        kept = [_as_snapped(t, draft) for t in kept if _is_still_meant(t, draft.survey, after)]
+        hints = (*kept, *added)
         starts = tuple(self._starts(draft, after)) if hints else ()
         result = self.draft_of(Step(title or sentence_of(added, self.as_read), hints, starts))
         lengths = [hint for hint in result.survey.constraints if hint.length is not None]
@@ -213,7 +214,15 @@ class Editor:
 
 
 def _one_of_each_group(pieces: Sequence[Piece]) -> list[Piece]:
-    return list({(piece.group, not piece.group and piece.id): piece for piece in pieces}.values())
+    firsts = {piece.group: piece for piece in reversed(pieces)}
+    return [piece for piece in pieces if not piece.group or firsts[piece.group] is piece]
+
+
+def _as_snapped(table: Table, draft: Draft) -> Table:
+    """A hint; or for a drop, the place to which it snapped, since the user has accepted that."""
+    if "place" not in table:
+        return table
+    return draft.pose_table("place", find_room(str(table["place"]), draft.survey))
 
 
 def _is_replaced(table: Table, newer: Constraint, survey: Survey) -> bool:

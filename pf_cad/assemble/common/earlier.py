@@ -19,6 +19,7 @@ from pf_cad.hints.places import hinted_poses, with_groups
 from pf_cad.model import Pose
 
 SAME_DRAG = 0.15  # metres by which the moves of two bodies differ, if they were dragged together
+ACCEPTED = 4.0  # how much more a miss costs, once a drop has snapped and been left there
 COVERED_SHARE = 0.25  # of the smaller of two pieces, for a drop to displace the other
 
 
@@ -58,23 +59,21 @@ class EarlierPlan:
         chances = {name: each.confidence for name, each in earlier.items()}
         chances |= {each.piece: each.confidence for each in survey.starts}
 
-        def any_of(ids: Collection[str]) -> np.ndarray:
-            held = [piece.id in ids for piece in survey.pieces]
-            return np.bincount(problem.piece_bodies, held) > 0
-
         confidence = np.zeros(problem.size)
         np.maximum.at(
             confidence, problem.piece_bodies, [chances.get(p.id, 0) for p in survey.pieces]
         )
-        is_pinned = any_of(survey.pinned)
-        dragged, has_start = any_of(drops) & ~is_pinned, any_of(starts)
+        is_pinned = _bodies_of(problem, survey.pinned)
+        dragged, has_start = _bodies_of(problem, drops) & ~is_pinned, _bodies_of(problem, starts)
         confidence[problem.pinned] = 1
         is_known = (has_start & (confidence > 0)) | (problem.pinned & (has_start | ~dragged))
         start = _layout(problem, starts, is_pinned).only(is_known)
         wanted = _layout(problem, starts | drops, is_pinned).only(is_known | dragged)
         misses = start.shifts - wanted.shifts, start.turns / wanted.turns
         costs = np.array([*map(drag_cost, *misses, problem.bodies.symmetry.astype(int))])
-        is_drawn = (any_of(earlier) | problem.pinned) & (start.shifts == problem.centres)
+        is_drawn = (_bodies_of(problem, earlier) | problem.pinned) & (
+            start.shifts == problem.centres
+        )
         return cls(
             problem=problem,
             start=start,
@@ -121,6 +120,8 @@ class EarlierPlan:
     @cached_property
     def _anchors(self) -> Anchors:
         problem, bodies = self.problem, self.problem.bodies
+        companions = _dragged_together(self.start, self.wanted, self.dragged).sum(1)
+        is_accepted = self.steady & (abs(self.start.shifts - self.wanted.shifts) < 1e-4)
         return Anchors(
             start_turns=self.start.turns,
             start_shifts=self.start.shifts,
@@ -131,10 +132,34 @@ class EarlierPlan:
             held=self.steady & problem.pinned & ~self.dragged,
             symmetry=bodies.symmetry.astype(int),
             weights=np.bincount(problem.piece_bodies).astype(float),
-            companions=_dragged_together(self.start, self.wanted, self.dragged).sum(1),
+            firmness=np.where(is_accepted, ACCEPTED, 1 / np.maximum(companions, 1)),
             order=np.argsort(-bodies.radius * ~self.dragged / bodies.symmetry, kind="stable"),
             same_place=float(problem.same_place),
         )
+
+    def jumps(self, layout: Layout) -> int:
+        """How many rigid parts of the plan a layout moves, which no drag or hint concerns."""
+        turn, shift, stayed, _ = self.frame(layout)
+        left = (self.start.components == 0) & ~stayed
+        turns = layout.turns * turn / self.start.turns
+        shifts = layout.shifts * turn + shift
+        count = 0
+        while left.any():
+            body = left.argmax()
+            places = (self.start.shifts - self.start.shifts[body]) * turns[body] + shifts[body]
+            part = left & (abs(places - shifts) < self.problem.same_place)
+            count, left = count + (not (part & self._concerned).any()), left & ~part
+        return count
+
+    @cached_property
+    def _concerned(self) -> np.ndarray:
+        """The bodies that a hint names, or that lie near either end of a drag."""
+        problem, radius = self.problem, self.problem.bodies.radius
+        hints = (hint for hint in problem.survey.constraints if not hint.pose)
+        hinted = _bodies_of(problem, {name for hint in hints for name in hint.pieces})
+        ends = np.r_[self.start.shifts[self.unmet], self.wanted.shifts[self.unmet]]
+        reach = radius[:, None] + np.tile(radius[self.unmet], 2)
+        return hinted | (abs(self.start.shifts[:, None] - ends) < reach).any(1)
 
     def aligned(self, layout: Layout) -> Layout:
         """The layout in the earlier plan's frame, with each symmetric body the same way up."""
@@ -172,6 +197,11 @@ class EarlierPlan:
         smaller = np.minimum(shapely.area(shapes[dropped[own]]), shapely.area(shapes[under]))
         covered = np.isin(np.arange(problem.size), bodies[under[common > COVERED_SHARE * smaller]])
         return covered & ~self.dragged & ~problem.pinned
+
+
+def _bodies_of(problem: Problem, ids: Collection[str]) -> np.ndarray:
+    """Which bodies hold any of these pieces."""
+    return np.bincount(problem.piece_bodies, [p.id in ids for p in problem.survey.pieces]) > 0
 
 
 def _layout(problem: Problem, poses: dict[str, Pose], is_pinned: np.ndarray) -> Layout:

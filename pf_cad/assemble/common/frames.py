@@ -29,7 +29,7 @@ class Anchors(NamedTuple):
     held: np.ndarray  # pinned, so that it alone gives the frame
     symmetry: np.ndarray
     weights: np.ndarray  # its number of pieces
-    companions: np.ndarray  # how many were dragged as one with it, itself included
+    firmness: np.ndarray  # of its drag: more if it was accepted, and less if others share it
     order: np.ndarray  # in which the bodies propose a frame
     same_place: float
 
@@ -108,6 +108,6 @@ def _fill_costs(
             cost = drag_cost(
                 miss, turns[body] * turn / plan.wanted_turns[body], plan.symmetry[body]
             )
-            costs[body] = cost / plan.companions[body] if cost < BROKEN_DRAG else cost
+            costs[body] = cost * plan.firmness[body] if cost < BROKEN_DRAG else cost
             total += costs[body]
     return total

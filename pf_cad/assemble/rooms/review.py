@@ -110,7 +110,13 @@ class RoomReview(Review):
     def confidence(self, number: int) -> Confidence:
         """The confidence in one candidate. Mending a floor shows too few rivals to end a doubt."""
         found, earlier = super().confidence(number), self.puzzle.earlier
-        if not earlier or not self.puzzle.is_resumed:
+        if not earlier:
+            return found
+        is_dropped = earlier.dragged & self.puzzle.main_component(self.layouts[number])
+        found = found._replace(
+            bodies=np.maximum(found.bodies, DRAGS.dropped_confidence * is_dropped)
+        )
+        if not self.puzzle.is_resumed:
             return found
         most = np.maximum(earlier.confidence * self._unmoved[number], DRAGS.unsearched_confidence)
         most[earlier.dragged | self.scorer.constraints.hinted] = 1
@@ -122,7 +128,10 @@ class RoomReview(Review):
             return 0
         if not self._unmoved.any():
             return super()._favourite()
-        return int(np.argmax(self.scores + REVIEW.stickiness * self._unmoved.sum(1)))
+        merits = self.scores + REVIEW.stickiness * self._unmoved.sum(1)
+        if (earlier := self.puzzle.earlier) and self.puzzle.survey.starts:
+            merits -= DRAGS.jump_cost * np.array([earlier.jumps(each) for each in self.layouts])
+        return int(np.argmax(merits))
 
     def _own_features(self, candidate: Candidate, support: np.ndarray) -> list[Feature]:
         scorer, layout, setting = self.scorer, candidate.layout, self.puzzle.setting
@@ -142,6 +151,8 @@ class RoomReview(Review):
     def _finish(self, number: int, confidence: np.ndarray | None) -> tuple[Layout, list[Pose]]:
         puzzle, layout = self.puzzle, self.layouts[number]
         if self.polish and confidence is not None:
+            if puzzle.survey.starts:  # the user has seen these rooms there, and left them
+                confidence = np.maximum(confidence, self._unmoved[number])
             layout = _without_strays(self.scorer, self.candidates[number], confidence)
         if self.scorer.clues:
             layout = self.scorer.clues.upright(layout, self.candidates[number].mates)

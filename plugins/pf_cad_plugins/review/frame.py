@@ -23,7 +23,9 @@ from pf_cad.geometry import (
 from pf_cad.model import Piece, Point, Pose
 
 DIGITS = 4
-CENTRAL = 0.85  # of the largest clearance, with which the centroid is a piece's middle
+# A piece's middle is the point nearest to its centroid that has this share of its best clearance.
+CENTRAL, IN_A_CORRIDOR = 0.85, 0.45
+NARROW = 1.0  # metres of clearance, under which a room is taken for a corridor
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,10 @@ class Frame:
         """The point of a piece, as it was drawn, where it is labelled and about which it turns."""
         if piece.id not in self._middles:
             shape = polygon(piece)
-            (x, y, radius), centroid = inscribed_circle(shape), shape.centroid
-            is_clear = shape.contains(centroid) and (
-                shape.boundary.distance(centroid) > CENTRAL * radius
-            )
-            self._middles[piece.id] = (centroid.x, centroid.y) if is_clear else (x, y)
+            radius = inscribed_circle(shape)[2]
+            share = IN_A_CORRIDOR if radius < NARROW * self.scale else CENTRAL
+            line = shapely.shortest_line(shape.buffer(-share * radius), shape.centroid)
+            self._middles[piece.id] = line.coords[0]
         return self._middles[piece.id]
 
     def points(self, points: Iterable[Point], middle: Point | None = None) -> list[list[float]]:

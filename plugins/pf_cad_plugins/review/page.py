@@ -1,6 +1,6 @@
 """A plan as the page draws it, in values that JSON can hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -16,6 +16,7 @@ from pf_cad.hints.sentences import rooms_in, sentence_of, titles_of
 from pf_cad.model import (
     METRES_PER_UNIT,
     SURE_CONFIDENCE,
+    Note,
     Piece,
     Survey,
     area_in_words,
@@ -25,7 +26,7 @@ from pf_cad.model import (
 from pf_cad.redraw import figures
 from pf_cad.stacking.order import title_of
 from pf_cad.strokes import Label, Stroke
-from pf_cad_plugins.review.asking import describe_questions
+from pf_cad_plugins.review.asking import describe_questions, with_titles
 from pf_cad_plugins.review.frame import Frame
 
 POOR_CONFIDENCE = 0.5
@@ -42,6 +43,7 @@ def describe_plan(session: Session, frame: Frame) -> Json:
     placed = {piece.id: piece for piece in arrangement.placed(survey)}
     is_imperial = survey.sources and survey.sources[0].units in ("in", "ft")
     units = ("in", "ft") if is_imperial else ("mm", "m")
+    titles = titles_of(session.editor.as_read)
     outcome = None if session.has_unsaved_work else session.outcome
     return {
         "output": session.job.output.name,
@@ -57,19 +59,15 @@ def describe_plan(session: Session, frame: Frame) -> Json:
         "notices": list(session.notices),
         "contents": sum(len(piece.entities) for piece in survey.pieces),  # changes when they do
         "storeys": list(_storeys(draft, frame)),
-        "rooms": list(_rooms(session, frame, placed)),
+        "rooms": list(_rooms(session, frame, placed, titles)),
         "walls": list(_walls(draft, frame, placed)),
         "tapes": list(_tapes(draft, frame)),
         "overlaps": [
             {"room": a.id, "rings": frame.rings(polygon(a).intersection(polygon(b)))}
             for a, b, _ in overlaps(list(placed.values()))
         ],
-        "questions": describe_questions(draft, frame),
-        "notes": [
-            {"message": n.message, "rooms": n.pieces, "code": n.code, "review": n.review}
-            for n in (outcome or arrangement).notes
-            if n.code != "amended"
-        ],
+        "questions": describe_questions(draft, frame, titles),
+        "notes": list(_notes(outcome.notes if outcome else arrangement.notes, draft, titles)),
         "hints": list(_hints(draft, session.editor.as_read)),
     }
 
@@ -89,10 +87,11 @@ def _storeys(draft: Draft, frame: Frame) -> Iterator[Json]:
         yield {"name": upper.name, "title": title_of(upper.name), "below": below}
 
 
-def _rooms(session: Session, frame: Frame, placed: dict[str, Piece]) -> Iterator[Json]:
+def _rooms(
+    session: Session, frame: Frame, placed: dict[str, Piece], titles: dict[str, str]
+) -> Iterator[Json]:
     draft = session.draft
     survey, doubts = draft.survey, draft.arrangement.doubts
-    titles = titles_of(session.editor.as_read)
     sides = (side for joint in draft.arrangement.joints for side in (joint.first, joint.second))
     joined = {(side.piece, side.opening) for side in sides}
     held = dict.fromkeys((h.pieces[0] for h in survey.constraints if h.kind == "place"), "placed")
@@ -127,7 +126,6 @@ def _rooms(session: Session, frame: Frame, placed: dict[str, Piece]) -> Iterator
             "confidence": percent(placement.confidence),
             "accuracy": placement.accuracy,
             "area": area_in_words(polygon(piece).area, piece.kind),
-            "doubts": doubts.get(piece.id, []),
         }
 
 
@@ -179,6 +177,15 @@ def _tapes(draft: Draft, frame: Frame) -> Iterator[Json]:
         if hint.kind == "distance":
             ends = frame.points(span.start for span in hint.moved(draft.poses).spans)
             yield {"room": hint.pieces[0], "ends": ends, "length": hint.length}
+
+
+def _notes(notes: Iterable[Note], draft: Draft, titles: dict[str, str]) -> Iterator[Json]:
+    """Each note with its cause apart from its rooms, which may be too many to read."""
+    for note in notes:
+        if note.code != "amended":  # the user's hints are listed already
+            text = with_titles(note.cause or note.message, draft.survey, titles)
+            rooms = [room for room in note.pieces if room in draft.poses]
+            yield {"text": text, "rooms": rooms, "code": note.code, "review": note.review}
 
 
 def _hints(draft: Draft, survey: Survey) -> Iterator[Json]:

@@ -96,7 +96,7 @@ export const COMMANDS = {
   drop: { keys: ["Enter"], label: "Drop here", help: "Drop it, so that it snaps", when: () => state.move, run: () => drop() },
   dropExactly: { keys: ["Alt+Enter"], label: "Lock here", help: "Drop it exactly there, and lock it", when: () => state.move, run: () => drop(true) },
   cancel: { keys: ["Escape"], label: "Cancel", help: "Cancel, or select nothing", run: cancel },
-  wing: { keys: ["g"], label: "Select wing", help: "Select all that hangs on this room", when: () => state.selection.size === 1, run: () => selectWing(ids()[0]) },
+  wing: { keys: ["g"], label: "Select wing", help: "Select all that hangs on this room", when: hasSelection, run: () => selectWing(ids()[0]) },
   all: { keys: ["Ctrl+a"], help: "Select the whole storey", run: () => showRooms(shownRooms().map((room) => room.id)) },
   lock: {
     keys: ["l"],

@@ -1,6 +1,7 @@
 // Making elements. Texts are only ever set as text, so a room's name cannot become markup.
 
 export const byId = (id) => document.getElementById(id);
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

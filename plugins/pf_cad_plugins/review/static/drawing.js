@@ -82,7 +82,8 @@ function markFocusable() {
 function drawWalls() {
   const asked = shownQuestion()?.answers[0].hint;
   const isAsked = (wall) => asked?.thickness != null && wall.rooms.every((id) => asked.between.includes(id));
-  const walls = state.plan.walls.filter((wall) => isShown(wall.rooms[0]));
+  const isLifted = (wall) => state.move && wall.rooms.some((id) => state.selection.has(id));
+  const walls = state.plan.walls.filter((wall) => isShown(wall.rooms[0]) && !isLifted(wall));
   fill(
     byId("walls"),
     walls.map((wall) => svg("path", { class: `wall ${wall.from} ${isAsked(wall) ? "asked" : ""}`, d: rings(wall.rings) })),
@@ -108,10 +109,8 @@ export function pointAt(ids) {
 }
 
 on("plan storey", drawRooms);
-on("plan storey question", () => {
-  drawWalls();
-  drawGhosts();
-});
+on("plan storey question lift selection", drawWalls);
+on("plan storey question", drawGhosts);
 on("move selection", poseRooms);
 on("tool", markFocusable);
 on("preview", () => {

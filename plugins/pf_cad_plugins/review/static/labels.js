@@ -65,7 +65,8 @@ function formsOf(room) {
 
 function roomLabel(room, size) {
   const [x, y] = toScreen(poseOf(room));
-  const space = room.space.map((each) => each * view.zoom);
+  const isMoving = state.move && state.selection.has(room.id);
+  const space = room.space.map((each) => (isMoving ? Math.max(...room.space) : each) * view.zoom);
   const tries = formsOf(room).flatMap((forms) => [true, false].flatMap((isUpright) => forms.map((rows) => [rows, isUpright])));
   for (const [rows, isUpright] of tries) {
     const own = [Math.max(...rows.map((row) => widthOf(...row))), rows.length * LINE];
@@ -83,16 +84,18 @@ function smallLabel(point, words, style, size) {
 }
 
 function badge(answer, number, size) {
+  if (!answer.anchor) return null;
   const words = answer.length == null ? `${number + 1}  ·  ${answer.chance}` : "Measure this";
   const [width, [x, y]] = [widthOf(words, "badge") + 18, toScreen(answer.anchor)];
-  const rises = [0, 1, -1, 2, -2, 3, -3].map((steps) => steps * (BADGE_HEIGHT + 4));
-  const rise = rises.find((each) => take([x, y + each], width, BADGE_HEIGHT, size));
-  if (rise === undefined) return null;
+  const steps = [[0, 0], [0, 1], [0, -1], [1, 0], [-1, 0], [0, 2], [0, -2], [1, 1], [-1, 1], [1, -1], [-1, -1]];
+  const shifts = steps.map(([across, down]) => [across * (width / 2 + 16), down * (BADGE_HEIGHT + 4)]);
+  const [dx, dy] = shifts.find((each) => take([x + each[0], y + each[1]], width, BADGE_HEIGHT, size)) ?? [];
+  if (dx === undefined) return null;
   const box = { x: -width / 2, y: -BADGE_HEIGHT / 2, width, height: BADGE_HEIGHT, rx: BADGE_HEIGHT / 2 };
   return svg(
     "g",
-    { class: `badge ${state.previewed === number ? "previewed" : ""}`, "data-answer": number, transform: `translate(${x} ${y + rise})` },
-    rise && svg("path", { class: "leader", d: lines([[[0, 0], [0, -rise]]]) }),
+    { class: `badge ${state.previewed === number ? "previewed" : ""}`, "data-answer": number, transform: `translate(${x + dx} ${y + dy})` },
+    svg("path", { class: "leader", d: lines([[[0, 0], [-dx, -dy]]]) }),
     svg("rect", box),
     svg("text", {}, words),
   );

@@ -7,7 +7,7 @@ import { drawHelp } from "./panel.js";
 import { activate } from "./pointer.js";
 import { load } from "./server.js";
 import { on, state } from "./state.js";
-import { fit, pan, pointOf } from "./viewport.js";
+import { fit, keepFitted, pointOf } from "./viewport.js";
 
 addEventListener("keydown", (event) => {
   const { target, key } = event;
@@ -24,8 +24,9 @@ addEventListener("keydown", (event) => {
   if (runKey(event)) event.preventDefault();
 });
 
-new ResizeObserver(() => state.plan && pan(0, 0)).observe(byId("plan"));
+new ResizeObserver(() => state.plan && keepFitted()).observe(byId("plan"));
 on("storey", fit);
+on("plan", keepFitted);
 document.body.dataset.tool = state.tool;
 drawHelp();
 load();

@@ -4,7 +4,7 @@ import { byId, fill, ICONS, lines, svg } from "./dom.js";
 import { raiseSelection } from "./drawing.js";
 import { isBusy, send, toast } from "./server.js";
 import { boundsOf, emit, isMovable, on, outlineOf, selectedRooms, state, titleOf } from "./state.js";
-import { reveal, toScreen } from "./viewport.js";
+import { toScreen } from "./viewport.js";
 
 const KNOB_RISE = 30; // pixels above the selection
 
@@ -41,7 +41,7 @@ export const pivotOnScreen = () => toScreen(state.move.pivot.map((each, axis) =>
 
 export async function drop(exact = false) {
   if (!state.move || isBusy()) return;
-  if (await send("drag", { rooms: [...state.selection], ...state.move, exact })) reveal(outline());
+  await send("drag", { rooms: [...state.selection], ...state.move, exact });
 }
 
 function drawKnob() {

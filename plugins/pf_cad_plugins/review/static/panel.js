@@ -1,16 +1,18 @@
 // The bars and the panel round the plan.
 
 import { answer, button, COMMANDS, isOffered, keysInWords, showRooms } from "./commands.js";
-import { byId, fill, html, icon } from "./dom.js";
+import { byId, capitalised, fill, html, icon } from "./dom.js";
 import { pointAt } from "./drawing.js";
 import { lengthField } from "./forms.js";
 import { send, sendHints } from "./server.js";
-import { emit, inUnits, lengthInWords, on, selectedRooms, shownQuestion, showStorey, state } from "./state.js";
+import { emit, inUnits, lengthInWords, on, selectedRooms, shownQuestion, showStorey, state, titleOf } from "./state.js";
 import { adviceOfTool, TOOLS } from "./tools.js";
 
 const MOVING = "Press R to turn it. When you let go or press Enter, it snaps into place; with Alt, it stays exactly there.";
+const MOST_LISTED = 3; // rooms
 
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const listed = (ids) => ids.slice(0, MOST_LISTED).map(titleOf).join(", ") + (ids.length > MOST_LISTED ? ` and ${ids.length - MOST_LISTED} more` : "");
 const offered = (...names) => names.filter(isOffered).map((name) => button(name));
 const pointing = (rooms) => ({ onpointerenter: () => pointAt(rooms), onpointerleave: () => pointAt([]) });
 
@@ -41,14 +43,15 @@ function drawSelection() {
     const [room, isOne] = [rooms[0], rooms.length === 1];
     const accuracy = room.accuracy && `within ${lengthInWords(room.accuracy)}`;
     const facts = [!room.name.includes(room.id) && room.id, room.area, `${room.confidence} sure`, accuracy];
+    const doubts = state.plan.notes.filter((note) => note.review && note.rooms.includes(room.id));
     const commands = state.move
       ? [offered("left", "right"), button("drop", "primary"), offered("dropExactly", "cancel")]
       : offered("left", "right", "lock", "wing", "aside", "storey", "remove");
     return [
       html("h2", {}, "Selected"),
-      html("h3", {}, isOne ? room.name : counted(rooms.length, state.plan.kind)),
+      html("h3", {}, listed([...state.selection])),
       isOne && html("p", { class: "quiet" }, facts.filter(Boolean).join(" · ")),
-      isOne && html("ul", {}, room.doubts.map((doubt) => html("li", {}, doubt[0].toUpperCase() + doubt.slice(1)))),
+      isOne && html("ul", {}, doubts.map((note) => html("li", {}, note.code === "inaccurate" ? "It misses the tolerance" : capitalised(note.text)))),
       html("div", { class: "buttons" }, commands),
     ];
   });
@@ -97,23 +100,24 @@ function drawLists() {
   const { notes, hints, rooms, kind, confidence, status } = state.plan;
   const sorted = [...notes].sort((one, other) => !one.rooms.length - !other.rooms.length);
   const [doubts, others] = [true, false].map((review) => sorted.filter((note) => note.review === review));
-  const row = (text, named, title) => html("button", { class: "bare", title, onclick: () => showRooms(named), ...pointing(named) }, html("span", {}, text));
+  const row = (named, title, ...children) => html("button", { class: "bare", title, onclick: () => showRooms(named), ...pointing(named) }, html("span", {}, children));
+  const noteRow = ({ text, rooms, code }) => row(rooms, `The code of this doubt is ${code}.`, rooms.length && html("b", {}, listed(rooms)), rooms.length ? capitalised(text) : text);
   const verdict = status === "sure" ? "Nothing is left to check, so you can save the plan." : `Lock the ${kind}s that you know are right.`;
   fill(
     byId("doubts"),
     html("h2", {}, doubts.length ? "To check" : "Verdict"),
     html("p", { class: "quiet" }, `The chance that all ${counted(rooms.length, kind)} are in place is ${confidence}. ${verdict}`),
-    html("ul", {}, doubts.map((note) => html("li", {}, row(note.message, note.rooms, `${note.message} (${note.code})`)))),
+    html("ul", {}, doubts.map((note) => html("li", {}, noteRow(note)))),
   );
   const hintRow = ({ text, rooms, numbers }) => {
     const label = `Take back: ${text}`;
     const cross = html("button", { class: "bare", title: label, "aria-label": label, onclick: () => send("remove", { numbers }) }, icon("cross"));
-    return html("li", {}, row(text, rooms), cross);
+    return html("li", {}, row(rooms, null, text), cross);
   };
   section("hints", hints.length > 0, () => [html("h2", {}, "Your corrections"), html("ul", {}, hints.map(hintRow).reverse())]);
   section("notes", others.length > 0, () => [
     html("summary", {}, counted(others.length, "note"), " on what was read or assumed"),
-    html("ul", {}, others.map((note) => html("li", {}, note.message))),
+    html("ul", {}, others.map((note) => html("li", {}, note.rooms.length && `${listed(note.rooms)}: `, note.text))),
   ]);
 }
 

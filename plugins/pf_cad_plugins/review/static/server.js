@@ -1,6 +1,6 @@
 // Talking to pfcad. Gestures are sent one after another, and each answer is the whole new plan.
 
-import { byId, fill, html } from "./dom.js";
+import { byId, capitalised, fill, html } from "./dom.js";
 import { emit, select, state } from "./state.js";
 
 const GONE = "pfcad has stopped. Your corrections are kept: run the same command again to go on.";
@@ -13,7 +13,7 @@ let toastTimer;
 export const isBusy = () => waiting > 0;
 
 export function toast(text, kind = "told") {
-  const box = fill(byId("toast"), text[0].toUpperCase() + text.slice(1));
+  const box = fill(byId("toast"), text);
   Object.assign(box, { hidden: false, className: kind });
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (box.hidden = true), 1000 * TOAST_SECONDS[kind]);
@@ -59,7 +59,7 @@ function queued(task) {
   queue = queue.then(task).then(
     () => true,
     (error) => {
-      toast(error.message, "refused");
+      toast(error.message.replace(/^(no|the|there|these) /, capitalised), "refused");
       if (state.move) select([...state.selection]);
       return false;
     },

@@ -90,4 +90,4 @@ export function inUnits(metres, isLarge) {
 }
 
 export const lengthInWords = (metres, isLarge) =>
-  `${inUnits(metres, isLarge)} ${state.plan.units[isLarge ? 1 : 0].name}`;
+  `${inUnits(metres, isLarge)}\u00a0${state.plan.units[isLarge ? 1 : 0].name}`;

@@ -8,6 +8,7 @@ const [LEAST_ZOOM, MOST_ZOOM, MOST_FITTED_ZOOM] = [1e-4, 1500, 110]; // pixels f
 const SCALE_BAR = 130; // pixels, at most
 
 export const view = { x: 0, y: 0, zoom: 40 };
+let isFitted = false; // until the user pans or zooms
 
 export const toScreen = ([x, y]) => [view.x + x * view.zoom, view.y - y * view.zoom];
 export const toPlan = ([x, y]) => [(x - view.x) / view.zoom, (view.y - y) / view.zoom];
@@ -31,6 +32,7 @@ function apply() {
 }
 
 export function pan(dx, dy) {
+  isFitted = false;
   view.x += dx;
   view.y += dy;
   apply();
@@ -39,6 +41,7 @@ export function pan(dx, dy) {
 export function zoomBy(factor, [x, y] = viewSize().map((each) => each / 2)) {
   const zoom = Math.min(Math.max(view.zoom * factor, LEAST_ZOOM), MOST_ZOOM);
   const change = zoom / view.zoom;
+  isFitted = false;
   Object.assign(view, { zoom, x: x + (view.x - x) * change, y: y + (view.y - y) * change });
   apply();
 }
@@ -57,21 +60,32 @@ function ghostPoints() {
   return ghosts.filter((each) => each.named).flatMap((each) => outlineOf(state.rooms.get(each.id), each.pose));
 }
 
+const wholeStorey = () => [...shownRooms().flatMap((room) => outlineOf(room)), ...ghostPoints()];
+
+function seenAmong(points) {
+  const size = viewSize();
+  return points.filter((point) => toScreen(point).every((each, axis) => each > 0 && each < size[axis]));
+}
+
 /** Show the whole storey, with the answers to the question. */
 export function fit() {
-  frame([...shownRooms().flatMap((room) => outlineOf(room)), ...ghostPoints()], MOST_FITTED_ZOOM);
+  frame(wholeStorey(), MOST_FITTED_ZOOM);
+  isFitted = true;
+}
+
+/** Go on showing the whole storey, unless the user has chosen a view. */
+export function keepFitted() {
+  const points = wholeStorey();
+  if (isFitted && seenAmong(points).length < points.length) fit();
+  else apply();
 }
 
 /** Bring these points into view, if any is out of it. What is in view stays so. */
 export function reveal(points) {
-  const size = viewSize();
-  const isSeen = (point) => toScreen(point).every((each, axis) => each > 0 && each < size[axis]);
-  if (points.every(isSeen)) return;
-  const seen = shownRooms().flatMap((room) => outlineOf(room)).filter(isSeen);
-  frame([...points, ...seen], view.zoom);
+  if (seenAmong(points).length < points.length) frame([...points, ...seenAmong(wholeStorey())], view.zoom);
 }
 
 export function revealQuestion() {
   const question = shownQuestion();
-  if (question) reveal([...ghostPoints(), ...question.marked, ...question.answers.map((each) => each.anchor)]);
+  if (question) reveal([...ghostPoints(), ...question.marked, ...question.answers.map((each) => each.anchor).filter(Boolean)]);
 }
