@@ -146,7 +146,7 @@ class Editor:
                 hints = self._less(hints, (kind,), rooms)
             if kind in AMENDMENTS:
                 table = {key: value for key, value in table.items() if key != "corner"}
-                table = amended(draft.survey, kind, table).amendments[-1].table
+                table = amended(self._amended([*hints, *added]), kind, table).amendments[-1].table
             else:
                 hint = from_table(table, draft.survey)
                 hints = [each for each in hints if not _is_replaced(each, hint, draft.survey)]
@@ -164,7 +164,7 @@ class Editor:
         self, draft: Draft, kept: Sequence[Table], added: Sequence[Table], title: str = ""
     ) -> Draft:
         """The draft with these hints, arranged from the plan that the user sees."""
-        after = self._survey([t for t in (*kept, *added) if kind_of(t)[0] in AMENDMENTS])
+        after = self._amended([*kept, *added])
         kept = [_as_snapped(t, draft) for t in kept if _is_still_meant(t, draft.survey, after)]
         hints = (*kept, *added)
         starts = tuple(self._starts(draft, after)) if hints else ()
@@ -190,6 +190,9 @@ class Editor:
 
     def _survey(self, tables: Sequence[Table]) -> Survey:
         return self._reading.with_hints([*self._reading.statements, *map(Statement, tables)])
+
+    def _amended(self, tables: Sequence[Table]) -> Survey:
+        return self._survey([table for table in tables if kind_of(table)[0] in AMENDMENTS])
 
     def _less(self, hints: Sequence[Table], kinds: Collection[str], rooms: set[str]) -> list[Table]:
         """The hints, less those of these kinds that name any of these rooms."""

@@ -129,7 +129,8 @@ class RoomReview(Review):
         if not self._unmoved.any():
             return super()._favourite()
         merits = self.scores + REVIEW.stickiness * self._unmoved.sum(1)
-        if (earlier := self.puzzle.earlier) and self.puzzle.survey.starts:
+        earlier, survey = self.puzzle.earlier, self.puzzle.survey
+        if earlier and (survey.starts or any(hint.pose for hint in survey.constraints)):
             merits -= DRAGS.jump_cost * np.array([earlier.jumps(each) for each in self.layouts])
         return int(np.argmax(merits))
 

@@ -99,5 +99,6 @@ def _in_words(answer: Answer, draft: Draft, titles: dict[str, str]) -> str:
     if hint.kind == "outside":
         return "Outside"
     if hint.kind == "join":
-        return f"Into {titles[hint.pieces[1]]}, by its door\u00a0{table['join'][1].rpartition('/d')[2]}"
+        door = table["join"][1].rpartition("/d")[2]
+        return f"Into {titles[hint.pieces[1]]}, by its door\u00a0{door}"
     return sentence_of([table], survey)

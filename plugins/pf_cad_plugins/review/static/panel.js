@@ -101,7 +101,7 @@ function drawLists() {
   const sorted = [...notes].sort((one, other) => !one.rooms.length - !other.rooms.length);
   const [doubts, others] = [true, false].map((review) => sorted.filter((note) => note.review === review));
   const row = (named, title, ...children) => html("button", { class: "bare", title, onclick: () => showRooms(named), ...pointing(named) }, html("span", {}, children));
-  const noteRow = ({ text, rooms, code }) => row(rooms, `The code of this doubt is ${code}.`, rooms.length && html("b", {}, listed(rooms)), rooms.length ? capitalised(text) : text);
+  const noteRow = ({ text, rooms, code }) => row(rooms, `Once you have checked this, you can give --checked ${code}`, rooms.length && html("b", {}, listed(rooms)), rooms.length ? capitalised(text) : text);
   const verdict = status === "sure" ? "Nothing is left to check, so you can save the plan." : `Lock the ${kind}s that you know are right.`;
   fill(
     byId("doubts"),

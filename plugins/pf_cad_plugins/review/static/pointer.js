@@ -128,4 +128,4 @@ plan.addEventListener(
 
 plan.addEventListener("contextmenu", (event) => event.preventDefault());
 // A tap's late click would take the focus from a form that the tap has opened.
-plan.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());
+plan.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });

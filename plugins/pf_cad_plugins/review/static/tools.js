@@ -178,7 +178,7 @@ function drawTargets() {
         ...{ "data-target": number, "data-id": id, tabindex: 0, role: "button", "aria-label": label },
       },
       svg("title", {}, label),
-      svg("path", { class: "reach", d: path }),
+      svg("path", { class: "reach", d: `${path}l.001 .001` }),
       svg("path", { class: "shown", d: path }),
     );
   fill(byId("targets"), targets.map(element));
