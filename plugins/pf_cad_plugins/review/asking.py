@@ -11,6 +11,7 @@ from pf_cad.model import Answer, Point, Pose, Question, Survey, percent
 from pf_cad_plugins.review.frame import Frame
 
 MOST_QUESTIONS = 40
+HOPELESS = 0.01  # the chance under which a further answer is left out
 LIKELY = 0.04  # the chance under which an answer's ghost is shown only when it is pointed at
 CORNER_QUESTIONS = {
     "distance": "How far is it between these corners of {} and {}, in a straight line?",
@@ -51,7 +52,8 @@ def _question(
         "marked": marked and frame.points(marked),
         "answers": [
             {"text": _in_words(each, draft, titles), **_answer(each, draft, frame)}
-            for each in question.answers
+            for number, each in enumerate(question.answers)
+            if number < 2 or each.chance > HOPELESS
         ],
     }
 

@@ -153,7 +153,7 @@ def _walls(draft: Draft, frame: Frame, placed: dict[str, Piece]) -> Iterator[Jso
     }
     if not joints:
         return
-    shapes = shapely.buffer([*map(polygon, placed.values())], -THINNEST_DRAWN / 2, 1)
+    shapes = shapely.buffer([*map(polygon, placed.values())], -THINNEST_DRAWN / 2, quad_segs=1)
     inner = dict(zip(placed, shapes, strict=True))
     rooms = shapely.union(*np.array([[inner[room] for room in pair] for pair in joints]).T)
     reach = np.array(

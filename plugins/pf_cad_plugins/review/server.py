@@ -46,8 +46,8 @@ class Server:
         self._token = secrets.token_urlsafe(24)
         # Other users can read a browser's command line, so it gets a ticket that works only once.
         self._tickets = [secrets.token_urlsafe(24)]
-        self._origin = f"http://{LOOPBACK}:{port}"
-        self.address = f"{self._origin}/{self._token}/"
+        self.launch_address = f"http://{LOOPBACK}:{port}/{self._tickets[0]}"
+        self.address = f"http://{LOOPBACK}:{port}/{self._token}/"
         self.api = Api(session)
 
         mimetypes.add_type("text/javascript", ".js")  # Windows may call it plain text
@@ -68,8 +68,9 @@ class Server:
         )
         threading.Thread(target=server.run, daemon=True).start()
         if opens_browser:  # a text browser would not return
-            launch = f"{self._origin}/{self._tickets[0]}"
-            threading.Thread(target=webbrowser.open, args=[launch], daemon=True).start()
+            threading.Thread(
+                target=webbrowser.open, args=[self.launch_address], daemon=True
+            ).start()
         with suppress(KeyboardInterrupt):
             self.api.prepare()
             while not self.api.is_ended.wait(0.2):  # on Windows, Ctrl-C does not end a wait

@@ -1,7 +1,8 @@
 """The QA report, as JSON and in a browser."""
 
 import json
-import shutil
+import re
+import shlex
 from dataclasses import replace
 
 import pytest
@@ -9,23 +10,15 @@ import pytest
 import pf_cad
 from flats import drawing, flat, saved, scatter, twins
 from pf_cad import Opening, Survey
+from pf_cad.cli import main
 from pf_cad.meetings import find_joints
 from pf_cad.model import as_drawn
 from pf_cad.report.json_report import loop_misclosures
 
 
 @pytest.fixture
-def page():
-    from playwright.sync_api import sync_playwright
-
-    program = shutil.which("chromium")
-    if not program:
-        pytest.skip("needs chromium on PATH")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=quiet)
-        yield browser.new_page()
-        browser.close()
+def page(browser):
+    return browser.new_page()
 
 
 def test_the_report_is_written_beside_the_plan_unless_told_not_to(pfcad, plan, out, tmp_path):
@@ -82,3 +75,28 @@ def test_the_page_links_rooms_to_rows_and_its_hint_works(pfcad, page, tmp_path, 
     (tmp_path / "a.hints.toml").write_text(page.locator(".question pre").first.inner_text())
     assert pfcad("arrange", source, "-o", out).exit_code == 0
     assert json.loads(out.with_suffix(".json").read_text())["hints"][0]["met"]
+
+
+def test_the_report_gives_the_command_that_opens_the_job(pfcad, page, tmp_path, monkeypatch):
+    (folder := tmp_path / "plans").mkdir()
+    source = saved(drawing(scatter(twins())), tmp_path / "-a $(b)'s <i>.dxf")
+    options = "--units", "m", "--walls", "--checked", "axes", "--seed", 3, "--force"
+    pfcad("arrange", source, "-o", folder / "out.dxf", *options)
+    page.goto((folder / "out.html").as_uri())
+    program, name, *words = shlex.split(page.inner_text("#command"))
+    monkeypatch.chdir(folder)
+    given = main.get_command(None, name).make_context(name, words).params
+    assert (program, name, given["output"].name) == ("pfcad", "review", "out.dxf")
+    assert given["inputs"][0].samefile(source) and not given["force"]
+    assert [given[key] for key in ("units", "walls", "checked", "seed")] == [
+        "m",
+        True,
+        ("axes",),
+        3,
+    ]
+
+
+def test_the_index_gives_the_command_of_each_doubtful_job(pfcad, doubtful, plan, tmp_path):
+    pfcad("batch", tmp_path, "-o", tmp_path / "out", "--jobs", 1, "--solver", "search")
+    commands = re.findall("<pre>(.*)</pre>", (tmp_path / "out" / "index.html").read_text())
+    assert commands == ["pfcad review ../twins.dxf -o twins.dxf --solver search"]

@@ -1,12 +1,10 @@
 """SVG files are read, and their rooms moved, as a browser draws them."""
 
-import shutil
 
 import cssselect2
 import numpy as np
 import pytest
 from lxml import etree
-from playwright.sync_api import sync_playwright
 
 import pf_cad
 from pf_cad import Arrangement, Placement, Pose
@@ -41,14 +39,8 @@ SHOWN = """() => ["a", "b"].map(id => {
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    quiet = ["--disable-background-networking", "--disable-component-update"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=quiet)
-        yield browser.new_page(viewport={"width": 1600, "height": 1200})
-        browser.close()
+def page(browser):
+    return browser.new_page(viewport={"width": 1600, "height": 1200})
 
 
 def middles(pieces):
@@ -56,14 +48,14 @@ def middles(pieces):
 
 
 @pytest.mark.parametrize("case", PAGES)
-def test_rooms_are_where_a_browser_draws_them_before_and_after(browser, tmp_path, case):
+def test_rooms_are_where_a_browser_draws_them_before_and_after(page, tmp_path, case):
     (path := tmp_path / "a.svg").write_text(PAGE.format(PAGES[case]))
     survey = pf_cad.read(path, scale="1:100")
     arrangement = pf_cad.arrange(survey, solver="search", north=40)
     pf_cad.write(survey, arrangement, out := tmp_path / "out.svg")
     for file, pieces in ((path, survey.pieces), (out, arrangement.placed(survey))):
-        browser.goto(file.as_uri())
-        shown = np.array(browser.evaluate(SHOWN))
+        page.goto(file.as_uri())
+        shown = np.array(page.evaluate(SHOWN))
         assert shown[:, 2].all() and shown[:, :2] == pytest.approx(middles(pieces), abs=0.02)
     assert middles(pf_cad.read(out).pieces) == pytest.approx(middles(arrangement.placed(survey)))
 

@@ -84,3 +84,9 @@ def test_evaluate_simulates_troubles_and_clues(pfcad, options):
 def test_evaluate_refuses_options_that_cannot_apply(pfcad, options, message):
     result = pfcad("evaluate", "--count", 1, *options.split())
     assert result.exit_code == 2 and message in result.output
+
+
+def test_a_simulated_user_puts_plans_right_with_a_few_drags(pfcad):
+    words = "--count", 8, "--condition", "rough", "--hints", "drags", "--json"
+    figures = json.loads(pfcad("evaluate", *words).stdout)
+    assert figures["solved_after_0"] < figures["solved_after_4"] >= 0.75

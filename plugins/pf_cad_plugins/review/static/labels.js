@@ -2,7 +2,7 @@
 // each takes the fullest of its forms that finds a free place, or is left out.
 
 import { byId, fill, lines, svg } from "./dom.js";
-import { boundsOf, isShown, lengthInWords, on, posed, poseOf, shownQuestion, shownRooms, state } from "./state.js";
+import { boundsOf, isShown, lengthInWords, on, posed, poseOf, shownQuestion, shownRooms, state, titleOf } from "./state.js";
 import { toScreen, view, viewSize } from "./viewport.js";
 
 const FONTS = { name: "600 13px", detail: "11px", own: "11px", length: "11px", badge: "600 12px" };
@@ -85,9 +85,12 @@ function smallLabel(point, words, style, size) {
 
 function badge(answer, number, size) {
   if (!answer.anchor) return null;
-  const words = answer.length == null ? `${number + 1}  ·  ${answer.chance}` : "Measure this";
+  const ghost = answer.ghosts.find((each) => each.named);
+  const said = [number + 1, ghost && `${[...titleOf(ghost.id)].slice(0, 14).join("")} here`, answer.chance];
+  const words = answer.length == null ? said.filter(Boolean).join(" · ") : "Measure this";
   const [width, [x, y]] = [widthOf(words, "badge") + 18, toScreen(answer.anchor)];
-  const steps = [[0, 0], [0, 1], [0, -1], [1, 0], [-1, 0], [0, 2], [0, -2], [1, 1], [-1, 1], [1, -1], [-1, -1]];
+  // A ghost's middle is often a room's too, where that room is labelled and clicked.
+  const steps = [[0, ghost ? 1.2 : 0], [0, 1], [0, -1], [1, 0], [-1, 0], [0, 2], [0, -2], [1, 1], [-1, 1], [1, -1], [-1, -1]];
   const shifts = steps.map(([across, down]) => [across * (width / 2 + 16), down * (BADGE_HEIGHT + 4)]);
   const [dx, dy] = shifts.find((each) => take([x + each[0], y + each[1]], width, BADGE_HEIGHT, size)) ?? [];
   if (dx === undefined) return null;
@@ -95,7 +98,7 @@ function badge(answer, number, size) {
   return svg(
     "g",
     { class: `badge ${state.previewed === number ? "previewed" : ""}`, "data-answer": number, transform: `translate(${x + dx} ${y + dy})` },
-    svg("path", { class: "leader", d: lines([[[0, 0], [-dx, -dy]]]) }),
+    !ghost && svg("path", { class: "leader", d: lines([[[0, 0], [-dx, -dy]]]) }),
     svg("rect", box),
     svg("text", {}, words),
   );

@@ -41,8 +41,8 @@ export function activate(element, at, adds) {
   select(state.selection.has(room) ? others : [...others, room]);
 }
 
-function kindOfDrag({ element, button, adds }) {
-  const room = state.rooms.get(dataOf(element, "room"));
+function kindOfDrag({ element, button, adds, under }) {
+  const room = state.rooms.get(under.map((each) => dataOf(each, "room")).find(Boolean)); // even under a ghost
   if (button !== 0) return "pan";
   if (state.tool === "select" || (state.tool === "move" && adds)) return "box";
   if (element.closest(".knob")) return lift() ? "turn" : "pan";
@@ -86,7 +86,8 @@ plan.addEventListener("pointerdown", (event) => {
   if (!state.plan) return;
   plan.setPointerCapture(event.pointerId);
   pointers.set(event.pointerId, pointOf(event));
-  if (pointers.size === 1) press = { element: event.target, at: pointOf(event), button: event.button, adds: event.shiftKey };
+  const under = document.elementsFromPoint(event.clientX, event.clientY);
+  if (pointers.size === 1) press = { element: event.target, under, at: pointOf(event), button: event.button, adds: event.shiftKey };
   else if (press.kind !== "drag") press.kind = "pan";
 });
 

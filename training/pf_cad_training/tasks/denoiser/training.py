@@ -104,10 +104,8 @@ def _validation_sets(
     config: TrainConfig, recipe: Recipe, held_out: Corpus | None
 ) -> dict[str, list[Any]]:
     """Batches of generated plans, and of the user's held-out ones, by their names in the log."""
-    kind, generated = (
-        config.network.kind,
-        generate_corpus("validation", VALIDATION_PLANS, config.family),
-    )
+    count = min(VALIDATION_PLANS, config.shard_plans // 4)  # or it outlasts a tiny run
+    kind, generated = config.network.kind, generate_corpus("validation", count, config.family)
     sets = {"generated": (generated, "survey")}
     if held_out is not None:
         sets["own"] = held_out, "survey"
