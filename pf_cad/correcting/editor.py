@@ -135,7 +135,7 @@ class Editor:
         """Add hints as a file states them. Each replaces any of the user's that it contradicts."""
         if not tables:
             raise InputError("there is no hint to add; give one")
-        hints, added = list(draft.step.hints), []
+        hints, added = list(draft.step.hints), list[Table]()
         for kind, table in map(kind_of, tables):
             if kind in (*PLACING, "start"):
                 raise InputError(f"{kind} is given by dragging or locking; do that instead")

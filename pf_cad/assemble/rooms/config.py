@@ -156,6 +156,7 @@ class DragConfig(NamedTuple):
     home_work: float = 40_000  # after a drag in a home
     work: float = 110_000  # for a large floor, whatever its size
     jump_cost: float = 6.0  # for each part of the plan that moves, though no gesture concerns it
+    second_effort: float = 0.2  # for each building, once such a floor has been searched as a whole
     dropped_confidence: float = 0.6  # at least, for a room that lies where the user put it
     unsearched_confidence: float = 0.85  # at most, for a room that such a search has put right
 

@@ -12,7 +12,7 @@ import shapely.affinity
 from pf_cad.assemble.common.locks import solve_with_locks
 from pf_cad.assemble.network.adjustment import adjusted
 from pf_cad.assemble.rooms.buildings import other_buildings
-from pf_cad.assemble.rooms.config import PROBLEM, REVIEW
+from pf_cad.assemble.rooms.config import DRAGS, PROBLEM, REVIEW
 from pf_cad.assemble.rooms.duplicates import solve_without_duplicates
 from pf_cad.assemble.rooms.problem import Puzzle
 from pf_cad.errors import InputError
@@ -172,7 +172,8 @@ def _solve_storey(
     parts = list(map(survey.part, [[p for p in survey.pieces if p.id not in apart], *others]))
     if sum(len(part.constraints) for part in parts) != len(survey.constraints):
         return ranked  # a hint concerns several of them, and could not be kept
-    finished = replace(budget, on_progress=lambda share: None)
+    effort = budget.effort * (DRAGS.second_effort if puzzle.is_resumed else 1)
+    finished = replace(budget, effort=effort, on_progress=lambda share: None)
     solved = [_solve_storey(part, finished, solve) for part in parts]
     notes = [note_on(building, "separate-building", SEPARATE) for building in others]
     combined = _all_combined(survey, solved, budget, parts)

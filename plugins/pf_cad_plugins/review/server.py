@@ -9,7 +9,7 @@ import webbrowser
 from contextlib import suppress
 
 import flask
-import waitress
+from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
@@ -63,7 +63,7 @@ class Server:
     def run(self, opens_browser: bool) -> None:
         """Serve until the page or Ctrl-C ends it. Raises PfcadError if there is no plan."""
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        server = waitress.create_server(
+        server = create_server(
             self.app, sockets=[self._listener.dup()], max_request_body_size=MOST_REQUEST_BYTES
         )
         threading.Thread(target=server.run, daemon=True).start()

@@ -1,6 +1,5 @@
 """SVG files are read, and their rooms moved, as a browser draws them."""
 
-
 import cssselect2
 import numpy as np
 import pytest
