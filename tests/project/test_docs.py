@@ -89,6 +89,8 @@ def test_the_walk_through(pfcad, python, tmp_path, monkeypatch):
         for program, *words in map(str.split, block.splitlines()) if language == "sh" else ():
             if program == "python":
                 codes.append(python(ROOT / words[0], *words[1:]).returncode)
+            elif words[0] == "review":  # which waits for a person, and has tests of its own
+                continue
             else:
                 codes.append(pfcad(*words).exit_code)
     assert codes == [0, 0, 3, 0, 0, 0] and len(pf_cad.read("client.dxf").pieces) == 5

@@ -14,6 +14,7 @@ class ProblemConfig(NamedTuple):
     same_shape: float = 0.16  # a body that a turn changes by less is symmetric
     largest_home: int = 20  # bodies; with more, the plan is a large floor
     started_share: float = 0.8  # of a large floor's bodies; if more have a start, it is only mended
+    quick_drags: int = 2  # in a home, before it is searched in full again
     sides_if_once: tuple[float, float] = (0.6, 1.32)  # for each door that a connected plan needs
     skew_angle: float = 0.075  # radians off a body's axes, past which a wall is skewed
     inward_sine: float = 0.5  # of the turn at a corner, past which it is an inward corner

@@ -121,9 +121,14 @@ class Puzzle(Problem):
 
     @property
     def is_dragged(self) -> bool:
-        """Whether this is a plan that is being corrected, in which a room has just been dragged."""
+        """Whether a room of a plan has just been dragged, and a short search should do.
+
+        A plan that several drags have not put right gets the whole search again.
+        """
         earlier = self.earlier
-        return bool(self.survey.starts and earlier and earlier.unmet.any())
+        if not earlier or not self.survey.starts or not earlier.unmet.any():
+            return False
+        return bool((earlier.dragged & ~earlier.unmet).sum() < PROBLEM.quick_drags)
 
     @cached_property
     def measured_thickness(self) -> float:

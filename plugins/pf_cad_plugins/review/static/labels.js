@@ -86,7 +86,7 @@ function smallLabel(point, words, style, size) {
 function badge(answer, number, size) {
   if (!answer.anchor) return null;
   const ghost = answer.ghosts.find((each) => each.named);
-  const said = [number + 1, ghost && `${[...titleOf(ghost.id)].slice(0, 14).join("")} here`, answer.chance];
+  const said = [number + 1, ghost ? `${[...titleOf(ghost.id)].slice(0, 14).join("")} here` : !number && "as shown", answer.chance];
   const words = answer.length == null ? said.filter(Boolean).join(" · ") : "Measure this";
   const [width, [x, y]] = [widthOf(words, "badge") + 18, toScreen(answer.anchor)];
   // A ghost's middle is often a room's too, where that room is labelled and clicked.
