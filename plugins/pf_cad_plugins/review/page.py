@@ -153,15 +153,15 @@ def _walls(draft: Draft, frame: Frame, placed: dict[str, Piece]) -> Iterator[Jso
     }
     if not joints:
         return
-    shapes = shapely.buffer([*map(polygon, placed.values())], -THINNEST_DRAWN / 2, quad_segs=1)
-    inner = dict(zip(placed, shapes, strict=True))
-    rooms = shapely.union(*np.array([[inner[room] for room in pair] for pair in joints]).T)
-    reach = np.array(
-        [max(joint.thickness, 0) / 2 + 2 * THINNEST_DRAWN for joint in joints.values()]
-    )
-    closed = shapely.buffer(
-        shapely.buffer(rooms, reach, join_style="mitre"), -reach - 1e-3, join_style="mitre"
-    )
+    shapes = shapely.simplify([*map(polygon, placed.values())], THINNEST_DRAWN / 8)
+    inner = dict(zip(placed, shapely.buffer(shapes, -THINNEST_DRAWN / 2, quad_segs=1), strict=True))
+    sides = np.array([[inner[room] for room in pair] for pair in joints]).T
+    reach = np.array([max(each.thickness, 0) / 2 + 2 * THINNEST_DRAWN for each in joints.values()])
+    # A corridor has many neighbours, so only its part beside each is used.
+    near = shapely.buffer(shapely.envelope(sides[::-1]), 5 * reach, join_style="mitre")
+    rooms = shapely.union(*shapely.intersection(sides, near))
+    grown = shapely.buffer(rooms, reach, join_style="mitre")
+    closed = shapely.buffer(grown, -reach - 1e-3, join_style="mitre")
     for (pair, joint), wall in zip(joints.items(), shapely.difference(closed, rooms), strict=True):
         if not wall.is_empty:
             yield {
