@@ -47,10 +47,8 @@ class Review(ConfidenceModel):
         if not (anchors := agreed & main).any():
             return ()
         anchor = int(np.argmax(anchors * bodies.radius / bodies.symmetry**4))
-        poses, beside = (
-            problem.poses(layout),
-            pieces[int(np.argmax(problem.piece_bodies == anchor))],
-        )
+        poses = problem.poses(layout)
+        beside = pieces[int(np.argmax(problem.piece_bodies == anchor))]
         return tuple(
             Move(piece.id, beside.id, poses[body].then(poses[anchor].inverse()))
             for piece, body in zip(pieces, problem.piece_bodies.tolist(), strict=True)

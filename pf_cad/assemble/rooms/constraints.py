@@ -149,13 +149,10 @@ class Constraints:
         further_exits = 0
         for flat in np.unique(self.flats[self.flats > 0]):
             facing = with_terms(evidence, Term.FACING, Term.FACING_OUTDOOR)
-            rooms, pairs = (
-                np.flatnonzero(self.flats == flat),
-                self.puzzle.wall_pieces[ends_of(facing)],
-            )
-            if len(set(self.puzzle.piece_bodies[rooms])) == len(
-                rooms
-            ):  # groups have no contacts inside
+            rooms, pairs = np.flatnonzero(self.flats == flat), ends_of(facing)
+            pairs = self.puzzle.wall_pieces[pairs]
+            # Groups have no contacts inside.
+            if len(set(self.puzzle.piece_bodies[rooms])) == len(rooms):
                 broken += (parts_of(rooms.tolist(), pairs.tolist()) - 1) / 2
             exits = (self._door_flats == flat) & (self._door_flats[mates] != flat)
             further_exits += max(exits.sum() - 1, 0)

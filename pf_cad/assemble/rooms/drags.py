@@ -52,23 +52,16 @@ def carried(builder: Builder, earlier: EarlierPlan, layout: Layout, count: int) 
         sides[rng.choice(whole.size, p=chances / chances.sum())] = STAYS
     wings = Wings.of(scorer, layout, count, rng, sides)
     puzzle = wings.scorer.puzzle
-    turns, places, variances = (
-        puzzle.headings.copy(),
-        puzzle.centres.copy(),
-        np.full(puzzle.size, np.inf),
-    )
+    turns, places = puzzle.headings.copy(), puzzle.centres.copy()
+    variances = np.full(puzzle.size, np.inf)
     for body in np.flatnonzero(sides):
         wing = wings.labels[body]
         variances[wing] = DRAG_SIGMA**2
         if moves[body]:
-            turn, lever = (
-                wanted.turns[body] / layout.turns[body],
-                puzzle.centres[wing] - layout.shifts[body],
-            )
-            turns[wing], places[wing] = (
-                turn * puzzle.headings[wing],
-                wanted.shifts[body] + lever * turn,
-            )
+            turn = wanted.turns[body] / layout.turns[body]
+            lever = puzzle.centres[wing] - layout.shifts[body]
+            turns[wing] = turn * puzzle.headings[wing]
+            places[wing] = wanted.shifts[body] + lever * turn
             variances[wing] += abs(lever * DRAGS.turn_sigma) ** 2
     poses = PoseGuide(turns, np.cos(np.pi / 4), places, variances, CLUES.drag_reward)
     guidance = wings.guidance(builder.guidance(layout))._replace(poses=poses)

@@ -39,6 +39,7 @@ from pf_cad.stacking.order import storeys_in_order
 
 Solve = Callable[[Puzzle, Budget], list[Arrangement]]
 
+FAR = 20.0  # metres between two buildings, past which they no longer show on one sheet
 SEPARATE = "no door or wall joins it to the rest, so it is arranged as a building of its own"
 
 
@@ -181,7 +182,7 @@ def _solve_storey(
 
 
 def _apart(parts: Sequence[Survey], solved: list[Arrangement]) -> list[Arrangement]:
-    """Shift each building that was rearranged, if it came to lie on another."""
+    """Set each rearranged building beside the others, if it came to lie on one or far away."""
     boxes = [
         shapely.box(*shapely.total_bounds([polygon(piece) for piece in each.placed(part)]))
         for part, each in zip(parts, solved, strict=True)
@@ -195,13 +196,24 @@ def _apart(parts: Sequence[Survey], solved: list[Arrangement]) -> list[Arrangeme
         registered = sources and all(sources[p.source].registered for p in parts[number].pieces)
         anchored = parts[number].pinned or (stayed and (shares_file or registered))
         anchored = anchored or any(hint.pose for hint in parts[number].constraints)
-        if not anchored and np.sum(shapely.intersects(boxes[number], boxes)) > 1:
-            shift = Pose(x=shapely.total_bounds(boxes)[2] + PARKING_GAP - boxes[number].bounds[0])
-            boxes[number] = shapely.affinity.translate(boxes[number], shift.x)
+        is_far = number and not parts[number].starts and boxes[0].distance(boxes[number]) > FAR
+        if not anchored and (is_far or np.sum(shapely.intersects(boxes[number], boxes)) > 1):
+            boxes[number], shift = _beside(boxes[number], boxes[:number] + boxes[number + 1 :])
             moved = (replace(p, pose=p.pose.then(shift)) for p in each.placements)
             each = replace(each, placements=tuple(moved))
         result.append(each)
     return result
+
+
+def _beside(box: shapely.Polygon, others: list[shapely.Polygon]) -> tuple[shapely.Polygon, Pose]:
+    """A box in the first free place to the right of the first other, and the shift to there."""
+    (left, bottom, _, _), under = box.bounds, others[:1]
+    while under:
+        right = float(shapely.total_bounds(under)[2])
+        shift = Pose(right + PARKING_GAP - left, others[0].bounds[1] - bottom)
+        moved = shapely.affinity.translate(box, shift.x, shift.y)
+        under = [other for other in others if other.intersects(moved)]
+    return moved, shift
 
 
 def _solve_measured_first(

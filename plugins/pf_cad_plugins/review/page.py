@@ -1,5 +1,6 @@
 """A plan as the page draws it, in values that JSON can hold."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import Any
@@ -32,7 +33,7 @@ from pf_cad_plugins.review.frame import Frame
 POOR_CONFIDENCE = 0.5
 THINNEST_DRAWN = 0.04  # metres; a wall between centre lines has no thickness to click on
 MOST_CONTENT_POINTS = 300_000  # past which the page would be slow
-LISTED_TOGETHER = ("lock", "aside")  # kinds of hint
+LISTED_TOGETHER = {"lock": 2, "aside": 2, "place": 7}  # from so many hints in a row
 Json = dict[str, Any]
 
 
@@ -189,14 +190,15 @@ def _notes(notes: Iterable[Note], draft: Draft, titles: dict[str, str]) -> Itera
 
 
 def _hints(draft: Draft, survey: Survey) -> Iterator[Json]:
-    """The user's hints in words. A run of locks, or of rooms that were set aside, is one line."""
+    """The user's hints in words. A run of one kind, as a selection gives, is one line."""
     hints = draft.step.hints
 
-    def run_of(number: int) -> str | int:
-        return next((kind for kind in LISTED_TOGETHER if kind in hints[number]), number)
-
-    for _, run in groupby(range(len(hints)), run_of):
+    runs = []
+    for kind, run in groupby(range(len(hints)), lambda number: next(iter(hints[number]))):
         numbers = list(run)
+        is_one = len(numbers) >= LISTED_TOGETHER.get(kind, math.inf)
+        runs += [numbers] if is_one else [[number] for number in numbers]
+    for numbers in runs:
         tables = [hints[number] for number in numbers]
         rooms = [room for table in tables for room in rooms_in(table, survey)]
         yield {"numbers": numbers, "text": sentence_of(tables, survey), "rooms": rooms}

@@ -167,7 +167,7 @@ def test_two_buildings_are_each_arranged_and_lie_apart(solver):
     arrangement = pf_cad.arrange(survey, solver=solver)
     placed = arrangement.placed(survey)
     assert misfit(placed[:5], flat()) < 0.02 and misfit(placed[5:], cottage()) < 0.2
-    assert min(polygon(a).distance(polygon(b)) for a in placed[:5] for b in placed[5:]) > 1.9
+    assert 1.9 < min(polygon(a).distance(polygon(b)) for a in placed[:5] for b in placed[5:]) < 10
     assert "separate-building" in codes(arrangement) and "parked" not in codes(arrangement)
     assert min(each.confidence for each in arrangement.placements) > 0.5
     assert arrangement.status == "review"

@@ -1,11 +1,21 @@
 // Drawing the plan: rooms, walls, the storey below, overlaps, tapes and the ghosts of answers.
 
 import { byId, fill, lines, rings, svg } from "./dom.js";
-import { boundsOf, isShown, on, poseOf, shownQuestion, shownRooms, shownStorey, state } from "./state.js";
+import {
+  boundsOf,
+  isShown,
+  on,
+  poseOf,
+  shownQuestion,
+  shownRooms,
+  shownStorey,
+  state,
+} from "./state.js";
 
 const elements = new Map(); // of the rooms, which are kept so that they glide to their new places
 
-export const transformOf = ([x, y, angle]) => `translate(${x} ${y}) rotate(${(angle * 180) / Math.PI})`;
+export const transformOf = ([x, y, angle]) =>
+  `translate(${x} ${y}) rotate(${(angle * 180) / Math.PI})`;
 
 function picture(room) {
   const [left, bottom, right, top] = boundsOf(room.rings[0]);
@@ -32,7 +42,9 @@ function drawRoom(room) {
     image,
     svg("path", { class: "contents", d: lines(state.contents[room.id]?.lines ?? []) }),
     svg("path", { class: "edge", d: rings(room.rings) }),
-    room.openings.map((each) => svg("path", { class: `${each.kind} ${each.joined ? "joined" : ""}`, d: lines([each.ends]) })),
+    room.openings.map((each) =>
+      svg("path", { class: `${each.kind} ${each.joined ? "joined" : ""}`, d: lines([each.ends]) }),
+    ),
   );
 }
 
@@ -69,7 +81,9 @@ function drawRooms() {
   const here = (list) => list.filter((each) => isShown(each.room));
   fill(
     byId("marks"),
-    here(state.plan.overlaps).map((each) => svg("path", { class: "overlap", d: rings(each.rings) })),
+    here(state.plan.overlaps).map((each) =>
+      svg("path", { class: "overlap", d: rings(each.rings) }),
+    ),
     here(state.plan.tapes).map((each) => svg("path", { class: "tape", d: lines([each.ends]) })),
   );
 }
@@ -81,12 +95,18 @@ function markFocusable() {
 
 function drawWalls() {
   const asked = shownQuestion()?.answers[0].hint;
-  const isAsked = (wall) => asked?.thickness != null && wall.rooms.every((id) => asked.between.includes(id));
+  const isAsked = (wall) =>
+    asked?.thickness != null && wall.rooms.every((id) => asked.between.includes(id));
   const isLifted = (wall) => state.move && wall.rooms.some((id) => state.selection.has(id));
   const walls = state.plan.walls.filter((wall) => isShown(wall.rooms[0]) && !isLifted(wall));
   fill(
     byId("walls"),
-    walls.map((wall) => svg("path", { class: `wall ${wall.from} ${isAsked(wall) ? "asked" : ""}`, d: rings(wall.rings) })),
+    walls.map((wall) =>
+      svg("path", {
+        class: `wall ${wall.from} ${isAsked(wall) ? "asked" : ""}`,
+        d: rings(wall.rings),
+      }),
+    ),
   );
 }
 
@@ -94,12 +114,19 @@ function drawGhosts() {
   const question = shownQuestion();
   if (!question) return fill(byId("ghosts"));
   const ghost = ({ id, pose, named }) =>
-    svg("path", { class: named ? "" : "unnamed", d: rings(state.rooms.get(id).rings), transform: transformOf(pose) });
+    svg("path", {
+      class: named ? "" : "unnamed",
+      d: rings(state.rooms.get(id).rings),
+      transform: transformOf(pose),
+    });
   const isLine = "distance" in question.answers[0].hint;
   fill(
     byId("ghosts"),
-    question.marked.length && svg("path", { class: `asked ${isLine ? "line" : ""}`, d: lines([question.marked]) }),
-    question.answers.map((answer, number) => svg("g", { class: "ghost", "data-answer": number }, answer.ghosts.map(ghost))),
+    question.marked.length &&
+      svg("path", { class: `asked ${isLine ? "line" : ""}`, d: lines([question.marked]) }),
+    question.answers.map((answer, number) =>
+      svg("g", { class: "ghost", "data-answer": number }, answer.ghosts.map(ghost)),
+    ),
   );
 }
 

@@ -10,15 +10,31 @@ const GAP = 18; // pixels
 /** A labelled input for a length. A bare number is in the unit that stands beside it. */
 export function lengthField(label, isLarge, { value, placeholder } = {}) {
   const unit = state.plan.units[isLarge ? 1 : 0].name;
-  const input = html("input", { required: "", inputmode: "decimal", autocomplete: "off", value, placeholder });
+  const input = html("input", {
+    required: "",
+    inputmode: "decimal",
+    autocomplete: "off",
+    value,
+    placeholder,
+  });
   const element = html("label", { class: "field" }, html("span", {}, label), input, unit);
-  return { element, read: () => (/[a-z]/i.test(input.value) ? input.value : `${input.value.trim()} ${unit}`) };
+  return {
+    element,
+    read: () => (/[a-z]/i.test(input.value) ? input.value : `${input.value.trim()} ${unit}`),
+  };
 }
 
 export function choiceField(label, choices) {
   const input = html("input", { required: "", list: "choices", autocomplete: "off" });
-  const list = html("datalist", { id: "choices" }, choices.map((value) => html("option", { value })));
-  return { element: html("label", { class: "field" }, html("span", {}, label), input, list), read: () => input.value };
+  const list = html(
+    "datalist",
+    { id: "choices" },
+    choices.map((value) => html("option", { value })),
+  );
+  return {
+    element: html("label", { class: "field" }, html("span", {}, label), input, list),
+    read: () => input.value,
+  };
 }
 
 /** Ask for some fields, and send the hints that `hintsOf` makes of their values. */
@@ -40,7 +56,8 @@ export function ask([x, y], title, fields, hintsOf) {
     if (await sendHints(...hintsOf(...fields.map((field) => field.read())))) closeForm();
   };
   const [width, height] = viewSize();
-  const beside = (at, own, room) => `${Math.max(at + GAP + own < room ? at + GAP : at - GAP - own, 0)}px`;
+  const beside = (at, own, room) =>
+    `${Math.max(at + GAP + own < room ? at + GAP : at - GAP - own, 0)}px`;
   form.style.left = beside(x, form.offsetWidth, width);
   form.style.top = beside(y, form.offsetHeight, height);
   form.querySelector("input").focus();

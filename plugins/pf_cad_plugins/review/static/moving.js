@@ -3,7 +3,16 @@
 import { byId, fill, ICONS, lines, svg } from "./dom.js";
 import { raiseSelection } from "./drawing.js";
 import { isBusy, send, toast } from "./server.js";
-import { boundsOf, emit, isMovable, on, outlineOf, selectedRooms, state, titleOf } from "./state.js";
+import {
+  boundsOf,
+  emit,
+  isMovable,
+  on,
+  outlineOf,
+  selectedRooms,
+  state,
+  titleOf,
+} from "./state.js";
 import { toScreen } from "./viewport.js";
 
 const KNOB_RISE = 30; // pixels above the selection
@@ -22,7 +31,10 @@ export function lift() {
   }
   if (!state.move) {
     const [left, bottom, right, top] = boundsOf(outline());
-    const pivot = state.selection.size > 1 ? [(left + right) / 2, (bottom + top) / 2] : selectedRooms()[0].pose.slice(0, 2);
+    const pivot =
+      state.selection.size > 1
+        ? [(left + right) / 2, (bottom + top) / 2]
+        : selectedRooms()[0].pose.slice(0, 2);
     state.move = { pivot, shift: [0, 0], angle: 0 };
     raiseSelection();
     emit("lift");
@@ -37,7 +49,8 @@ export function moveBy(dx, dy, angle = 0) {
   emit("move");
 }
 
-export const pivotOnScreen = () => toScreen(state.move.pivot.map((each, axis) => each + state.move.shift[axis]));
+export const pivotOnScreen = () =>
+  toScreen(state.move.pivot.map((each, axis) => each + state.move.shift[axis]));
 
 export async function drop(exact = false) {
   if (!state.move || isBusy()) return;
@@ -51,7 +64,14 @@ function drawKnob() {
     "g",
     { class: "knob", transform: `translate(${(left + right) / 2} ${top - KNOB_RISE})` },
     svg("title", {}, "Drag to turn"),
-    svg("path", { d: lines([[[0, 0], [0, KNOB_RISE]]]) }),
+    svg("path", {
+      d: lines([
+        [
+          [0, 0],
+          [0, KNOB_RISE],
+        ],
+      ]),
+    }),
     svg("circle", { class: "reach", r: 22 }),
     svg("circle", { r: 12 }),
     svg("path", { d: ICONS.right, transform: "scale(.55) translate(-12 -12)" }),

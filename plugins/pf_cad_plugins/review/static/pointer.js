@@ -32,12 +32,15 @@ export function activate(element, at, adds) {
   if (state.tool === "strike" && room) return sendHints({ not_a_room: room });
   if (!["move", "select"].includes(state.tool) || element.closest(".knob")) return;
   if (state.move) return drop();
-  const isDouble = room && room === lastClick.room && performance.now() - lastClick.time < DOUBLE_CLICK;
+  const isDouble =
+    room && room === lastClick.room && performance.now() - lastClick.time < DOUBLE_CLICK;
   lastClick = { room, time: performance.now() };
   if (!room) return select([]);
   if (!adds && state.tool === "move") return isDouble ? selectWing(room) : select([room]);
   const { group } = state.rooms.get(room);
-  const others = [...state.selection].filter((id) => id !== room && !(group && state.rooms.get(id).group === group));
+  const others = [...state.selection].filter(
+    (id) => id !== room && !(group && state.rooms.get(id).group === group),
+  );
   select(state.selection.has(room) ? others : [...others, room]);
 }
 
@@ -65,7 +68,8 @@ function followTwo(before, now, other) {
 
 function followOne([x, y], now) {
   if (press.kind === "pan") pan(now[0] - x, now[1] - y);
-  if (press.kind === "box") fill(byId("handles"), svg("rect", { class: "marquee", ...boxOf(press.at, now) }));
+  if (press.kind === "box")
+    fill(byId("handles"), svg("rect", { class: "marquee", ...boxOf(press.at, now) }));
   if (!state.move) return;
   if (press.kind === "drag") moveBy((now[0] - x) / view.zoom, (y - now[1]) / view.zoom);
   if (press.kind === "turn") {
@@ -79,7 +83,12 @@ function followOne([x, y], now) {
 function selectInBox(corner) {
   const { x, y, width, height } = boxOf(press.at, corner);
   const isInside = ([u, v]) => u > x && u < x + width && v > y && v < y + height;
-  select([...state.selection, ...shownRooms().filter((room) => isInside(toScreen(room.pose))).map((room) => room.id)]);
+  select([
+    ...state.selection,
+    ...shownRooms()
+      .filter((room) => isInside(toScreen(room.pose)))
+      .map((room) => room.id),
+  ]);
 }
 
 plan.addEventListener("pointerdown", (event) => {
@@ -87,7 +96,14 @@ plan.addEventListener("pointerdown", (event) => {
   plan.setPointerCapture(event.pointerId);
   pointers.set(event.pointerId, pointOf(event));
   const under = document.elementsFromPoint(event.clientX, event.clientY);
-  if (pointers.size === 1) press = { element: event.target, under, at: pointOf(event), button: event.button, adds: event.shiftKey };
+  if (pointers.size === 1)
+    press = {
+      element: event.target,
+      under,
+      at: pointOf(event),
+      button: event.button,
+      adds: event.shiftKey,
+    };
   else if (press.kind !== "drag") press.kind = "pan";
 });
 
@@ -98,7 +114,8 @@ plan.addEventListener("pointermove", (event) => {
     state.previewed = number ? Number(number) : null;
     return emit("preview");
   }
-  if (!press.kind && Math.hypot(now[0] - before[0], now[1] - before[1]) < SLOP[event.pointerType]) return;
+  if (!press.kind && Math.hypot(now[0] - before[0], now[1] - before[1]) < SLOP[event.pointerType])
+    return;
   press.kind ??= kindOfDrag(press);
   pointers.set(event.pointerId, now);
   const other = [...pointers].find(([id]) => id !== event.pointerId);

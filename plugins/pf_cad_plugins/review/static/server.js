@@ -25,7 +25,9 @@ function veil(text) {
 
 async function request(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" } };
-  const response = await fetch(path, body && { ...post, body: JSON.stringify(body) }).catch(() => null);
+  const response = await fetch(path, body && { ...post, body: JSON.stringify(body) }).catch(
+    () => null,
+  );
   if (!response || response.status === 403) {
     veil(GONE);
     throw new Error(GONE);
@@ -47,7 +49,9 @@ async function adopt(plan) {
   const isHere = (question) => state.rooms.get(question.about[0]).storey === state.storey;
   state.question = Math.max(plan.questions.findIndex(isHere), 0);
   state.previewed = state.move = null;
-  state.selection = new Set([...state.selection].filter((id) => state.rooms.get(id)?.storey === state.storey));
+  state.selection = new Set(
+    [...state.selection].filter((id) => state.rooms.get(id)?.storey === state.storey),
+  );
   emit("plan");
   if (isStoreyGone) emit("storey");
 }

@@ -38,7 +38,10 @@ export function shownQuestion() {
 export function showStorey(name) {
   if (name === state.storey) return;
   state.storey = name;
-  state.question = Math.max(state.plan.questions.findIndex((each) => isShown(each.about[0])), 0);
+  state.question = Math.max(
+    state.plan.questions.findIndex((each) => isShown(each.about[0])),
+    0,
+  );
   select([]);
   emit("storey");
 }

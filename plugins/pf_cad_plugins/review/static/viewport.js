@@ -1,7 +1,15 @@
 // Pan and zoom: the map between the plan, with y up, and the screen's pixels.
 
 import { byId, fill } from "./dom.js";
-import { boundsOf, emit, lengthInWords, outlineOf, shownQuestion, shownRooms, state } from "./state.js";
+import {
+  boundsOf,
+  emit,
+  lengthInWords,
+  outlineOf,
+  shownQuestion,
+  shownRooms,
+  state,
+} from "./state.js";
 
 const MARGIN = 56; // pixels round a plan that is fitted
 const [LEAST_ZOOM, MOST_ZOOM, MOST_FITTED_ZOOM] = [1e-4, 1500, 110]; // pixels for each unit
@@ -20,7 +28,14 @@ export function pointOf(event) {
 }
 
 function apply() {
-  byId("world").setAttribute("transform", `matrix(${[view.zoom, 0, 0, -view.zoom, view.x, view.y]})`);
+  byId("world").setAttribute(
+    "transform",
+    `matrix(${[view.zoom, 0, 0, -view.zoom, view.x, view.y]})`,
+  );
+  byId("plan").style.setProperty(
+    "--door-width",
+    `${Math.min(Math.max(Math.round(view.zoom / 8), 2), 4)}px`,
+  );
   const isLarge = state.plan.scale > 0.1;
   const unit = state.plan.units[isLarge ? 1 : 0].metres;
   const most = ((SCALE_BAR / view.zoom) * state.plan.scale) / unit;
@@ -57,14 +72,18 @@ function frame(points, mostZoom) {
 
 function ghostPoints() {
   const ghosts = (shownQuestion()?.answers ?? []).flatMap((answer) => answer.ghosts);
-  return ghosts.filter((each) => each.named).flatMap((each) => outlineOf(state.rooms.get(each.id), each.pose));
+  return ghosts
+    .filter((each) => each.named)
+    .flatMap((each) => outlineOf(state.rooms.get(each.id), each.pose));
 }
 
 const wholeStorey = () => [...shownRooms().flatMap((room) => outlineOf(room)), ...ghostPoints()];
 
 function seenAmong(points) {
   const size = viewSize();
-  return points.filter((point) => toScreen(point).every((each, axis) => each > 0 && each < size[axis]));
+  return points.filter((point) =>
+    toScreen(point).every((each, axis) => each > 0 && each < size[axis]),
+  );
 }
 
 /** Show the whole storey, with the answers to the question. */
@@ -82,10 +101,16 @@ export function keepFitted() {
 
 /** Bring these points into view, if any is out of it. What is in view stays so. */
 export function reveal(points) {
-  if (seenAmong(points).length < points.length) frame([...points, ...seenAmong(wholeStorey())], view.zoom);
+  if (seenAmong(points).length < points.length)
+    frame([...points, ...seenAmong(wholeStorey())], view.zoom);
 }
 
 export function revealQuestion() {
   const question = shownQuestion();
-  if (question) reveal([...ghostPoints(), ...question.marked, ...question.answers.map((each) => each.anchor).filter(Boolean)]);
+  if (question)
+    reveal([
+      ...ghostPoints(),
+      ...question.marked,
+      ...question.answers.map((each) => each.anchor).filter(Boolean),
+    ]);
 }
