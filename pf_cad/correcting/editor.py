@@ -94,7 +94,8 @@ class Editor:
         if any(piece.storey != storey for piece in pieces):
             raise HintError("rooms on two storeys never move together; select those of one")
         placed = [room for room in draft.arrangement.placed(draft.survey) if room.storey == storey]
-        others = [room for room in placed if room.id not in ids | draft.survey.aside]
+        apart = ids | draft.survey.aside
+        others = [room for room in placed if room.id not in apart]
         dropped = [room.moved(motion) for room in placed if room.id in ids]
         under = covered(dropped, others)
         if held := [piece for piece in under if piece.id in draft.locked]:
@@ -107,8 +108,8 @@ class Editor:
 
     def locked(self, draft: Draft, rooms: Sequence[str]) -> Draft:
         """Hold rooms exactly where they are."""
-        pieces = self._with_groups(draft, rooms)
-        pieces = [piece for piece in pieces if piece.id not in draft.locked | draft.survey.aside]
+        held = draft.locked | draft.survey.aside
+        pieces = [piece for piece in self._with_groups(draft, rooms) if piece.id not in held]
         if not pieces:
             raise HintError("these are locked already, or set aside; select others")
         hints = self._less(draft.step.hints, ("place",), {piece.id for piece in pieces})
@@ -179,11 +180,10 @@ class Editor:
 
     def _starts(self, draft: Draft, survey: Survey) -> Iterator[Table]:
         confidence = {each.piece: each.confidence for each in draft.arrangement.placements}
-        left_out = draft.survey.aside | survey.aside | survey.pinned
-        pieces = [
-            p for p in survey.pieces if p.id in self.movable - left_out and p.id in confidence
-        ]
-        for piece in _one_of_each_group(pieces):
+        free = (
+            (confidence.keys() & self.movable) - draft.survey.aside - survey.aside - survey.pinned
+        )
+        for piece in _one_of_each_group([each for each in survey.pieces if each.id in free]):
             if piece.storey == draft.survey.piece(piece.id).storey:
                 chance = confidence[piece.id] and max(confidence[piece.id], LEAST_CONFIDENCE)
                 yield {**draft.pose_table("start", piece), "confidence": round(float(chance), 3)}

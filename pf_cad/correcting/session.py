@@ -47,17 +47,18 @@ class Session:
         self.settings, self._holds_all = settings, holds_all
 
         reading = reading_of(job.inputs, settings)
-        files = {path.name for path in reading.files if holds_all}
-        own = [s for s in reading.statements if s.file.endswith(CORRECTIONS) or s.file in files]
+        files = (CORRECTIONS, *(path.name for path in reading.files if holds_all))
+        own = [kind_of(each.table)[1] for each in reading.statements if each.file.endswith(files)]
+        given = [each for each in reading.statements if not each.file.endswith(files)]
         self._digests = {path: digest(path) for path in reading.survey.inputs}
         unsited = replace(settings, north=None, control=())
         self.editor = Editor(
-            reading._replace(statements=[s for s in reading.statements if s not in own], files=[]),
+            reading._replace(statements=given, files=[]),
             lambda survey: arrange_with(survey, unsited, alternatives=0),
             settings.only,
         )
-        tables = [kind_of(each.table)[1] for each in own]
-        starts = tuple(table for table in tables if "start" in table)
+        starts = tuple(table for table in own if "start" in table)
+        saved = Step("", tuple(table for table in own if "start" not in table), starts)
         self._lock = FileLock(f"{self._path}.lock", thread_local=False)
         try:
             self._lock.acquire(blocking=False)
@@ -65,9 +66,7 @@ class Session:
             cause = "another `pfcad review` is correcting it"
             raise OutputError(f"{job.output}: {cause}; use that one, or stop it") from error
         try:
-            self._journal = self._resumed(
-                Step("", tuple(t for t in tables if t not in starts), starts)
-            )
+            self._journal = self._resumed(saved)
         except BaseException:
             self._unlock()
             raise

@@ -210,10 +210,8 @@ def contents_of(survey: Survey, frame: Frame) -> Json:
     contents, left = {}, MOST_CONTENT_POINTS // len(owned)
     for piece, _, _, items in owned:
         assert piece
-        own, middle = (
-            [each for each in items if each.layer == "PFCAD-CONTENTS"],
-            frame.middle(piece),
-        )
+        own = [each for each in items if each.layer == "PFCAD-CONTENTS"]
+        middle = frame.middle(piece)
         strokes = [each for each in own if isinstance(each, Stroke)]
         count = int(np.searchsorted(np.cumsum([len(each.points) for each in strokes]), left))
         contents[piece.id] = {

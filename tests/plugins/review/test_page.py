@@ -188,7 +188,8 @@ def test_doors_and_rooms_are_added_struck_set_aside_and_locked(review):
     user.page.mouse.dblclick(*user.at("Living"))
     user.page.wait_for_selector("#selected h3:text('Kitchen')")
     user.press("l")
-    assert user.page.locator(".room.locked").count() == 2 and user.text("#status") == "Sure"
+    assert user.page.locator(".room.locked").count() == 2
+    assert user.text("#status") == "Sure", user.text("aside")
     rooms = user.saved()
     assert rooms.pop("Shed") and misfit(rooms.values(), flat()) < 0.02
 

@@ -158,7 +158,12 @@ export const COMMANDS = {
   all: {
     keys: ["Ctrl+a"],
     help: "Select the whole storey",
-    run: () => showRooms(shownRooms().map((room) => room.id)),
+    run: () =>
+      showRooms(
+        shownRooms()
+          .filter((room) => room.held !== "fixed")
+          .map((room) => room.id),
+      ),
   },
   lock: {
     keys: ["l"],

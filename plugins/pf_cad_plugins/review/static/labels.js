@@ -118,26 +118,21 @@ function badge(answer, number, size) {
   ];
   const words = answer.length == null ? said.filter(Boolean).join(" · ") : "Measure this";
   const [width, [x, y]] = [widthOf(words, "badge") + 18, toScreen(answer.anchor)];
-  // A ghost's middle is often a room's too, where that room is labelled and clicked.
-  const steps = [
-    [0, ghost ? 1.2 : 0],
-    [0, 1],
-    [0, -1],
-    [1, 0],
-    [-1, 0],
-    [0, 2],
-    [0, -2],
-    [1, 1],
-    [-1, 1],
-    [1, -1],
-    [-1, -1],
-  ];
-  const shifts = steps.map(([across, down]) => [
-    across * (width / 2 + 16),
-    down * (BADGE_HEIGHT + 4),
-  ]);
-  const [dx, dy] =
-    shifts.find((each) => take([x + each[0], y + each[1]], width, BADGE_HEIGHT, size)) ?? [];
+  const shifts = [0, 1, -1, 2, -2]
+    .flatMap((down) =>
+      [0, 1, -1].map((side) => [side * (width / 2 + 16), down * (BADGE_HEIGHT + 8)]),
+    )
+    .sort((one, other) => Math.hypot(...one) - Math.hypot(...other));
+  // A room is labelled and clicked in its middle, so a badge keeps off that if it can.
+  const middles = shownRooms().map((room) => toScreen(room.pose));
+  const isClear = ([across, down]) =>
+    middles.every(
+      ([u, v]) =>
+        Math.abs(x + across - u) > width / 2 + LINE ||
+        Math.abs(y + down - v) > BADGE_HEIGHT / 2 + LINE,
+    );
+  const isTaken = (shift) => take([x + shift[0], y + shift[1]], width, BADGE_HEIGHT, size);
+  const [dx, dy] = shifts.filter(isClear).find(isTaken) ?? shifts.find(isTaken) ?? [];
   if (dx === undefined) return null;
   const box = {
     x: -width / 2,
@@ -153,16 +148,15 @@ function badge(answer, number, size) {
       "data-answer": number,
       transform: `translate(${x + dx} ${y + dy})`,
     },
-    !ghost &&
-      svg("path", {
-        class: "leader",
-        d: lines([
-          [
-            [0, 0],
-            [-dx, -dy],
-          ],
-        ]),
-      }),
+    svg("path", {
+      class: "leader",
+      d: lines([
+        [
+          [0, 0],
+          [-dx, -dy],
+        ],
+      ]),
+    }),
     svg("rect", box),
     svg("text", {}, words),
   );
