@@ -227,8 +227,9 @@ def _body_poses(puzzle: Puzzle, layout: Layout, held: np.ndarray) -> list[Pose]:
         shift = puzzle.centres[root] - layout.shifts[root] * turn
         layout = layout.moved(main, turn, shift)
     corners = puzzle.bodies.wall_start * layout.turns[owners] + layout.shifts[owners]
+    tilt = _squaring_turn(puzzle, layout, main) if held.any() or puzzle.earlier else 1
     parked = {
-        component: _squaring_turn(puzzle, layout, layout.components == component)
+        component: _squaring_turn(puzzle, layout, layout.components == component) / tilt
         for component in dict.fromkeys(layout.components[~main].tolist())
     }
     layout = park_components(layout, corners, owners, parked, PARKING_GAP)

@@ -113,7 +113,7 @@ function badge(answer, number, size) {
   const ghost = answer.ghosts.find((each) => each.named);
   const said = [
     number + 1,
-    ghost ? `${[...titleOf(ghost.id)].slice(0, 14).join("")} here` : !number && "as shown",
+    ghost ? `${titleOf(ghost.id).replace(/(?<=^.{14}).{3,}/u, "…")} here` : !number && "as shown",
     answer.chance,
   ];
   const words = answer.length == null ? said.filter(Boolean).join(" · ") : "Measure this";
@@ -148,15 +148,16 @@ function badge(answer, number, size) {
       "data-answer": number,
       transform: `translate(${x + dx} ${y + dy})`,
     },
-    svg("path", {
-      class: "leader",
-      d: lines([
-        [
-          [0, 0],
-          [-dx, -dy],
-        ],
-      ]),
-    }),
+    (!ghost || Math.hypot(dx, dy) > 2 * BADGE_HEIGHT) &&
+      svg("path", {
+        class: "leader",
+        d: lines([
+          [
+            [0, 0],
+            [-dx, -dy],
+          ],
+        ]),
+      }),
     svg("rect", box),
     svg("text", {}, words),
   );
