@@ -158,6 +158,7 @@ class DragConfig(NamedTuple):
     work: float = 110_000  # for a large floor, whatever its size
     jump_cost: float = 6.0  # for each part of the plan that moves, though no gesture concerns it
     second_effort: float = 0.2  # for each building, once such a floor has been searched as a whole
+    sorted_out: float = 0.1  # the confidence from which a large floor is searched for blunders
     dropped_confidence: float = 0.6  # at least, for a room that lies where the user put it
     unsearched_confidence: float = 0.85  # at most, for a room that such a search has put right
 

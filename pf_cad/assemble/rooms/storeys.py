@@ -101,10 +101,11 @@ def _finished(
     for note in plan.notes:
         if note.code == "separate-building":
             buildings.append([survey.piece(room) for room in note.pieces if room not in parked])
+    # Blunders and the best measurement mean little while a large floor is still being sorted out.
+    is_unsorted = len(survey.starts) > PROBLEM.largest_home and plan.confidence < DRAGS.sorted_out
     for rooms in filter(None, buildings if polish else []):
-        plan = adjusted(
-            survey, plan, _measured(rooms, plan), budget.tolerance, is_best and not budget.is_over()
-        )
+        is_thorough = is_best and not is_unsorted and not budget.is_over()
+        plan = adjusted(survey, plan, _measured(rooms, plan), budget.tolerance, is_thorough)
     return side_by_side(survey, plan) if len(plan.storeys) > 1 else plan
 
 
