@@ -14,6 +14,7 @@ import uuid
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
@@ -185,6 +186,23 @@ def write_together(contents: dict[Path, bytes]) -> None:
 def _unwritable(path: Path, cause: str | None) -> OutputError:
     cure = "choose another place, or close it in other programs"
     return OutputError(f"{path}: cannot be written ({cause}); {cure}")
+
+
+@contextmanager
+def exclusive(lock: Path, refusal: str) -> Iterator[None]:
+    """A context that holds this lock file. Raises OutputError if another process has it."""
+    from filelock import FileLock, Timeout
+
+    try:
+        held = FileLock(lock, thread_local=False).acquire(blocking=False)
+    except Timeout as error:
+        raise OutputError(refusal) from error
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it on release instead
+                lock.unlink()
 
 
 def make_folder(folder: Path) -> None:

@@ -19,18 +19,17 @@ from pf_cad.files import checksum_of
 from pf_cad.model import (
     ROOM_TYPES,
     Arrangement,
-    Doubt,
     Hinge,
     Memo,
     Note,
     Opening,
     OpeningKind,
     Piece,
-    PlanMemo,
     Pose,
     Survey,
     Swing,
 )
+from pf_cad.pieces import Doubt, PlanMemo
 from pf_cad.pipeline.doubts import LASTING, RECURRING, first_points, hint_checksums, perimeter_of
 from pf_cad.strokes import Point
 

@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
 from pf_cad.batch.planning import INDEX, done_before, fingerprinted, own_report
 from pf_cad.batch.workers import run_locally, run_on_cluster
 from pf_cad.errors import OutputError
-from pf_cad.files import DRAFTS, check_output, read_bytes, sealed, write_atomically
+from pf_cad.files import DRAFTS, check_output, exclusive, read_bytes, sealed, write_atomically
 from pf_cad.pipeline.job import Job, Outcome, Settings
 
 LOCK = ".pfcad-batch.lock"
@@ -33,7 +32,8 @@ def run_batch(
     check_output(folder / INDEX, [], settings.force)
     if not settings.force:
         _refuse_another_batch(folder, inputs)
-    with _locked(folder):
+    cure = "wait for it, or write to another folder"
+    with exclusive(folder / LOCK, f"{folder}: another batch is writing here; {cure}"):
         for outcome in _outcomes(jobs, settings, workers, time_limit, scheduler):
             outcomes.append(outcome)
             yield outcome
@@ -51,23 +51,6 @@ def _refuse_another_batch(folder: Path, inputs: Path) -> None:
         if other.is_dir() and not other.samefile(inputs):
             cause = f"holds the batch of {other.resolve()}"
             raise OutputError(f"{folder}: {cause}; write to another folder, or add --force")
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    try:
-        lock = FileLock(folder / LOCK).acquire(blocking=False)
-    except Timeout as error:
-        cure = "wait for it, or write to another folder"
-        raise OutputError(f"{folder}: another batch is writing here; {cure}") from error
-    with lock:
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # Windows removes it on release instead
-                (folder / LOCK).unlink()
 
 
 def _outcomes(

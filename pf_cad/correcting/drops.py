@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import shapely
 
-from pf_cad.geometry import as_complex, as_pose, direction_of, polygon
+from pf_cad.geometry import as_complex, as_pose, covered_by, direction_of
 from pf_cad.model import Piece, Pose
 
 SQUARED_WITHIN = math.radians(12)  # of the plan's walls, for a drop to be set parallel to them
@@ -25,8 +24,4 @@ def squaring(dropped: Sequence[Piece], others: Sequence[Piece]) -> Pose:
 
 def covered(dropped: Sequence[Piece], others: Sequence[Piece]) -> list[Piece]:
     """Those of the others on which a dropped piece lies so far that both cannot be meant."""
-    own, under = (np.array([*map(polygon, each)], object) for each in (dropped, others))
-    first, second = shapely.STRtree(under).query(own, "intersects")
-    common = shapely.area(shapely.intersection(own[first], under[second]))
-    smaller = np.minimum(shapely.area(own[first]), shapely.area(under[second]))
-    return [others[number] for number in np.unique(second[common > COVERED_SHARE * smaller])]
+    return [others[number] for number in covered_by(dropped, others, COVERED_SHARE)]

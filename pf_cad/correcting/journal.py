@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ class Journal:
     """The history of one job's corrections."""
 
     inputs: list[str]  # the job's, relative to the journal's folder
-    steps: list[Step] = field(default_factory=lambda: [Step()])
+    steps: list[Step]
     current: int = 0  # the steps after it have been undone
     saved: int | None = 0  # the step that the job's file of corrections holds, if any does
 

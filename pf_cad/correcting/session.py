@@ -2,17 +2,23 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
-
 from pf_cad.correcting.editor import Draft, Editor
 from pf_cad.correcting.journal import Journal, Step, journal_file_for
 from pf_cad.errors import HintError, OutputError, counted
-from pf_cad.files import BLANK_SEAL, check_output, check_unchanged, digest, sealed, write_atomically
+from pf_cad.files import (
+    BLANK_SEAL,
+    check_output,
+    check_unchanged,
+    digest,
+    exclusive,
+    sealed,
+    write_atomically,
+)
 from pf_cad.hints.loading import CORRECTIONS, HINTS_VERSION, corrections_file_for, hints_file_for
 from pf_cad.hints.values import block_of, kind_of
 from pf_cad.pipeline.command_line import relative_path
@@ -59,17 +65,11 @@ class Session:
         )
         starts = tuple(table for table in own if "start" in table)
         saved = Step("", tuple(table for table in own if "start" not in table), starts)
-        self._lock = FileLock(f"{self._path}.lock", thread_local=False)
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout as error:
-            cause = "another `pfcad review` is correcting it"
-            raise OutputError(f"{job.output}: {cause}; use that one, or stop it") from error
-        try:
+        refusal = f"{job.output}: another `pfcad review` is correcting it; use that one, or stop it"
+        with ExitStack() as stack:
+            stack.enter_context(exclusive(Path(f"{self._path}.lock"), refusal))
             self._journal = self._resumed(saved)
-        except BaseException:
-            self._unlock()
-            raise
+            self._lock = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -77,7 +77,7 @@ class Session:
     def __exit__(self, *_: object) -> None:
         if not self.has_unsaved_work:
             self._path.unlink(missing_ok=True)
-        self._unlock()
+        self._lock.close()
 
     @property
     def draft(self) -> Draft:
@@ -177,11 +177,6 @@ class Session:
     def _keep(self, journal: Journal) -> None:
         journal.store(self._path)
         self._journal = journal
-
-    def _unlock(self) -> None:
-        with suppress(OSError):  # Windows removes it on release instead
-            Path(self._lock.lock_file).unlink()
-        self._lock.release()
 
 
 def _corrections_file(job: Job, settings: Settings) -> tuple[Path, bool]:

@@ -70,6 +70,15 @@ def polygon(piece: Piece) -> shapely.Polygon:
     return shapely.Polygon(piece.outline, piece.holes)
 
 
+def covered_by(covers: Sequence[Piece], pieces: Sequence[Piece], share: float) -> np.ndarray:
+    """The indices of the pieces that a cover overlaps by over this share of the smaller one."""
+    own, under = (np.array([*map(polygon, each)], object) for each in (covers, pieces))
+    first, second = shapely.STRtree(under).query(own, "intersects")
+    common = shapely.area(shapely.intersection(own[first], under[second]))
+    smaller = np.minimum(shapely.area(own[first]), shapely.area(under[second]))
+    return np.unique(second[common > share * smaller])
+
+
 def hull_of(points: np.ndarray) -> shapely.Polygon:
     """The convex hull of complex points.
 

@@ -11,16 +11,15 @@ from dataclasses import replace
 from pf_cad.files import checksum_of
 from pf_cad.model import (
     Arrangement,
-    Doubt,
     Note,
     Piece,
     Placement,
-    PlanMemo,
     Pose,
     Source,
     Survey,
     note_on,
 )
+from pf_cad.pieces import Doubt, PlanMemo
 from pf_cad.strokes import Point
 
 # Codes of notes. These are found again in a drawing for as long as their cause is in it.

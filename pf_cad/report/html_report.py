@@ -12,11 +12,10 @@ import shapely
 
 from pf_cad.files import BLANK_SEAL
 from pf_cad.geometry import ROOM_SIZE
-from pf_cad.model import SURE_CONFIDENCE, Pose, area_in_words, percent
+from pf_cad.model import Pose, area_in_words, grade_of, percent
 from pf_cad.report.json_report import Report
 
 STATUS_ORDER = ("failed", "review", "sure")
-POOR_CONFIDENCE = 0.5
 BETWEEN_FILES = 2.0  # metres
 MARGIN = 60  # centimetres
 MIN_FONT_SIZE = 14  # centimetres
@@ -110,9 +109,7 @@ class PlanView(NamedTuple):
 
 def _grade(piece: Report) -> str:
     """The CSS class that colours a piece by how sure its place is."""
-    if piece["confidence"] < POOR_CONFIDENCE:
-        return "poor"
-    return "fair" if piece["confidence"] < SURE_CONFIDENCE or piece["doubts"] else "good"
+    return grade_of(piece["confidence"], bool(piece["doubts"]))
 
 
 def arranged_view(report: Report) -> PlanView:

@@ -7,14 +7,14 @@ is only pfcad's guess, so it is no evidence. It gives the frame in which the dra
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 
 from pf_cad.assemble.common.frames import BROKEN_DRAG, DRAG_SIGMA, Anchors, drag_cost, fit_frame
 from pf_cad.assemble.common.problem import Layout, Problem
-from pf_cad.geometry import polygon
+from pf_cad.geometry import covered_by
 from pf_cad.hints.places import hinted_poses, with_groups
 from pf_cad.model import Pose
 
@@ -85,7 +85,7 @@ class EarlierPlan:
             is_drawn=is_drawn & (start.turns == problem.headings) & ~dragged,
         )
 
-    @property
+    @cached_property
     def unmet(self) -> np.ndarray:
         """The dragged bodies that the earlier plan has clearly elsewhere."""
         is_far = abs(self.start.shifts - self.wanted.shifts) > 2 * DRAG_SIGMA
@@ -165,9 +165,7 @@ class EarlierPlan:
         """The layout in the earlier plan's frame, with each symmetric body the same way up."""
         turn, shift, _, _ = self.frame(layout)
         layout = layout.moved(self.problem.main_component(layout), turn, shift)
-        step = 2 * np.pi / self.problem.bodies.symmetry
-        angles = np.round(np.angle(self.wanted.turns / layout.turns) / step) * step
-        return layout._replace(turns=layout.turns * np.exp(1j * angles * self.has_pose))
+        return self.problem.turned_towards(layout, self.wanted.turns, self.has_pose)
 
     def with_drops(self, layout: Layout) -> Layout:
         """The layout in which each dragged body that it parks lies where it was dropped."""
@@ -188,14 +186,11 @@ class EarlierPlan:
     def displaced(self) -> np.ndarray:
         """The bodies on which a dragged one was dropped, and which must make way."""
         problem, bodies = self.problem, self.problem.piece_bodies
-        poses = problem.poses(self.wanted)
-        pairs = zip(problem.survey.pieces, bodies.tolist(), strict=True)
-        shapes = np.array([polygon(piece.moved(poses[body])) for piece, body in pairs])
-        dropped = np.flatnonzero(self.unmet[bodies])
-        own, under = shapely.STRtree(shapes).query(shapes[dropped], "intersects")
-        common = shapely.area(shapely.intersection(shapes[dropped[own]], shapes[under]))
-        smaller = np.minimum(shapely.area(shapes[dropped[own]]), shapely.area(shapes[under]))
-        covered = np.isin(np.arange(problem.size), bodies[under[common > COVERED_SHARE * smaller]])
+        placed = problem.pieces_in(self.wanted)
+        dropped = list(compress(placed, self.unmet[bodies]))
+        covered = np.isin(
+            np.arange(problem.size), bodies[covered_by(dropped, placed, COVERED_SHARE)]
+        )
         return covered & ~self.dragged & ~problem.pinned
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pf_cad.geometry import as_pose
-from pf_cad.model import Pose, Survey
+from pf_cad.model import Piece, Pose, Survey
 
 
 class Layout(NamedTuple):
@@ -88,3 +88,16 @@ class Problem:
         """The pose that takes each body from where it was drawn to where a layout puts it."""
         turns = layout.turns / self.headings
         return list(map(as_pose, turns, (layout.shifts - self.centres * turns) * self.length_scale))
+
+    def pieces_in(self, layout: Layout) -> list[Piece]:
+        """Every piece of the survey, where a layout puts its body."""
+        poses, pairs = self.poses(layout), zip(self.survey.pieces, self.piece_bodies, strict=True)
+        return [piece.moved(poses[body]) for piece, body in pairs]
+
+    def turned_towards(
+        self, layout: Layout, targets: np.ndarray, bodies: np.ndarray | bool = True
+    ) -> Layout:
+        """The layout with these bodies as near to the target turns as their symmetries allow."""
+        step = 2 * np.pi / self.bodies.symmetry
+        angles = np.round(np.angle(targets / layout.turns) / step) * step
+        return layout._replace(turns=layout.turns * np.exp(1j * angles * bodies))

@@ -112,14 +112,14 @@ class Puzzle(Problem):
         """The plan that is being corrected or arranged again, if there is one."""
         return EarlierPlan.of(self)
 
-    @property
+    @cached_property
     def is_resumed(self) -> bool:
         """Whether this is a large floor with a plan to start from, which is only mended."""
         ids = {each.piece for each in self.survey.starts}
         started = sum(piece.id in ids for piece in self.survey.pieces)
         return self.setting == "large" and started > PROBLEM.started_share * self.size
 
-    @property
+    @cached_property
     def is_dragged(self) -> bool:
         """Whether a room of a plan has just been dragged, and a short search should do.
 

@@ -36,7 +36,7 @@ class Api:
     def prepare(self) -> None:
         """Arrange the plan, so that a job which has none fails at once."""
         with self._lock:
-            self._described()
+            _ = self._session.draft
 
     def close(self) -> None:
         """Wait for any gesture or save to finish, and serve no more."""

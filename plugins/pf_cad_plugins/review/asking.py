@@ -47,7 +47,6 @@ def _question(
         text = CORNER_QUESTIONS[first.kind].format(*(titles[room] for room in first.pieces))
     return {
         "text": text,
-        "rooms": question.pieces,
         "about": first.pieces,
         "marked": marked and frame.points(marked),
         "answers": [

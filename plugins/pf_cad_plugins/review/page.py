@@ -16,12 +16,12 @@ from pf_cad.hints.ids import corners_of, door_ids
 from pf_cad.hints.sentences import rooms_in, sentence_of, titles_of
 from pf_cad.model import (
     METRES_PER_UNIT,
-    SURE_CONFIDENCE,
     Note,
     Piece,
     Survey,
     area_in_words,
     as_drawn,
+    grade_of,
     percent,
 )
 from pf_cad.redraw import figures
@@ -30,7 +30,6 @@ from pf_cad.strokes import Label, Stroke
 from pf_cad_plugins.review.asking import describe_questions, with_titles
 from pf_cad_plugins.review.frame import Frame
 
-POOR_CONFIDENCE = 0.5
 THINNEST_DRAWN = 0.04  # metres; a wall between centre lines has no thickness to click on
 MOST_CONTENT_POINTS = 300_000  # past which the page would be slow
 LISTED_TOGETHER = {"lock": 2, "aside": 2, "place": 7}  # from so many hints in a row
@@ -95,14 +94,11 @@ def _rooms(
     survey, doubts = draft.survey, draft.arrangement.doubts
     sides = (side for joint in draft.arrangement.joints for side in (joint.first, joint.second))
     joined = {(side.piece, side.opening) for side in sides}
-    held = dict.fromkeys((h.pieces[0] for h in survey.constraints if h.kind == "place"), "placed")
-    held |= dict.fromkeys(draft.locked, "locked") | dict.fromkeys(survey.pinned, "pinned")
+    held = dict.fromkeys(draft.locked, "locked") | dict.fromkeys(survey.pinned, "pinned")
     held |= dict.fromkeys(survey.aside, "aside")
     held |= dict.fromkeys(placed.keys() - session.editor.movable, "fixed")
     for piece, placement in zip(survey.pieces, draft.arrangement.placements, strict=True):
         middle, pose, ids = frame.middle(piece), frame.pose(piece, placement.pose), door_ids(piece)
-        is_doubted = placement.confidence < SURE_CONFIDENCE or piece.id in doubts
-        grade = "poor" if placement.confidence < POOR_CONFIDENCE else "fair"
         yield {
             "id": piece.id,
             "name": titles[piece.id],
@@ -123,7 +119,7 @@ def _rooms(
             ],
             "picture": piece.picture is not None,
             "space": _space(frame.points(placed[piece.id].outline), pose[:2]),
-            "grade": grade if is_doubted else "good",
+            "grade": grade_of(placement.confidence, piece.id in doubts),
             "confidence": percent(placement.confidence),
             "accuracy": placement.accuracy,
             "area": area_in_words(polygon(piece).area, piece.kind),

@@ -94,11 +94,7 @@ class Clues:
         if any(clue.name == "places" for clue in clues):  # symmetric bodies cannot prove headings
             clues = [*self.by_name.get("headings", ()), *clues]
         targets = guidance_of(list(dict.fromkeys(clues)), layout).poses.turns
-        if not len(targets):
-            return layout
-        step = 2 * np.pi / self.puzzle.bodies.symmetry
-        angles = np.round(np.angle(targets / layout.turns) / step) * step
-        return layout._replace(turns=layout.turns * np.exp(1j * angles))
+        return self.puzzle.turned_towards(layout, targets) if len(targets) else layout
 
     def notes(self, layout: Layout, mates: np.ndarray) -> list[Note]:
         """A note that says which clues the layout bears out, if it bears out any."""

@@ -175,8 +175,7 @@ def kept_joints(puzzle: Puzzle, earlier: EarlierPlan) -> PairClue:
     That plan sums up a long search, which a short one should not undo. A wing that moves as a whole
     keeps all its joints but one.
     """
-    poses, bodies = puzzle.poses(earlier.start), puzzle.piece_bodies.tolist()
-    placed = [piece.moved(poses[n]) for piece, n in zip(puzzle.survey.pieces, bodies, strict=True)]
+    placed = puzzle.pieces_in(earlier.start)
     meets = facing_openings(shapes_of(placed), DRAGS.joint_slack)[puzzle.openings, None]
     owners = puzzle.opening_bodies
     trust = (earlier.steady * (DRAGS.least_trust + earlier.confidence))[owners]

@@ -14,7 +14,7 @@ import {
 
 const elements = new Map(); // of the rooms, which are kept so that they glide to their new places
 
-export const transformOf = ([x, y, angle]) =>
+const transformOf = ([x, y, angle]) =>
   `translate(${x} ${y}) rotate(${(angle * 180) / Math.PI})`;
 
 function picture(room) {
