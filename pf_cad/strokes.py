@@ -37,6 +37,8 @@ class Stroke:
     width: float = 0.0  # of the pen, where that is part of the drawing
     hidden: bool = False  # whether it, or its layer, is switched off
     elevation: float = 0.0  # of its first point
+    weight: float = 0.0  # in millimetres, of the pen that it is printed with; 0 if not stated
+    colour: str = ""  # any text that is the same for strokes of one colour
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,8 @@ class Label:
     position: Point  # should lie in the room that it names
     layer: str = ""
     hidden: bool = False
+    height: float = 0.0  # of its letters; 0 if not known
+    angle: float = 0.0  # of its lines, in radians counter-clockwise from the x axis
 
 
 def layers_of(strokes: Iterable[Stroke], labels: Iterable[Label]) -> dict[str, str]:
