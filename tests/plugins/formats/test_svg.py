@@ -10,6 +10,7 @@ import pf_cad
 from flats import codes, drawing, flat, inside, misfit, saved, scatter, summary
 from pf_cad import Pose
 from pf_cad.geometry import polygon
+from pf_cad_plugins.formats.svg.reader import read_drawing
 
 NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
 PAGE = 'width="100mm" height="100mm" viewBox="0 0 100 100"'
@@ -197,3 +198,22 @@ def test_bad_svg_gets_one_line(pfcad, svg, out, tmp_path):
         (line,) = result.output.splitlines()
         assert result.exit_code == 1 and "plan.svg" in line and cause in line
     assert "write it as 1:100" in pfcad("inspect", svg(""), "--scale", "big").output
+
+
+def test_pens_fills_and_lettering(svg):
+    content = (
+        '<g color="red" font-size="2" transform="scale(2)">'
+        '<rect width="9" height="9" stroke="currentColor" stroke-width=".25"/>'
+        '<rect width="9" height="9" fill="#00f"/><rect width="9" height="9" fill="none"/>'
+        '<text transform="rotate(-90)"><tspan x="-20" y="10" font-size="2em">Hall</tspan></text>'
+        '<text x="5" y="5" text-anchor="middle" dominant-baseline="central">WC</text></g>'
+    )
+    read = read_drawing(svg(content), None)
+    assert [(each.style, each.colour, round(each.weight, 3)) for each in read.strokes] == [
+        ("line", "#ff0000", 0.5),
+        ("fill", "#0000ff", 0),
+        ("line", "", 0),
+    ]
+    turned, centred = ((*each.position, each.height, each.angle) for each in read.labels)
+    assert turned == pytest.approx((17.12, -32, 5.76, np.pi / 2))
+    assert centred == pytest.approx((10, -10, 2.88, 0))

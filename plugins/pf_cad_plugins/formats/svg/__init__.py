@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pf_cad.drawing import Drawing
-from pf_cad.hooks import Option, Options, Reader, Writer, hookimpl
+from pf_cad.hooks import Options, Reader, Writer, hookimpl
 from pf_cad.model import Arrangement, Note, Survey
 from pf_cad.overlay import CLEAN, OVERLAY_OPTIONS
+from pf_cad_plugins.common.paper import SCALE
 
 FORMAT = "svg"
-SCALE = Option("scale", "The scale that an SVG is drawn to, such as 1:100.")
 
 
 def _read(paths: Sequence[Path], options: Options) -> Drawing:

@@ -3,19 +3,24 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import svgelements
 from svgelements import Close, Line, Matrix, Move
+from tinycss2.color3 import parse_color
 
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError, describe, naming
 from pf_cad.hints import hint_layer
 from pf_cad.limits import DEEPEST_NESTING, MOST_ENTITIES
 from pf_cad.memos import read_memo
+from pf_cad.model import METRES_PER_UNIT
 from pf_cad.strokes import NESTING, Label, Point, Stroke, Style
+from pf_cad_plugins.common.paper import scale_ratio
 from pf_cad_plugins.formats.svg.coordinates import (
     HORIZONTAL,
     SHAPES,
@@ -38,11 +43,15 @@ from pf_cad_plugins.formats.svg.document import (
 from pf_cad_plugins.formats.svg.new_elements import is_overlay, overlay_in
 from pf_cad_plugins.formats.svg.records import MEMO, OWNER, RECORD, SCALE, read_record
 from pf_cad_plugins.formats.svg.styles import Styles
+from pf_cad_plugins.formats.svg.text import USUAL_FONT_SIZE, font_size, lettering, text_of
 
 INKSCAPE_LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 GROUPS = {"g", "a", "svg", "switch"}
 ANCHORED = {"text", "flowRoot", "image", "foreignObject"}  # read as one point
-INHERITED = ("stroke", "stroke-width", "stroke-dasharray", "visibility")
+INHERITED = (
+    *("stroke", "stroke-width", "stroke-dasharray", "visibility"),
+    *("fill", "color", "font-size", "text-anchor", "dominant-baseline"),
+)
 CURVE_STEPS = 12  # for each Bezier curve, and each quarter turn of an arc
 QUARTER_TURN = 1.6  # radians, rounded up
 _NUMBER = re.compile(r"[-+]?(?:\d*\.\d+|\d+\.?|nan|inf)(?:e[-+]?\d+)?", re.IGNORECASE)
@@ -57,7 +66,7 @@ def read_drawing(path: Path, scale: str | float | None) -> Drawing:
     tracer = _Tracer(root)
     try:
         unit = paper_unit(root)
-        tracer.run()
+        tracer.run(unit)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except Exception as error:  # svgelements has no one error for geometry that makes no sense
@@ -73,21 +82,13 @@ def read_drawing(path: Path, scale: str | float | None) -> Drawing:
         tuple(tracer.labels),
         paper_unit=unit,
         on_paper=root.get("width", "").strip().lower().endswith(("mm", "cm", "in", "pt", "pc")),
-        scale=unit * _scale_ratio(str(scale), path) if scale else pixels(root.get(SCALE)) or None,
+        scale=unit * scale_ratio(scale, path) if scale else pixels(root.get(SCALE)) or None,
         y_down=True,
         records=tuple(read_record(each, name, path) for each, name in named if each.get(RECORD)),
         memos=memos,
         overlay_layers=frozenset(each.getparent().get("class") for each in overlay_in(root, ())),
         owners=tuple((name, each.get(OWNER)) for each, name in named if each.get(OWNER)),
     )
-
-
-def _scale_ratio(scale: str, path: Path) -> float:
-    """The 100 of a scale that is written as 1:100, 1/100 or 100."""
-    found = re.fullmatch(r"\s*(?:1\s*[:/]\s*)?([1-9]\d*(?:\.\d+)?)\s*", scale)
-    if not found:
-        raise InputError(f"{path}: --scale {scale} is no scale; write it as 1:100")
-    return float(found[1])
 
 
 class _Context(NamedTuple):
@@ -114,10 +115,14 @@ class _Tracer:
         self._styles = Styles(root)
         self._sizes: dict[Element, int] = {}
         self._root = root
+        self._mm_per_unit = 0.0  # of paper
 
-    def run(self) -> None:
-        """Trace the whole document, unless it expands to too many elements."""
-        root = self._root
+    def run(self, unit: float) -> None:
+        """Trace the whole document, unless it expands to too many elements.
+
+        `unit` is the metres of paper in one of its units.
+        """
+        root, self._mm_per_unit = self._root, unit / METRES_PER_UNIT["mm"]
         if self._expanded_size(root, 0) > MOST_ENTITIES:
             raise InputError(
                 f"expands to over {MOST_ENTITIES} elements; delete what is not the plan"
@@ -144,7 +149,11 @@ class _Tracer:
 
     def _properties(self, element: Element, inherited: dict[str, str]) -> dict[str, str]:
         found = {name: inherited[name] for name in INHERITED if name in inherited}
-        return found | self._styles.of(element)
+        own = self._styles.of(element)
+        if "font-size" in own:
+            outer = float(inherited.get("font-size", USUAL_FONT_SIZE))
+            own["font-size"] = str(font_size(own["font-size"], outer))
+        return found | own
 
     def _trace(self, element: Element, outer: _Context, is_used: bool = False) -> None:
         tag = tag_of(element)
@@ -192,38 +201,62 @@ class _Tracer:
                 (each for each in element.iter() if tag_of(each) and each.get("x")), element
             )
             x, y = (length(located.get(name), name, context.size) for name in "xy")
-            (position,) = _mapped([(x, y)], context.matrix)
             if tag in ("text", "flowRoot"):
-                self.labels.append(Label(entity, _text(element), position, layer, hidden))
+                label = Label(entity, text_of(element), (x, y), layer, hidden)
+                self.labels.append(self._placed(label, element, context))
             else:
-                self.strokes.append(Stroke(entity, (position,), layer, style="mark", hidden=hidden))
+                anchor = _mapped([(x, y)], context.matrix)
+                self.strokes.append(Stroke(entity, anchor, layer, style="mark", hidden=hidden))
             return
         stroked = properties.get("stroke", "none") != "none"
         dashed = properties.get("stroke-dasharray", "none") not in ("none", "0")
         style: Style = "dashed" if stroked and dashed else "line"
+        paint = properties["stroke"] if stroked else properties.get("fill", "black")
+        is_fill = not stroked and paint != "none" and tag != "line"
+        colour = _colour(paint, properties.get("color", "black"))
         width = length(properties.get("stroke-width"), "stroke-width", context.size, 1)
         width = width * math.sqrt(abs(context.matrix.determinant)) if stroked else 0.0
         for points, closed in _subpaths(element, properties, context.size):
             mapped = _mapped(points, context.matrix)
-            self.strokes.append(
-                Stroke(entity, mapped, layer, closed, context.block, style, width, hidden)
+            stroke = Stroke(
+                entity,
+                mapped,
+                layer,
+                closed,
+                context.block,
+                "fill" if is_fill and len(points) > 2 else style,
+                width,
+                hidden,
+                weight=width * self._mm_per_unit,
+                colour=colour,
             )
+            self.strokes.append(stroke)
+
+    def _placed(self, label: Label, element: Element, context: _Context) -> Label:
+        """A label that stands at its element's anchor, moved to its middle and onto the page."""
+        properties, m = context.properties, context.matrix
+        if not (element.text or "").strip():  # its first span holds the text, and styles it
+            span = next((each for each in element if tag_of(each) == "tspan"), None)
+            properties = properties if span is None else self._properties(span, properties)
+        (x, y), (height, right, down) = label.position, lettering(label.text, properties)
+        (middle,) = _mapped([(x + right, y + down)], m)
+        height *= math.hypot(m.c, m.d)
+        return replace(label, position=middle, height=height, angle=math.atan2(m.b, m.a) + 0.0)
+
+
+@lru_cache(maxsize=256)
+def _colour(paint: str, current: str) -> str:
+    """A paint as "#rrggbb". A gradient or a pattern keeps its reference, and "none" is empty."""
+    if paint == "none" or paint.startswith("url("):
+        return paint.removeprefix("none")
+    colour = parse_color(current if paint.lower() == "currentcolor" else paint)
+    if not isinstance(colour, tuple):
+        return paint
+    return "#" + "".join(f"{round(255 * min(max(part, 0), 1)):02x}" for part in colour[:3])
 
 
 def _mapped(points: list[Point], m: Matrix) -> tuple[Point, ...]:
     return tuple((m.a * x + m.c * y + m.e, m.b * x + m.d * y + m.f) for x, y in points)
-
-
-def _text(element: Element) -> str:
-    """The text of an element, in which a child with a position of its own starts a new line."""
-    text = element.text or ""
-    for child in element:
-        if tag := tag_of(child):
-            if tag == "flowPara" or child.get("y") or child.get("dy"):
-                text += "\n"
-            text += _text(child)
-        text += child.tail or ""
-    return text.strip()
 
 
 def _subpaths(

@@ -10,10 +10,11 @@ import tinycss2
 
 from pf_cad_plugins.formats.svg.document import Element, tag_of
 
-# Properties that may be given as attributes, and that bear on where or whether a line is drawn.
+# Properties that may be given as attributes, and that bear on how lines and text are drawn.
 PRESENTATION = (
     *("stroke", "stroke-width", "stroke-dasharray", "visibility", "display", "opacity"),
     *("transform-origin", "transform-box", "clip-path", "mask"),
+    *("fill", "color", "font-size", "text-anchor", "dominant-baseline"),
 )
 
 
