@@ -129,6 +129,10 @@ class Reader(Extension):
 
     `companion(claimed, other)` says whether a file or folder that lies beside a claimed file, and
     is named like it, only repeats it and is to be skipped.
+
+    `holds_plan(path)` is for a format of prints and letters, such as PDF. It says whether a file
+    that only lies in a folder is a plan at all, and raises InputError if it cannot be read. Even a
+    plan is skipped if the job has drawings in other formats, since it may be a print of them.
     """
 
     suffixes: tuple[str, ...]  # in lower case, with the dot
@@ -139,6 +143,7 @@ class Reader(Extension):
     companion: Callable[[Path, Path], bool] = lambda claimed, other: False
     last_resort: bool = False  # skip its files in a folder with other inputs, as for site photos
     stands_in: bool = False  # skip a file beside another input of its name, as for a panorama
+    holds_plan: Callable[[Path], bool] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ goes, before it spends the time or memory, and raises an InputError.
 
 __all__ = [
     "DEEPEST_NESTING",
+    "MOST_CONTENT_BYTES",
     "MOST_ENTITIES",
     "MOST_FRAGMENTS",
     "MOST_PIXELS",
@@ -21,7 +22,8 @@ __all__ = [
 MOST_FILE_BYTES = 200_000_000  # of one input
 MOST_FILES = 50_000  # in one job's folder and its subfolders
 MOST_ENTITIES = 1_000_000  # in one file, with its blocks and `use` elements expanded
-DEEPEST_NESTING = 32  # of blocks, or of `use` elements
+DEEPEST_NESTING = 32  # of blocks, of `use` elements, or of the forms of a PDF
+MOST_CONTENT_BYTES = 75_000_000  # of the pages of one PDF, unpacked and with their forms expanded
 MOST_XML_ENTITIES = 100  # declared in one XML file
 MOST_ROOMS = 5000  # in one job
 MOST_TOLERANCE, MOST_SURVEY_ERROR = 2.0, 0.09  # metres; more is most likely meant in mm or cm

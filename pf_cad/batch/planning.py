@@ -31,6 +31,7 @@ from pf_cad.pipeline.format_detection import (
     why_unread,
 )
 from pf_cad.pipeline.job import Job, Outcome, Settings
+from pf_cad.pipeline.prints import skipped_in_batch
 from pf_cad.pipeline.read import hints_files
 from pf_cad.pipeline.registry import installed
 from pf_cad.pipeline.write import report_paths
@@ -55,6 +56,8 @@ def plan_batch(folder: Path, outputs: Path, suffix: str) -> tuple[list[Job], dic
                 readers[path] = reader
         except PfcadError:
             jobs[path] = [path]  # it will fail, and say why
+    prints = skipped_in_batch(readers, [path for path in jobs if path.is_dir()])
+    readers = {path: reader for path, reader in readers.items() if path not in prints}
     copies = companions(readers, paths)
     for path in copies:
         readers.pop(path, None)
@@ -67,6 +70,8 @@ def plan_batch(folder: Path, outputs: Path, suffix: str) -> tuple[list[Job], dic
     stems = {base_name(path) for path in used}
 
     def may_hold_a_room(path: Path) -> bool:
+        if path in prints and path not in copies:
+            return prints[path].is_doubtful
         is_explained = is_hidden(path) or path.is_dir() or path in copies or path in readers
         return not is_explained and base_name(path) not in stems and bool(why_unread(path))
 

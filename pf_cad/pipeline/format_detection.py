@@ -12,6 +12,7 @@ from pf_cad.files import contents_of, is_hidden, is_untouched, read_bytes, seal_
 from pf_cad.hooks import Reader
 from pf_cad.limits import MOST_FILE_BYTES
 from pf_cad.model import Note
+from pf_cad.pipeline.prints import OWN, skipped_in_job
 from pf_cad.pipeline.registry import blaming, installed
 
 HEAD_BYTES = 65536  # what a reader is shown when it is asked to claim a file
@@ -57,12 +58,16 @@ def claim_job(inputs: Sequence[Path]) -> JobFiles:
             continue
         if not (reader := reader_for(path, notes)):
             continue
-        if path.stat().st_size > MOST_FILE_BYTES:
+        if reader.holds_plan and path not in named:
+            readers[path] = reader  # it is looked into below, and never fails the job there
+        elif path.stat().st_size > MOST_FILE_BYTES:
             raise InputError(f"{path}: is over {MOST_FILE_BYTES // 10**6} MB; split or purge it")
-        if path not in named and is_untouched(path):
+        elif path not in named and is_untouched(path):
             ignored[path] = "pfcad wrote it"
         else:
             readers[path] = reader
+    prints = skipped_in_job(readers, named)
+    readers = {path: reader for path, reader in readers.items() if path not in prints}
     for path, main in companions(readers, names).items():
         if not (path in named and path in readers):
             inside = [p for p in names if p.is_relative_to(path)] if path.is_dir() else [path]
@@ -74,11 +79,18 @@ def claim_job(inputs: Sequence[Path]) -> JobFiles:
         spare = (p for p, reader in readers.items() if reader.last_resort and p not in named)
         ignored = dict.fromkeys(spare, "the job has drawings") | ignored
     readers = {path: reader for path, reader in readers.items() if path not in ignored}
+    prints = {path: skip for path, skip in prints.items() if path not in ignored}
     if not readers:
         where = ", ".join(map(str, inputs))
         cure = _known_formats() + installed().failures()
+        for path, skip in prints.items():
+            if skip != OWN:
+                cure = f"{path.name} was skipped, as {skip.reason}"
         raise InputError(f"{where}: holds no drawing, other than pfcad's own; {cure}")
+    ignored |= {path: skip.reason for path, skip in prints.items()}
     ledger = _account_of_files(names, readers.keys(), hints, ignored)
+    for path in (path for path, skip in prints.items() if skip.is_doubtful):
+        ledger.question([names[path]], ignored[path], code=SKIPPED)
     return JobFiles(group_claims(readers), names, ledger, notes)
 
 
