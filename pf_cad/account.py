@@ -84,7 +84,7 @@ def account_notes(survey: Survey) -> Iterator[Note]:
                 yield Note(entry.code, f"{item}: skipped, as {entry.reason}", is_doubt)
             continue
         layers = layers_in(entry.source)
-        shown = [f"{e} on {layers[e]}" if e in layers else e for e in entry.items[:MAX_LISTED]]
+        shown = [f"{e} on {layers[e]}" if layers.get(e) else e for e in entry.items[:MAX_LISTED]]
         cause = f"{entry.noun} that {entry.reason}: {', '.join(shown)}"
         if len(entry.items) > MAX_LISTED:
             cause += f" and {len(entry.items) - MAX_LISTED} more"

@@ -70,7 +70,8 @@ def undrawn_notes(survey: Survey, skip: Collection[int]) -> Iterator[Note]:
         drawn = _items_by_entity(source) if marks else {}
         lost = [s for s in marks if _is_shown(s) and s.entity not in drawn and not s.block]
         if lost:
-            listed = ", ".join(f"{s.entity} on {s.layer}" for s in lost[:MAX_LISTED])
+            names = (f"{s.entity} on {s.layer}" if s.layer else s.entity for s in lost[:MAX_LISTED])
+            listed = ", ".join(names)
             cause = f"{len(lost)} of its entities cannot be drawn in this format ({listed})"
             yield Note("not-redrawn", f"{source.name}: {cause}", review=True)
 
