@@ -1,15 +1,14 @@
 """Which ways might be up in a mesh, and the storeys that it then has."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
-from scipy.signal import find_peaks
 from trimesh import Trimesh
 
 from pf_cad.recognise.units import Clue, Units, likeliest_units
-from pf_cad_plugins.formats.meshes.storey import FLAT, Storey
+from pf_cad_plugins.formats.meshes.levels import storey_spans
+from pf_cad_plugins.formats.meshes.storey import Storey
+from pf_cad_plugins.formats.meshes.walls import WORKTOP
 
 AXES = {
     sign + name: axis * (-1 if sign else 1)
@@ -25,15 +24,14 @@ SAME_NORMAL, NEAR_NORMAL, OTHER_NORMAL = 0.97, 0.94, 0.9
 MAX_SKEW, MAX_USUAL_SKEW = 0.15, 0.5
 # In log-odds:
 Y_OR_Z_BONUS, USUAL_AXIS_BONUS, BOTTOM_HEAVY_BONUS = 3.0, 1.0, 3.0
+FURNITURE_BONUS = 4.0
 SKEW_COST, IMPERIAL_COST = 6.0, 3.0
 # In metres:
-USUAL_HEIGHT, LOWEST_STOREY = 2.6, 1.9
+USUAL_HEIGHT, LOWEST_STOREY, TALLEST_HOME = 2.6, 1.9, 3.5
+SEAT = 0.3  # the height of the lowest
 SLAB = 0.2  # by which a floor or a ceiling may lie outside its storey
-# For the histogram of level faces by height:
-BINS = 200
-MIN_PEAK = 0.45  # of the highest, for a floor or a ceiling
-WALL_QUANTILES = 0.01, 0.97  # by area, at which the walls begin and end
-FULL_STOREY = 0.7  # of the tallest
+
+SOME_FURNITURE = 1.0  # square metres, which speak half as loudly as a roomful
 
 
 class Orientation(NamedTuple):
@@ -62,6 +60,7 @@ def likely_orientations(
             orientation = _orientation(mesh, name, direction, given, stated)
             cost = orientation.misfit + SKEW_COST * skew - _custom_bonus(name, direction, usual)
             cost -= _bottom_heaviness(orientation.storeys[0])
+            cost -= min(furnishing(orientation.storeys[0]), 0)
             found.append(orientation._replace(cost=cost))
     return sorted(found, key=lambda orientation: orientation.cost)
 
@@ -83,6 +82,19 @@ def _bottom_heaviness(storey: Storey) -> float:
     low = storey.flat_area(-SLAB, storey.top / 2)
     high = storey.flat_area(storey.top / 2, storey.top + SLAB)
     return BOTTOM_HEAVY_BONUS * (low - high) / (low + high + 1e-9)
+
+
+def furnishing(storey: Storey) -> float:
+    """The log-odds that a storey is upright, by the level faces between its floor and ceiling.
+
+    Seats, beds and tables stand on the floor, and nothing like them hangs from the ceiling. A very
+    tall storey is more often a room on its side, whose walls' bumps only look like furniture.
+    """
+    reach = min(WORKTOP, storey.top / 2)
+    low = storey.flat_area(SEAT, reach)
+    high = storey.flat_area(storey.top - reach, storey.top - SEAT)
+    odds = FURNITURE_BONUS * (low - high) / (low + high + SOME_FURNITURE)
+    return odds if storey.top < TALLEST_HOME else min(odds, 0)
 
 
 def _candidates(mesh: Trimesh) -> dict[str, tuple[np.ndarray, float]]:
@@ -133,13 +145,11 @@ def _orientation(
     east = AXES["x" if abs(up[0]) < 0.9 else "y"]
     east = (east - up * (east @ up)) / np.linalg.norm(east - up * (east @ up))
     axes = np.array([east, np.cross(up, east), up])  # right-handed, so that no plan is mirrored
-    gaps = _level_gaps(mesh, up)
-    tallest = max(top - floor for floor, top in gaps)
-    spans = [(floor, top) for floor, top in gaps if top - floor >= FULL_STOREY * tallest]
+    spans, gaps = storey_spans(mesh, axes)
     height = Clue("rooms are {} high", float(np.median(np.diff(spans))), USUAL_HEIGHT, spread=0.25)
     units = likeliest_units(given, stated, height)
     scale = units.metres
-    low = [gap for gap in gaps if gap not in spans and (gap[1] - gap[0]) * scale > LOWEST_STOREY]
+    low = [(floor, top) for floor, top in gaps if (top - floor) * scale > LOWEST_STOREY]
     storeys, low_storeys = (
         [Storey(mesh, axes, scale, floor, (top - floor) * scale) for floor, top in each]
         for each in (spans, low)
@@ -148,23 +158,3 @@ def _orientation(
     if units.name in ("in", "ft"):
         misfit += IMPERIAL_COST
     return Orientation(name, storeys, low_storeys, units, misfit)
-
-
-def _level_gaps(mesh: Trimesh, up: np.ndarray) -> list[tuple[float, float]]:
-    """The bottom and top of each gap between floors, ceilings and the ends of the walls."""
-    heights, areas = (mesh.vertices @ up)[mesh.faces], mesh.area_faces
-    flat = abs(mesh.face_normals @ up) > FLAT
-    weights = np.where(flat, 0, areas) + 1e-9 * areas  # of the walls, and never all zero
-    low, high = (
-        np.quantile(ends, share, weights=weights, method="inverted_cdf")
-        for ends, share in zip((heights.min(1), heights.max(1)), WALL_QUANTILES, strict=True)
-    )
-    middles, size = heights.mean(1), max(high - low, 1e-9)
-    bins = np.linspace(low - 0.05 * size, high + 0.05 * size, BINS + 1)
-    profile = uniform_filter1d(np.histogram(middles, bins, weights=areas * flat)[0], 3)
-    levels = [low, high]
-    for peak in find_peaks(profile, height=MIN_PEAK * profile.max() + 1e-12, distance=5)[0]:
-        near = flat & (abs(middles - bins[peak : peak + 2].mean()) < 2 * (bins[1] - bins[0]))
-        if near.any():
-            levels.append(np.average(middles[near], weights=areas[near]))
-    return list(pairwise(sorted(map(float, levels))))

@@ -1,68 +1,89 @@
-"""From a region's stepped contour to straight walls, each fitted to the mesh's own points."""
+"""A room's outline, as a choice among the cells into which its walls' lines cut the plan.
 
-from itertools import pairwise
-from typing import NamedTuple
+This is cell-complex labelling (Oesau and others 2014; Mura and others 2014). A choice gains the
+area that it shares with the room's rough region. It pays for any other area, for edges along which
+no wall was seen, and for corners. So blobs, holes and furniture leave no mark on it.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
+from scipy import sparse
+from scipy.optimize import linprog
 
-from pf_cad.geometry import as_complex, as_pairs, unit
+from pf_cad.geometry import as_complex, as_pairs
 from pf_cad.model import Ring
+from pf_cad.recognise.polygonise import NARROWEST_ROOM
+from pf_cad_plugins.formats.meshes.grid import SMALLEST_HOLE
+from pf_cad_plugins.formats.meshes.regions import Region
+from pf_cad_plugins.formats.meshes.walls import (
+    COLUMN,
+    SUPPORTED,
+    TOLERANCES,
+    Wall,
+    main_direction,
+)
 
 # In metres:
-NEAR = 0.12  # from the contour to its wall
-ROUGHNESS = 0.04  # of a scanned wall
-SHORTEST_WALL = 0.1
-NARROWEST_GAP, THICKEST_JAMB = 0.45, 0.5
-STRAIGHTNESS = 0.002  # by which the result is simplified
+EXTENSION = 2.5  # of a wall's line past its ends, in a closed room
+PARTITION = 0.15  # half the width of the widest slot in a region that is surely a wall
+FRINGE = 0.4  # of a region, which may be only the scan's flaws
+CORNER_SLACK = 0.1  # by which a wall may end before or after the one that it meets
+STRAIGHTNESS = 0.002  # by which a model's outline is simplified
+# Costs, in metres of edge along which nothing was seen. For a square metre:
+REGION_GAIN, CORE_GAIN = 0.9, 1.5  # the second is added inside the FRINGE
+OPEN_GAIN = 0.5  # added in an open region, whose edge is where the scan ends
+OUTSIDE_COST, UNSCANNED_COST, NEIGHBOUR_COST, PARTITION_COST = 1.5, 0.25, 3.0, 6.0
+EDGE_COST = 0.02  # for a metre of any edge
+CORNER_COSTS = 0.004, 0.3  # for one corner: in an exact model, and in a rough scan
+MAX_CORNER_COST = 0.06  # for each square metre of the room, so that a cupboard pays for its own
+OPEN_CORNER_FACTOR = 2.0  # so that a guess is a simple shape
+SECOND_TRY = 0.2  # on the cost of corners, if it left too little of a room
+MIN_FITTED = 0.6  # the share of a region that its rooms should cover
 # In degrees: the most that a curve turns at one step, and how near to 90 or 45 a true corner is.
 CURVE_STEP, SQUARE_SLACK, MITRE_SLACK = 25, 10, 3
 MAX_ODD_CORNERS = 4
+CROSSWISE = 0.5  # the sine of the least angle at which a wall ends on another
 
 
-class Wall(NamedTuple):
-    """A straight stretch of an outline, between two complex points."""
-
-    start: complex
-    end: complex
-
-
-def straightened(contour: np.ndarray, tree: KDTree) -> shapely.LinearRing:
-    """A contour as straight walls: simplified by Douglas-Peucker, and fitted by least squares.
-
-    `tree` holds the points of the walls. Where it has none, the outline runs straight across.
-    """
-    points = as_complex(tree.data)
-    distances, nearest = tree.query(as_pairs(contour))
-    on_walls = _without_jambs(points[nearest[distances < np.median(distances) + ROUGHNESS / 2]])
-    rough = shapely.LinearRing(as_pairs(contour)).simplify(ROUGHNESS)
-    on_walls = np.roll(on_walls, -abs(on_walls - on_walls.mean()).argmax())  # from a sure corner
-    path = shapely.LineString(as_pairs(np.r_[on_walls, on_walls[0]]))
-    corners = as_complex(shapely.get_coordinates(path.simplify(ROUGHNESS, preserve_topology=False)))
-    walls = [
-        _fitted(Wall(*ends), points, tree)
-        for ends in pairwise(corners)
-        if abs(ends[1] - ends[0]) > SHORTEST_WALL
+def fit_outlines(
+    region: Region, neighbours: shapely.Geometry, walls: list[Wall], tolerance: float
+) -> list[shapely.Polygon]:
+    """The polygons that best explain a region by these walls: most often one, and perhaps none."""
+    if not walls:
+        return []
+    frame = _box(region.shape, main_direction(walls), region.margin)
+    walls = [*walls, *_guessed_walls(region, walls)]
+    reach = 2 * abs(frame[2] - frame[0]) if region.kind == "open" else EXTENSION
+    ends = [w.start + w.along * np.array([-reach, w.length + reach]) for w in walls]
+    box = shapely.Polygon(as_pairs(frame))
+    lines = shapely.linestrings(np.array([as_pairs(each) for each in ends]))
+    noded = shapely.union_all([*lines, box.exterior])
+    cells = shapely.get_parts(shapely.polygonize(shapely.get_parts(noded)))
+    cells = shapely.orient_polygons(cells[shapely.intersects(box, shapely.point_on_surface(cells))])
+    corner_cost = float(np.interp(tolerance, TOLERANCES, CORNER_COSTS))
+    if region.kind == "open":
+        corner_cost *= OPEN_CORNER_FACTOR
+    corner_cost = min(corner_cost, MAX_CORNER_COST * region.shape.area)
+    gains = _gains(cells, region, neighbours)
+    for cost in (corner_cost, corner_cost * SECOND_TRY):
+        chosen = cells[_minimiser(gains, *_boundary_terms(cells, walls, lines, cost))]
+        if shapely.area(chosen).sum() > MIN_FITTED * region.shape.area:
+            break
+    slack = tolerance / 2 if tolerance > TOLERANCES[0] else STRAIGHTNESS
+    return [
+        shapely.Polygon(
+            _simplified(part.exterior, slack),
+            [
+                _simplified(e, slack)
+                for e in part.interiors
+                if shapely.Polygon(e).area > SMALLEST_HOLE
+            ],
+        )
+        for part in shapely.get_parts(shapely.union_all(chosen))
+        if part.area > NARROWEST_ROOM**2
     ]
-    number = 0
-    while len(walls) > 3 and number < len(walls):
-        before, wall = walls[number - 1], walls[number]
-        if _are_in_line(before, wall):
-            walls[number - 1] = _fitted(Wall(before.start, wall.end), points, tree)
-            del walls[number]
-        else:
-            number += 1
-    corners = np.array(
-        [corner for n, wall in enumerate(walls) for corner in _junction(walls[n - 1], wall)]
-    )
-    if len(corners) < 3:
-        return rough
-    shape = shapely.Polygon(as_pairs(corners)).buffer(0)
-    area = shapely.Polygon(rough).area
-    shape = max(shapely.get_parts(shape), key=lambda part: part.area, default=shape)
-    is_faithful = abs(shape.area - area) < NEAR * rough.length
-    return shape.exterior.simplify(STRAIGHTNESS) if is_faithful else rough
 
 
 def is_ragged(outline: Ring) -> bool:
@@ -75,54 +96,105 @@ def is_ragged(outline: Ring) -> bool:
     return bool(is_odd.sum() > MAX_ODD_CORNERS)
 
 
-def _without_jambs(points: np.ndarray) -> np.ndarray:
-    """The points round a room, less those on the jambs of doorways that have no lintel.
+def _box(shape: shapely.Polygon, along: complex, margin: float) -> np.ndarray:
+    """The four corners of the box round a shape that lies in this direction."""
+    local = as_complex(shapely.get_coordinates(shape)) / along
+    x = local.real.min() - margin, local.real.max() + margin
+    y = local.imag.min() - margin, local.imag.max() + margin
+    return along * (np.array([x[0], x[1], x[1], x[0]]) + 1j * np.repeat(y, 2))
 
-    A room ends at its walls' faces, and not halfway through them.
+
+def _guessed_walls(region: Region, walls: list[Wall]) -> Iterator[Wall]:
+    """Lines with no support, which can close a room: round its region, and across free ends."""
+    starts, alongs = (np.array(each) for each in list(zip(*walls, strict=True))[:2])
+    lengths = np.array([wall.length for wall in walls])
+    for wall in walls:
+        seen = np.flatnonzero(wall.support > SUPPORTED)
+        for end in wall.start + wall.along * COLUMN * np.r_[seen[:1], seen[-1:] + 1]:
+            local = (end - starts) / alongs
+            meets = (abs(local.imag) < CORNER_SLACK) & (abs((wall.along / alongs).imag) > CROSSWISE)
+            if not (meets & (abs(local.real - lengths / 2) < lengths / 2 + EXTENSION)).any():
+                yield Wall(end, 1j * wall.along, np.zeros(0))
+    if region.kind == "open":
+        box = _box(region.shape, main_direction(walls), 0)
+        for corner, side in zip(box, np.roll(box, -1) - box, strict=True):
+            yield Wall(corner, side / abs(side), np.zeros(0))
+
+
+def _gains(cells: np.ndarray, region: Region, neighbours: shapely.Geometry) -> np.ndarray:
+    """What each cell gains by being part of the room."""
+
+    def overlaps(shape: shapely.Geometry) -> np.ndarray:
+        shapely.prepare(shape)
+        areas = shapely.area(cells) * shapely.contains(shape, cells)
+        cut = shapely.intersects(shape, cells) & (areas == 0)
+        areas[cut] = shapely.area(shapely.intersection(cells[cut], shape))
+        return areas
+
+    inside = overlaps(region.shape)
+    gains = REGION_GAIN * inside + CORE_GAIN * overlaps(region.shape.buffer(-FRINGE, 2))
+    gains -= NEIGHBOUR_COST * overlaps(neighbours)
+    if region.kind == "open":
+        return gains + OPEN_GAIN * inside - UNSCANNED_COST * (shapely.area(cells) - inside)
+    filled = region.shape.buffer(PARTITION, 2).buffer(-PARTITION, 2)
+    slots = (overlaps(filled) - inside).clip(0)
+    return gains - OUTSIDE_COST * (shapely.area(cells) - inside) - PARTITION_COST * slots
+
+
+def _boundary_terms(
+    cells: np.ndarray, walls: list[Wall], lines: np.ndarray, corner_cost: float
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """A (terms, cells) matrix, and what each term costs if it is not 0 for a choice of cells.
+
+    An edge's term is the cell on its left less that on its right. A corner's is the term of the
+    edge that reaches it along a line, less that of the edge that goes on.
     """
-    kept = np.ones(len(points), bool)
-    for gap in np.flatnonzero(abs(np.roll(points, -1) - points) > NARROWEST_GAP):
-        ahead = np.roll(np.arange(len(points)), -gap - 1)
-        along, jambs = unit(points[ahead[0]] - points[gap]), []
-        for side in (ahead, ahead[::-1]):
-            local = (points[side] - points[side[0]]) / along
-            run = side[: np.argmax(abs(local.real) > ROUGHNESS / 2)]
-            jambs.append((run, abs(local.imag[: len(run)])))
-        depth = min(depths.max(initial=0) for _, depths in jambs)
-        if depth < THICKEST_JAMB:
-            for run, depths in jambs:
-                kept[run[depths < depth - 0.005]] = False
-    return points[kept]
+    rings, owners = shapely.get_rings(cells, return_index=True)
+    pairs, ring = shapely.get_coordinates(rings, return_index=True)
+    corners, numbers = np.unique(as_complex(pairs), return_inverse=True)
+    is_side = ring[:-1] == ring[1:]
+    tails, heads, cell = numbers[:-1][is_side], numbers[1:][is_side], owners[ring[:-1][is_side]]
+    middles = shapely.points(as_pairs((corners[tails] + corners[heads]) / 2))
+    line = np.full(len(cell), len(walls))  # the last stands for the frame
+    side, nearest = shapely.STRtree(lines).query_nearest(middles, 1e-6, all_matches=False)
+    line[side] = nearest
+    alongs = np.array([*(wall.along for wall in walls), np.exp(1j)])[line]
+    is_forward = ((corners[heads] - corners[tails]) / alongs).real > 0
+    keys = np.where(is_forward, [tails, heads, line], [heads, tails, line])
+    (tails, heads, line), edge = np.unique(keys, axis=1, return_inverse=True)
+    edges = sparse.csr_array((np.where(is_forward, 1.0, -1.0), (edge, cell)))
+    costs = abs(corners[heads] - corners[tails]) * (1 + EDGE_COST)
+    for number, wall in enumerate(walls):
+        own = line == number
+        low, high = (((corners[e[own]] - wall.start) / wall.along).real for e in (tails, heads))
+        costs[own] -= wall.supported_length(low, high)
+    joint = np.unique(
+        np.r_[heads, tails] * (len(walls) + 1) + np.r_[line, line], return_inverse=True
+    )[1]
+    count = np.arange(len(line))
+    turns = sparse.csr_array((np.repeat([1.0, -1.0], len(line)), (joint, np.r_[count, count])))
+    # Each corner ends two lines.
+    costs = np.r_[costs.clip(0), np.full(turns.shape[0], corner_cost / 2)]
+    return sparse.vstack([edges, turns @ edges], format="csr"), costs
 
 
-def _fitted(wall: Wall, points: np.ndarray, tree: KDTree) -> Wall:
-    """The wall fitted to the points beside it, by least squares within a narrowing band."""
-    middle = (wall.start + wall.end) / 2
-    along = unit(wall.end - wall.start)
-    half = abs(wall.end - wall.start) / 2
-    near = points[tree.query_ball_point((middle.real, middle.imag), half + NEAR)]
-    clear_of_corners = max(half - 1.5 * ROUGHNESS, half / 3)
-    for reach in (1.3 * ROUGHNESS, ROUGHNESS, 0.8 * ROUGHNESS):
-        local = (near - middle) / along
-        own = local[(abs(local.imag) < reach) & (abs(local.real) < clear_of_corners)]
-        if len(own) < 4 or np.ptp(own.real) < half / 2:
-            break
-        slope, offset = np.polyfit(own.real, own.imag, 1)
-        middle, along = middle + 1j * offset * along, along * unit(1 + 1j * slope)
-    return Wall(middle - half * along, middle + half * along)
+def _minimiser(gains: np.ndarray, terms: sparse.csr_array, costs: np.ndarray) -> np.ndarray:
+    """The mask x that minimises `costs @ abs(terms @ x) - gains @ x`, by rounding a linear program.
+
+    The dual is solved, since it has only one constraint for each cell.
+    """
+    count = len(gains)
+    result = linprog(
+        np.r_[np.zeros(len(costs)), np.ones(count)],
+        A_ub=-sparse.hstack([terms.T, sparse.eye_array(count)]),
+        b_ub=-gains,
+        bounds=np.r_[np.c_[-costs, costs], np.tile([0, np.inf], (count, 1))],
+    )
+    return -result.ineqlin.marginals > 0.49 if result.success else gains > 0
 
 
-def _are_in_line(before: Wall, after: Wall) -> bool:
-    path = shapely.LineString(as_pairs(np.array([*before, *after])))
-    return len(path.simplify(ROUGHNESS / 2).coords) <= 2
-
-
-def _junction(before: Wall, after: Wall) -> list[complex]:
-    """Where two walls cross; or, if that is far off, a step from one to the other."""
-    start, end = ((point - before.start) / (before.end - before.start) for point in after)
-    if abs(end.imag - start.imag) > 1e-9:
-        crossing = after.start + (after.end - after.start) * start.imag / (start.imag - end.imag)
-        detour = max(abs(crossing - before.end), abs(crossing - after.start))
-        if detour < abs(after.start - before.end) + 2 * NEAR:
-            return [crossing]
-    return [before.end, after.start]
+def _simplified(ring: shapely.LinearRing, slack: float) -> shapely.LinearRing:
+    """A ring without the points that lie along its edges, wherever it starts."""
+    points = as_complex(shapely.get_coordinates(ring)[:-1])
+    points = np.roll(points, -abs(points - points.mean()).argmax())  # from a sure corner
+    return shapely.LinearRing(as_pairs(points)).simplify(slack)
