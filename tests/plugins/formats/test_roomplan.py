@@ -42,6 +42,13 @@ def test_a_captured_room_is_not_mirrored(tmp_path, encoding):
     assert (survey.pieces[0].type, survey.pieces[0].storey, survey.notes) == ("kitchen", None, ())
 
 
+def test_a_sliver_of_an_opening_is_noted_and_raises_no_doubt(tmp_path):
+    capture = roomplan(ell()) | {"openings": [surface(0, 0.03)]}
+    survey = pf_cad.read(written(tmp_path / "a.json", capture))
+    assert_alike(*survey.pieces, ell())
+    assert "ignored" in codes(survey) and not doubts(survey)
+
+
 def test_one_capture_of_a_flat_gives_its_rooms_as_one_body(tmp_path):
     rooms = flat(wall=0)
     survey = pf_cad.read(written(tmp_path / "a.json", roomplan(*rooms)))

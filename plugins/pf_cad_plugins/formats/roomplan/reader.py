@@ -45,6 +45,7 @@ CURVED = Note(
 )
 # In metres:
 HIGHEST_STEP, LOWEST_PASSAGE = 0.6, 1.3  # past either, a gap in a wall is a hatch
+NARROWEST_OPENING = 0.1  # RoomPlan leaves slivers where an opening turns a corner
 ON_OUTLINE = 0.05
 WIDEST_LEFTOVER = 1.0  # of a floor outside its rooms
 
@@ -67,7 +68,7 @@ def read_capture(path: Path) -> Survey:
         pieces, contents = list[Piece](), list[np.ndarray]()
         for level, storey in zip(levels, storey_names(levels), strict=True):
             rooms, lines = _rooms(level, len(pieces), ledger)
-            rooms, strays = with_openings_accounted(rooms, _openings(level), ledger)
+            rooms, strays = with_openings_accounted(rooms, _openings(level, ledger), ledger)
             pieces += [replace(room, storey=storey) for room in rooms]
             contents += lines + strays
         if not pieces:
@@ -168,11 +169,14 @@ def _account_for_structure(structure: Fields, pieces: list[Piece], ledger: Ledge
                 ledger.ignore([item], "repeat those of its rooms")
 
 
-def _openings(level: Level) -> dict[str, Opening]:
+def _openings(level: Level, ledger: Ledger) -> dict[str, Opening]:
     """A level's openings, by item. A hatch is no way through, so it counts as a window."""
     found = {}
     for key, kind in OPENINGS.items():
         for item, surface in level.lists[key].items():
+            if surface["dimensions"][0] < NARROWEST_OPENING:
+                ledger.ignore([item], "are slivers, too narrow for a door or window")
+                continue
             sill, height = bottom_of(surface) - level.floor, surface["dimensions"][1]
             is_hatch = (sill > HIGHEST_STEP and key == "openings") or height < LOWEST_PASSAGE
             found[item] = Opening(
