@@ -121,3 +121,23 @@ def test_a_partition_that_the_outline_leaves_out_needs_review(read):
     survey = read((shell(STUDY) + sheet).apply_transform(Y_UP))
     assert shapely.area(polygon(survey.pieces[0])) == pytest.approx(20, abs=0.1)
     assert doubts(survey) == {"not-a-room"}
+
+
+@pytest.mark.parametrize(
+    "thing",
+    [(2.4, 0, 2.25, 2.7, 4, 2.6), (1, 3.65, 1.5, 4, 4, 2.3), (1, 3.4, 0, 3, 4, 2.3)],
+    ids=["beam", "wall cupboard", "tall wardrobe"],
+)
+def test_what_stands_above_the_doors_is_not_always_a_wall(read, thing):
+    survey = read(scan(STUDY, furniture=[thing]))
+    assert_alike(*survey.pieces, STUDY.moved(TURN), 0.05)
+
+
+def test_an_attic_ends_at_its_knee_wall(read):
+    mesh = shell(STUDY).subdivide_to_size(0.2)
+    mesh.vertices[:, 2] = np.minimum(mesh.vertices[:, 2], 1 + 0.8 * (4 - mesh.vertices[:, 1]))
+    assert_alike(*read(mesh.apply_transform(Y_UP)).pieces, STUDY, 0.02)
+
+
+def test_a_mesh_of_an_object_is_no_sure_room(read):
+    assert doubts(read(trimesh.creation.icosphere(radius=1.4)))

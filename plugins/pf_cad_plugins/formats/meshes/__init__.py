@@ -1,9 +1,9 @@
 """Meshes of scanned or modelled rooms.
 
 `orientation` finds which way is up, `levels` the floors, and `storey` cuts the mesh into sections.
-`regions` segments those into rough rooms. `walls` finds lines in the sections, `outline` builds
-each room from them, and `openings` finds the holes in its walls. `rooms` puts these together, and
-`account` says what needs review.
+`regions` segments those into rough rooms, with `overhead` to see past beams and cupboards. `walls`
+finds lines in the sections, `outline` builds each room from them, and `openings` finds the holes in
+its walls. `rooms` puts these together, and `account` says what needs review.
 """
 
 from collections.abc import Sequence

@@ -15,6 +15,7 @@ from pf_cad_plugins.formats.meshes.storey import ABOVE_DOORS, EYE_LEVEL, ROW, St
 # In metres:
 MAX_SPARE_WALL = 4.0  # that may stand outside the rooms; a further room would have more
 MAX_INNER_WALL = 1.5  # that may stand inside a room, as columns do
+MAX_ROUGHNESS = 0.03  # about three times that of a poor scan
 CLEAR_OF_WALLS = 0.35  # from a room's outline to what stands inside it
 
 MIN_SCANNED_FLOOR = 0.6  # the share of a room in which floor or furniture was seen
@@ -38,6 +39,8 @@ def account_for_storey(storey: Storey, rooms: list[Piece], plan: Plan, ledger: L
     if storey.top < ABOVE_DOORS:
         reason = "end below the lintels, so rooms with a wide gap between them may be read as one"
         ledger.question(level, reason, code="not-a-room")
+    elif storey.roughness > MAX_ROUGHNESS:
+        ledger.question(level, "have walls too uneven to be measured", code="unclosed")
     else:
         ledger.use(level)
     grid = Grid.covering(np.r_[storey.sections.points, *(as_complex(e.outline) for e in rooms)])

@@ -17,7 +17,8 @@ Span = tuple[float, float]  # a bottom and a top
 
 BINS, PEAK_WIDTH = 200, 9
 MIN_PEAK, MIN_FLOOR = 0.45, 0.1  # of the highest peak: to part storeys, and to be a floor at all
-MIN_CEILING, ABOVE_HEADS = 0.6, 0.3  # of the highest peak; and of the height up to the heads
+SURE_PEAK = 0.8  # of the highest peak, for a floor that may have two sides
+MAX_IMBALANCE = 0.5  # of a joint's area, by which its faces up and down differ
 WALL_QUANTILES = 0.01, 0.97  # by area, at which the walls begin and end
 FULL_STOREY = 0.7  # of the tallest
 FURNITURE_HEIGHTS = 0.1, 0.75  # of the space above it
@@ -40,7 +41,8 @@ def storey_spans(mesh: Trimesh, axes: np.ndarray) -> tuple[list[Span], list[Span
     faces = np.union1d(faces, np.flatnonzero(mesh.area_faces > mesh.area / MAX_FACES * 10))
     corners = np.asarray(mesh.vertices)[mesh.faces[faces]] @ axes.T  # (faces, 3, 3)
     areas = mesh.area_faces[faces]
-    flat = abs(mesh.face_normals[faces] @ axes[2]) > FLAT
+    rises = mesh.face_normals[faces] @ axes[2]
+    flat = abs(rises) > FLAT
     weights = np.where(flat, 0, areas) + 1e-9 * areas  # of the walls, and never all zero
     ends = corners[..., 2].min(1), corners[..., 2].max(1)
     low, high = (
@@ -48,6 +50,7 @@ def storey_spans(mesh: Trimesh, axes: np.ndarray) -> tuple[list[Span], list[Span
         for each, share in zip(ends, WALL_QUANTILES, strict=True)
     )
     levels = _levels(corners[..., 2].mean(1), areas * flat, low, high)
+    levels = [each for each in levels if not _is_joint(each, corners, areas * rises, high - low)]
     slabs = [each for each in levels if each.strength > MIN_PEAK]
     gaps = list(pairwise(sorted([low, high, *(each.height for each in slabs)])))
     tallest = max(top - floor for floor, top in gaps)
@@ -60,7 +63,7 @@ def storey_spans(mesh: Trimesh, axes: np.ndarray) -> tuple[list[Span], list[Span
             ]
             free = [e for e in levels if e.height > max(ceilings, default=-np.inf)]
             bottom = _true_floor((floor, top), free, corners, areas)
-            spans.insert(0, (bottom, _true_top((floor, top), slabs, high)))
+            spans.insert(0, (bottom, top))
     rest = [gap for gap in gaps if not any(floor <= np.mean(gap) <= top for floor, top in spans)]
     return spans, rest
 
@@ -80,11 +83,16 @@ def _levels(heights: np.ndarray, areas: np.ndarray, low: float, high: float) -> 
     return levels
 
 
-def _true_top(span: Span, slabs: list[Level], high: float) -> float:
-    """The top of a span, which may be only the heads of the openings in thick walls."""
-    bottom, top = span
-    is_weak = any(each.height == top and each.strength < MIN_CEILING for each in slabs)
-    return high if is_weak and 0 < high - top < ABOVE_HEADS * (top - bottom) else top
+def _is_joint(level: Level, corners: np.ndarray, areas: np.ndarray, size: float) -> bool:
+    """Whether a level is only where a model's blocks of wall are stacked, at sills and heads.
+
+    Faces that look up and down then coincide. `areas` are negative for those that look down.
+    """
+    own, heights = areas[level.faces], corners[level.faces, 0, 2]
+    if level.strength > SURE_PEAK or abs(own.sum()) > MAX_IMBALANCE * abs(own).sum():
+        return False
+    over, under = (np.average(heights[side], weights=own[side]) for side in (own > 0, own < 0))
+    return bool(abs(over - under) < size / BINS)
 
 
 def _true_floor(span: Span, levels: list[Level], corners: np.ndarray, areas: np.ndarray) -> float:

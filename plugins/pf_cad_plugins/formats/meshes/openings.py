@@ -54,7 +54,6 @@ class WallHole(NamedTuple):
     end: complex
     sill: float | None = None  # above the floor, to within half a row of cells
     head: float | None = None
-    has_floor_behind: bool = False
 
 
 class Elevation(NamedTuple):
@@ -139,9 +138,8 @@ def wall_holes(outline: Ring, storey: Storey) -> Iterator[WallHole]:
         elevation = Elevation(heights, wall, near, screen, backing, floors)
         for kind, run in _holes(elevation, has_floor, is_rough(storey.roughness)):
             ends = (start + (end - start) * each / count for each in _widened(run, count))
-            is_through = elevation.has_floor_through(run)
             levels = _sill_and_head(kind, wall[:, run], heights)
-            yield WallHole(kind, edge, next(ends), next(ends), *levels, is_through)
+            yield WallHole(kind, edge, next(ends), next(ends), *levels)
 
 
 def _holes(

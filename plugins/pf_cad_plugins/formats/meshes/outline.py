@@ -29,6 +29,7 @@ from pf_cad_plugins.formats.meshes.walls import (
 EXTENSION = 2.5  # of a wall's line past its ends, in a closed room
 PARTITION = 0.15  # half the width of the widest slot in a region that is surely a wall
 FRINGE = 0.4  # of a region, which may be only the scan's flaws
+OVERHANG = 0.07  # of an open region, past the last of the scan
 CORNER_SLACK = 0.1  # by which a wall may end before or after the one that it meets
 STRAIGHTNESS = 0.002  # by which a model's outline is simplified
 # Costs, in metres of edge along which nothing was seen. For a square metre:
@@ -116,7 +117,7 @@ def _guessed_walls(region: Region, walls: list[Wall]) -> Iterator[Wall]:
             if not (meets & (abs(local.real - lengths / 2) < lengths / 2 + EXTENSION)).any():
                 yield Wall(end, 1j * wall.along, np.zeros(0))
     if region.kind == "open":
-        box = _box(region.shape, main_direction(walls), 0)
+        box = _box(region.shape, main_direction(walls), -OVERHANG)
         for corner, side in zip(box, np.roll(box, -1) - box, strict=True):
             yield Wall(corner, side / abs(side), np.zeros(0))
 

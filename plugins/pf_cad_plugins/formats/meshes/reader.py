@@ -15,13 +15,14 @@ from pf_cad.memos import marked_notes
 from pf_cad.model import Note, Piece, Survey
 from pf_cad.recognise.known import finite, survey_of
 from pf_cad_plugins.formats.meshes.account import account_for_storey
+from pf_cad_plugins.formats.meshes.openings import WallHole
 from pf_cad_plugins.formats.meshes.orientation import Orientation, furnishing, likely_orientations
 from pf_cad_plugins.formats.meshes.rooms import Plan, find_rooms, with_openings
 from pf_cad_plugins.formats.meshes.walls import is_rough
 
 # In metres:
 STOREY_HEIGHTS = 1.0, 15.0
-WIDEST_PROOF = 1.9  # of a door that shows the way up
+WIDEST_PROOF, TALLEST_PROOF = 1.9, 2.6  # of a door that shows the way up
 # In log-odds:
 DOOR_BONUS, WINDOW_BONUS, CLEAR_MARGIN = 4.5, 2.0, 1.0
 NO_ROOM_COST, FURNISHED = 3.0, 2.0
@@ -124,6 +125,12 @@ def _load_mesh(path: Path) -> trimesh.Trimesh:
     return mesh
 
 
+def _shows_up(hole: WallHole) -> bool:
+    """Whether a hole is a door of a usual size."""
+    is_usual = abs(hole.end - hole.start) < WIDEST_PROOF and (hole.head or 0) < TALLEST_PROOF
+    return hole.kind == "door" and is_usual
+
+
 def _best_orientation(possible: list[Orientation]) -> tuple[Orientation, list[Plan], bool]:
     """The orientation that explains most, its rooms by storey, and whether a door proves it.
 
@@ -143,7 +150,7 @@ def _best_orientation(possible: list[Orientation]) -> tuple[Orientation, list[Pl
         storeys = [find_rooms(storey, split_at_necks=False) for storey in orientation.storeys]
         closed = [room for plan in storeys for room in plan.rooms if room.is_closed]
         holes = [hole for room in closed for hole in room.holes]
-        has_door = any(h.kind == "door" and abs(h.end - h.start) < WIDEST_PROOF for h in holes)
+        has_door = any(map(_shows_up, holes))
         has_window = any(hole.kind == "window" for hole in holes)
         evidence = DOOR_BONUS * has_door + WINDOW_BONUS * has_window
         if not closed and not is_scan:  # a part scan on its side has floor and ceiling for walls

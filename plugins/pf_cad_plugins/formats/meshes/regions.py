@@ -16,6 +16,7 @@ from skimage.segmentation import clear_border, watershed
 
 from pf_cad.recognise.polygonise import NARROWEST_ROOM
 from pf_cad_plugins.formats.meshes.grid import FINEST_CELL, Grid
+from pf_cad_plugins.formats.meshes.overhead import beams, with_cupboards
 from pf_cad_plugins.formats.meshes.storey import ABOVE_DOORS, EYE_LEVEL, FLOOR_DENSITY, Storey
 from pf_cad_plugins.formats.meshes.walls import is_rough
 
@@ -63,6 +64,11 @@ class Segmentation(NamedTuple):
     is_open: np.ndarray  # for each cell: whether no walls close it in
     clear_height: float
 
+    @property
+    def closed(self) -> np.ndarray:
+        """The cells of rooms that walls close in."""
+        return (self.labels > 0) & ~self.is_open
+
 
 class Cover(NamedTuple):
     """Where a storey was scanned, on a grid."""
@@ -96,6 +102,7 @@ def find_regions(storey: Storey, split_at_necks: bool) -> list[Region]:
     cover = Cover.of(storey)
     grid = cover.grid
     labels, is_open, clear_height = _best_segmentation(storey, cover, split_at_necks)
+    labels = with_cupboards(storey, grid, labels, cover.ceiling)
     opened, reach = np.unique(labels[is_open]), BARRIER * grid.cell
     rooms = [
         Region(shape.buffer(reach, 2), "open" if label in opened else "closed", clear_height)
@@ -118,10 +125,12 @@ def _best_segmentation(storey: Storey, cover: Cover, split_at_necks: bool) -> Se
         return sum((grid.near(storey.section(each)) for each in own), np.zeros(grid.shape, int))
 
     clear = min(ABOVE_DOORS, heights[-3:][0])
-    high = votes(clear, HIGHEST_SECTION)
-    # Two sections outvote wardrobes and beams. But a tall window has a lintel only at the very
+    high, topmost = votes(clear, HIGHEST_SECTION), votes(heights[-1], np.inf)
+    is_beam = beams(storey, grid, high + topmost > 0, cover.footprint)
+    high[is_beam] = topmost[is_beam] = 0
+    # Two sections outvote most wardrobes. But a tall window has a lintel only at the very
     # top, and an attic has upright walls only low down. What stands under a ceiling is furniture.
-    tries = [(high > 1, clear), (high + votes(heights[-1], np.inf) > 0, clear)]
+    tries = [(high > 1, clear), (high + topmost > 0, clear)]
     unroofed = grid.dilated(~cover.ceiling, FLOOR_CRACK)
     for low in LOW_SECTIONS:
         if low + LOW_SPAN < clear:
@@ -129,11 +138,14 @@ def _best_segmentation(storey: Storey, cover: Cover, split_at_necks: bool) -> Se
     found, floor = list[Segmentation](), cover.floor.sum()
     for barrier, height in tries:
         found.append(Segmentation(*_room_labels(cover, barrier, split_at_necks), height))
-        closed = (found[-1].labels > 0) & ~found[-1].is_open
+        closed = found[-1].closed
         if floor > FLOOR_DENSITY and cover.floor[closed].sum() > FLOOR_COVERED * floor:
             break
-    sizes = [np.count_nonzero(each.labels) for each in found]
-    return next(e for e, size in zip(found, sizes, strict=True) if size >= NEARLY_MOST * max(sizes))
+    enough = NEARLY_MOST * max(np.count_nonzero(each.labels) for each in found)
+    large = [each for each in found if np.count_nonzero(each.labels) >= enough]
+    if is_rough(storey.roughness):  # low down, its clutter closes rooms that are not there
+        return large[0]
+    return next((each for each in large if each.closed.sum() >= enough), large[0])
 
 
 def _room_labels(

@@ -13,6 +13,7 @@ from pf_cad.recognise.known import is_sound, piece_of
 from pf_cad.recognise.polygonise import NARROWEST_ROOM, widths_of
 from pf_cad_plugins.formats.meshes.openings import WallHole, wall_holes
 from pf_cad_plugins.formats.meshes.outline import MIN_FITTED, fit_outlines
+from pf_cad_plugins.formats.meshes.overhead import WIDEST_LEAVES
 from pf_cad_plugins.formats.meshes.regions import WIDEST_DOOR, Region, find_regions
 from pf_cad_plugins.formats.meshes.storey import ABOVE_DOORS, Storey
 from pf_cad_plugins.formats.meshes.walls import find_walls, row_weights, tolerance_for
@@ -23,7 +24,6 @@ USUAL_WALL = 0.45  # the most, on average
 SCAN_ERROR = 0.02  # of a wall, at the least
 BEHIND_GAP = 0.3  # where a room on a gap's other side is looked for
 SHORTEST_STUB = 0.2  # of a wall beside a gap, which keeps an edge of its own
-WIDEST_LEAVES = 2.6  # a wider doorway has no door in it
 
 # The share of an outline along which walls were seen: for any room, and for a closed one.
 MIN_MEASURED, CLOSED = 0.35, 0.75
@@ -85,10 +85,14 @@ def find_rooms(storey: Storey, split_at_necks: bool) -> Plan:
 def with_openings(rooms: list[Room], storey: Storey) -> list[Piece]:
     """The rooms' pieces, with their holes as openings or as edges that were not measured.
 
-    A gap with a room behind it is a door or, if it is wide, an open-plan boundary. With nothing
+    A passage with a room behind it is a door or, if it is wide, an open-plan boundary. With nothing
     behind it, it may be a wall that was not scanned, unless the mesh is too low to show lintels.
     """
     indoors = shapely.GeometryCollection([polygon(room.piece) for room in rooms])
+    inner = shapely.GeometryCollection(
+        [polygon(e.piece) for e in rooms if e.piece.type != "balcony"]
+    )
+    panes = np.array([(h.start + h.end) / 2 for e in rooms for h in e.holes if h.kind == "window"])
     pieces = []
     for piece, holes in rooms:
         openings, guesses = [], []
@@ -97,7 +101,10 @@ def with_openings(rooms: list[Room], storey: Storey) -> list[Piece]:
             behind = (hole.start + hole.end) / 2 - 1j * BEHIND_GAP * unit(hole.end - hole.start)
             leads_on = storey.top < ABOVE_DOORS or indoors.intersects(as_shapes(behind))
             if hole.kind == "window":
-                openings.append(Opening("window", *ends, sill=hole.sill, head=hole.head))
+                # Between two rooms, a hole in one face of the wall alone is missing data.
+                is_paired = (abs(panes - behind) < BEHIND_GAP + width / 2).sum() > 1
+                if is_paired or piece.type == "balcony" or not inner.intersects(as_shapes(behind)):
+                    openings.append(Opening("window", *ends, sill=hole.sill, head=hole.head))
             elif piece.type == "balcony" and not leads_on:
                 continue  # it is open to the air
             elif hole.kind == "door":
@@ -105,10 +112,8 @@ def with_openings(rooms: list[Room], storey: Storey) -> list[Piece]:
                 openings.append(
                     Opening("door" if is_door else "opening", *ends, sill=hole.sill, head=hole.head)
                 )
-            elif hole.kind == "passage" and (leads_on or hole.has_floor_behind):
+            elif hole.kind == "passage" and leads_on:
                 openings.append(Opening("door" if width <= WIDEST_DOOR else "opening", *ends))
-                if not leads_on:
-                    guesses.append(hole)
             else:
                 guesses.append(hole)
         pieces.append(_with_guesses(replace(piece, openings=tuple(openings)), guesses))
