@@ -34,6 +34,7 @@ MOST_TILES = 3500  # of one picture
 MOST_PIXELS = 80_000_000  # of one picture
 MOST_ALTERNATIVES = 20  # written beside one plan
 MOST_TOML_BYTES = 1_200_000  # of hints, or of a profile
+MOST_DRAWN_AREA = 500_000  # square metres of a drawing that are near lines which may be walls
 MOST_CROSSINGS = 2_000_000  # of lines that may be walls
 MOST_SURFACES = 20_000  # walls, doors and objects of one RoomPlan capture
 MOST_POINTS = 20_000  # in one list from an instrument

@@ -40,8 +40,12 @@ class Segments:
     @classmethod
     def from_spans(cls, spans: list[Span]) -> "Segments":
         """Segments that are part of no stroke."""
-        starts, ends = np.array(spans, complex).reshape(-1, 2).T
-        return cls(starts, ends, np.full(len(spans), -1))
+        return cls.between(*np.array(spans, complex).reshape(-1, 2).T)
+
+    @classmethod
+    def between(cls, starts: np.ndarray, ends: np.ndarray) -> "Segments":
+        """Segments from these starts to these ends, which are part of no stroke."""
+        return cls(starts, ends, np.full(len(starts), -1))
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -107,13 +111,13 @@ class Segments:
             np.bincount(self.near(self.tips, TOUCH)[0], minlength=2 * len(self)) == 1
         )
 
-    def runs_along(self, starts: np.ndarray, ends: np.ndarray, distance: float) -> np.ndarray:
+    def runs_along(self, starts: np.ndarray, ends: np.ndarray, distance: float, parallel: float = PARALLEL) -> np.ndarray:
         """Whether a segment runs parallel past the middle of each span, within that distance."""
         middles = (starts + ends) / 2
         span, segment = self.near(middles, distance)
         share = ((middles[span] - self.starts[segment]) / (self.ends - self.starts)[segment]).real
-        parallel = abs((unit(ends - starts)[span] / self.directions[segment]).imag) < PARALLEL
-        return np.isin(np.arange(len(middles)), span[parallel & (share > -0.01) & (share < 1.01)])
+        aligned = abs((unit(ends - starts)[span] / self.directions[segment]).imag) < parallel
+        return np.isin(np.arange(len(middles)), span[aligned & (share > -0.01) & (share < 1.01)])
 
     def parallel_pairs(self, distance: float | np.ndarray) -> tuple[np.ndarray, ...]:
         """The pairs of parallel segments within that distance, in both orders, as three arrays.

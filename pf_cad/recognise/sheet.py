@@ -13,7 +13,7 @@ from pf_cad.errors import InputError
 from pf_cad.geometry import as_complex, as_shapes
 from pf_cad.model import Memo
 from pf_cad.recognise.segments import Segments
-from pf_cad.recognise.vocabulary import OPENING_ROLES, Vocabulary, storey_in
+from pf_cad.recognise.vocabulary import OPENING_ROLES, Vocabulary, stated_area, storey_in
 from pf_cad.strokes import Label, Stroke
 
 BOUNDING_ROLES = ("", "wall", "room")  # of strokes that may bound a room
@@ -113,13 +113,25 @@ class Sheet:
         return is_short and not label.hidden and role not in ("contents", "hint")
 
     @cached_property
+    def are_names(self) -> np.ndarray:
+        """Whether each label names a type of room."""
+        labels, kind_of = self.drawing.labels, self.vocabulary.room_type
+        return np.array([self.may_name(each) and bool(kind_of(each.text)) for each in labels], bool)
+
+    @cached_property
     def name_points(self) -> np.ndarray:
-        """Where labels stand that name a type of room, as shapely points."""
-        labels = self.drawing.labels
-        names = [
-            self.may_name(each) and bool(self.vocabulary.room_type(each.text)) for each in labels
-        ]
-        return as_shapes(self.label_points[np.array(names, bool)])
+        """Where those labels stand, as shapely points."""
+        return as_shapes(self.label_points[self.are_names])
+
+    @cached_property
+    def stamps(self) -> np.ndarray:
+        """The square metres that each label states, or 0."""
+        return np.array([stated_area(label.text) or 0 for label in self.drawing.labels], float)
+
+    @cached_property
+    def stamp_points(self) -> np.ndarray:
+        """Where the labels that state an area stand, as shapely points."""
+        return as_shapes(self.label_points[self.stamps > 0])
 
     @cached_property
     def storeys(self) -> dict[str, str]:

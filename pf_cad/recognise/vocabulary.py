@@ -53,10 +53,19 @@ class Vocabulary:
             self._roles[layer] = role
         return self._roles[layer]
 
-    def _unnested_role(self, name: str) -> str | None:
+    def is_in_profile(self, layer: str) -> bool:
+        """Whether the profile gives this layer its role, which then holds whatever it looks like."""
+        return any(map(self._role_in_profile, layer.split(NESTING)))
+
+    def _role_in_profile(self, name: str) -> str | None:
         for role, patterns in self.profile.layers.items():
             if any(fnmatchcase(name.casefold(), pattern.casefold()) for pattern in patterns):
                 return role
+        return None
+
+    def _unnested_role(self, name: str) -> str | None:
+        if role := self._role_in_profile(name):
+            return role
         name = re.split(r"\$\d+\$|\|", name)[-1]  # less the prefix of an external reference
         name = name.partition("-STOREY-")[0] if _OWN_STOREY.search(name) else name
         if found := OWN_LAYERS.get(name.upper()) or _first_match("layers", name):

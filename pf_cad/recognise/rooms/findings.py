@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import shapely
 
 from pf_cad.drawing import Drawing
-from pf_cad.model import SURE_CONFIDENCE, Note, Piece, note_on
+from pf_cad.model import SURE_CONFIDENCE, Note, Opening, Piece, note_on
 from pf_cad.overlay.items import REVIEW_LAYER
 from pf_cad.recognise.doors.symbols import Symbol
+from pf_cad.recognise.segmentation.maps import Maps
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import holds_doors_and_windows
 from pf_cad.strokes import NESTING
@@ -31,6 +32,15 @@ class Doubt(NamedTuple):
     reason: str  # which completes "entities that ..."
 
 
+class Doubted(NamedTuple):
+    """A place at which the reading may be wrong."""
+
+    what: Literal["room", "wall"]  # a room that was not read; a line that may or may not part two
+    place: complex
+    chance: float  # that it is wrong
+    area: float = 0.0  # of a room
+
+
 @dataclass(frozen=True)
 class Room:
     """A room as it was found on a sheet, before it becomes a Piece."""
@@ -40,6 +50,8 @@ class Room:
     is_outline: bool
     has_door_or_name: bool = True
     gaps: tuple[Gap, ...] = ()
+    openings: tuple[Opening, ...] = ()  # those that the network sees, whatever symbols are drawn
+    chance: float = 1.0  # that it is a room
 
 
 @dataclass
@@ -53,6 +65,8 @@ class Findings:
     unread: dict[int, Doubt] = field(default_factory=dict)  # strokes that may be rooms
     crossing: str = ""  # in words, an outline that crosses itself
     notes: list[Note] = field(default_factory=list)
+    doubted: list[Doubted] = field(default_factory=list)
+    maps: list[Maps] = field(default_factory=list)  # of each part that had lines to judge
 
 
 def no_rooms_message(sheet: Sheet, found: Findings, units: str) -> str:

@@ -32,6 +32,15 @@ def anchor_of(entity: Any) -> Vec3:
     return entity.ocs().to_wcs(first if second is None else first.lerp(second))
 
 
+def axes_of(entity: Any) -> tuple[Vec3, Vec3]:
+    """Two vectors of a text: up its letters and as long as they are high, and along its lines."""
+    if entity.dxftype() == "MTEXT":
+        along, height = entity.get_text_direction(), entity.dxf.char_height
+    else:
+        along, height = Vec3.from_deg_angle(entity.dxf.rotation), entity.dxf.height
+    return Vec3.from_angle(along.angle, height).orthogonal(), along
+
+
 def can_move(entity: DXFEntity) -> bool:
     """Whether ezdxf can transform an entity."""
     return isinstance(entity, DXFGraphic) and type(entity).transform is not DXFGraphic.transform

@@ -12,6 +12,7 @@ from ezdxf import bbox
 from ezdxf import path as curves
 from ezdxf.document import Drawing
 from ezdxf.entities import Dimension, DXFGraphic, Insert
+from ezdxf.lldxf.const import BYLAYER, LINEWEIGHT_BYLAYER
 from ezdxf.lldxf.encoding import decode_dxf_unicode
 from ezdxf.math import Matrix44, Vec3
 
@@ -21,15 +22,18 @@ from pf_cad.strokes import NESTING, Label, Stroke, Style
 from pf_cad_plugins.formats.dxf.entities import (
     anchor_of,
     attached_file,
+    axes_of,
     is_hidden,
     layer_of,
     text_of,
 )
 
-CURVES = {"LWPOLYLINE", "POLYLINE", "CIRCLE", "ARC", "ELLIPSE", "SPLINE"}
+FILLS = {"HATCH", "MPOLYGON"}
+CURVES = {"LINE", "LWPOLYLINE", "POLYLINE", "CIRCLE", "ARC", "ELLIPSE", "SPLINE", *FILLS}
 TEXTS = {"TEXT", "MTEXT", "ATTRIB", "ATTDEF"}
 INVISIBLE = "(invisible)"  # stands for the layer of an entity that CAD programs never show
 MESH_FLAGS = 16 | 64  # of a POLYLINE that is a polygon mesh or a polyface mesh
+USUAL_WEIGHT = 0.25  # millimetres; of a line that states none
 FLATTENING_RATIO = 2000  # of a curve's size to the distance by which its polyline may stray
 
 
@@ -40,6 +44,17 @@ class Context(NamedTuple):
     layer: str
     matrix: Matrix44 | None = None  # to model space
     block: str = ""  # the outermost
+
+
+class Pen(NamedTuple):
+    """How a stroke is drawn."""
+
+    style: Style
+    weight: float = 0.0
+    colour: str = ""
+
+
+MARK = Pen("mark")
 
 
 class Tracer:
@@ -59,53 +74,46 @@ class Tracer:
         self._hidden = {name for name, layer in layers.items() if is_hidden(layer)}
         self._frozen = {name for name, layer in layers.items() if layer.is_frozen()}
         self._is_hidden = cache(self._hides)
-        self._linetypes = {name: layer.dxf.linetype.lower() for name, layer in layers.items()}
+        self._layers = layers
+        self._shapes = cache(_shapes_of)  # a block's parts are flattened once, however often shown
+        self._pen = cache(self._pen_of)
 
     def trace(self, entity: Any, context: Context) -> None:
         """Add what one entity draws. Anything that cannot be a wall becomes a mark."""
         kind = entity.dxftype()
         if isinstance(entity, DXFGraphic) and entity.dxf.get("invisible"):
             if not context.block:  # it is not read, but must still move with its room
-                self._add(_marks(entity), context._replace(layer=INVISIBLE), "mark")
-        elif kind == "LINE":
-            self._add([entity.dxf.start, entity.dxf.end], context, self._style(entity, context))
-        elif kind == "LWPOLYLINE" and not (
-            entity.has_arc and np.isfinite(entity.get_points()).all()
-        ):
-            style = self._style(entity, context)
-            self._add(entity.vertices_in_wcs(), context, style, entity.closed, _width(entity))
+                self._add(_marks(entity), context._replace(layer=INVISIBLE), MARK)
         elif kind in CURVES and not (kind == "POLYLINE" and entity.dxf.flags & MESH_FLAGS):
-            curve = curves.make_path(entity)
-            points = _flattened(curve) if len(curve) else _marks(entity)
-            is_closed = len(curve) > 0 and curve.is_closed
-            self._add(points, context, self._style(entity, context), is_closed, _width(entity))
+            get = entity.dxf.get
+            pen = self._pen(context.layer, get("linetype"), get("lineweight"), get("color"))
+            pen = pen._replace(style="fill") if kind in FILLS else pen
+            for points, closed, width in (self._shapes if context.block else _shapes_of)(entity):
+                self._add(points, context, pen, closed, width)
         elif kind in TEXTS:
-            anchor = anchor_of(entity)
-            if context.matrix:
-                anchor = context.matrix.transform(anchor)
+            anchor, (up, along) = anchor_of(entity), axes_of(entity)
+            if matrix := context.matrix:
+                anchor = matrix.transform(anchor)
+                up, along = matrix.transform_directions((up, along))
             hidden = self._is_hidden(context.layer) or (kind == "ATTRIB" and entity.is_invisible)
-            self.labels.append(
-                Label(context.handle, text_of(entity), (anchor.x, anchor.y), context.layer, hidden)
-            )
+            place = (anchor.x, anchor.y), context.layer, hidden, up.magnitude, along.angle
+            self.labels.append(Label(context.handle, text_of(entity), *place))
         elif kind == "INSERT":
             self._trace_block(entity, context)
         elif kind == "MLINE":
             for part in entity.virtual_entities():
                 self.trace(part, context)
-        elif kind in ("HATCH", "MPOLYGON"):
-            for boundary in curves.from_hatch(entity):
-                self._add(_flattened(boundary), context, "fill", closed=True)
         else:
-            self._add(_marks(entity), context, "mark")
+            self._add(_marks(entity), context, MARK)
             self._depict(entity, context)
 
     def _depict(self, entity: Any, context: Context) -> None:
         """Add how an annotation looks to `depictions`, apart from the strokes of the rooms."""
         kind, first_stroke, first_label = entity.dxftype(), len(self.strokes), len(self.labels)
         if kind in ("SOLID", "TRACE", "3DFACE"):
-            self._add(entity.wcs_vertices(), context, "fill", closed=True)
+            self._add(entity.wcs_vertices(), context, Pen("fill"), closed=True)
         elif kind == "POINT" and layer_of(entity).lower() != "defpoints":
-            self._add([entity.dxf.location] * 2, context, "line")
+            self._add([entity.dxf.location] * 2, context, Pen("line"))
         elif isinstance(entity, Dimension):
             shift = Matrix44.translate(*entity.dxf.get("insert", Vec3()))
             inner = context._replace(matrix=shift @ (context.matrix or Matrix44()), block=kind)
@@ -125,11 +133,17 @@ class Tracer:
         *outer, own = layer.lower().split(NESTING)
         return layer == INVISIBLE or own in self._hidden or not self._frozen.isdisjoint(outer)
 
-    def _style(self, entity: DXFGraphic, context: Context) -> Style:
-        linetype = entity.dxf.get("linetype", "bylayer").lower()
-        if linetype == "bylayer":
-            linetype = self._linetypes.get(context.layer.lower(), "")
-        return "dashed" if linetype in self._dashed or "dash" in linetype else "line"
+    def _pen_of(self, layer: str, linetype: str | None, weight: int | None, colour: int | None) -> Pen:
+        """The pen of an entity with these properties, each of which may be its layer's."""
+        own = self._layers.get(layer.rpartition(NESTING)[2].lower())
+        linetype = (linetype or "bylayer").lower()
+        if own is not None:
+            linetype = own.dxf.linetype.lower() if linetype == "bylayer" else linetype
+            weight = own.dxf.lineweight if weight in (None, LINEWEIGHT_BYLAYER) else weight
+            colour = own.color if colour in (None, BYLAYER) else colour
+        is_dashed = linetype in self._dashed or "dash" in linetype
+        millimetres = USUAL_WEIGHT if weight is None or weight < 0 else weight / 100
+        return Pen("dashed" if is_dashed else "line", millimetres, str(colour or ""))
 
     def _trace_block(self, insert: Insert, context: Context) -> None:
         # The matrices are composed here because ezdxf's own explosion gets a turned block inside
@@ -153,7 +167,7 @@ class Tracer:
         for attribute in insert.attribs:
             self.trace(attribute, context)
         if len(self.strokes) == before:
-            self._add([insert.ocs().to_wcs(insert.dxf.insert)], context, "mark")
+            self._add([insert.ocs().to_wcs(insert.dxf.insert)], context, MARK)
             if context.handle not in self.attached:  # an empty block is redrawn as a dot
                 mark = self.strokes[-1]
                 self.depictions.append(replace(mark, style="line", points=mark.points * 2))
@@ -175,17 +189,30 @@ class Tracer:
         self,
         vertices: Iterable[Vec3],
         context: Context,
-        style: Style,
+        pen: Pen,
         closed: bool = False,
         width: float = 0.0,
     ) -> None:
         handle, layer, matrix, block = context
         if vertices := list(matrix.transform_vertices(vertices) if matrix else vertices):
             points = tuple([(vertex.x, vertex.y) for vertex in vertices])
-            hidden = self._is_hidden(layer)
-            self.strokes.append(
-                Stroke(handle, points, layer, closed, block, style, width, hidden, vertices[0].z)
-            )
+            rest = width, self._is_hidden(layer), vertices[0].z, pen.weight, pen.colour
+            self.strokes.append(Stroke(handle, points, layer, closed, block, pen.style, *rest))
+
+
+def _shapes_of(entity: Any) -> list[tuple[list[Vec3], bool, float]]:
+    """The polylines of one of the CURVES, each with whether it is closed, and its width."""
+    kind = entity.dxftype()
+    if kind == "LINE":
+        return [([entity.dxf.start, entity.dxf.end], False, 0.0)]
+    if kind in FILLS:
+        return [(_flattened(boundary), True, 0.0) for boundary in curves.from_hatch(entity)]
+    if kind == "LWPOLYLINE" and not (entity.has_arc and np.isfinite(entity.get_points()).all()):
+        return [(list(entity.vertices_in_wcs()), entity.closed, _width(entity))]
+    curve = curves.make_path(entity)
+    if not len(curve):
+        return [(_marks(entity), False, _width(entity))]
+    return [(_flattened(curve), curve.is_closed, _width(entity))]
 
 
 def _width(entity: Any) -> float:

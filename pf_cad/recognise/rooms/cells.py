@@ -1,0 +1,158 @@
+"""Spaces from a cell complex: lines cut the plane into cells, and a minimum cut says which are solid.
+
+The network only votes on cells. Their edges are the drawn lines, so every space is as measured.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order, maximum_flow
+from scipy.special import logit
+
+from pf_cad.geometry import as_complex, as_pairs, as_shapes
+from pf_cad.recognise.rooms.boundaries import Boundaries, dividing, mean_by, sampled
+from pf_cad.recognise.segmentation.maps import Maps, floor_of, solid_of
+from pf_cad.recognise.segments import Segments, connected_labels
+
+# In metres:
+GRID = 1e-6  # on which the lines are noded
+DEEPEST_SAMPLE = 0.25  # from a cell's edge, to where the network is asked about the cell
+NARROWEST_PASSAGE = 0.42  # of open edges, that makes two cells one space
+SLIVER = 0.1  # the width of a cell that lies wholly within the blur round a single line
+DOOR_REACH = 0.1  # from an edge, to a door that closes it
+
+UNITS_OF_COST = 20_000  # the solver takes whole numbers
+MARGIN = 1 + 1j
+
+
+@dataclass(frozen=True)
+class Complex:
+    """Cells and their directed edges, each of which has its cell on the left."""
+
+    cells: np.ndarray  # polygons, about `origin`
+    origin: complex
+    edges: Segments  # on the sheet; `strokes` is that of the line which each lies on
+    left: np.ndarray  # each edge's cell
+    right: np.ndarray  # the cell beyond it, or -1
+    costs: np.ndarray  # for a metre of outline along each
+
+
+class Spaces(NamedTuple):
+    """The connected open spaces of a sheet, but for the one round everything."""
+
+    shapes: np.ndarray
+    floors: np.ndarray  # the chance that each is indoors
+    edges: Segments  # of all their outlines
+    owners: np.ndarray  # the space that each edge bounds
+    doubts: np.ndarray  # (doubts, 2): a place at which two spaces may be one, or one two; its chance
+    solids: np.ndarray  # the cells that are walls, doorways and windows
+
+
+def find_spaces(maps: Maps, boundaries: Boundaries, doors: Segments) -> Spaces:
+    """The spaces between these lines. `doors` are the spans that drawn doors close."""
+    complex_ = _complex_of(boundaries)
+    cells, edges, left, right = complex_.cells, complex_.edges, complex_.left, complex_.right
+    areas, perimeters, count = shapely.area(cells), shapely.length(cells), len(cells)
+    edge, points = sampled(edges)
+    depths = np.minimum(0.9 * areas / perimeters, DEEPEST_SAMPLE)[left]
+    inside = maps.at(points + 1j * (edges.directions * depths)[edge])
+    solid, floor = (mean_by(edge, each(inside), len(edges)) for each in (solid_of, floor_of))
+    odds = logit((np.bincount(left, solid * edges.lengths, count) / perimeters).clip(0.02, 0.98))
+    is_open = ~_minimum_cut(odds * np.minimum(areas, DEEPEST_SAMPLE * perimeters), complex_)
+
+    shared = np.flatnonzero((left < right) & is_open[left] & is_open[right])
+    between = edges.where(shared)
+    edge, points = sampled(between, 0.15)
+    divides = mean_by(edge, dividing(maps, points, between.directions[edge]), len(between))
+    is_shut = doors.runs_along(between.starts, between.ends, DOOR_REACH)
+    divides = np.where(is_shut & (between.strokes < 0), np.maximum(divides, 0.9), divides)
+    labels = _merged(left[shared], right[shared], between, divides, areas, perimeters)
+
+    labels = np.where(is_open & ~np.isin(labels, labels[left[right < 0]]), labels, -1)
+    kept, labels = np.unique(np.r_[-1, labels], return_inverse=True)
+    labels = np.r_[labels[1:] - 1, -1]  # the last stands for what is beyond every cell
+    bounding = np.flatnonzero((labels[left] >= 0) & (labels[left] != labels[right]))
+    owners, lengths = labels[left[bounding]], edges.lengths[bounding]
+    floors = np.bincount(owners, floor[bounding] * lengths, len(kept) - 1)
+    floors /= np.bincount(owners, (1 - solid[bounding]) * lengths, len(kept) - 1).clip(1e-9)
+    order = np.argsort(labels[:-1], kind="stable")
+    groups = np.split(cells[order], np.searchsorted(labels[order], np.arange(len(kept) - 1)))[1:]
+    shapes = np.array([shapely.coverage_union_all(group) for group in groups], object)
+
+    indoors = (floor[shared] > 0.5) & (between.lengths > NARROWEST_PASSAGE)
+    indoors &= np.maximum(labels[left[shared]], labels[right[shared]]) >= 0
+    doubts = np.c_[between.middles, np.minimum(divides, 1 - divides)][indoors]
+    shapes, solids = (shapely.transform(each, lambda xy: xy + as_pairs(complex_.origin)) for each in (shapes, cells[~is_open]))
+    return Spaces(shapes, floors, edges.where(bounding), owners, doubts, solids)
+
+
+def _complex_of(boundaries: Boundaries) -> Complex:
+    """The cells of the lines and of a box round them, near the origin so that they are exact."""
+    tips = boundaries.lines.tips
+    origin = complex(np.floor(tips.real.min()), np.floor(tips.imag.min())) - MARGIN
+    lines = Segments(boundaries.lines.starts - origin, boundaries.lines.ends - origin, boundaries.lines.strokes)
+    box = shapely.box(0, 0, *(as_pairs(lines.tips).max(0) + 1)).boundary
+    noded = shapely.union_all(np.r_[lines.lines, [box]], grid_size=GRID)
+    cells = shapely.orient_polygons(shapely.get_parts(shapely.polygonize([noded])))
+    rings, cell = shapely.get_rings(cells, return_index=True)
+    pairs, ring = shapely.get_coordinates(rings, return_index=True)
+    corners, goes_on = as_complex(pairs), np.diff(ring) == 0
+    starts, ends, left = corners[:-1][goes_on], corners[1:][goes_on], cell[ring[1:][goes_on]]
+
+    _, nodes = np.unique(np.r_[starts, ends], return_inverse=True)
+    first, last = nodes.reshape(2, -1)
+    keys, twins = first * len(nodes) + last, last * len(nodes) + first
+    order = keys.argsort()
+    twin = order[np.searchsorted(keys[order], twins).clip(max=len(keys) - 1)]
+    right = np.where(keys[twin] == twins, left[twin], -1)
+
+    edge, line = lines.tree.query(as_shapes((starts + ends) / 2), "dwithin", 4 * GRID)
+    order = np.argsort(-boundaries.costs[line], kind="stable")  # the cheapest is written last
+    costs, strokes = np.zeros(len(starts)), np.full(len(starts), -1)
+    costs[edge[order]], strokes[edge[order]] = boundaries.costs[line[order]], lines.strokes[line[order]]
+    return Complex(cells, origin, Segments(starts + origin, ends + origin, strokes), left, right, costs)
+
+
+def _minimum_cut(gains: np.ndarray, complex_: Complex) -> np.ndarray:
+    """The cells whose `gains`, less the cost of the outline round them, add up to the most."""
+    count, inner = len(gains), complex_.right >= 0
+    source, sink, cells = np.full(count, count), np.full(count, count + 1), np.arange(count)
+    capacities = np.r_[(complex_.costs * complex_.edges.lengths)[inner], gains.clip(0), (-gains).clip(0)]
+    nodes = np.r_[complex_.left[inner], source, cells], np.r_[complex_.right[inner], cells, sink]
+    graph = csr_array((np.ceil(capacities * UNITS_OF_COST).astype(np.int32), nodes), shape=(count + 2,) * 2)
+    residual = graph - maximum_flow(graph, count, count + 1).flow
+    residual.eliminate_zeros()
+    return np.isin(cells, breadth_first_order(residual, count, return_predecessors=False))
+
+
+def _merged(
+    first: np.ndarray, second: np.ndarray, edges: Segments, divides: np.ndarray, areas: np.ndarray, perimeters: np.ndarray
+) -> np.ndarray:
+    """The space of each cell, by agglomerative clustering over the edges that part two open ones."""
+    labels, count = np.arange(len(areas)), len(areas)
+    open_lengths, undrawn = edges.lengths * (divides < 0.5), edges.lengths * (edges.strokes < 0)
+    for are_slivers_due in (False, True):
+        while (apart := labels[first] != labels[second]).any():
+            ends = np.sort([labels[first[apart]], labels[second[apart]]], 0)
+            pairs, pair = np.unique(ends[0] * count + ends[1], return_inverse=True)
+            one, other = np.divmod(pairs, count)
+            whole, passable, imagined = (np.bincount(pair, each[apart]) for each in (edges.lengths, open_lengths, undrawn))
+            joined = passable >= NARROWEST_PASSAGE
+            if not joined.any():
+                # A scrap goes with one neighbour only, or it could join two rooms.
+                sizes = np.bincount(labels, areas, count)
+                scrap = np.where(sizes[one] < sizes[other], one, other)
+                merit = np.where(passable > whole / 2, passable, 0)
+                if are_slivers_due:
+                    is_sliver = 2 * sizes / np.bincount(labels, perimeters, count).clip(1e-9) < SLIVER
+                    merit = np.where(is_sliver[scrap] & (sizes[scrap] < 0.3), imagined, 0)
+                order = np.lexsort((merit, scrap))
+                best = order[np.r_[np.diff(scrap[order]) != 0, True]]
+                joined[best] = merit[best] > 0
+            if not joined.any():
+                break
+            labels = connected_labels(count, one[joined], other[joined])[labels]
+    return labels

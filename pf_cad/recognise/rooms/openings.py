@@ -1,0 +1,83 @@
+"""The doorways and windows that the network sees along a room's outline, each from jamb to jamb."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from pf_cad.geometry import as_complex, as_pairs, as_point, unit
+from pf_cad.model import Opening, OpeningKind
+from pf_cad.recognise.rooms.boundaries import sampled
+from pf_cad.recognise.rooms.findings import Gap
+from pf_cad.recognise.segmentation.maps import Maps
+from pf_cad.recognise.segmentation.raster import REGIONS
+from pf_cad.recognise.segments import Segments
+
+# In metres:
+STEP = 0.05
+INTO_WALL = 0.04  # from a room's face, to where the network is asked
+NARROWEST_DOOR, NARROWEST_WINDOW = 0.42, 0.3
+SHORTEST_GUESS = 0.35  # of a stretch with no line; a shorter one is a slip of the pen
+JAMB_REACH, JAMB_OFFSET = 0.17, 0.06  # along the wall and across it, to a line's end
+
+CORNER = 0.5  # radians; an opening goes round no sharper bend
+# How likely an opening must be, where the wall's face is drawn and where it is not.
+THROUGH_A_LINE, IN_A_GAP = 0.55, 0.3
+DOOR_BIAS = 0.5  # training weighs doors twice as much as windows
+WALL, DOOR, WINDOW = map(REGIONS.index, ("wall", "door", "window"))
+
+
+class Round(NamedTuple):
+    """What lies along one room's outline."""
+
+    openings: tuple[Opening, ...]
+    gaps: tuple[Gap, ...]  # where there is neither a line nor an opening
+
+
+def openings_round(shapes: np.ndarray, maps: Maps, walls: Segments, drawn: Segments | None) -> list[Round]:
+    """What lies round each polygon. `drawn` holds the parts of their outlines that are lines, unless all are."""
+    rings, owners = shapely.get_rings(shapely.orient_polygons(shapes), return_index=True)
+    pairs, ring = shapely.get_coordinates(rings, return_index=True)
+    corners = as_complex(pairs)
+    edges = Segments(corners[:-1], corners[1:], ring[1:]).where(np.diff(ring) == 0)
+    edges = edges.where(edges.lengths > 0)
+    if not len(edges):
+        return [Round((), ())] * len(shapes)
+    edge, points = sampled(edges, STEP)
+    along, ring = edges.directions[edge], edges.strokes[edge]
+    chances = maps.at(points - 1j * INTO_WALL * along)
+    is_bare = np.zeros(len(points), bool)
+    if drawn is not None:
+        is_bare = ~np.isin(np.arange(len(points)), drawn.near(points, 0.01)[0])
+    openness = chances[:, DOOR] + chances[:, WINDOW]
+    is_open = openness > np.where(is_bare, IN_A_GAP, THROUGH_A_LINE) * (openness + chances[:, WALL]).clip(0.5)
+    is_door = np.convolve(DOOR_BIAS * chances[:, DOOR] - chances[:, WINDOW], np.ones(7))[3:-3] > 0
+    states = np.select([is_open & is_door, is_open, is_bare], [DOOR, WINDOW, WALL], 0)
+    breaks = (np.diff(states) != 0) | (np.diff(ring) != 0) | (abs(np.angle(along[1:] / along[:-1])) > CORNER)
+    firsts, lasts = np.flatnonzero(np.r_[True, breaks]), np.flatnonzero(np.r_[breaks, True])
+    wanted = (states[firsts] > 0) & (abs(points[lasts] - points[firsts]) > NARROWEST_WINDOW / 2)
+    firsts, lasts = firsts[wanted], lasts[wanted]
+    starts = _at_jambs(points[firsts], -along[firsts], edges.starts[edge[firsts]], walls)
+    ends = _at_jambs(points[lasts], along[lasts], edges.ends[edge[lasts]], walls)
+
+    found: list[tuple[list[Opening], list[Gap]]] = [([], []) for _ in shapes]
+    for owner, state, start, end in zip(owners[ring[firsts]], states[firsts], starts, ends, strict=True):
+        width = abs(end - start)
+        kind: OpeningKind = "door" if state == DOOR else "window"
+        if state == WALL:
+            found[owner][1].extend([Gap(start, width)] if width > SHORTEST_GUESS else [])
+        elif width >= (NARROWEST_DOOR if state == DOOR else NARROWEST_WINDOW):
+            found[owner][0].append(Opening(kind, as_point(start), as_point(end)))
+    return [Round(tuple(openings), tuple(gaps)) for openings, gaps in found]
+
+
+def _at_jambs(points: np.ndarray, outwards: np.ndarray, corners: np.ndarray, walls: Segments) -> np.ndarray:
+    """The ends of openings, each slid along its edge to the nearest end of a wall's line, if one is near."""
+    slides = np.full(len(points), STEP / 2)
+    if len(walls) > 3:
+        _, near = walls.tip_tree.query(as_pairs(points), 8)
+        local = (walls.tips[near] - points[:, None]) / unit(outwards)[:, None]
+        misses = np.where(abs(local.imag) < JAMB_OFFSET, abs(local.real - STEP / 2) + abs(local.imag), np.inf)
+        best = local.real[np.arange(len(points)), misses.argmin(1)]
+        slides = np.where(misses.min(1) < JAMB_REACH, best, slides)
+    return points + outwards * np.minimum(slides, abs(corners - points))

@@ -1,0 +1,1 @@
+"""Training the network that segments drawings, on crops of generated sheets."""
