@@ -36,6 +36,12 @@ class ReadingCommand(click.Command):
         return [
             click.Option(["--kind"], type=click.Choice(PIECE_KINDS), help="What the outlines are."),
             click.Option(["--units"], type=units, help="The drawing's units, whatever it says."),
+            click.Option(
+                ["--view"],
+                type=click.IntRange(1),
+                metavar="N",
+                help="Read only this view of a sheet, as `inspect` numbers them.",
+            ),
             click.Option(["--profile"], type=PATH, help="A TOML file that maps your own layers."),
             click.Option(
                 ["--checked"],

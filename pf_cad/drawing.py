@@ -93,6 +93,7 @@ class Drawing:
     bonds: tuple[tuple[str, ...], ...] = ()  # entities that belong together, as in a group
     awkward: frozenset[str] = frozenset()  # entities of which the writer can move only a part
     account: tuple[AccountEntry, ...] = ()  # of what gave no stroke or label
+    dimension_texts: tuple[tuple[float, str], ...] = ()  # each one's true length, and its text
 
     @cached_property
     def layers(self) -> dict[str, str]:

@@ -27,6 +27,7 @@ from pf_cad.pieces import (
     Swing,
     Wall,
 )
+from pf_cad.sheet_reading import Check, LayerRole, SheetReading, View
 from pf_cad.strokes import Label, Point, Stroke
 
 __all__ = [
@@ -38,11 +39,13 @@ __all__ = [
     "Amendment",
     "Answer",
     "Arrangement",
+    "Check",
     "Constraint",
     "Earlier",
     "Fate",
     "Hinge",
     "Joint",
+    "LayerRole",
     "Memo",
     "Move",
     "Note",
@@ -55,6 +58,7 @@ __all__ = [
     "Pose",
     "Question",
     "Ring",
+    "SheetReading",
     "Source",
     "Span",
     "Status",
@@ -63,6 +67,7 @@ __all__ = [
     "SurveyErrors",
     "Swing",
     "ThicknessSource",
+    "View",
     "Wall",
     "area_in_words",
     "as_drawn",
@@ -106,6 +111,7 @@ class Source:
     folders: tuple[str, ...] = ()  # the folders that it lies in, but for those all files share
     units_given: bool = False  # whether the user gave the units, which settles doubts on them
     registered: bool = False  # whether it shares its frame, heights included, with other files
+    reading: SheetReading | None = field(default=None, repr=False)  # of a drawing of rooms
 
     @property
     def name(self) -> str:

@@ -181,6 +181,7 @@ class Piece:
     walls: tuple[Wall, ...] = ()  # those whose thickness was measured
     stairs: tuple[Ring, ...] = ()  # the outline of each flight that was drawn in it
     struck_doors: tuple[int, ...] = ()  # the numbers of those that hints struck out, which ids skip
+    number: str = ""  # the room's number, where the drawing writes one apart from its name
 
     @property
     def label(self) -> str:

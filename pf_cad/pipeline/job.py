@@ -28,6 +28,7 @@ class Settings:
 
     kind: PieceKind | None = None
     units: str | None = None
+    view: int | None = None
     profile: Path | None = None
     hints: Path | None = None
     checked: tuple[str, ...] = ()
@@ -81,6 +82,7 @@ def reading_of(inputs: Sequence[Path], settings: Settings) -> Reading:
         *inputs,
         units=settings.units,
         kind=settings.kind,
+        view=settings.view,
         profile=settings.profile,
         hints=settings.hints,
         checked=settings.checked,

@@ -39,6 +39,7 @@ def read(
     *inputs: str | PathLike[str],
     units: str | None = None,
     kind: Literal["room", "rooms", "fragment", "fragments"] | None = None,
+    view: int | None = None,
     profile: str | PathLike[str] | None = None,
     hints: str | PathLike[str] | None = None,
     checked: Iterable[str] = (),
@@ -47,12 +48,13 @@ def read(
     """Read files, and the files under folders, as the survey of one job.
 
     `units` overrides a drawing's own, and `kind` says whether its outlines are rooms or fragments.
+    `view` picks one of the views of a sheet, by its number.
     Unless `hints` names a file, `a.dxf` is read with `a.hints.toml`, and a folder with its
     `hints.toml`. Doubts whose codes are in `checked` ask for no review. Other keywords are the
     options of plugins.
     """
     reading = read_unhinted(
-        *inputs, units=units, kind=kind, profile=profile, hints=hints, checked=checked, **options
+        *inputs, units=units, kind=kind, view=view, profile=profile, hints=hints, checked=checked, **options
     )
     return reading.with_hints(reading.statements)
 
@@ -77,6 +79,7 @@ def read_unhinted(
     *inputs: str | PathLike[str],
     units: str | None,
     kind: str | None,
+    view: int | None,
     profile: str | PathLike[str] | None,
     hints: str | PathLike[str] | None,
     checked: Iterable[str],
@@ -91,6 +94,7 @@ def read_unhinted(
         keywords.check_path("an input", each)
     keywords.check_path("profile", profile, optional=True)
     keywords.check_path("hints", hints, optional=True)
+    keywords.check_type("view", view, int | None, "a view's number")
     piece_kind, checked = keywords.as_piece_kind(kind), keywords.as_texts("checked", checked)
     if units not in (None, *METRES_PER_UNIT):
         raise InputError(f"{units} is not a unit; use {', '.join(METRES_PER_UNIT)}")
@@ -98,7 +102,7 @@ def read_unhinted(
     office = Profile() if profile is None else Profile.load(Path(profile))
     job = claim_job(paths)
     results = [_run_reader(claim, units, office, options) for claim in job.claims]
-    survey = _job_survey(_without_own_plans(results, job, paths), piece_kind, office, paths)
+    survey = _job_survey(_without_own_plans(results, job, paths), piece_kind, office, paths, view)
     listed = Survey((), account=job.ledger.entries(source=None))
     files = hints_files(paths, hints)
     written = [path for path in files if hints or not path.name.endswith(CORRECTIONS)]
@@ -177,7 +181,7 @@ def _without_own_plans(
 
 
 def _job_survey(
-    results: list[ReaderResult], kind: PieceKind | None, office: Profile, inputs: Collection[Path]
+    results: list[ReaderResult], kind: PieceKind | None, office: Profile, inputs: Collection[Path], view: int | None = None
 ) -> Survey:
     """One survey of all the readers' results, with its plausibility notes."""
     from pf_cad.geometry.validation import duplicate_file_notes, implausibility_notes
@@ -189,6 +193,8 @@ def _job_survey(
     from pf_cad.recognise.vocabulary import Vocabulary
 
     kind, reason = (kind, "as given") if kind else _kind_of(results)
+    if view is not None and (kind != "room" or len(results) > 1 or isinstance(results[0].read, Survey)):
+        raise InputError(f"{results[0].paths[0]}: --view picks from one drawing of rooms; give that alone")
     firsts = [result.paths[0] for result in results]
     folders, titles = own_folders(firsts), file_titles(firsts, Vocabulary(office))
     # Drawings whose units are not given help to decide each other's.
@@ -200,7 +206,7 @@ def _job_survey(
     }
     evidence, parts, count = scale_evidence_of(sheets), [], 0
     for result, path in zip(results, firsts, strict=True):
-        context = JobContext(titles[path], result.units, evidence.get(path), len(results) > 1)
+        context = JobContext(titles[path], result.units, evidence.get(path), len(results) > 1, view)
         parts.append(_survey_of(result, kind, office, context, folders[path]))
         count += len(parts[-1].pieces)
         if count > MOST_ROOMS:

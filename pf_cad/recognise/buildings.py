@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 from scipy.cluster.hierarchy import DisjointSet
-from scipy.spatial import KDTree
 
 from pf_cad.geometry import OVERLAP_DEPTH, as_complex, as_shapes, polygon
 from pf_cad.geometry.packed import WINDOW, facing_openings, shapes_of
-from pf_cad.model import Note, Piece, Point, note_on
+from pf_cad.model import Note, Piece, note_on
 from pf_cad.recognise.doors.seats import WALL_REACH, Seat, merge_openings
 from pf_cad.recognise.doors.symbols import spans_of
 from pf_cad.recognise.names import UNMOVED
@@ -21,7 +20,6 @@ from pf_cad.recognise.segments import TOUCH, Segments, connected_labels
 from pf_cad.recognise.sheet import Sheet
 
 # In metres:
-SAME_SIZE = 0.01  # between the boxes round a room and its copy
 SAME_DOOR = 0.25  # between the middles of a seat and the opening that it became
 SHORTEST_CONTACT = 0.5  # between two rooms, along which their lines are counted
 HALF_WALL = 0.4  # rooms grown by this touch, if they are one plan
@@ -184,35 +182,6 @@ def _with_earlier_groups(
         if abs(as_complex(piece.outline) - complex(*memo.corner)).min() < UNMOVED:
             links.append((number, firsts.setdefault(memo.group, number)))
     return connected_labels(len(pieces), *np.array(links).T)
-
-
-def with_repeats_joined(pieces: Sequence[Piece]) -> tuple[list[Piece], list[Note]]:
-    """The pieces with the copies of one plan in one group, and a note if there are any.
-
-    A sheet may show a plan twice, as for its wiring, and the copies are not wings to be assembled.
-    They are groups with a room alike, and many more corners in common when it is laid on its copy.
-    """
-    grouped = [piece for piece in pieces if piece.group and not piece.memo]
-    if len({piece.group for piece in grouped}) < 2:
-        return list(pieces), []
-    bounds = shapely.bounds([polygon(piece) for piece in grouped])
-    alike = KDTree(bounds[:, 2:] - bounds[:, :2]).query_pairs(SAME_SIZE)
-    corners = defaultdict[str | None, list[Point]](list)
-    for piece in grouped:
-        corners[piece.group] += piece.outline
-    trees = {group: KDTree(own) for group, own in corners.items()}
-    groups = DisjointSet(piece.group for piece in pieces)
-    for first, second in sorted(alike):
-        one, other = grouped[first], grouped[second]
-        if one.storey == other.storey and not groups.connected(one.group, other.group):
-            shifted = trees[one.group].data + (bounds[second] - bounds[first])[:2]
-            common = (trees[other.group].query(shifted)[0] < SAME_SIZE).sum()
-            if common > max(len(one.outline), min(len(shifted), trees[other.group].n) / 3):
-                groups.merge(one.group, other.group)
-    copies = [piece for piece in pieces if groups.subset_size(piece.group) > 1]
-    cause = "these seem to show one plan twice, and were kept as they are"
-    notes = [note_on(copies, "taken-as-joined", cause)] if copies else []
-    return [replace(piece, group=groups[piece.group]) for piece in pieces], notes
 
 
 def join_known_rooms(pieces: Sequence[Piece], one_frame: bool) -> tuple[list[Piece], list[Note]]:

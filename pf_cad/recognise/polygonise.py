@@ -12,7 +12,6 @@ import shapely
 __all__ = ["NARROWEST_ROOM", "contains_any", "near_miss_links", "polygonise", "widths_of"]
 
 NARROWEST_ROOM = 0.55  # metres; a narrower face is the inside of a wall
-LARGEST_TABLE = 2.5  # square metres
 # In metres:
 LINK_OVERRUN = 1e-6  # so that a link crosses its target, whatever the rounding
 PLAINLY_THIN, PLAINLY_WIDE = 0.1, 1.25  # mean widths
@@ -65,13 +64,3 @@ def contains_any(shapes: np.ndarray, points: np.ndarray) -> np.ndarray:
 def without_holes(shapes: np.ndarray) -> np.ndarray:
     """The polygons with their holes filled."""
     return shapely.polygons(shapely.get_exterior_ring(shapes))
-
-
-def surrounds_a_room(shapes: np.ndarray, inner: np.ndarray) -> np.ndarray:
-    """Whether each face has a hole that holds an `inner` face larger than a table."""
-    holed = np.flatnonzero(shapely.get_num_interior_rings(shapes) > 0)
-    centres = shapely.point_on_surface(shapes[inner])
-    face, held = shapely.STRtree(centres).query(without_holes(shapes[holed]), "contains")
-    others = np.flatnonzero(inner)[held]
-    large = (others != holed[face]) & (shapely.area(shapes[others]) > LARGEST_TABLE)
-    return np.isin(np.arange(len(shapes)), holed[face[large]])

@@ -12,14 +12,14 @@ from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
 from pf_cad.geometry import as_complex, as_shapes
 from pf_cad.model import Memo
+from pf_cad.recognise.lettering import stated_area
 from pf_cad.recognise.segments import Segments
-from pf_cad.recognise.vocabulary import OPENING_ROLES, Vocabulary, stated_area, storey_in
+from pf_cad.recognise.vocabulary import OPENING_ROLES, Vocabulary, storey_in
 from pf_cad.strokes import Label, Stroke
 
 BOUNDING_ROLES = ("", "wall", "room")  # of strokes that may bound a room
 LARGEST_COORDINATE = 1e12  # beyond it, float64 no longer holds a thousandth of a unit
 LONGEST_NAMING_LABEL = 80  # characters, with the area and whatever else stands under a name
-HEAVY_PEN = 0.6  # of the broadest pen's width
 THINNEST_WALL, THICKEST_WALL = 0.07, 1.2  # metres; a narrower line is only a bold one
 
 
@@ -54,8 +54,6 @@ class Sheet:
                 "absurdly large; redraw or delete it"
             )
         roles = np.array([_role(stroke, vocabulary) or "" for stroke in strokes], "U10")
-        if drawing.paper_unit:
-            roles[_heavy_strokes(strokes, roles == "")] = "wall"
         flags = np.array([(s.closed, bool(s.block), s.hidden) for s in strokes], bool)
         closed, in_block, hidden = flags.reshape(-1, 3).T
         styles = np.array([stroke.style for stroke in strokes], "U6")
@@ -200,13 +198,6 @@ def _role(stroke: Stroke, vocabulary: Vocabulary) -> str | None:
         named = vocabulary.role(stroke.block)
         return named if named in (*OPENING_ROLES, "contents", "annotation") else role
     return role
-
-
-def _heavy_strokes(strokes: tuple[Stroke, ...], unknown: np.ndarray) -> np.ndarray:
-    """Which strokes of unknown role are walls by their pen: where pens differ, the broad ones."""
-    widths = np.array([stroke.width for stroke in strokes]) * unknown
-    heavy = widths > HEAVY_PEN * widths.max(initial=0)
-    return heavy & (heavy.sum() >= 3) & (unknown & ~heavy).any()
 
 
 def with_wall_faces(sheet: Sheet, scale: float) -> Sheet:

@@ -1,6 +1,5 @@
 """From a sheet to a survey: the steps of recognition in order, for rooms and for fragments."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast
@@ -12,27 +11,26 @@ from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
 from pf_cad.geometry import ROOM_SIZE
 from pf_cad.limits import MOST_ROOMS
-from pf_cad.model import Piece, Source, Survey
-from pf_cad.recognise.buildings import Buildings, find_buildings, join_groups, with_repeats_joined
+from pf_cad.model import Piece, SheetReading, Source, Survey
+from pf_cad.recognise.buildings import Buildings, find_buildings, join_groups
+from pf_cad.recognise.checks import confidence_features, confidence_of, reading_notes, run_checks
 from pf_cad.recognise.doors.details import with_both_sides_alike, with_stored_details
-from pf_cad.recognise.doors.glazing import with_windows_told_apart
-from pf_cad.recognise.doors.leaves import with_sliding_and_folding
 from pf_cad.recognise.doors.marks import with_marks
 from pf_cad.recognise.doors.reveals import with_reveals
-from pf_cad.recognise.doors.seats import Seat, merge_openings, seat_symbols, with_openings_in_order
-from pf_cad.recognise.doors.swings import Swing, find_swings
-from pf_cad.recognise.doors.symbols import find_symbols
+from pf_cad.recognise.doors.seats import seat_symbols, with_openings_in_order, with_seated_openings
 from pf_cad.recognise.drawn_hints import drawn_hints
 from pf_cad.recognise.entity_account import (
+    EntityDoubt,
     entity_account,
     missed_openings,
     missed_rooms,
     stray_doors,
 )
+from pf_cad.recognise.finished import with_finished_plans_kept
 from pf_cad.recognise.fragments import check_fragments, find_fragments, unclosed_notes
 from pf_cad.recognise.names import pieces_with_ids, with_names
 from pf_cad.recognise.ownership import assign_owners, with_all_owned, with_entities
-from pf_cad.recognise.rooms.detect import find_rooms
+from pf_cad.recognise.readings import best_reading, layer_roles, read_at, with_view
 from pf_cad.recognise.rooms.findings import (
     Room,
     earlier_review_notes,
@@ -42,16 +40,14 @@ from pf_cad.recognise.rooms.findings import (
 )
 from pf_cad.recognise.scale import (
     Evidence,
-    choose_scale,
+    dimensions_of,
     fragment_scale,
     given_scale,
     source_with_scale,
 )
-from pf_cad.recognise.sheet import Sheet, with_wall_faces
+from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.stairs import with_stairs
 from pf_cad.recognise.storeys import with_storeys
-
-SWING_RADII = 0.15, 1.6  # metres
 
 
 class JobContext(NamedTuple):
@@ -61,18 +57,21 @@ class JobContext(NamedTuple):
     units: str | None = None  # as the user gave them
     evidence: Evidence | None = None  # unless its scale is known
     has_siblings: bool = False  # whether the job has other files
+    view: int | None = None  # the only one to read, by its number
 
 
 def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey:
     """The rooms of a sheet, in metres. Raises InputError if it has none, or too many."""
     drawing, evidence = sheet.drawing, context.evidence
-    given = given_scale(drawing, context.units)
-    scale, scale_note = given or choose_scale(drawing, cast(Evidence, evidence))
-    sheet, swings = _in_metres(sheet, scale.metres, evidence)
-    symbols = with_sliding_and_folding(sheet, find_symbols(sheet, swings), swings)
-    found = find_rooms(sheet, with_windows_told_apart(sheet, symbols))
-    if not found.rooms:
-        raise InputError(no_rooms_message(sheet, found, scale.name))
+    if given := given_scale(drawing, context.units):
+        reading, scale_note = read_at(sheet, given[0], evidence), given[1]
+    else:
+        reading, scale_note = best_reading(sheet, cast(Evidence, evidence))
+    dimensions = evidence.dimensions if evidence else dimensions_of(sheet)
+    if not reading.found.rooms:
+        raise reading.error or InputError(no_rooms_message(reading.sheet, reading.found, reading.scale.name))
+    reading = with_view(reading, context.view) if context.view is not None else reading
+    scale, sheet, found = reading.scale, reading.sheet, reading.found
     if len(found.rooms) > MOST_ROOMS:
         raise InputError(f"has over {MOST_ROOMS} rooms; split the drawing")
 
@@ -80,15 +79,13 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
     pieces = pieces_with_ids(found.rooms, sheet)
     recorded = _recorded_owners(drawing, pieces)
     symbols, seats = seat_symbols(found.symbols, pieces, recorded, sheet.storeys)
-    pieces = _with_seated_openings(pieces, seats)
+    pieces = with_seated_openings(pieces, symbols, seats, [room.is_outline for room in found.rooms])
     unplaced = np.array([piece.earlier is None for piece in pieces])
     buildings = find_buildings(sheet, found, unplaced, [piece.storey for piece in pieces])
     pieces, group_notes = join_groups(pieces, seats, unplaced, buildings.of_rooms)
     pieces = [with_openings_in_order(piece) for piece in pieces]
     pieces, storey_notes = with_storeys(pieces, sheet)
-    if not any(room.is_outline for room in found.rooms):
-        pieces, repeat_notes = with_repeats_joined(pieces)
-        group_notes += repeat_notes
+    pieces, finished_notes = with_finished_plans_kept(pieces, reading, buildings)
 
     # What moves with each room, and what it is called.
     seated = [(s, own[0].room) for s, own in zip(symbols, seats, strict=True) if own]
@@ -102,11 +99,14 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
 
     # What is left over.
     is_one_body = len({piece.group or piece.id for piece in pieces}) == 1
-    may_move = context.has_siblings or not is_one_body
-    unseated = [symbol for symbol, own in zip(symbols, seats, strict=True) if not own]
-    doubts = list(missed_rooms(sheet, pieces, ownership, are_loose=not is_one_body))
-    doubts += stray_doors(sheet, unseated, ownership)
-    doubts += [(sheet.drawing.strokes[n].entity, doubt) for n, doubt in found.unread.items()]
+    is_finished = all(p.group for p in pieces) and len({(p.storey, p.group) for p in pieces}) == len({p.storey for p in pieces})
+    may_move = context.has_siblings or not (is_one_body or is_finished)
+    doubts = list[EntityDoubt]()
+    if may_move or not found.maps:  # else the checks on the whole reading say all this
+        unseated = [symbol for symbol, own in zip(symbols, seats, strict=True) if not own]
+        doubts += missed_rooms(sheet, pieces, ownership, are_loose=not is_one_body)
+        doubts += stray_doors(sheet, unseated, ownership)
+    doubts += [(sheet.drawing.strokes[n].entity, doubt) for n, doubt in found.unread.items() if may_move or not found.maps or doubt.code == "crossing"]
     if may_move:
         outlined = [p for p, room in zip(pieces, found.rooms, strict=True) if room.is_outline]
         doubts += missed_openings(sheet, outlined)
@@ -114,14 +114,19 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
         ownership = with_all_owned(ownership, sheet)
     pieces = with_entities(pieces, ownership)
 
+    plans = [reading.views[number] for number in np.unique(reading.of_rooms)]
+    checks = run_checks(sheet, pieces, found, plans, dimensions)
+    signs = confidence_features(found, checks, plans)
+    summary = SheetReading(scale.name, tuple(reading.views), tuple(layer_roles(reading)), tuple(checks), confidence_of(signs), signs)
     notes = [scale_note] if scale_note.review or not (given or scale.name == drawing.units) else []
-    notes += [*drawing.notes, *found.notes, *group_notes, *storey_notes]
+    notes += [*drawing.notes, *found.notes, *group_notes, *finished_notes, *storey_notes]
+    notes += reading_notes(sheet, found, checks, summary.confidence)
     notes += [*gap_notes(sheet, found.rooms, pieces), *earlier_review_notes(drawing)]
     if may_move:
         notes += mixed_layer_notes(sheet, (symbol for symbol, _ in seated))
     return Survey(
         tuple(pieces),
-        (source_with_scale(source, drawing, scale, scale_note),),
+        (source_with_scale(replace(source, reading=summary), drawing, scale, scale_note),),
         tuple(drawn_hints(sheet, pieces, ownership.owners, source.path.name)),
         tuple(notes),
         account=entity_account(sheet, pieces, ownership, doubts, may_move),
@@ -170,23 +175,7 @@ def recognise_fragments(sheet: Sheet, source: Source, context: JobContext) -> Su
 RECOGNISERS = {"room": recognise_rooms, "fragment": recognise_fragments}
 
 
-def _in_metres(sheet: Sheet, scale: float, evidence: Evidence | None) -> tuple[Sheet, list[Swing]]:
-    """The sheet in metres, with wide lines as walls' faces; and its swings of a door's size."""
-    faced = with_wall_faces(sheet, scale)
-    swings = evidence.swings if evidence and faced is sheet else find_swings(faced)
-    swings = [swing.scaled(scale) for swing in swings]
-    return faced.scaled(scale), [s for s in swings if SWING_RADII[0] < s.radius < SWING_RADII[1]]
-
-
 def _recorded_owners(drawing: Drawing, pieces: Sequence[Piece]) -> dict[str, int]:
     """The entities that an earlier output gave to these pieces, each with its piece's index."""
     numbers = {piece.id: number for number, piece in enumerate(pieces)}
     return {entity: numbers[owner] for entity, owner in drawing.owners if owner in numbers}
-
-
-def _with_seated_openings(pieces: list[Piece], seats: Sequence[Sequence[Seat]]) -> list[Piece]:
-    """The pieces with each symbol's opening in its best seat."""
-    openings = defaultdict(list)
-    for best, *_ in filter(None, seats):
-        openings[best.room].append(best.opening)
-    return [replace(p, openings=merge_openings(openings[n])) for n, p in enumerate(pieces)]

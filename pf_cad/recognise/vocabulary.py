@@ -1,6 +1,6 @@
 """What the names of layers, rooms and storeys mean, by built-in words and an office's profile.
 
-The built-in words, in six languages, are in vocabulary.toml.
+The built-in words, in many languages, are in vocabulary.toml.
 """
 
 import re
@@ -22,10 +22,9 @@ OPENING_ROLES = ("door", "window", "opening")  # the roles that are also kinds o
 OWN_LAYERS = dict.fromkeys(HINT_LAYERS, "hint")  # the roles of the layers that pfcad writes
 OWN_LAYERS |= dict.fromkeys(("PFCAD-CONTENTS", *COLOURS.keys() - set(HINT_LAYERS)), "contents")
 LONGEST_WHOLE_WORD = 4  # letters; a longer word also matches inside a compound
+PLAIN_LETTERS = str.maketrans("\u0131\u0142\u0111\u00f8", "ildo")  # that have no accent to drop
 
 _OWN_STOREY = re.compile(r"PFCAD-[A-Z]+-STOREY-([\w.-]+)$")
-_NUMBER, _SQUARE_METRES = r"(\d{1,5}(?:[.,]\d\d?)?)", r"(?:m2|m²|m\^?2\^?|mq|qm|sq\.? ?m)"
-_AREA = re.compile(rf"{_SQUARE_METRES} ?[=:] ?{_NUMBER}|{_NUMBER} ?{_SQUARE_METRES}", re.IGNORECASE)
 
 
 class Vocabulary:
@@ -74,6 +73,10 @@ class Vocabulary:
             return "contents" if kind == "stair" else "room"
         return None
 
+    def is_only_a_use(self, layer: str) -> bool:
+        """Whether a layer is for rooms only by a name such as `Storage`, which may mean its shelves."""
+        return not self.is_in_profile(layer) and "room" not in roles_named_in(layer) and "PFCAD-" not in layer
+
     def room_type(self, name: str) -> str | None:
         """The one of `pf_cad.model.ROOM_TYPES` that a name speaks of, or None."""
         for kind, names in self.profile.rooms.items():
@@ -92,7 +95,12 @@ def storey_in(name: str) -> str | None:
 
 def storey_in_title(text: str) -> str | None:
     """The storey that a text is the title of, and does not merely mention."""
-    return None if _first_match("remarks", text) else storey_in(text)
+    return None if is_remark(text) else storey_in(text)
+
+
+def is_remark(text: str) -> bool:
+    """Whether a text says something of a place, as "tiles to kitchen" does, and so names none."""
+    return bool(_first_match("remarks", text))
 
 
 def storey_mark_in(name: str) -> str | None:
@@ -134,11 +142,9 @@ def operation_in(name: str) -> Literal["slides", "folds"] | None:
     return cast(Literal["slides", "folds"] | None, _first_match("operations", name))
 
 
-def stated_area(text: str) -> float | None:
-    """The square metres that a label such as "12.5 m2" states, unless they are zero."""
-    if not (found := _AREA.search(text)):
-        return None
-    return float((found[1] or found[2]).replace(",", ".")) or None
+def view_in(title: str) -> str | None:
+    """The kind of view that a title speaks of, such as "section"."""
+    return _first_match("views", title)
 
 
 @cache
@@ -148,6 +154,9 @@ def _patterns(table: str) -> dict[str, re.Pattern[str]]:
     def expression(word: str) -> str:
         if table in ("storeys", "storey_marks", "remarks"):
             return rf"\b{word}\b"
+        word = _normalised(word)
+        if not word.isascii():  # such scripts inflect their words, or do not space them
+            return word
         return word if len(word) > LONGEST_WHOLE_WORD else rf"(?<![a-z]){word}e?[sn]?(?![a-z])"
 
     text = Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8")
@@ -159,6 +168,7 @@ def _normalised(name: str) -> str:
     """The words of a name, in lower case, without accents, and a space apart."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
     bare = "".join(c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
+    bare = bare.translate(PLAIN_LETTERS)
     return re.sub(r"[\W_]+", " ", bare).strip()
 
 

@@ -1,12 +1,19 @@
 """What `pfcad inspect` shows of a survey, as JSON values and as a picture."""
 
+import glob
+import json
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 from pf_cad.account import describe_account
+from pf_cad.files import BLANK_SEAL
 from pf_cad.hints.ids import door_ids
-from pf_cad.model import Piece, Survey, area_in_words
+from pf_cad.model import METRES_PER_UNIT, Piece, Point, Source, Survey, area_in_words
+from pf_cad.profile import PROFILE_VERSION, ROLES
+from pf_cad.strokes import NESTING
 
 INSPECTION_VERSION = 1
 PICTURE_FORMATS = (".png", ".pdf", ".svg")
@@ -14,7 +21,10 @@ PICTURE_FORMATS = (".png", ".pdf", ".svg")
 
 def describe_survey(survey: Survey) -> dict[str, Any]:
     """The sources, pieces, notes and account of a survey, as JSON values."""
-    sources = [{"file": s.name, "units": s.units, "why": s.units_reason} for s in survey.sources]
+    sources = [
+        {"file": s.name, "units": s.units, "why": s.units_reason, "reading": describe_reading(s)}
+        for s in survey.sources
+    ]
     return {
         "version": INSPECTION_VERSION,
         "units": sources[0]["units"],
@@ -27,6 +37,44 @@ def describe_survey(survey: Survey) -> dict[str, Any]:
     }
 
 
+def describe_reading(source: Source) -> dict[str, Any] | None:
+    """How a drawing was understood, as JSON values with places in its own coordinates."""
+    if not (reading := source.reading):
+        return None
+    x_scale, _, _, _, y_scale, _ = source.to_metres
+
+    def places(points: Iterable[Point]) -> list[list[float]]:
+        return [[round(x / x_scale, 3), round(y / y_scale, 3)] for x, y in points]
+
+    return {
+        "scale": reading.scale,
+        "confidence": round(reading.confidence, 4),
+        "views": [asdict(view) | {"corners": places(view.corners)} for view in reading.views],
+        "layers": [asdict(layer) for layer in reading.layers],
+        "checks": [asdict(each) | {"failures": places(each.failures)} for each in reading.checks],
+    }
+
+
+def as_profile(survey: Survey) -> bytes:
+    """The content of a profile that states the layers' roles and the units, as they were read."""
+    layers, units = dict[str, str | None](), defaultdict(list)
+    for source in survey.sources:
+        if source.reading and source.reading.scale in METRES_PER_UNIT:
+            units[source.units].append(source.path.name)
+        for each in source.reading.layers if source.reading else ():
+            if NESTING not in each.layer:
+                layers[each.layer] = each.role if layers.get(each.layer, each.role) == each.role else None
+
+    def entry(key: str, names: Iterable[str]) -> str:
+        return f"{key} = {json.dumps([glob.escape(name) for name in names], ensure_ascii=False)}"
+
+    lines = ["# Correct this, and give it as --profile.", f"# {BLANK_SEAL}", f"version = {PROFILE_VERSION}"]
+    lines += ["", "[layers]", *(entry(r, (n for n, role in layers.items() if role == r)) for r in ROLES)]
+    lines += [f"# {entry('mixed', (name for name, role in layers.items() if not role))}"]
+    lines += ["", "[units]", *(entry(unit, files) for unit, files in units.items())]
+    return "\n".join([*lines, ""]).encode()
+
+
 def _describe_piece(piece: Piece, survey: Survey) -> dict[str, Any]:
     from pf_cad.geometry import rounded_area
 
@@ -37,6 +85,7 @@ def _describe_piece(piece: Piece, survey: Survey) -> dict[str, Any]:
     return {
         "id": piece.id,
         "name": piece.name,
+        "number": piece.number or None,
         "type": piece.type,
         "area_m2": rounded_area(piece, 3),
         "corners": len(piece.outline),
@@ -67,7 +116,8 @@ def _describe_piece(piece: Piece, survey: Survey) -> dict[str, Any]:
 def picture(survey: Survey, kind: str) -> bytes:
     """A picture of a survey, in the format `kind`, with a panel for each file.
 
-    Each shows the file's lines in grey, under the rooms with their doors and corners.
+    Each shows the file's lines in grey, under the rooms with their doors and corners. Views
+    are boxed, and a ring marks each place at which a check failed.
     """
     from matplotlib.figure import Figure
 
@@ -113,6 +163,13 @@ def _draw_source(axes: Any, survey: Survey, number: int) -> None:
         for label in part_ids:
             colour = "tab:red" if label.text.startswith("d") else "0.4"
             axes.text(*label.position, label.text, size=6, c=colour, ha="center", va="center")
+    views, checks = (source.reading.views, source.reading.checks) if source.reading else ((), ())
+    for view in views if len(views) > 1 else ():
+        (left, bottom), (right, top) = view.corners
+        shapely.plotting.plot_line(shapely.box(left, bottom, right, top).exterior, axes, add_points=False, color="0.2", linestyle=":", linewidth=0.8)
+        axes.text(left, top, f"view {view.number}: {view.kind}", size=8, va="bottom")
+    for x, y in (place for check in checks for place in check.failures):
+        axes.plot(x, y, "o", markerfacecolor="none", markeredgecolor="tab:red", markersize=12)
     axes.set_title(f"{source.name}, in metres", parse_math=False)
     axes.set_aspect("equal")
     axes.margins(0.08)

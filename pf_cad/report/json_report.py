@@ -18,6 +18,7 @@ from pf_cad.hints.checking import hint_results
 from pf_cad.hints.ids import door_ids, id_of
 from pf_cad.hints.notation import as_block, as_lines
 from pf_cad.model import Arrangement, Joint, Note, Piece, Placement, Pose, Question, Span, Survey
+from pf_cad.report.inspection import describe_reading
 from pf_cad.stacking.order import title_of
 
 Report = dict[str, Any]
@@ -47,6 +48,7 @@ def describe_job(survey: Survey, arrangement: Arrangement, written: Sequence[Pat
                 "sha256": each.sha256,
                 "format": each.format,
                 "units": each.units,
+                "reading": describe_reading(each),
             }
             for each in survey.sources
         ],
@@ -122,6 +124,7 @@ def _describe_piece(piece: Piece, placement: Placement, survey: Survey, digits: 
     return {
         "id": piece.id,
         "name": piece.name,
+        "number": piece.number or None,
         "type": piece.type,
         "storey": piece.storey,
         "source": survey.sources[piece.source].name if survey.sources else None,

@@ -2,9 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +13,13 @@ from pf_cad.geometry import as_complex, as_shapes, polygon, unit
 from pf_cad.model import Opening, Piece
 from pf_cad.recognise.doors.details import combined, from_other_side, run_of, with_ends
 from pf_cad.recognise.doors.symbols import Symbol, spans_of
-from pf_cad.recognise.segments import Segments
 
 # In metres:
 WALL_REACH = 0.55  # from a wall's face to a symbol in, or on the far side of, that wall
 NARROWEST_SEAT = 0.04
 LEAF_CLEARANCE = 0.04  # from the wall, beyond which a swing's radius may be the open leaf
-GAP_REACH, GAP_OVERHANG = 0.35, 0.2  # by which a symbol may lie beside its gap, and run past it
+GAP_REACH, GAP_OVERHANG = 0.3, 0.2  # by which a symbol may lie beside its gap, and run past it
+NARROWEST_ALONE = 0.5  # of a symbol that stands in no doorway
 SAME_WALL = 0.05
 DEEPEST_JAMB, WIDEST_BETWEEN_JAMBS = 0.7, 3.0
 SIDE_PROBE = 0.05  # from a wall, to where the room is looked for
@@ -44,11 +43,11 @@ def seat_symbols(
     owners: Mapping[str, int],
     storeys: Mapping[str, str],
 ) -> tuple[list[Symbol], list[list[Seat]]]:
-    """The symbols, each made one with any gap that it stands in, and the seats of each.
+    """The symbols, less the lines that are only jambs, and the seats of each.
 
     `owners` and `storeys` give the rooms and the storeys of entities, as far as they are known.
     """
-    symbols = _merged_into_gaps(_without_jambs([each for each in symbols if each.is_wide_enough]))
+    symbols = _without_jambs([each for each in symbols if each.is_wide_enough])
     seats = find_seats(symbols, np.array([polygon(piece) for piece in pieces]), owners)
     for symbol, own in zip(symbols, seats, strict=True):
         if storey := storeys.get(symbol.entity):
@@ -74,54 +73,64 @@ def _without_jambs(symbols: Sequence[Symbol]) -> list[Symbol]:
     return [symbol for number, symbol in enumerate(symbols) if number not in jambs]
 
 
-def _merged_into_gaps(symbols: Sequence[Symbol]) -> list[Symbol]:
-    """The symbols, with those that stand in a bare gap made part of it.
+def with_seated_openings(
+    pieces: Sequence[Piece], symbols: Sequence[Symbol], seats: list[list[Seat]], are_outlines: Sequence[bool]
+) -> list[Piece]:
+    """The pieces with their symbols' openings. They come with the doorways that the network sees.
 
-    A gap gives an opening's width better than the leaves and panes that are drawn in it.
+    A doorway gives an opening's width better than the leaves and panes that are drawn in it, so
+    they only add their details, and their `seats` are then those that they add to. On an outline,
+    which has no gaps, a symbol stands in place of the doorway.
     """
-    gaps = [symbol for symbol in symbols if not symbol.entities]
-    drawn = [symbol for symbol in symbols if symbol.entities]
-    if not gaps:
-        return drawn
-    spans = Segments.from_spans([gap.spans[0] for gap in gaps])
-    fillings, rest = defaultdict(list), []
-    for symbol in drawn:
-        if (number := _gap_holding(symbol, spans)) is None:
-            rest.append(symbol)
+    seen = [list(piece.openings) for piece in pieces]
+    drawn: list[list[Opening]] = [[] for _ in pieces]
+    kinds = defaultdict(set)
+    for symbol, own in zip(symbols, seats, strict=True):
+        within = [(seat, n) for seat in own for n, each in enumerate(seen[seat.room]) if _lies_in(seat.opening, each)]
+        within = [(seat, n) for seat, n in within if _are_parallel(seat.opening, within[0][0].opening)]
+        for seat, number in (each for each in within if not are_outlines[each[0].room]):
+            seen[seat.room][number] = combined(seen[seat.room][number], seat.opening)
+            if symbol.details or symbol.kind == "window" or (symbol.is_line and _covers(seat.opening, seen[seat.room][number])):
+                kinds[seat.room, number].add(symbol.kind)
+        if within and not are_outlines[own[0].room]:
+            own[:] = [seat for seat, _ in within]
+        elif own and (are_outlines[own[0].room] or _stands_alone(symbol, own[0], seen)):
+            drawn[own[0].room].append(own[0].opening)
         else:
-            fillings[number].append(symbol)
-    for number, own in fillings.items():
-        kind = "window" if all(symbol.kind == "window" for symbol in own) else gaps[number].kind
-        entities = tuple(entity for symbol in own for entity in symbol.entities)
-        details = (reduce(combined, _along(gaps[number], own), gaps[number].opening(0)),)
-        leaves = tuple(stroke for symbol in own for stroke in symbol.leaves)
-        gaps[number] = replace(
-            gaps[number], kind=kind, entities=entities, details=details, leaves=leaves
-        )
-    return rest + gaps
+            own[:] = own[:1]
+    for (room, number), own_kinds in kinds.items():
+        kind = next(kind for kind in ("door", "opening", "window") if kind in own_kinds)
+        seen[room][number] = replace(seen[room][number], kind=kind)  # type: ignore[arg-type]
+    result = []
+    for piece, doorways, own_drawn in zip(pieces, seen, drawn, strict=True):
+        merged = merge_openings(own_drawn)
+        rest = (each for each in doorways if not any(_lies_in(other, each) for other in merged))
+        result.append(replace(piece, openings=(*merged, *rest)))
+    return result
 
 
-def _along(gap: Symbol, symbols: Sequence[Symbol]) -> Iterator[Opening]:
-    """The details of the symbols that stand in a gap, with "in" to the gap's left."""
-    run = run_of(gap.opening(0))
-    for symbol in (symbol for symbol in symbols if symbol.details):
-        opening = min(symbol.details, key=lambda each: abs(unit(run_of(each) / run).imag))
-        yield opening if (run_of(opening) / run).real > 0 else from_other_side(opening)
+def _stands_alone(symbol: Symbol, seat: Seat, seen: Sequence[Sequence[Opening]]) -> bool:
+    """Whether a symbol in no doorway is an opening all the same: wide enough, and not by another."""
+    middle = sum(symbol.spans[0]) / 2
+    is_by_another = any(abs(complex(*each.start) + run_of(each) / 2 - middle) < abs(run_of(each)) for each in seen[seat.room])
+    return symbol.width > NARROWEST_ALONE and seat.distance < GAP_REACH and not is_by_another
 
 
-def _gap_holding(symbol: Symbol, gaps: Segments) -> int | None:
-    """The nearest gap that one of a symbol's spans lies within."""
-    for start, end in symbol.spans:
-        near = gaps.near(np.array([(start + end) / 2]), GAP_REACH)[1]
-        local = (np.array([[start], [end]]) - gaps.starts[near]) / gaps.directions[near]
-        lengths = gaps.lengths[near]
-        within = ((local.real > -GAP_OVERHANG) & (local.real < lengths + GAP_OVERHANG)).all(0)
-        within &= abs(local.real.mean(0) / lengths - 0.5) < 0.5
-        if symbol.details:  # a door in the next wall may lie near the gap too
-            within &= abs(local[1] - local[0]) < 2 * abs((local[1] - local[0]).real)
-        if within.any():
-            return int(near[within][abs(local.imag[:, within]).sum(0).argmin()])
-    return None
+def _are_parallel(opening: Opening, other: Opening) -> bool:
+    return bool(abs(unit(run_of(opening) / run_of(other)).real) > 0.7)
+
+
+def _covers(opening: Opening, other: Opening) -> bool:
+    return abs(run_of(opening)) > 0.8 * abs(run_of(other))
+
+
+def _lies_in(opening: Opening, doorway: Opening) -> bool:
+    """Whether two openings of one room lie in one wall, and share much of the narrower."""
+    run, start = run_of(doorway), complex(*doorway.start)
+    one, other = ((complex(*end) - start) * run.conjugate() / abs(run) for end in (opening.start, opening.end))
+    low, high = sorted((one.real, other.real))
+    shared = min(high, abs(run)) - max(low, 0)
+    return abs(one.imag + other.imag) < 2 * GAP_REACH and shared > 0.4 * min(abs(other - one), abs(run))
 
 
 def find_seats(
@@ -163,7 +172,7 @@ def find_seats(
         opening = opening if is_left else from_other_side(opening)
         seats[numbers[span[index]]].append(Seat(int(room[index]), costs[index], opening, is_left))
     for symbol, own in zip(symbols, seats, strict=True):
-        owner = owners.get(symbol.entity or symbol.beside)
+        owner = owners.get(symbol.entity)
         own.sort(key=lambda seat: (seat.room != owner, seat.distance))
     return seats
 

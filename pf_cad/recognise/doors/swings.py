@@ -3,26 +3,27 @@
 Nothing here depends on the units, which the swings' radii help to choose.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex, as_pairs, unit
+from pf_cad.geometry import as_complex, unit
 from pf_cad.recognise.segments import Segments
 from pf_cad.recognise.sheet import BOUNDING_ROLES, Sheet
 
 MIN_SWEEP, MAX_SWEEP = np.radians([10, 125])
-MIN_ARC_POINTS = 5
+MIN_ARC_POINTS = 4
+MIN_COARSE_SWEEP = np.radians(70)  # of an arc of so few points, which else is a bay or a bend
+MOST_ARCS = 4000  # the largest are looked at; the rest round the corners of furniture
 # From one chord of a flattened arc to the next: the turn in radians, and the logarithm of the ratio
 # of their lengths. Loose lines are held to stricter limits than the chords of one stroke.
-MIN_TURN, MIN_LOOSE_TURN, MAX_TURN = 1e-3, 0.005, 0.5
+MIN_TURN, MIN_LOOSE_TURN, MAX_TURN = 1e-3, 0.005, 0.56
 MAX_GROWTH, MAX_LOOSE_GROWTH = 0.9, 0.5
 # As shares of the radius:
 ROUNDNESS = 0.04  # by which the distances of an arc's points from its centre may differ
-ON_CIRCLE, LONGEST_CHORD = 0.03, 0.55
+ON_CIRCLE, LONGEST_CHORD = 0.03, 0.56
 SEARCH_REACH = 1.05  # from the centre to the lines that may be part of a swing
 LEAF_MISS = 0.13  # by which a leaf may miss the arc's end
 SHORTEST_LEAF, LONGEST_LEAF = 0.6, 1.2
@@ -60,7 +61,9 @@ def find_swings(sheet: Sheet) -> list[Swing]:
 
 def _swings_among(sheet: Sheet, drawn: np.ndarray) -> list[Swing]:
     segments = sheet.segments_of(drawn)
-    arcs = np.array([arc for path in _paths(sheet, drawn) for arc in _arcs(path)]).reshape(-1, 3)
+    arcs = _arcs(*_paths(sheet, drawn))
+    radii = abs(arcs[:, 1] - arcs[:, 0])
+    arcs = arcs[np.sort(np.argsort(-radii, kind="stable")[:MOST_ARCS])]
     if not len(arcs):
         return []
     centres, radii = arcs[:, 0], abs(arcs[:, 1] - arcs[:, 0])
@@ -73,14 +76,21 @@ def _swings_among(sheet: Sheet, drawn: np.ndarray) -> list[Swing]:
     return swings
 
 
-def _paths(sheet: Sheet, drawn: np.ndarray) -> Iterator[np.ndarray]:
-    """The runs of points that may hold an arc: long strokes, and chains of single lines."""
-    is_long = sheet.point_counts >= MIN_ARC_POINTS
-    for stroke in np.flatnonzero(drawn & is_long & (sheet.styles != "mark")):
-        yield sheet.points_of(int(stroke))
-    singles = sheet.segments_of(drawn & (sheet.point_counts == 2))
+def _paths(sheet: Sheet, drawn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The runs of points that may hold an arc, which are long strokes and chains of single lines.
+
+    Gives all their points, and the number of each point's run.
+    """
+    strokes = np.repeat(np.arange(len(drawn)), sheet.point_counts)
+    is_long = (drawn & (sheet.point_counts >= MIN_ARC_POINTS) & (sheet.styles != "mark"))[strokes]
+    chained, chains = _chains(sheet.segments_of(drawn & (sheet.point_counts == 2)))
+    points = np.r_[sheet.points[: len(strokes)][is_long], chained]
+    return points, np.r_[strokes[is_long], chains + len(drawn)]
+
+
+def _chains(singles: Segments) -> tuple[np.ndarray, np.ndarray]:
     if len(singles) < MIN_ARC_POINTS - 1:
-        return
+        return np.zeros(0, complex), np.zeros(0, int)
     # Only lines that go on into a like one at a slight angle can be part of an arc.
     partners = singles.partners(tolerance=np.median(singles.lengths) * 1e-4)
     turns = abs(np.angle(-singles.tip_directions[partners] / singles.tip_directions))
@@ -90,33 +100,42 @@ def _paths(sheet: Sheet, drawn: np.ndarray) -> Iterator[np.ndarray]:
     shared_tips = singles.tips[np.minimum(np.arange(len(partners)), partners)]
     starts, ends = np.where(bends, shared_tips, singles.tips).reshape(2, -1)
     linked = Segments(starts, ends, singles.strokes).where(bends.reshape(2, -1).any(0))
-    if not len(linked):
-        return
-    for chain in shapely.get_parts(shapely.line_merge(shapely.multilinestrings(linked.lines))):
-        if len(points := as_complex(shapely.get_coordinates(chain))) >= MIN_ARC_POINTS:
-            yield points
+    chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(linked.lines)))
+    points, chain = shapely.get_coordinates(chains, return_index=True)
+    return as_complex(points), chain
 
 
-def _arcs(path: np.ndarray) -> Iterator[tuple[complex, complex, complex]]:
-    """The centre and ends of each evenly bending run of a path that is nearly a circle's arc.
+def _arcs(points: np.ndarray, paths: np.ndarray) -> np.ndarray:
+    """The centre and two ends of each evenly bending run of a path that is nearly a circle's arc.
 
-    The circle is fitted by algebraic least squares (Kåsa's method).
+    The circles are fitted by algebraic least squares (Kåsa's method).
     """
-    path = path[np.r_[True, np.diff(path) != 0]]
-    steps = np.diff(path)
-    ratios = steps[1:] / steps[:-1]
+    is_new = (np.diff(points, prepend=np.nan) != 0) | (np.diff(paths, prepend=-1) != 0)
+    points, paths = points[is_new], paths[is_new]
+    steps = np.where(np.diff(paths) == 0, np.diff(points), np.nan)
+    with np.errstate(invalid="ignore"):
+        ratios = steps[1:] / steps[:-1]
     turns = abs(np.angle(ratios))
     bends = (turns > MIN_TURN) & (turns < MAX_TURN) & (abs(np.log(abs(ratios))) < MAX_GROWTH)
-    for first, last in np.flatnonzero(np.diff(np.r_[0, bends, 0])).reshape(-1, 2):
-        points = path[first : last + 2] - path[first]
-        if len(points) < MIN_ARC_POINTS:
-            continue
-        design = np.c_[2 * as_pairs(points), np.ones(len(points))]
-        centre = complex(*np.linalg.lstsq(design, abs(points) ** 2)[0][:2])
-        radii = abs(points - centre)
-        sweep = abs(np.angle((points[1:] - centre) * (points[:-1] - centre).conj()).sum())
-        if MIN_SWEEP < sweep < MAX_SWEEP and np.ptp(radii) < ROUNDNESS * radii.mean():
-            yield centre + path[first], path[first], path[last + 1]
+    firsts, lasts = np.flatnonzero(np.diff(np.r_[0, bends, 0])).reshape(-1, 2).T
+    turned = np.r_[0, np.cumsum(np.where(bends, turns, 0))]
+    is_wanted = (lasts + 2 - firsts >= MIN_ARC_POINTS) & (turned[lasts] - turned[firsts] < 1.2 * MAX_SWEEP)
+    firsts, counts = firsts[is_wanted], (lasts + 2 - firsts)[is_wanted]
+    if not len(firsts):
+        return np.zeros((0, 3), complex)
+    run, starts = np.repeat(np.arange(len(firsts)), counts), np.cumsum(counts) - counts
+    own = points[np.arange(len(run)) + (firsts - starts)[run]]
+    means = np.add.reduceat(own, starts) / counts
+    z = own - means[run]
+    spread, skew, cubic = (np.add.reduceat(each, starts) for each in (abs(z) ** 2, z**2, z * abs(z) ** 2))
+    centres = (spread * cubic - skew * cubic.conj()) / np.maximum(spread**2 - abs(skew) ** 2, 1e-300)
+    radii = abs(z - centres[run])
+    angles = np.angle((z - centres[run]) * np.roll(z - centres[run], 1).conj())
+    sweeps = abs(np.add.reduceat(angles, starts) - angles[starts])
+    variation = np.maximum.reduceat(radii, starts) - np.minimum.reduceat(radii, starts)
+    fits = (sweeps > MIN_SWEEP) & (sweeps < MAX_SWEEP) & (variation < ROUNDNESS * np.add.reduceat(radii, starts) / counts)
+    fits &= (counts > MIN_ARC_POINTS) | (sweeps > MIN_COARSE_SWEEP)
+    return np.c_[centres + means, points[firsts], points[firsts + counts - 1]][fits]
 
 
 def _swing(sheet: Sheet, near: Segments, centre: complex, ends: list[complex]) -> Swing | None:

@@ -18,6 +18,7 @@ from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import OPENING_ROLES
 
 NARROWEST_SYMBOL = 0.19  # metres; a shorter line on a door layer is a jamb, a frame or a handle
+NARROWEST_LEAF = 0.58  # metres; a narrower swing is likelier a cupboard's or a casement's
 # As shares of a swing's radius:
 BLOCK_REACH = 3.5  # from the hinge to the rest of a door's block
 LEAVES_MEET, LEAVES_IN_LINE = 0.06, 0.012  # tolerances for a double door
@@ -35,9 +36,8 @@ class Symbol:
 
     kind: OpeningKind
     spans: tuple[Span, ...]  # what it may stand for: a swing has two radii
-    entities: tuple[str, ...] = ()  # none for a bare gap
+    entities: tuple[str, ...] = ()
     strokes: tuple[int, ...] = ()
-    beside: str = ""  # for a bare gap, an entity of the wall that it is in
     has_swing: bool = False
     is_line: bool = False  # one plain line, which might be anything on the wrong layer
     details: tuple[Opening, ...] = ()  # if more is known, one for each span; "in" is to its left
@@ -58,7 +58,7 @@ class Symbol:
     @property
     def is_wide_enough(self) -> bool:
         """Whether it can be an opening at all. The sheet must be in metres."""
-        return self.has_swing or not self.entities or self.width >= NARROWEST_SYMBOL
+        return self.has_swing or self.width >= NARROWEST_SYMBOL
 
     @property
     def is_door(self) -> bool:
@@ -66,9 +66,14 @@ class Symbol:
         return self.kind != "window" and self.is_wide_enough
 
     @property
+    def is_hinged_door(self) -> bool:
+        """Whether it is a swing as wide as a door that people walk through."""
+        return self.has_swing and self.width > NARROWEST_LEAF
+
+    @property
     def entity(self) -> str:
-        """Its first entity, or "" for a bare gap."""
-        return self.entities[0] if self.entities else ""
+        """Its first entity."""
+        return self.entities[0]
 
 
 def find_symbols(sheet: Sheet, swings: Sequence[Swing]) -> list[Symbol]:

@@ -77,7 +77,7 @@ def find_spaces(maps: Maps, boundaries: Boundaries, doors: Segments) -> Spaces:
     bounding = np.flatnonzero((labels[left] >= 0) & (labels[left] != labels[right]))
     owners, lengths = labels[left[bounding]], edges.lengths[bounding]
     floors = np.bincount(owners, floor[bounding] * lengths, len(kept) - 1)
-    floors /= np.bincount(owners, (1 - solid[bounding]) * lengths, len(kept) - 1).clip(1e-9)
+    floors = floors / np.bincount(owners, (1 - solid[bounding]) * lengths, len(kept) - 1).clip(1e-9)
     order = np.argsort(labels[:-1], kind="stable")
     groups = np.split(cells[order], np.searchsorted(labels[order], np.arange(len(kept) - 1)))[1:]
     shapes = np.array([shapely.coverage_union_all(group) for group in groups], object)

@@ -1,7 +1,8 @@
 """Finding the rooms of a sheet: as outlines where it has them, and else between its wall lines."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -10,13 +11,16 @@ from pf_cad.geometry import as_shapes
 from pf_cad.model import Note
 from pf_cad.recognise.doors.seats import find_seats
 from pf_cad.recognise.doors.symbols import Symbol
-from pf_cad.recognise.rooms.findings import Doubt, Findings, Gap, Room
+from pf_cad.recognise.lettering import agrees
+from pf_cad.recognise.rooms.findings import Doubt, Findings
 from pf_cad.recognise.rooms.lines import rooms_between_lines
+from pf_cad.recognise.rooms.openings import is_borne_out
 from pf_cad.recognise.rooms.outlines import Outline, classify_outlines, find_outlines, overlapping
-from pf_cad.recognise.segments import TOUCH
-from pf_cad.recognise.sheet import Sheet
-from pf_cad.recognise.vocabulary import stated_area
+from pf_cad.recognise.rooms.reconcile import with_outlines
+from pf_cad.recognise.segmentation.layers import segment_sheet
+from pf_cad.recognise.sheet import BOUNDING_ROLES, Sheet
 
+SHORTEST_WALL = 0.1  # metres
 SAME_ROOM = 0.7  # the share of the larger that two drawings of one room have in common
 SAME_DISTANCE = 0.01  # metres; a door this nearly as close to two outlines belongs to both
 SMALLEST_LABELLED = 3.0  # square metres; a smaller outline round a label may be only its box
@@ -38,10 +42,9 @@ def find_rooms(sheet: Sheet, symbols: Sequence[Symbol]) -> Findings:
         parts[part_of(stroke.entity)].append(number)
     for symbol in symbols:
         part_symbols[part_of(symbol.entity)].append(symbol)
-    outlines = _without_hidden(sheet, find_outlines(sheet), found)
+    outlines = _without_hidden(sheet, _with_stamped_layers(sheet, find_outlines(sheet)), found)
     for outline in outlines:
         part_outlines[part_of(drawing.strokes[outline.stroke].entity)].append(outline)
-    found.symbols = list(symbols)
     for (storey, owner), strokes in parts.items():
         own = part_symbols[storey, owner] + (part_symbols[None, owner] if storey else [])
         mask = np.zeros(len(drawing.strokes), bool)
@@ -77,29 +80,65 @@ def _repeats_a_room(shape: shapely.Polygon, rooms: shapely.STRtree) -> bool:
 def _find_in_part(
     sheet: Sheet, part: np.ndarray, outlines: list[Outline], symbols: list[Symbol], found: Findings
 ) -> None:
-    """Add to `found` the rooms among the strokes in the mask `part`."""
+    """Add to `found` the rooms among the strokes in the mask `part`, and the symbols that open them."""
     chosen, passed_over = _outlined_rooms(sheet, outlines, symbols, found)
-    lines = part & (sheet.styles != "mark") & ~sheet.hidden
-    lines[[stroke for symbol in symbols for stroke in symbol.strokes]] = False
-    lines[list(found.unread)] = False
+    shown = part & (sheet.styles != "mark") & ~sheet.hidden & (sheet.roles != "hint")
+    shown[list(found.unread)] = False
+    shapes = np.array([outline.shape for outline in chosen], object)
+    if overlapping(shapes).any():  # they would cut each other up
+        shown[[outline.stroke for outline in chosen]] = False
+    if _has_other_lines(sheet, shown, chosen, outlines, symbols):
+        maps = segment_sheet(sheet, shown, [n for s in symbols if s.is_hinged_door for n in s.leaves])
+        symbols = [symbol for symbol in symbols if is_borne_out(symbol, sheet, maps, shapes)]
+        between = rooms_between_lines(sheet, maps, symbols, found, try_all=not chosen)
+        rooms = with_outlines(sheet, maps, chosen, between)
+        found.maps.append(maps)
+    else:
+        rooms = [outline.as_room(sheet) for outline in chosen]
+    found.rooms += rooms
+    found.symbols += [symbol for symbol in symbols if symbol not in found.symbols] if sheet.storeys else symbols
+    found.doors_with_swings += [s for s in symbols if s.is_hinged_door and found.maps]
     has_room_layer = any(outline.on_room_layer for outline in chosen)
     if has_room_layer:
-        found.wall_strokes.update(np.flatnonzero(lines & (sheet.roles == "wall")).tolist())
-        lines &= sheet.roles == "room"
-        lines[[outline.stroke for outline in outlines]] = False
-    elif overlapping(np.array([outline.shape for outline in chosen], object)).any():
-        lines[[outline.stroke for outline in chosen]] = False  # they would cut each other up
-    between = rooms_between_lines(sheet, lines, symbols, found, try_all=not chosen)
-    rooms = _combined(sheet, chosen, between, has_room_layer)
-    found.rooms += rooms
+        found.wall_strokes.update(np.flatnonzero(shown & (sheet.roles == "wall")).tolist())
     found.wall_strokes -= {room.strokes[0] for room in rooms if room.is_outline}
     tree = shapely.STRtree([room.shape for room in rooms])
     for outline in passed_over:
-        is_wall = sheet.roles[outline.stroke] == "wall"
+        is_wall = sheet.roles[outline.stroke] == "wall" or outline.stroke in found.wall_strokes
         is_in_a_room = len(tree.query(outline.shape.point_on_surface(), "within")) > 0
-        if has_room_layer or not (is_wall or is_in_a_room):
+        if outline.on_room_layer or not (is_wall or is_in_a_room):
             reason = "have no door, so are not taken for rooms"
             found.unread[outline.stroke] = Doubt("not-a-room", reason)
+
+
+def _has_other_lines(
+    sheet: Sheet, shown: np.ndarray, chosen: list[Outline], outlines: list[Outline], symbols: list[Symbol]
+) -> bool:
+    """Whether anything but these outlines and symbols could be a wall or a door."""
+    rest = shown & np.isin(sheet.roles, BOUNDING_ROLES)
+    rest[[stroke for symbol in symbols for stroke in symbol.strokes]] = False
+    rest[[each.stroke for each in (*chosen, *(o for o in outlines if o.on_room_layer and chosen))]] = False
+    lines = sheet.segments_of(rest)
+    lines = lines.where(lines.lengths > SHORTEST_WALL)
+    on_layer = [outline.shape for outline in chosen if outline.on_room_layer]
+    cores = shapely.buffer(np.array(on_layer, object), -SAME_DISTANCE, quad_segs=1)
+    is_inside = np.isin(np.arange(len(lines)), shapely.STRtree(as_shapes(lines.middles)).query(cores, "contains")[1])
+    is_blank = not chosen and (shown & ~rest).any() and not symbols  # its layers' names may mislead
+    return bool(is_blank or (~is_inside | (sheet.roles[lines.strokes] == "wall")).any())
+
+
+def _with_stamped_layers(sheet: Sheet, outlines: list[Outline]) -> list[Outline]:
+    """The outlines, with those of a layer whose areas the stamps state as being on a layer for rooms."""
+    shapes, strokes = np.array([outline.shape for outline in outlines], object), sheet.drawing.strokes
+    stamp, holder = shapely.STRtree(shapes).query(sheet.stamp_points, "within")
+    holder = np.unique(holder[agrees(shapely.area(shapes[holder]), sheet.stamps[sheet.stamps > 0][stamp])])
+    layers = [strokes[outline.stroke].layer for outline in outlines]
+    agreeing, totals = Counter(layers[number] for number in holder), Counter(layers)
+    stamped = {layer for layer, count in agreeing.items() if count >= max(2, totals[layer] / 2)}
+    return [
+        replace(outline, on_room_layer=True, is_stamped=True) if layer in stamped else outline
+        for outline, layer in zip(outlines, layers, strict=True)
+    ]
 
 
 def _outlined_rooms(
@@ -127,38 +166,9 @@ def _are_labelled(sheet: Sheet, shapes: np.ndarray) -> np.ndarray:
 
     A label counts for the smallest outline round it, and for that one's copies.
     """
-    has_area = [stated_area(label.text) is not None for label in sheet.drawing.labels]
-    points = np.r_[sheet.name_points, as_shapes(sheet.label_points[np.array(has_area, bool)])]
+    points = np.r_[sheet.name_points, sheet.stamp_points]
     label, holder = shapely.STRtree(shapes).query(points, "within")
     areas, smallest = shapely.area(shapes)[holder], np.full(len(points), np.inf)
     is_large = areas > SMALLEST_LABELLED
     np.minimum.at(smallest, label[is_large], areas[is_large])
     return np.isin(np.arange(len(shapes)), holder[areas <= COPY_AREA * smallest[label]])
-
-
-def _combined(
-    sheet: Sheet, outlines: list[Outline], faces: list[Room], has_room_layer: bool
-) -> list[Room]:
-    """One list of rooms, from the outlines and the faces between lines, which may be the same.
-
-    An outline is the room, unless lines divide it into rooms or it is part of a wall.
-    """
-    centres = shapely.STRtree([face.shape.point_on_surface() for face in faces])
-    rooms, covered = [], set()
-    for outline in outlines:
-        shape = outline.shape
-        inside = centres.query(outline.shape, "contains").tolist()
-        sure = [faces[number].shape for number in inside if faces[number].has_door_or_name]
-        if not has_room_layer:
-            is_outer_face = len(sure) == 1 and not sure[0].dwithin(shape.exterior, TOUCH)
-            is_wall_mass = faces and not inside and sheet.roles[outline.stroke] == "wall"
-            is_finish_line = len(sure) == 1 and sure[0].buffer(-TOUCH).contains(shape)
-            if len(sure) > 1 or is_outer_face or is_wall_mass or is_finish_line:
-                continue
-            if sure and sure[0].interiors:
-                shape = shapely.Polygon(shape.exterior, sure[0].interiors)
-        covered.update(inside)
-        gaps = (Gap(sheet.points_of(outline.stroke)[-1], outline.gap),) if outline.gap else ()
-        rooms.append(Room(shape, (outline.stroke,), is_outline=True, gaps=gaps))
-    rest = (face for number, face in enumerate(faces) if number not in covered)
-    return rooms + [face for face in rest if face.has_door_or_name or not has_room_layer]

@@ -38,7 +38,6 @@ class Doubted(NamedTuple):
     what: Literal["room", "wall"]  # a room that was not read; a line that may or may not part two
     place: complex
     chance: float  # that it is wrong
-    area: float = 0.0  # of a room
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,8 @@ class Room:
     gaps: tuple[Gap, ...] = ()
     openings: tuple[Opening, ...] = ()  # those that the network sees, whatever symbols are drawn
     chance: float = 1.0  # that it is a room
+    raggedness: float = 0.0  # metres of its outline that follow neither a wall nor an opening
+    is_stamped: bool = False  # whether it is an outline on a layer that area stamps vouch for
 
 
 @dataclass
@@ -67,6 +68,7 @@ class Findings:
     notes: list[Note] = field(default_factory=list)
     doubted: list[Doubted] = field(default_factory=list)
     maps: list[Maps] = field(default_factory=list)  # of each part that had lines to judge
+    doors_with_swings: list[Symbol] = field(default_factory=list)  # that are not in doubt
 
 
 def no_rooms_message(sheet: Sheet, found: Findings, units: str) -> str:

@@ -20,15 +20,19 @@ from pf_cad.recognise.sheet import Sheet
 NARROWEST_ROOM, STRAIGHTNESS = 0.38, 0.003  # metres
 # In square metres:
 SMALLEST_ROOM, SMALLEST_HOLE = 0.3, 0.01
+LARGEST_COLUMN = 3.0
 USUAL_PLAIN_ROOM = 3.0  # a smaller space with neither door nor name is likelier a shaft or a pier
 # In log-odds, added to what the network says of a space:
 NAME_WORTH, DOOR_WORTH, NO_WAY_IN, RECORD_WORTH = 2.5, 0.7, -1.0, 20.0
 
 
 def rooms_between_lines(
-    sheet: Sheet, maps: Maps, symbols: Sequence[Symbol], found: Findings
+    sheet: Sheet, maps: Maps, symbols: Sequence[Symbol], found: Findings, try_all: bool
 ) -> list[Room]:
-    """The rooms that the mapped lines enclose. Their walls and what is in doubt go in `found`."""
+    """The rooms that the mapped lines enclose. Their walls and what is in doubt go in `found`.
+
+    With `try_all`, for a caller that has found no room any other way, bare enclosures will do.
+    """
     doors = spans_of(s for s in symbols if s.details and len(s.spans) == 1 and maps.shows(s.spans[0], "door"))
     boundaries = find_boundaries(maps, doors)
     if len(boundaries.lines) < 3:
@@ -44,7 +48,7 @@ def rooms_between_lines(
     found_round = openings_round(shapes[numbers], maps, boundaries.walls, drawn)
 
     rooms = []
-    for number, is_named, (openings, gaps) in zip(numbers.tolist(), are_named, found_round, strict=True):
+    for number, is_named, (openings, gaps, raggedness) in zip(numbers.tolist(), are_named, found_round, strict=True):
         shape, has_door = shapes[number], any(each.kind != "window" for each in openings)
         odds = logit(np.clip(spaces.floors[number], 0.02, 0.995)) + NAME_WORTH * is_named
         odds += DOOR_WORTH if has_door else NO_WAY_IN
@@ -53,12 +57,14 @@ def rooms_between_lines(
         if spaces.floors[number] > 0.1 and shapely.dwithin(recorded, shape.exterior, 1e-3).any():
             odds += RECORD_WORTH
         strokes = np.unique(spaces.edges.strokes[spaces.owners == number])
-        chance, place = float(expit(odds)), complex(*shape.point_on_surface().coords[0])
-        if chance > 0.5:
-            own = tuple(strokes[strokes >= 0].tolist())
-            rooms.append(Room(shape, own, False, bool(has_door or is_named), gaps, openings, chance))
-        else:
-            found.doubted.append(Doubted("room", place, chance, areas[number]))
+        chance = float(expit(odds))
+        own = tuple(strokes[strokes >= 0].tolist())
+        rooms.append(Room(shape, own, False, bool(has_door or is_named), gaps, openings, chance, raggedness))
+    likely = [room for room in rooms if room.chance > 0.5] or (_plain(rooms) if try_all else [])
+    for room in (room for room in rooms if not any(room is each for each in likely)):
+        place = complex(*room.shape.point_on_surface().coords[0])
+        found.doubted.append(Doubted("room", place, room.chance))
+    rooms = likely
     found.doubted += [Doubted("wall", place, chance.real) for place, chance in spaces.doubts.tolist()]
     closures = spaces.edges.where(spaces.edges.strokes < 0)
     found.structure += [*spaces.solids, *closures.lines]
@@ -66,14 +72,21 @@ def rooms_between_lines(
     return rooms
 
 
+def _plain(spaces: list[Room]) -> list[Room]:
+    """The spaces of a room's size, unless one lies within another, as a house does in its plot."""
+    large = [each for each in spaces if USUAL_PLAIN_ROOM < each.shape.area]
+    holes = [shapely.Polygon(ring).area for each in large for ring in each.shape.interiors]
+    return [] if max(holes, default=0) > LARGEST_COLUMN else large
+
+
 def _tidied(shape: shapely.Geometry) -> shapely.Polygon:
     """A space as one valid polygon, with no corner that lies on a straight wall."""
-    parts = shapely.get_parts(shapely.get_parts(shape if shape.is_valid else shapely.make_valid(shape)))
+    parts = shapely.get_parts(shapely.get_parts(shapely.make_valid(shape.simplify(STRAIGHTNESS))))
     shape = parts[shapely.area(parts).argmax()]
     if shape.geom_type != "Polygon":
         return shapely.Polygon()
     holes = [ring for ring in shape.interiors if shapely.Polygon(ring).area > SMALLEST_HOLE]
-    return shapely.Polygon(shape.exterior, holes).simplify(STRAIGHTNESS).normalize()
+    return shapely.Polygon(shape.exterior, holes).normalize()
 
 
 def _outside_rooms(walls: Segments, rooms: Sequence[Room]) -> list[int]:

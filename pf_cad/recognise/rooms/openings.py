@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex, as_pairs, as_point, unit
+from pf_cad.geometry import as_complex, as_pairs, as_point, as_shapes, unit
 from pf_cad.model import Opening, OpeningKind
+from pf_cad.recognise.doors.symbols import Symbol
 from pf_cad.recognise.rooms.boundaries import sampled
 from pf_cad.recognise.rooms.findings import Gap
 from pf_cad.recognise.segmentation.maps import Maps
 from pf_cad.recognise.segmentation.raster import REGIONS
 from pf_cad.recognise.segments import Segments
+from pf_cad.recognise.sheet import Sheet
+from pf_cad.recognise.vocabulary import OPENING_ROLES
 
 # In metres:
 STEP = 0.05
@@ -23,7 +26,7 @@ JAMB_REACH, JAMB_OFFSET = 0.17, 0.06  # along the wall and across it, to a line'
 CORNER = 0.5  # radians; an opening goes round no sharper bend
 # How likely an opening must be, where the wall's face is drawn and where it is not.
 THROUGH_A_LINE, IN_A_GAP = 0.55, 0.3
-DOOR_BIAS = 0.5  # training weighs doors twice as much as windows
+DOOR_BIAS = 0.8  # training weighs doors more than windows
 WALL, DOOR, WINDOW = map(REGIONS.index, ("wall", "door", "window"))
 
 
@@ -32,6 +35,24 @@ class Round(NamedTuple):
 
     openings: tuple[Opening, ...]
     gaps: tuple[Gap, ...]  # where there is neither a line nor an opening
+    raggedness: float = 0.0  # the length of all such stretches, however short
+
+
+def is_borne_out(symbol: Symbol, sheet: Sheet, maps: Maps, outlines: np.ndarray) -> bool:
+    """Whether a symbol is a door or a window, and not a handle, a cupboard's door or an arc of wire.
+
+    Less is asked of one on a layer for openings, and nothing if it lies along one of `outlines`.
+    """
+    is_layered = sheet.roles[symbol.strokes[0]] in OPENING_ROLES
+    if not symbol.is_wide_enough:
+        return False
+    middles = as_shapes(np.mean(symbol.spans, 1))
+    if sheet.hidden[symbol.strokes[0]] or shapely.dwithin(shapely.boundary(outlines)[:, None], middles, JAMB_OFFSET).any():
+        return True
+    if symbol.is_hinged_door and maps.role_of(symbol.leaves, "door") > 0.5:
+        return True
+    least = 0.03 if is_layered and symbol.details else 0.12
+    return any(maps.shows(span, region, least) for span in symbol.spans for region in ("door", "window")[: 1 + is_layered])
 
 
 def openings_round(shapes: np.ndarray, maps: Maps, walls: Segments, drawn: Segments | None) -> list[Round]:
@@ -55,6 +76,7 @@ def openings_round(shapes: np.ndarray, maps: Maps, walls: Segments, drawn: Segme
     states = np.select([is_open & is_door, is_open, is_bare], [DOOR, WINDOW, WALL], 0)
     breaks = (np.diff(states) != 0) | (np.diff(ring) != 0) | (abs(np.angle(along[1:] / along[:-1])) > CORNER)
     firsts, lasts = np.flatnonzero(np.r_[True, breaks]), np.flatnonzero(np.r_[breaks, True])
+    ragged = np.bincount(owners[ring], (states == WALL) * STEP, len(shapes))
     wanted = (states[firsts] > 0) & (abs(points[lasts] - points[firsts]) > NARROWEST_WINDOW / 2)
     firsts, lasts = firsts[wanted], lasts[wanted]
     starts = _at_jambs(points[firsts], -along[firsts], edges.starts[edge[firsts]], walls)
@@ -68,7 +90,7 @@ def openings_round(shapes: np.ndarray, maps: Maps, walls: Segments, drawn: Segme
             found[owner][1].extend([Gap(start, width)] if width > SHORTEST_GUESS else [])
         elif width >= (NARROWEST_DOOR if state == DOOR else NARROWEST_WINDOW):
             found[owner][0].append(Opening(kind, as_point(start), as_point(end)))
-    return [Round(tuple(openings), tuple(gaps)) for openings, gaps in found]
+    return [Round(tuple(o), tuple(gaps), r) for (o, gaps), r in zip(found, ragged.tolist(), strict=True)]
 
 
 def _at_jambs(points: np.ndarray, outwards: np.ndarray, corners: np.ndarray, walls: Segments) -> np.ndarray:

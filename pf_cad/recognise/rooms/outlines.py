@@ -11,6 +11,7 @@ import shapely
 from pf_cad.geometry import as_pairs
 from pf_cad.model import Memo
 from pf_cad.recognise.polygonise import without_holes
+from pf_cad.recognise.rooms.findings import Gap, Room
 from pf_cad.recognise.sheet import BOUNDING_ROLES, Sheet
 
 # As shares of an outline's length:
@@ -39,6 +40,12 @@ class Outline:
     on_room_layer: bool
     gap: float  # that had to be closed
     crossing: complex | None  # where it crosses itself, if that cuts off more than a sliver
+    is_stamped: bool = False  # whether area stamps show that its layer is for rooms
+
+    def as_room(self, sheet: Sheet) -> Room:
+        """The room that it outlines."""
+        gaps = (Gap(sheet.points_of(self.stroke)[-1], self.gap),) if self.gap else ()
+        return Room(self.shape, (self.stroke,), is_outline=True, gaps=gaps, is_stamped=self.is_stamped)
 
 
 class OutlineClasses(NamedTuple):

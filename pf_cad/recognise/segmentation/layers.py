@@ -4,6 +4,7 @@ An office draws one kind of thing with one pen. So the network's verdicts on lin
 layer, colour and block, and it then looks again, with those pooled roles as its hints.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -24,8 +25,11 @@ WORTH_ANOTHER_LOOK = 0.04  # whose hints must have changed
 POOLED_SHARE = 0.35  # of a line's chances, that come from its pen
 
 
-def segment_sheet(sheet: Sheet, chosen: np.ndarray) -> Maps:
-    """The maps of the strokes in a mask, with each line's role pooled over its stroke and pen."""
+def segment_sheet(sheet: Sheet, chosen: np.ndarray, swinging: Collection[int]) -> Maps:
+    """The maps of the strokes in a mask, with each line's role pooled over its stroke and pen.
+
+    The `swinging` strokes have the shape of a door's leaf and arc, which is a hint of its own.
+    """
     ink, strokes = Ink.of(sheet, chosen), sheet.drawing.strokes
     # A small block is one thing wherever it stands, but a large one may be a whole plan.
     keys = [(s.layer, s.colour, s.weight, s.style == "fill", s.block) for s in strokes]
@@ -39,13 +43,14 @@ def segment_sheet(sheet: Sheet, chosen: np.ndarray) -> Maps:
     named[[_is_disputed(layer, sheet) for layer in layers] & ~is_stated] = NO_HINT
 
     lengths = abs(ink.ends - ink.starts)
-    maps = segment(replace(ink, hints=named[pens]))
-    hints = np.where(is_stated, named, _hints(named, *_pooled(maps.roles, pens, lengths, len(named))))
+    is_swing = np.isin(ink.strokes, list(swinging))
+    maps = segment(replace(ink, hints=np.where(is_swing, DOOR, named[pens])))
+    hints = np.where(is_stated, named, _hints(named, *pooled(maps.roles, pens, lengths, len(named))))
     if lengths[(hints != named)[pens]].sum() > WORTH_ANOTHER_LOOK * lengths.sum():
-        maps = segment(replace(ink, hints=hints[pens]))
+        maps = segment(replace(ink, hints=np.where(is_swing & (hints[pens] < ROOM), DOOR, hints[pens])))
 
-    by_stroke, _ = _pooled(maps.roles, ink.strokes, lengths, len(strokes))
-    by_pen, _ = _pooled(maps.roles, pens, lengths, len(named))
+    by_stroke, _ = pooled(maps.roles, ink.strokes, lengths, len(strokes))
+    by_pen, _ = pooled(maps.roles, pens, lengths, len(named))
     trust = POOLED_SHARE * by_pen.max(1, initial=0)[pens, None]  # a mixed pen says little
     roles = trust * by_pen[pens] + (1 - trust) * (maps.roles + by_stroke[ink.strokes]) / 2
     is_ruled = (is_stated & (named != NO_HINT))[pens]
@@ -59,7 +64,7 @@ def _is_disputed(layer: str, sheet: Sheet) -> bool:
     return inner == "wall" and sheet.vocabulary.role(layer) in ("contents", "annotation")
 
 
-def _pooled(
+def pooled(
     chances: np.ndarray, groups: np.ndarray, lengths: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each group's mean chances over the length of its ink that was mapped, and that length."""

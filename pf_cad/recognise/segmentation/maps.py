@@ -1,6 +1,6 @@
 """The network's answers for a whole sheet: what lies at any point, and what each line is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +9,22 @@ from scipy.spatial import KDTree
 from pf_cad.errors import InputError
 from pf_cad.geometry import as_pairs, evenly_spaced, main_directions, unit
 from pf_cad.limits import MOST_DRAWN_AREA
-from pf_cad.recognise.segmentation.network import STRIDE, encode, line_chances, region_chances, shipped_weights
-from pf_cad.recognise.segmentation.raster import LINE_ROLES, PIXEL, REGIONS, VIEW_KINDS, Ink, rasterise, samples_of
+from pf_cad.recognise.segmentation.network import (
+    STRIDE,
+    encode,
+    line_chances,
+    region_chances,
+    shipped_weights,
+)
+from pf_cad.recognise.segmentation.raster import (
+    LINE_ROLES,
+    PIXEL,
+    REGIONS,
+    VIEW_KINDS,
+    Ink,
+    rasterise,
+    samples_of,
+)
 from pf_cad.recognise.segments import Span, connected_labels
 
 BLOCK = STRIDE * PIXEL  # metres; the side of the squares in which the sheet is mapped
@@ -49,6 +63,12 @@ class Maps:
         start, end = span
         points = start + (end - start) * np.array([0.3, 0.5, 0.7]) + 1j * unit(end - start) * SIDEWAYS
         return bool(self.at(points)[..., REGIONS.index(region)].mean(1).max() > least)
+
+    def role_of(self, strokes: Sequence[int], role: str) -> float:
+        """The mean chance that the lines of these strokes have a role."""
+        firsts, lasts = (np.searchsorted(self.ink.strokes, strokes, side) for side in ("left", "right"))
+        chances = np.concatenate([self.roles[a:b, LINE_ROLES.index(role)] for a, b in zip(firsts, lasts, strict=True)])
+        return float(chances.sum() / max(len(chances), 1))
 
     def _pixels(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         keys = x // STRIDE + ROW * (y // STRIDE)

@@ -7,7 +7,7 @@ from pf_cad.model import Arrangement, Survey
 from pf_cad_plugins.solvers.diffusion import OPTIONS
 from pf_cad_training.commands.benchmark import benchmark
 from pf_cad_training.commands.evaluate import evaluate
-from pf_cad_training.commands.fitting import fit_fragments, fit_score
+from pf_cad_training.commands.fitting import fit_fragments, fit_reading, fit_score
 from pf_cad_training.commands.train import train
 
 if TYPE_CHECKING:
@@ -40,5 +40,6 @@ def pfcad_commands() -> list[Command]:
         "benchmark": benchmark,
         "fit-score": fit_score,
         "fit-fragments": fit_fragments,
+        "fit-reading": fit_reading,
     }
     return [Command(name=name, api_version=1, command=each) for name, each in commands.items()]

@@ -1,5 +1,6 @@
-"""The commands `pfcad fit-score` and `pfcad fit-fragments`."""
+"""The commands `pfcad fit-score`, `pfcad fit-fragments` and `pfcad fit-reading`."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -79,6 +80,33 @@ def fit_fragments(
     from pf_cad_training.tasks.ranking.fragments import learn_fragment_scores
 
     _run(partial(learn_fragment_scores, count=count), "fragment", folder, weights, jobs, seed)
+
+
+@click.command()
+@click.option("-o", "--output", required=True, type=PATH, help="The JSON file to write.")
+@click.option("--plans", multiple=True, type=PATH, help="Plans to draw, besides generated ones.")
+@click.option("--count", type=click.IntRange(12), default=1500, show_default=True, help="Sheets to read.")
+@JOBS
+@SEED
+def fit_reading(output: Path, plans: tuple[Path, ...], count: int, jobs: int | None, seed: int) -> None:
+    """Fit the confidence in a drawing's reading, and measure both (for pfcad's developers)."""
+    from pf_cad.files import write_atomically
+    from pf_cad_training.data.plans import load_plans
+    from pf_cad_training.engine.pools import worker_pool
+    from pf_cad_training.tasks.reading.calibration import (
+        as_file,
+        figures,
+        fit_confidence,
+        read_generated,
+    )
+
+    seeds = [f"calibration/{seed}/{number}" for number in range(count)]
+    with worker_pool(jobs or usable_cores()) as pool:
+        trials = list(pool.map(partial(read_generated, plans=load_plans(plans)), seeds, chunksize=50))
+    held_out = count // 3
+    weights = fit_confidence(trials[held_out:])
+    write_atomically(output, as_file(weights))
+    click.echo(json.dumps(figures(trials[:held_out], weights), indent=1))
 
 
 def _run(

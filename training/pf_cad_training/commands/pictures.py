@@ -13,19 +13,20 @@ from pf_cad.batch.workers import usable_cores
 from pf_cad_plugins.photos.options import require_libraries
 from pf_cad_plugins.solvers.tiles.command import METHODS
 
-PICTURE_PRESETS = {"tiles": 4000, "layout": 3000}  # and the steps of each
+PICTURE_PRESETS = {"tiles": 4000, "layout": 3000, "reading": 40_000}  # and the steps of each
 RENDERED_PHOTOS = 5000
 TILE_METHODS = (*METHODS, "every-order")
 
 Mapper = Callable[..., list[Any]]  # like `map`, in worker processes
 # A function that trains in a given run, and the settings that its checkpoints must record.
-Preparation = tuple[Callable[..., None], dict[str, Any]]
+Preparation = tuple[Callable[..., object], dict[str, Any]]
 
 
 def train_on_pictures(
     preset: str,
     folder: Path,
     pictures: Path | None,
+    plans: Sequence[Path],
     grid: int,
     seconds: float,
     save_every: float,
@@ -39,6 +40,8 @@ def train_on_pictures(
     steps = changes["steps"] or PICTURE_PRESETS[preset]
     if preset == "layout":
         train, own_settings = _prepare_layout(changes["generated"], steps)
+    elif preset == "reading":
+        train, own_settings = _prepare_reading(plans, steps)
     else:
         train, own_settings = _prepare_tiles(pictures, grid, steps)
     settings = {"preset": preset, "seed": changes["seed"] or 0, **own_settings}
@@ -59,6 +62,14 @@ def train_on_pictures(
             click.echo(f"{folder}: not finished; run the same command again to go on")
             return
     click.echo(f"{folder / WEIGHTS}: done")
+
+
+def _prepare_reading(paths: Sequence[Path], steps: int) -> Preparation:
+    from pf_cad_training.data.plans import load_plans
+    from pf_cad_training.tasks.reading.training import train_segmenter
+
+    plans = load_plans(paths)
+    return partial(train_segmenter, plans, steps), {"plans": len(plans)}
 
 
 def _prepare_tiles(path: Path | None, grid: int, steps: int) -> Preparation:

@@ -112,17 +112,17 @@ def train(
     save_every: float,
     **changes: Any,
 ) -> None:
-    """Train the diffusion model on generated plans and your own; or that of tiles, or of photos."""
+    """Train the diffusion model on generated plans and your own; or that of drawings, tiles or photos."""
     if pictures and preset != "tiles":
         raise click.UsageError("--pictures are for --preset tiles")
     seconds = 60 * (minutes or math.inf)
     if preset in PICTURE_PRESETS:
-        if plans or switches or start_from or changes["family"] or device not in ("auto", "cpu"):
-            raise click.UsageError(
-                f"--preset {preset} runs on the CPU, from nothing, and not on plans"
-            )
+        if plans and preset != "reading":
+            raise click.UsageError(f"--preset {preset} does not learn from plans")
+        if switches or start_from or changes["family"] or device not in ("auto", "cpu"):
+            raise click.UsageError(f"--preset {preset} runs on the CPU, from nothing")
         folder = folder or Path("runs", preset)
-        train_on_pictures(preset, folder, pictures, grid, seconds, save_every, changes)
+        train_on_pictures(preset, folder, pictures, plans, grid, seconds, save_every, changes)
         return
 
     from pf_cad_training.data.plans import load_plans

@@ -56,12 +56,12 @@ class NumberClue(Clue):
 
 
 def _ranks_by_number(puzzle: Puzzle) -> np.ndarray:
-    """Each piece's rank by the numbers in its name, or else in its file's; or -1.
+    """Each piece's rank by the numbers in its name, its own number or its file's name; or -1.
 
     Numbers that several rooms share, as "Bedroom 1" and "Bath 1" do, are no rooms' numbers.
     """
     survey = puzzle.survey
-    names = [[piece.name for piece in survey.pieces]]
+    names = [[piece.name for piece in survey.pieces], [piece.number for piece in survey.pieces]]
     if survey.sources:
         names.append([survey.sources[piece.source].path.stem for piece in survey.pieces])
 

@@ -2,8 +2,9 @@
 
 import cmath
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from ezdxf.document import Drawing as Document
 from ezdxf.entities import Dimension
@@ -14,7 +15,7 @@ from pf_cad.errors import InputError, describe, naming
 from pf_cad.hints import hint_layer
 from pf_cad.limits import MOST_ENTITIES
 from pf_cad.model import Note
-from pf_cad.strokes import Stroke
+from pf_cad.strokes import Label, Stroke
 from pf_cad_plugins.formats.dxf.document import UNITS, open_document
 from pf_cad_plugins.formats.dxf.entities import can_move, layer_of, name_of
 from pf_cad_plugins.formats.dxf.moving import can_move_contexts
@@ -75,6 +76,7 @@ def read_drawing(path: Path) -> Drawing:
         ),
         depictions=tuple(tracer.depictions),
         dimensions=tuple(_dimensions(document)),
+        dimension_texts=tuple(_dimension_texts(document, tracer.depictions)),
         viewports=tuple(_viewports(document)),
         notes=tuple(notes),
         account=ledger.entries(),
@@ -98,6 +100,25 @@ def _dimensions(document: Document) -> Iterator[Stroke]:
             )
             if all(math.isfinite(value) for end in ends for value in end):
                 yield Stroke(entity.dxf.handle, ends)
+
+
+def _dimension_texts(
+    document: Document, depictions: Iterable[Stroke | Label]
+) -> Iterator[tuple[float, str]]:
+    """The length that each linear or aligned dimension spans, and the text that it shows.
+
+    One that was saved without its picture shows that length times its scale factor.
+    """
+    shown = {each.entity: each.text for each in depictions if isinstance(each, Label)}
+    for stroke in _dimensions(document):
+        entity: Any = document.entitydb[stroke.entity]
+        run = complex(*stroke.points[1]) - complex(*stroke.points[0])
+        if entity.dxf.dimtype & DIMENSION_TYPE_BITS == Dimension.LINEAR:
+            run = (run / cmath.exp(1j * math.radians(entity.dxf.angle))).real
+        text = shown.get(stroke.entity) or entity.dxf.text
+        if text in ("", "<>") and entity.dxf.dimstyle in document.dimstyles:
+            text = f"{abs(run * entity.override().get('dimlfac', 1)):.2f}"
+        yield abs(run), text
 
 
 def _viewports(document: Document) -> Iterator[Stroke]:

@@ -9,6 +9,7 @@ USUAL_FONT_SIZE = 16.0  # pixels
 CAPITAL_HEIGHT = 0.72
 LETTER_WIDTH = 0.5  # a little under the mean, so that a guess stays inside the text
 LINE_PITCH = 1.25
+MOST_LETTERS = 4  # that count: a long name may run out of its room, but it starts there
 ANCHORS = {"middle": 0.5, "end": 1.0}  # the share of a line that lies before its anchor
 BASELINES = {"middle": 0.5, "central": 0.5, "hanging": 1.0, "text-before-edge": 1.0}
 
@@ -36,7 +37,8 @@ def lettering(text: str, properties: dict[str, str]) -> Lettering:
     A file that states no font size was not laid out by eye, so its text stays at its anchor.
     """
     size, lines = float(properties.get("font-size", 0)), text.split("\n")
-    height, width = CAPITAL_HEIGHT * size, LETTER_WIDTH * size * max(len(s.strip()) for s in lines)
+    letters = min(max(len(line.strip()) for line in lines), MOST_LETTERS)
+    height, width = CAPITAL_HEIGHT * size, LETTER_WIDTH * size * letters
     right = (0.5 - ANCHORS.get(properties.get("text-anchor", ""), 0.0)) * width
     down = (BASELINES.get(properties.get("dominant-baseline", ""), 0.0) - 0.5) * height
     rows = sum(bool(line.strip()) for line in lines)

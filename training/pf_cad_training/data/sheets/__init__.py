@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from pf_cad.drawing import Drawing
-from pf_cad.geometry import direction_of, polygon, unit
+from pf_cad.geometry import direction_of, unit
 from pf_cad.model import Pose
 from pf_cad.strokes import Label, Stroke
 from pf_cad_training.data.corpus import Plan
@@ -20,12 +20,14 @@ from pf_cad_training.data.generator import generate_building
 from pf_cad_training.data.plans import part_of
 from pf_cad_training.data.sheets import other_views
 from pf_cad_training.data.sheets.annotation import annotate
-from pf_cad_training.data.sheets.canvas import ROLES, Canvas, Line
+from pf_cad_training.data.sheets.canvas import ROLES, Canvas, Line, corners_of
 from pf_cad_training.data.sheets.fabric import build, draw_fabric
 from pf_cad_training.data.sheets.furniture import draw_services, furnish
 
 OWN_SHARE = 0.5  # of the sheets that show one of the given plans, if there are any
 MOST_ROOMS = 30
+# Close up, these views look like plans. Their kind rules them out, so their regions are not judged.
+UNJUDGED_VIEWS, UNJUDGED = ("section", "detail", "table"), "unjudged"
 PENS = {"wall": 0.5, "room": 0.18, "door": 0.25, "window": 0.25, "contents": 0.18, "annotation": 0.13}
 
 
@@ -76,6 +78,8 @@ def _laid_out(plan: Plan, rng: Random) -> Canvas:
             other_views.draw_table(view, complex(rng.uniform(3, 16), rng.uniform(2, 14)))
         else:
             {0: other_views.draw_elevation, 1: other_views.draw_section, 4: other_views.draw_detail}[kind](view)
+        if view.view in UNJUDGED_VIEWS:
+            view.regions.append((corners_of(*view.bounds()), UNJUDGED))
         _put_beside(sheet, view)
     if rng.random() < 0.25:
         _frame(sheet)
@@ -151,6 +155,7 @@ def _frame(sheet: Canvas) -> None:
     low, size = low - complex(1, 1) * rng.uniform(0.5, 4), complex(rng.uniform(3, 10), rng.uniform(2, 9))
     high += complex(size.real + rng.uniform(0.5, 3), rng.uniform(0.5, 4))
     other_views.draw_table(block, size if rng.random() < 0.5 else complex(size.real, (high - low).imag))
+    block.regions.append((corners_of(*block.bounds()), UNJUDGED))
     corner = complex(high.real - size.real, low.imag)
     for margin in rng.choice([(0,), (0, 0.15), (0, 0.5), (0, 1)]):
         block.pen("frame", -corner).box(low - complex(margin, margin), high + complex(margin, margin))

@@ -9,12 +9,19 @@ import shapely
 
 from pf_cad.geometry import as_complex, as_shapes, polygon, unit
 from pf_cad_training.data.corpus import Plan
-from pf_cad_training.data.sheets.canvas import Canvas, corners_of, grown, polygons_of, rings_of, shape_of
+from pf_cad_training.data.sheets.canvas import (
+    Canvas,
+    corners_of,
+    grown,
+    polygons_of,
+    rings_of,
+    shape_of,
+)
 from pf_cad_training.data.sheets.symbols import SymbolStyle, draw_door, draw_window
 
 # In metres. True floors are painted smaller, so that even a single line keeps two rooms apart.
-FLOOR_INSET, SINGLE_LINE_INSET = 0.03, 0.075
-DEEPEST_REVEAL = 1.1
+FLOOR_INSET, SINGLE_LINE_INSET = 0.035, 0.08
+DEEPEST_REVEAL, THICKEST_WALL = 1.1, 1.3
 LARGEST_VOID = 80.0  # square metres; a larger one is a courtyard
 
 
@@ -48,7 +55,7 @@ class Building:
 def build(plan: Plan, rng: Random, single_lines: bool = False) -> Building:
     """A plan with walls round its rooms. Single lines are kept only if the rooms share them."""
     stretch = complex(1, 1)
-    if rng.random() < (0.3 if single_lines else 0.17) and len(plan) < 25:  # halls, shops and sheds
+    if rng.random() < (0.3 if single_lines else 0.17) and sum(polygon(p).area for p in plan) < 300:  # halls
         stretch = complex(rng.uniform(1.2, 3.5), rng.uniform(1.2, 3.5)) * rng.choice([1, 1, 1.6])
     shapes = [shapely.transform(polygon(p), lambda xy: xy * [stretch.real, stretch.imag]) for p in plan]
     rooms = [max(polygons_of(each.buffer(0)), key=shapely.area) for each in shapes]
@@ -60,7 +67,7 @@ def build(plan: Plan, rng: Random, single_lines: bool = False) -> Building:
         halves = [half + rng.choice([0, 0, 0, 0.05]) for _ in rooms]
         rooms = [max(polygons_of(grown(r, -h)) or [r], key=shapely.area) for r, h in zip(rooms, halves, strict=True)]
     outer = rng.choices([rng.uniform(0.08, 0.2), rng.uniform(0.2, 0.42), rng.uniform(0.42, 0.9)], [4, 6, 1])[0]
-    reach = 0.42 * max(stretch.real, stretch.imag)
+    reach = 0.42 * (1 if share_lines else min(abs(stretch) / 1.4, 1.8))
     types = [piece.type for piece in plan]
     indoors = [r for r, kind in zip(rooms, types, strict=True) if kind != "balcony"] or rooms
     envelope = grown(shapely.union_all(grown(np.array(indoors), reach)), outer - reach)
@@ -72,6 +79,8 @@ def build(plan: Plan, rng: Random, single_lines: bool = False) -> Building:
     envelope = shapely.union_all([envelope, *voids])
     voids = [void for void in voids if void.area > 1.5 and not shapely.intersects(rooms, void).any()]
     walls = shapely.Polygon() if single_lines else envelope.difference(shapely.union_all(rooms + voids))
+    masses = polygons_of(grown(grown(walls, -THICKEST_WALL / 2), THICKEST_WALL / 2 - 0.15))
+    voids, walls = voids + masses, walls.difference(shapely.union_all(masses))
     gaps = _gaps(plan, rooms, stretch, walls, whole, rng)
     return Building(rooms + voids, types + ["other"] * len(voids), whole if single_lines else envelope, walls, gaps)
 
@@ -133,12 +142,13 @@ def draw_fabric(canvas: Canvas, building: Building) -> None:
     if not is_divided:  # a narrow opening is a doorway with no door
         gaps = [g._replace(kind="door") if g.kind == "opening" and g.width < 1.3 else g for g in gaps]
     passages = [] if is_divided else [g.shape(0.02) for g in gaps if g.kind == "opening"]
-    floors = polygons_of(shapely.union_all([*building.rooms, *passages])) if not is_single else _joined(building.rooms, passages)
+    rooms = grown(np.array(building.rooms), -0.01 * is_single)  # so that only passages join them
+    floors = polygons_of(shapely.union_all([*rooms, *passages]))
     floors.sort(key=lambda floor: -shape_of(rings_of(floor)[0]).area)
     columns = _columns(building, rng)
     canvas.paint(grown(building.envelope, inset), "wall", "outside")
     for floor in floors:
-        canvas.paint(grown(floor, -inset), "floor", "wall")
+        canvas.paint(grown(floor, 0.01 * is_single - inset), "floor", "wall")
     canvas.rooms += [rings_of(floor)[0] for floor in floors]
     for gap in (gap for gap in gaps if is_divided or gap.kind != "opening"):
         canvas.paint(gap.shape(inset), "window" if gap.kind == "window" else "door", "wall")
@@ -164,12 +174,6 @@ def draw_fabric(canvas: Canvas, building: Building) -> None:
             draw_door(pen, gap.width, gap.depth, style, gap.is_closet)
         elif is_divided:
             pen.styled("dashed").line(np.array([0, gap.width]) + 0.5j * gap.depth)
-
-
-def _joined(rooms: list[shapely.Polygon], passages: list[shapely.Polygon]) -> list[shapely.Polygon]:
-    """Rooms that share their lines, with those that a passage joins made one."""
-    cores = [*grown(np.array(rooms), -0.01), *passages]
-    return [grown(part, 0.01) for part in polygons_of(shapely.union_all(cores))]
 
 
 def _columns(building: Building, rng: Random) -> list[shapely.Polygon]:

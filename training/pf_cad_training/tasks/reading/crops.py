@@ -7,16 +7,26 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from pf_cad.profile import Profile
-from pf_cad.recognise.segmentation.raster import LINE_ROLES, NO_HINT, PIXEL, REGIONS, VIEW_KINDS, Ink, bilinear, rasterise, samples_of
+from pf_cad.recognise.segmentation.raster import (
+    LINE_ROLES,
+    NO_HINT,
+    PIXEL,
+    REGIONS,
+    VIEW_KINDS,
+    Ink,
+    bilinear,
+    rasterise,
+    samples_of,
+)
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import Vocabulary
-from pf_cad_training.data.sheets import DrawnSheet
+from pf_cad_training.data.sheets import UNJUDGED, DrawnSheet
 from pf_cad_training.data.sheets.canvas import LAYERS, ROLES
 
 SIDE = 144  # pixels
 POINTS = 400  # on the lines of a crop, whose roles are asked
 SUPERSAMPLING = 3
-UNHINTED_SHARE = 0.4  # of the crops, in which everything might as well be on one layer
+UNHINTED_SHARE = 0.35  # of the crops, in which everything might as well be on one layer
 TRUE_ROLES = np.array([LINE_ROLES.index(ROLES[layer]) for layer in LAYERS])
 IS_FABRIC = TRUE_ROLES <= LINE_ROLES.index("window")
 # Layers that offices often do not keep apart: the first is then hinted as the second is.
@@ -56,11 +66,12 @@ class Crop(NamedTuple):
 
 def crop_of(example: Example, rng: np.random.Generator) -> Crop:
     """A random crop: shifted, scaled, perhaps turned, and with some layers switched off."""
-    shown = IS_FABRIC | (rng.random(len(LAYERS)) > rng.choice([0, 0, 0.3]))
+    shown = IS_FABRIC | (rng.random(len(LAYERS)) > rng.choice([0, 0.2, 0.6]))
     kept = shown[example.layers] | (example.views > 0)
     ink, layers, views = example.ink.where(kept), example.layers[kept], example.views[kept]
     ink = replace(ink, hints=_hints(rng)[layers], are_names=ink.are_names & (rng.random() < 0.8))
-    interest = abs(ink.ends - ink.starts).clip(max=4) * np.where(IS_FABRIC[layers], 1, 0.2)
+    interest = abs(ink.ends - ink.starts).clip(max=4) * np.where(IS_FABRIC[layers], 1, 0.1)
+    interest *= np.where(views > 0, 0.6, 1)
     chosen = np.searchsorted(np.cumsum(interest), rng.random() * interest.sum())
     centre = ink.starts[chosen] + rng.random() * (ink.ends - ink.starts)[chosen]
     angle = rng.choice([0, rng.normal(0, 0.03), np.pi / 2, rng.uniform(0, 7)], p=[0.72, 0.08, 0.05, 0.15])
@@ -102,6 +113,6 @@ def _painted(regions: list[tuple[np.ndarray, str]], origin: complex, turn: compl
     image = Image.new("L", (SIDE * SUPERSAMPLING,) * 2)
     draw, factor = ImageDraw.Draw(image), turn * SUPERSAMPLING / PIXEL
     for ring, region in regions:
-        draw.polygon(((ring - origin) * factor).view(float).tolist(), REGIONS.index(region))
+        draw.polygon(((ring - origin) * factor).view(float).tolist(), (*REGIONS, UNJUDGED).index(region))
     middle = SUPERSAMPLING // 2
     return np.asarray(image)[middle::SUPERSAMPLING, middle::SUPERSAMPLING].astype(np.int64)

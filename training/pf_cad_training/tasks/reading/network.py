@@ -5,7 +5,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pf_cad.recognise.segmentation.network import LEVELS
-from pf_cad.recognise.segmentation.raster import CHANNELS, LINE_FEATURES, LINE_ROLES, REGIONS, VIEW_KINDS
+from pf_cad.recognise.segmentation.raster import (
+    CHANNELS,
+    LINE_FEATURES,
+    LINE_ROLES,
+    REGIONS,
+    VIEW_KINDS,
+)
 
 LINE_HIDDEN = 96
 

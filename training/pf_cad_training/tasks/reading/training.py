@@ -21,12 +21,13 @@ from pf_cad_training.tasks.reading.crops import SIDE, Crop, Example, crop_of
 from pf_cad_training.tasks.reading.network import Segmenter
 
 BATCH = 8
-RATE = 2e-3
+RATE = 1.2e-3
 # Drawing a sheet costs more than a crop of it does, so each is used for a while.
 STEPS_A_SHEET, SHEETS_IN_USE = 3, 150
-REGION_WEIGHTS = 0.6, 1.0, 1.5, 4.0, 2.0  # doorways are small, and decide where rooms end
-ROLE_WEIGHT, VIEW_WEIGHT = 0.4, 0.15
-VALIDATION_SHEETS = 40
+REGION_WEIGHTS = 0.8, 1.0, 1.2, 2.0, 1.6  # doorways are small, and decide where rooms end
+FAR_WEIGHT, EDGE = 0.08, 14  # of a pixel far from any line; and the pixels that lack context
+ROLE_WEIGHT, VIEW_WEIGHT = 0.35, 0.15
+VALIDATION_SHEETS = 64
 
 Batch = list[Tensor]
 
@@ -85,9 +86,20 @@ def _loss(network: Segmenter, batch: Batch) -> Tensor:
     pixels, points = network(inputs[0].to(_precision()), *inputs[1:])
     of_roles, of_views = points.float().tensor_split([len(LINE_ROLES)], 1)
     by_class = pixels.flatten(0, 2).T.float().contiguous()[None]  # much faster than by pixel
-    loss = functional.cross_entropy(by_class, regions.view(1, -1), torch.tensor(REGION_WEIGHTS))
+    misses = functional.cross_entropy(by_class, regions.view(1, -1), reduction="none", ignore_index=len(REGIONS))
+    weights = _pixel_weights(inputs[0], regions).view(1, -1)
+    loss = (misses * weights).sum() / weights.sum()
     loss = loss + ROLE_WEIGHT * functional.cross_entropy(of_roles, roles)
     return loss + VIEW_WEIGHT * functional.cross_entropy(of_views, views)
+
+
+def _pixel_weights(images: Tensor, regions: Tensor) -> Tensor:
+    """How much each pixel matters: most near lines and walls, and little at a crop's edge."""
+    is_busy = (images[..., 0] > 0) | (regions > REGIONS.index("floor"))
+    near = functional.max_pool2d(functional.max_pool2d(is_busy[:, None].float(), 2), 3, 1, 1)
+    near = functional.interpolate(near, scale_factor=2)[:, 0].clamp(min=FAR_WEIGHT)
+    inwards = (torch.minimum(torch.arange(SIDE), torch.arange(SIDE).flip(0)) / EDGE).clamp(0.1, 1)
+    return torch.tensor([*REGION_WEIGHTS, 0])[regions] * near * inwards * inwards[:, None]
 
 
 def _precision() -> torch.dtype:
@@ -101,7 +113,7 @@ def _figures(network: Segmenter, batch: Batch) -> Record:
     pixels, points = network(*inputs)
     found, figures = pixels.argmax(-1), {}
     for number, name in enumerate(REGIONS):
-        one, other = found == number, regions == number
+        one, other = (found == number) & (regions < len(REGIONS)), regions == number
         figures[name] = (one & other).sum() / (one | other).sum().clamp(min=1)
     of_roles, of_views = points.tensor_split([len(LINE_ROLES)], 1)
     figures["roles"] = (of_roles.argmax(1) == roles).float().mean()

@@ -1,0 +1,63 @@
+"""Keeping a finished sheet as it is: nothing on it is a loose room to be dragged into place."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pf_cad.geometry import polygon
+from pf_cad.hints import hint_layer
+from pf_cad.model import Note, Piece, note_on
+from pf_cad.recognise.buildings import Buildings
+from pf_cad.recognise.readings import Reading
+
+FEWEST_ROOMS = 2  # that share their walls, in a building
+SURVEYED = 0.8  # the share of a sheet's floor in single rooms, past which it is a survey
+DRAWN_BESIDE = ("elevation", "section", "roof")  # views that only a finished set has
+
+
+def with_finished_plans_kept(
+    pieces: Sequence[Piece], reading: Reading, buildings: Buildings
+) -> tuple[list[Piece], list[Note]]:
+    """The pieces with all those of a finished sheet in one group a storey, and a note if that joins any.
+
+    A sheet is finished if its rooms are mostly built with shared walls. Whatever else was found on
+    it is then another plan, an outbuilding or a misreading. Only an outline that stands clear of
+    the plans with a door of its own can still be a room that was measured later.
+    """
+    sheet, rooms = reading.sheet, reading.found.rooms
+    bodies = np.array([piece.group or piece.id for piece in pieces])
+    sizes, walled = Counter(buildings.of_rooms.tolist()), set(buildings.of_strokes.values())
+    is_built = np.array([sizes[n] >= FEWEST_ROOMS and n in walled for n in buildings.of_rooms.tolist()])
+    is_built = np.isin(bodies, bodies[is_built])
+    areas = np.array([polygon(piece).area for piece in pieces])
+    is_a_set = any(view.kind in DRAWN_BESIDE for view in reading.views if not view.rooms and _is_large(view.corners))
+    is_a_set &= not any(room.is_outline for room in rooms)
+    is_hinted = any(hint_layer(layer) for layer in set(sheet.drawing.layers.values()))
+    if is_hinted or (areas[~is_built].sum() > SURVEYED * areas.sum() and not is_a_set):
+        return list(pieces), []
+
+    in_a_plan = np.isin(reading.of_rooms, reading.of_rooms[is_built])
+    is_loose = np.array(
+        [
+            piece.earlier is not None or (room.is_outline and not in_a_plan[n] and any(o.kind != "window" for o in piece.openings))
+            for n, (piece, room) in enumerate(zip(pieces, rooms, strict=True))
+        ]
+    )
+    is_kept = ~np.isin(bodies, bodies[is_loose])
+    result, apart = list(pieces), list[Piece]()
+    for storey in dict.fromkeys(piece.storey for piece in pieces):
+        own = [n for n in np.flatnonzero(is_kept).tolist() if pieces[n].storey == storey]
+        if len(set(bodies[own])) < 2:
+            continue
+        main = max(own, key=lambda n: areas[bodies == bodies[n]].sum())
+        apart += [pieces[n] for n in own if reading.of_rooms[n] != reading.of_rooms[main]]
+        for number in own:
+            result[number] = replace(pieces[number], group=str(bodies[main]))
+    cause = "drawn apart from the largest plan, and kept so; name the storeys, or pick one plan with --view"
+    return result, [note_on(apart, "taken-as-joined", cause)] if apart else []
+
+
+def _is_large(corners: tuple[tuple[float, float], tuple[float, float]]) -> bool:
+    return bool(np.subtract(*corners[::-1]).min() > 2.5)
