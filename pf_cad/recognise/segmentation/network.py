@@ -16,7 +16,7 @@ from pf_cad.weights import read_arrays
 FORMAT, VERSION = "drawing segmentation", 1
 SHIPPED = Path(__file__).with_name("drawings.safetensors")
 # For each level, from 0.2 m to 1.6 m a cell: its channels, and its convolutions down and up.
-LEVELS = ((48, 1, 2), (64, 2, 2), (96, 2, 1), (128, 3, 0))
+LEVELS = ((48, 2, 2), (64, 2, 2), (96, 2, 1), (96, 3, 0))
 STRIDE = 2 ** len(LEVELS)  # pixels; an image's sides are multiples of this
 CHUNK = 1024  # cells that are convolved at once, so that they stay in the cache
 
@@ -34,12 +34,12 @@ def encode(weights: Weights, image: np.ndarray) -> np.ndarray:
     """The features of each cell of two by two pixels."""
     skips, cells = [], image
     for level, (_, down, _) in enumerate(LEVELS):
-        cells = _linear(weights, f"down.{level}", _folded(cells))
+        cells = _linear(weights, f"down.{level}", _folded(cells)).clip(0)
         for number in range(down):
             cells = _residual(weights, f"encoder.{level}.{number}", cells)
         skips.append(cells)
     for level in reversed(range(len(LEVELS) - 1)):
-        cells = skips[level] + _unfolded(_linear(weights, f"up.{level}", cells))
+        cells = skips[level] + _linear(weights, f"up.{level}", cells).repeat(2, 1).repeat(2, 0)
         for number in range(LEVELS[level][2]):
             cells = _residual(weights, f"decoder.{level}.{number}", cells)
     return cells
@@ -68,23 +68,22 @@ def _linear(weights: Weights, name: str, values: np.ndarray) -> np.ndarray:
 
 
 def _residual(weights: Weights, name: str, cells: np.ndarray) -> np.ndarray:
-    """The cells plus a 3 by 3 convolution of their positive parts.
+    """The positive part of the cells plus their 3 by 3 convolution.
 
     With the padded image laid out flat, each of the nine taps is one product of matrices.
     """
     rows, columns, width = cells.shape
     padded = np.zeros((rows + 3, columns + 2, width), "f4")
-    np.maximum(cells, 0, out=padded[1:-2, 1:-1])
+    padded[1:-2, 1:-1] = cells
     flat, taps = padded.reshape(-1, width), weights[f"{name}.weight"].reshape(9, width, width)
-    result = np.empty((rows, columns + 2, width), "f4")
-    result[:, :columns], result[:, columns:] = cells + weights[f"{name}.bias"], 0
-    sums = result.reshape(-1, width)
+    sums = flat[columns + 3 :][: rows * (columns + 2)] + weights[f"{name}.bias"]
     for first in range(0, len(sums), CHUNK):
         part = sums[first : first + CHUNK]
         for number, tap in enumerate(taps):
             start = first + number // 3 * (columns + 2) + number % 3
             sgemm(1, tap.T, flat[start : start + len(part)].T, 1, part.T, overwrite_c=True)
-    return result[:, :columns]
+        np.maximum(part, 0, out=part)
+    return sums.reshape(rows, columns + 2, width)[:, :columns]
 
 
 def _folded(image: np.ndarray) -> np.ndarray:

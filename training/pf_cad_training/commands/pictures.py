@@ -13,7 +13,7 @@ from pf_cad.batch.workers import usable_cores
 from pf_cad_plugins.photos.options import require_libraries
 from pf_cad_plugins.solvers.tiles.command import METHODS
 
-PICTURE_PRESETS = {"tiles": 4000, "layout": 3000, "reading": 40_000}  # and the steps of each
+PICTURE_PRESETS = {"tiles": 4000, "layout": 3000, "reading": 35_000}  # and the steps of each
 RENDERED_PHOTOS = 5000
 TILE_METHODS = (*METHODS, "every-order")
 

@@ -19,7 +19,7 @@ from pf_cad_training.data.corpus import Plan
 from pf_cad_training.data.generator import generate_building
 from pf_cad_training.data.plans import part_of
 from pf_cad_training.data.sheets import other_views
-from pf_cad_training.data.sheets.annotation import annotate
+from pf_cad_training.data.sheets.annotation import annotate, name_rooms
 from pf_cad_training.data.sheets.canvas import ROLES, Canvas, Line, corners_of
 from pf_cad_training.data.sheets.fabric import build, draw_fabric
 from pf_cad_training.data.sheets.furniture import draw_services, furnish
@@ -49,8 +49,9 @@ def generate_sheet(seed: str, plans: Sequence[Plan] = (), chances: np.ndarray | 
             plan = rng.choices(plans, None if chances is None else chances.tolist())[0]
         else:
             plan = generate_building(f"{seed}/{rng.random()}")
-        if len(plan) > MOST_ROOMS:
-            plan = part_of(plan, rng.randrange(len(plan)), MOST_ROOMS)
+        most = rng.randint(1, 3) if rng.random() < 0.08 else MOST_ROOMS
+        if len(plan) > most:
+            plan = part_of(plan, rng.randrange(len(plan)), most)
         square = Pose(angle=-float(np.angle(direction_of(plan))))
         try:
             return _finished(_laid_out(tuple(piece.moved(square) for piece in plan), rng))
@@ -60,7 +61,7 @@ def generate_sheet(seed: str, plans: Sequence[Plan] = (), chances: np.ndarray | 
 
 def _laid_out(plan: Plan, rng: Random) -> Canvas:
     sheet = Canvas(rng)
-    if rng.random() < 0.1:
+    if rng.random() < 0.12:
         _scatter(sheet, plan)
     else:
         view = _plan_view(plan, rng, rng.random() < 0.42)
@@ -89,10 +90,12 @@ def _laid_out(plan: Plan, rng: Random) -> Canvas:
 def _plan_view(plan: Plan, rng: Random, single_lines: bool) -> Canvas:
     view, building = Canvas(rng), build(plan, rng, single_lines)
     draw_fabric(view, building)
-    if rng.random() < 0.9:
+    is_bare = rng.random() < (0.65 if building.walls.is_empty else 0.2)
+    name_rooms(view, building)
+    if not is_bare:
         furnish(view, building)
         annotate(view, building)
-    if rng.random() < 0.16:
+    if not is_bare and rng.random() < 0.2:
         draw_services(view, building)
     return view
 

@@ -31,11 +31,10 @@ def dimension_chain(pen: Pen, stops: np.ndarray, reach: float, height: float, as
 
 
 def annotate(canvas: Canvas, building: Building) -> None:
-    """Draw a random choice of names, dimensions, grid lines, notes and things overhead."""
+    """Draw a random choice of dimensions, grid lines, notes and things overhead."""
     rng, corners = canvas.rng, as_complex(shapely.get_coordinates(building.rooms))
     along = unit(max(np.diff(rings_of(building.rooms[0])[0]), key=abs))
     height, as_strokes = rng.uniform(0.1, 0.35), rng.random() < 0.15
-    _name_rooms(canvas, building, along, height, as_strokes)
     chains, has_grid, reach = rng.choice([0, 0, 0, 1, 2, 3]), rng.random() < 0.22, rng.choice([0.15, 0.4, 0.9, 2])
     grid_style = rng.choice(["dashed", "dashed", "line"])
     for turn in along * 1j ** np.arange(4):
@@ -73,8 +72,10 @@ def annotate(canvas: Canvas, building: Building) -> None:
         _draw_site(canvas, building, along)
 
 
-def _name_rooms(canvas: Canvas, building: Building, along: complex, height: float, as_strokes: bool) -> None:
-    rng = canvas.rng
+def name_rooms(canvas: Canvas, building: Building) -> None:
+    """Write names, areas and door marks, or none."""
+    rng, along = canvas.rng, unit(max(np.diff(rings_of(building.rooms[0])[0]), key=abs))
+    height, as_strokes = rng.uniform(0.1, 0.35), rng.random() < 0.12
     way = rng.choices(["none", "known", "foreign"], [3, 4, 3])[0]
     has_area, has_box, has_outline = (rng.random() < chance for chance in (0.4, 0.15, 0.1))
     for number, (room, kind) in enumerate(zip(building.rooms, building.types, strict=True)):

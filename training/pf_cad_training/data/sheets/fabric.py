@@ -141,6 +141,8 @@ def draw_fabric(canvas: Canvas, building: Building) -> None:
     is_divided = rng.random() < 0.15  # whether a dashed line parts the zones of an open plan
     if not is_divided:  # a narrow opening is a doorway with no door
         gaps = [g._replace(kind="door") if g.kind == "opening" and g.width < 1.3 else g for g in gaps]
+    if rng.random() < 0.05:  # only the shell was measured
+        gaps = [gap for gap in gaps if gap.kind == "opening"]
     passages = [] if is_divided else [g.shape(0.02) for g in gaps if g.kind == "opening"]
     rooms = grown(np.array(building.rooms), -0.01 * is_single)  # so that only passages join them
     floors = polygons_of(shapely.union_all([*rooms, *passages]))

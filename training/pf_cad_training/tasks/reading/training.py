@@ -20,12 +20,12 @@ from pf_cad_training.engine.trainer import WEIGHTS, Record, Run, Task, train
 from pf_cad_training.tasks.reading.crops import SIDE, Crop, Example, crop_of
 from pf_cad_training.tasks.reading.network import Segmenter
 
-BATCH = 8
-RATE = 1.2e-3
+BATCH = 10
+RATE = 1.5e-3
 # Drawing a sheet costs more than a crop of it does, so each is used for a while.
 STEPS_A_SHEET, SHEETS_IN_USE = 3, 150
 REGION_WEIGHTS = 0.8, 1.0, 1.2, 2.0, 1.6  # doorways are small, and decide where rooms end
-FAR_WEIGHT, EDGE = 0.08, 14  # of a pixel far from any line; and the pixels that lack context
+FAR_WEIGHT, EDGE = 0.1, 10  # of a pixel far from any line; and the pixels that lack context
 ROLE_WEIGHT, VIEW_WEIGHT = 0.35, 0.15
 VALIDATION_SHEETS = 64
 
@@ -49,12 +49,13 @@ def train_segmenter(plans: Sequence[Plan], steps: int, run: Run) -> int:
     def validate(network: Segmenter) -> Record:
         rng = np.random.default_rng(0)
         crops = [crop_of(example(f"held out/{n}"), rng) for n in range(VALIDATION_SHEETS)]
-        return _figures(network, _stacked(crops))
+        figures = _figures(network.eval(), _stacked(crops))
+        network.train()
+        return figures
 
     def export(network: Segmenter, record: Record) -> None:
-        arrays = {name: each.half().numpy() for name, each in network.state_dict().items()}
         header = {"format": FORMAT, "version": VERSION, **record}
-        write_atomically(run.path(WEIGHTS), arrays_as_bytes(arrays, header))
+        write_atomically(run.path(WEIGHTS), arrays_as_bytes(network.arrays(), header))
 
     torch.manual_seed(seed)
     network = Segmenter()
@@ -66,6 +67,7 @@ def train_segmenter(plans: Sequence[Plan], steps: int, run: Run) -> int:
         loss=_loss,
         optimisers=muon_and_adamw(network),
         schedule=warmup_stable_decay(RATE),
+        averaged=False,  # the statistics of batch normalisation are those of the last weights
         bf16_on_cpu=True,
         validate=validate,
         export=export,
