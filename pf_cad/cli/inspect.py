@@ -23,8 +23,16 @@ from pf_cad.report import inspection
 @HINTS
 @click.option("--json", "as_json", is_flag=True, help="Print it for programs to read.")
 @click.option("--picture", type=PATH, help="Also draw it, as PNG, PDF or SVG.")
-@click.option("--save-profile", type=PATH, help="Write the layers' roles and the units as a profile.")
-def inspect(inputs: tuple[Path, ...], as_json: bool, picture: Path | None, save_profile: Path | None, **values: Any) -> None:
+@click.option(
+    "--save-profile", type=PATH, help="Write the layers' roles and the units as a profile."
+)
+def inspect(
+    inputs: tuple[Path, ...],
+    as_json: bool,
+    picture: Path | None,
+    save_profile: Path | None,
+    **values: Any,
+) -> None:
     """Show what is read from INPUTS, and why."""
     settings = settings_of(values)
     if picture and picture.suffix.lower() not in inspection.PICTURE_FORMATS:
@@ -70,11 +78,18 @@ def _reading_lines(reading: dict[str, Any]) -> Iterator[str]:
     """A drawing's views, the layers that were known by what they hold, and its checks."""
     for view in reading["views"] if len(reading["views"]) > 1 else ():
         words = [view["kind"], counted(view["rooms"], "room") if view["rooms"] else ""]
-        words += [f"as in view {view['repeats']}" if view["repeats"] else "", view["title"] and f'"{view["title"]}"']
+        words += [
+            f"as in view {view['repeats']}" if view["repeats"] else "",
+            view["title"] and f'"{view["title"]}"',
+        ]
         x, y = view["corners"][0]
         yield f"view {view['number']}: {', '.join(filter(None, words))}, from ({x:g}, {y:g})"
     for role in ROLES:
-        if own := [each["layer"] for each in reading["layers"] if (each["role"], each["by"]) == (role, "geometry")]:
+        if own := [
+            each["layer"]
+            for each in reading["layers"]
+            if (each["role"], each["by"]) == (role, "geometry")
+        ]:
             more = f" and {len(own) - MAX_LISTED} more" if len(own) > MAX_LISTED else ""
             yield f"{role} layers, by what they hold: {', '.join(own[:MAX_LISTED])}{more}"
     for check in reading["checks"]:

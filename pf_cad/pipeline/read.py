@@ -1,7 +1,9 @@
 """Reading a job: run the readers, recognise their drawings, and merge all into one survey."""
 
+import gc
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -54,7 +56,14 @@ def read(
     options of plugins.
     """
     reading = read_unhinted(
-        *inputs, units=units, kind=kind, view=view, profile=profile, hints=hints, checked=checked, **options
+        *inputs,
+        units=units,
+        kind=kind,
+        view=view,
+        profile=profile,
+        hints=hints,
+        checked=checked,
+        **options,
     )
     return reading.with_hints(reading.statements)
 
@@ -75,6 +84,19 @@ class Reading(NamedTuple):
         return with_reading_doubts(replace(survey, notes=notes))
 
 
+@contextmanager
+def _collecting_no_garbage() -> Iterator[None]:
+    """Pause Python's collector, which would go through a drawing's million points many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collecting_no_garbage()
 def read_unhinted(
     *inputs: str | PathLike[str],
     units: str | None,
@@ -181,7 +203,11 @@ def _without_own_plans(
 
 
 def _job_survey(
-    results: list[ReaderResult], kind: PieceKind | None, office: Profile, inputs: Collection[Path], view: int | None = None
+    results: list[ReaderResult],
+    kind: PieceKind | None,
+    office: Profile,
+    inputs: Collection[Path],
+    view: int | None = None,
 ) -> Survey:
     """One survey of all the readers' results, with its plausibility notes."""
     from pf_cad.geometry.validation import duplicate_file_notes, implausibility_notes
@@ -193,8 +219,12 @@ def _job_survey(
     from pf_cad.recognise.vocabulary import Vocabulary
 
     kind, reason = (kind, "as given") if kind else _kind_of(results)
-    if view is not None and (kind != "room" or len(results) > 1 or isinstance(results[0].read, Survey)):
-        raise InputError(f"{results[0].paths[0]}: --view picks from one drawing of rooms; give that alone")
+    if view is not None and (
+        kind != "room" or len(results) > 1 or isinstance(results[0].read, Survey)
+    ):
+        raise InputError(
+            f"{results[0].paths[0]}: --view picks from one drawing of rooms; give that alone"
+        )
     firsts = [result.paths[0] for result in results]
     folders, titles = own_folders(firsts), file_titles(firsts, Vocabulary(office))
     # Drawings whose units are not given help to decide each other's.

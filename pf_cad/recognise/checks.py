@@ -29,7 +29,13 @@ MOST_PLACES = 3  # that a note names
 PIXEL_AREA = 0.04  # square metres that each of `Maps.pixels_of` stands for
 
 
-def run_checks(sheet: Sheet, pieces: Sequence[Piece], found: Findings, plans: Sequence[View], dimensions: DimensionScale | None) -> list[Check]:
+def run_checks(
+    sheet: Sheet,
+    pieces: Sequence[Piece],
+    found: Findings,
+    plans: Sequence[View],
+    dimensions: DimensionScale | None,
+) -> list[Check]:
     """Each check that the drawing allows. `dimensions` are in the file's units."""
     shapes = np.array([*map(polygon, pieces)])
     holders, labels = np.full(len(sheet.label_points), -1), as_shapes(sheet.label_points)
@@ -46,7 +52,9 @@ def run_checks(sheet: Sheet, pieces: Sequence[Piece], found: Findings, plans: Se
         units = [1.0] if dimensions.is_in_metres else [0.001, 0.01, 1, 0.0254, 0.3048]
         fits = np.isclose(dimensions.ratio * np.array(units), sheet.scale, rtol=0.03, atol=0).any()
         words = "dimension texts agree with the scale"
-        checks.insert(1, Check("dimensions", dimensions.agreeing * bool(fits), dimensions.total, words))
+        checks.insert(
+            1, Check("dimensions", dimensions.agreeing * bool(fits), dimensions.total, words)
+        )
     return [check for check in checks if check.total]
 
 
@@ -75,12 +83,16 @@ def _areas(sheet: Sheet, areas: np.ndarray, holders: np.ndarray, in_plans: np.nd
 def _names(sheet: Sheet, holders: np.ndarray, in_plans: np.ndarray) -> Check:
     own = np.flatnonzero(sheet.are_names & in_plans)
     kinds = np.array([sheet.vocabulary.room_type(sheet.drawing.labels[n].text) for n in own], str)
-    own, kinds = (each[(holders[own] >= 0) | ~np.isin(kinds, UNWALLED_TYPES)] for each in (own, kinds))
+    own, kinds = (
+        each[(holders[own] >= 0) | ~np.isin(kinds, UNWALLED_TYPES)] for each in (own, kinds)
+    )
     rooms, points = holders[own], sheet.label_points[own]
     share_a_room = (rooms == rooms[:, None]) & (abs(points - points[:, None]) > 2)
     is_closed = np.isin(kinds, CLOSED_TYPES)
     crowded = (share_a_room & is_closed & is_closed[:, None] & (kinds != kinds[:, None])).any(1)
-    return _check("names", "room names stand in a room of their own", points, (rooms >= 0) & ~crowded)
+    return _check(
+        "names", "room names stand in a room of their own", points, (rooms >= 0) & ~crowded
+    )
 
 
 def _swings(pieces: Sequence[Piece], found: Findings, plans: Sequence[View]) -> Check:
@@ -88,7 +100,9 @@ def _swings(pieces: Sequence[Piece], found: Findings, plans: Sequence[View]) -> 
     middles = middles[np.unique(_boxes(plans).query(as_shapes(middles), "within")[0])]
     doorways = [shapely.LineString([o.start, o.end]) for p in pieces for o in p.openings]
     closing = shapely.STRtree(doorways).query(as_shapes(middles), "dwithin", SWING_REACH)[0]
-    return _check("swings", "door swings close a doorway", middles, np.isin(np.arange(len(middles)), closing))
+    return _check(
+        "swings", "door swings close a doorway", middles, np.isin(np.arange(len(middles)), closing)
+    )
 
 
 def _doors(pieces: Sequence[Piece], found: Findings) -> Check:
@@ -99,12 +113,19 @@ def _doors(pieces: Sequence[Piece], found: Findings) -> Check:
     return _check("doors", "rooms between walls have a way in", points, has_door)
 
 
-def confidence_features(found: Findings, checks: Sequence[Check], plans: Sequence[View]) -> dict[str, float]:
+def confidence_features(
+    found: Findings, checks: Sequence[Check], plans: Sequence[View]
+) -> dict[str, float]:
     """The signs that a reading is wrong, each of which is 0 for a clean one."""
     between = [room for room in found.rooms if not room.is_outline]
     failed = {check.name: check.total - check.passed for check in checks}
     boxes = _boxes(plans)
-    doubted = [found.doubted[n] for n in np.unique(boxes.query(as_shapes(np.array([d.place for d in found.doubted], complex)), "within")[0])]
+    doubted = [
+        found.doubted[n]
+        for n in np.unique(
+            boxes.query(as_shapes(np.array([d.place for d in found.doubted], complex)), "within")[0]
+        )
+    ]
     counts = {
         "rooms": len(between) / 10,
         "doubted rooms": 10 * sum(1 - room.chance for room in between),
@@ -123,7 +144,9 @@ def unread_floor(found: Findings, plans: Sequence[View]) -> np.ndarray:
     if all(room.is_outline for room in found.rooms):
         return np.zeros(0, complex)
     points = np.concatenate([maps.pixels_of("floor", 0.8) for maps in found.maps])
-    covered = shapely.union_all(shapely.buffer([room.shape for room in found.rooms], UNREAD_REACH, quad_segs=1))
+    covered = shapely.union_all(
+        shapely.buffer([room.shape for room in found.rooms], UNREAD_REACH, quad_segs=1)
+    )
     points = points[~shapely.contains_xy(covered, points.real, points.imag)]
     return points[np.unique(_boxes(plans).query(as_shapes(points), "within")[0])]
 
@@ -142,7 +165,9 @@ def confidence_of(features: dict[str, float]) -> float:
     return float(expit(odds)) if any(features.values()) else 1.0
 
 
-def reading_notes(sheet: Sheet, found: Findings, checks: Sequence[Check], confidence: float) -> Iterator[Note]:
+def reading_notes(
+    sheet: Sheet, found: Findings, checks: Sequence[Check], confidence: float
+) -> Iterator[Note]:
     """A note that asks for review if the reading is in doubt, and says where to look."""
     if confidence >= SURE_CONFIDENCE:
         return
@@ -155,8 +180,13 @@ def reading_notes(sheet: Sheet, found: Findings, checks: Sequence[Check], confid
         for check in checks
         if check.failures
     ]
-    doubted = sorted((each for each in found.doubted if each.chance > 0.1), key=lambda each: -each.chance)
-    for what, words in (("room", "there may be another room"), ("wall", "a wall or door is unclear")):
+    doubted = sorted(
+        (each for each in found.doubted if each.chance > 0.1), key=lambda each: -each.chance
+    )
+    for what, words in (
+        ("room", "there may be another room"),
+        ("wall", "a wall or door is unclear"),
+    ):
         if places := [each.place for each in doubted if each.what == what]:
             reasons.append(words + at(places))
     cause = f"the chance that every room was read rightly is {percent(confidence)}"

@@ -29,10 +29,16 @@ def with_finished_plans_kept(
     sheet, rooms = reading.sheet, reading.found.rooms
     bodies = np.array([piece.group or piece.id for piece in pieces])
     sizes, walled = Counter(buildings.of_rooms.tolist()), set(buildings.of_strokes.values())
-    is_built = np.array([sizes[n] >= FEWEST_ROOMS and n in walled for n in buildings.of_rooms.tolist()])
+    is_built = np.array(
+        [sizes[n] >= FEWEST_ROOMS and n in walled for n in buildings.of_rooms.tolist()]
+    )
     is_built = np.isin(bodies, bodies[is_built])
     areas = np.array([polygon(piece).area for piece in pieces])
-    is_a_set = any(view.kind in DRAWN_BESIDE for view in reading.views if not view.rooms and _is_large(view.corners))
+    is_a_set = any(
+        view.kind in DRAWN_BESIDE
+        for view in reading.views
+        if not view.rooms and _is_large(view.corners)
+    )
     is_a_set &= not any(room.is_outline for room in rooms)
     is_hinted = any(hint_layer(layer) for layer in set(sheet.drawing.layers.values()))
     if is_hinted or (areas[~is_built].sum() > SURVEYED * areas.sum() and not is_a_set):
@@ -41,7 +47,12 @@ def with_finished_plans_kept(
     in_a_plan = np.isin(reading.of_rooms, reading.of_rooms[is_built])
     is_loose = np.array(
         [
-            piece.earlier is not None or (room.is_outline and not in_a_plan[n] and any(o.kind != "window" for o in piece.openings))
+            piece.earlier is not None
+            or (
+                room.is_outline
+                and not in_a_plan[n]
+                and any(o.kind != "window" for o in piece.openings)
+            )
             for n, (piece, room) in enumerate(zip(pieces, rooms, strict=True))
         ]
     )

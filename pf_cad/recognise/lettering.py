@@ -31,7 +31,9 @@ _AREA = re.compile(
     re.IGNORECASE,
 )
 _PLAIN = re.compile(r"(\d{1,6}|\d{0,4}[.,]\d{1,4}|\d{1,3} \d{3}) ?(mm|cm|m)?")
-_FEET_AND_INCHES = re.compile(r"(?:(\d{1,3}) ?')? ?-? ?(?:(\d{1,4}(?:\.\d+)?)(?: (\d\d?)/([1-9]\d?))? ?(\"|'')?)?")
+_FEET_AND_INCHES = re.compile(
+    r"(?:(\d{1,3}) ?')? ?-? ?(?:(\d{1,4}(?:\.\d+)?)(?: (\d\d?)/([1-9]\d?))? ?(\"|'')?)?"
+)
 _RATIO = re.compile(r"(?<![\d.,/])1 ?[:/] ?(\d{2,3})(?![\d/\"])")
 _INCHES_TO_A_FOOT = re.compile(r"([13])/([1-9]\d?) ?\" ?= ?1 ?'")
 
@@ -84,7 +86,9 @@ def noted_ratios(labels: Iterable[Label]) -> set[float]:
     """The n of every note of scale, such as "1:50" or 1/4" = 1'-0"."""
     texts = " \n".join(_plain(label.text) for label in labels if "1" in label.text)
     ratios = {float(number) for number in _RATIO.findall(texts)}
-    return ratios | {12 * int(under) / int(over) for over, under in _INCHES_TO_A_FOOT.findall(texts)}
+    return ratios | {
+        12 * int(under) / int(over) for over, under in _INCHES_TO_A_FOOT.findall(texts)
+    }
 
 
 def scale_of_dimensions(measured: Iterable[tuple[float, str]]) -> DimensionScale | None:
@@ -100,18 +104,25 @@ def scale_of_loose_texts(labels: Iterable[Label], lines: Segments) -> DimensionS
     A number stands at the middle of its line, and next to the following one of its chain. Either
     gives a ratio, and chance gives many more, so several unlike numbers must agree.
     """
-    own = [each for each in labels if each.height and not each.hidden and stated_length(each.text)[0]][:MOST_LOOSE]
+    own = [
+        each for each in labels if each.height and not each.hidden and stated_length(each.text)[0]
+    ][:MOST_LOOSE]
     if len(own) < FEWEST_LOOSE or not len(lines):
         return None
     numbers, has_unit = np.array([stated_length(each.text) for each in own], float).T
     points = np.array([complex(*each.position) for each in own])
-    heights, along = np.array([each.height for each in own]), np.exp(1j * np.array([each.angle for each in own]))
+    heights, along = (
+        np.array([each.height for each in own]),
+        np.exp(1j * np.array([each.angle for each in own])),
+    )
 
     lines = lines.where(lines.lengths > 2 * np.median(heights))
     near = KDTree(as_pairs(lines.middles)).query_ball_point(as_pairs(points), 3 * heights)
     text, line = np.repeat(np.arange(len(own)), [*map(len, near)]), np.concatenate(near).astype(int)
     local = (lines.middles[line] - points[text]) / along[text] / heights[text]
-    fits = (abs(local.imag) < LINE_REACH) & (abs((lines.directions[line] / along[text]).imag) < 0.02)
+    fits = (abs(local.imag) < LINE_REACH) & (
+        abs((lines.directions[line] / along[text]).imag) < 0.02
+    )
     text, line = text[fits], line[fits]
 
     apart = (points - points[:, None]) / along[:, None]
@@ -135,7 +146,9 @@ def _consensus(
     if not len(texts):
         return None
     logs = np.log(numbers / lengths) + 100 * has_unit  # so that the two kinds never agree
-    _, distinct = np.unique(np.c_[np.log(numbers) // 0.05, logs // (AGREEMENT / 2)], axis=0, return_index=True)
+    _, distinct = np.unique(
+        np.c_[np.log(numbers) // 0.05, logs // (AGREEMENT / 2)], axis=0, return_index=True
+    )
     votes = np.sort(logs[distinct])
     counts = np.searchsorted(votes, votes + AGREEMENT) - np.searchsorted(votes, votes - AGREEMENT)
     agree = abs(logs - votes[counts.argmax()]) < 2 * AGREEMENT

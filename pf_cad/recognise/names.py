@@ -23,14 +23,17 @@ UNMOVED = 1e-3  # metres; a corner this near to where an output left it has not 
 LONGEST_NAME = 40  # characters; longer text is a remark
 # "m" also covers "mm" and "m2". Listing them too would make a row of m's backtrack for ever.
 _MEASUREMENT = re.compile(
-    r"[=\uff1a]|: ?\d|\d ?(?:mm|cm|['\"])|^[\W\d]*((m|cm|m²|mq|qm|sf|sq ?ft|sq ?m|x)[\W\d]*)*$", re.IGNORECASE
+    r"[=\uff1a]|: ?\d|\d ?(?:mm|cm|['\"])|^[\W\d]*((m|cm|m²|mq|qm|sf|sq ?ft|sq ?m|x)[\W\d]*)*$",
+    re.IGNORECASE,
 )
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NAME_KEY = re.compile(r"^\w{0,12}(?:name|nom|nombre|名称|名稱) ?[:\uff1a]", re.IGNORECASE)
 _NUMBER_KEY = re.compile(r"^\w{0,12}(?:number|no|nr|编号)\.? ?[:\uff1a]", re.IGNORECASE)
 _AREA_AFTER = re.compile(r"(?<=[^\W\d])[ (:-]{1,3}\d{1,4}(?:[.,]\d\d?)? ?(?:m2|m²|mq|qm)\)?$")
 # With a decimal point and no letter it needs a leading zero, as 3.60 is a length.
-_ROOM_NUMBER = re.compile(r"\(?((?:[A-Z]{1,3}[-. ]?\d{1,4}(?:[.-]\d{1,3})?|\d{1,4}|0\d?\.\d{1,3})[A-Za-z]?)\)?")
+_ROOM_NUMBER = re.compile(
+    r"\(?((?:[A-Z]{1,3}[-. ]?\d{1,4}(?:[.-]\d{1,3})?|\d{1,4}|0\d?\.\d{1,3})[A-Za-z]?)\)?"
+)
 
 
 def pieces_with_ids(rooms: Sequence[Room], sheet: Sheet) -> list[Piece]:
@@ -102,10 +105,14 @@ def with_names(
     """
     labels, result = _labels_of(pieces, rooms, sheet, owners, marks), []
     # Names are written once in each room, in one style, so that style is in most rooms.
-    styles = Counter(style for own in labels for style in {_style(each) for each in own if _words_in(each.text)})
+    styles = Counter(
+        style for own in labels for style in {_style(each) for each in own if _words_in(each.text)}
+    )
     for number, (piece, room) in enumerate(zip(pieces, rooms, strict=True)):
         layer = sheet.drawing.strokes[room.strokes[0]].layer if room.is_outline else ""
-        texts = [each.text for each in sorted(labels[number], key=lambda each: -styles[_style(each)])]
+        texts = [
+            each.text for each in sorted(labels[number], key=lambda each: -styles[_style(each)])
+        ]
         own_number = next(filter(None, map(_number_in, texts)), "")
         name, kind = _name_and_type(texts, layer, sheet.vocabulary)
         name = name or own_number
@@ -187,7 +194,10 @@ def _name_and_type(labels: Sequence[str], layer: str, vocabulary: Vocabulary) ->
 
 def _lines_of(label: str) -> list[str]:
     """The lines of a label that are short enough for a name, less any area and any "Name:" before."""
-    lines = (" ".join(_AREA_AFTER.sub("", _NAME_KEY.sub("", line)).split()) for line in label.splitlines())
+    lines = (
+        " ".join(_AREA_AFTER.sub("", _NAME_KEY.sub("", line)).split())
+        for line in label.splitlines()
+    )
     return [line for line in lines if 0 < len(line) <= LONGEST_NAME]
 
 
@@ -196,10 +206,14 @@ def _joined(lines: list[str], vocabulary: Vocabulary) -> list[str]:
     if len(lines) < 2 or not all(map(_is_words, lines[:2])):
         return lines
     first, second = lines[:2]
-    is_qualifier = first.isalpha() and not vocabulary.room_type(first) and vocabulary.room_type(second)
+    is_qualifier = (
+        first.isalpha() and not vocabulary.room_type(first) and vocabulary.room_type(second)
+    )
     if first.endswith(("/", "-")):
         return [first + second, *lines[2:]]
-    return [f"{first} {second}", *lines[2:]] if is_qualifier or first.endswith(("&", "+")) else lines
+    return (
+        [f"{first} {second}", *lines[2:]] if is_qualifier or first.endswith(("&", "+")) else lines
+    )
 
 
 def _words_in(label: str) -> list[str]:
@@ -210,10 +224,14 @@ def _is_words(line: str) -> bool:
     """Whether a line could be a name in any language, and is no figure, code, remark or title."""
     letters = max(map(len, _LETTERS.findall(line)), default=0)
     has_a_word = letters > 2 or (letters > 1 and unicodedata.east_asian_width(line[0]) == "W")
-    return has_a_word and not (_MEASUREMENT.search(line) or storey_in(line) or is_remark(line) or view_in(line))
+    return has_a_word and not (
+        _MEASUREMENT.search(line) or storey_in(line) or is_remark(line) or view_in(line)
+    )
 
 
 def _number_in(label: str) -> str:
     """The room number that a label has on a line of its own, such as "104" or "A2.13", or ""."""
-    found = (_ROOM_NUMBER.fullmatch(_NUMBER_KEY.sub("", line).strip()) for line in label.splitlines())
+    found = (
+        _ROOM_NUMBER.fullmatch(_NUMBER_KEY.sub("", line).strip()) for line in label.splitlines()
+    )
     return next((each[1] for each in found if each), "")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_shapes, polygon
+from pf_cad.geometry import as_pairs, as_shapes, polygon
 from pf_cad.hints import JOIN_LAYER, TEXT_LAYER, hint_layer
 from pf_cad.model import Piece
 from pf_cad.recognise.buildings import Buildings
@@ -21,6 +21,7 @@ BESIDE = 3.0  # what lies wholly within this of a room may well be the room's
 RECORDED_BONUS = 0.2  # taken off the distance to the room that an output gave an entity to
 
 MAX_SAMPLES = 12  # points of one stroke that are looked at
+SAMPLE_SQUARE = 0.25  # metres
 
 
 class Samples(NamedTuple):
@@ -147,7 +148,12 @@ def _samples(sheet: Sheet) -> Samples:
     item = np.repeat(np.arange(len(items)), sizes)
     position = np.arange(len(item)) - (np.cumsum(sizes) - sizes)[item]
     kept = position % (sizes // MAX_SAMPLES + 1)[item] == 0
-    return Samples(names, as_shapes(sheet.points[kept]), item_entities[item[kept]])
+    points, entities = sheet.points[kept], item_entities[item[kept]]
+    # A detailed block needs only one point in each square.
+    many = np.flatnonzero(np.bincount(entities)[entities] > 10 * MAX_SAMPLES)
+    squares = np.c_[entities[many], as_pairs(points[many]) // SAMPLE_SQUARE]
+    spare = np.delete(many, np.unique(squares @ [np.pi, 1, 1e5], return_index=True)[1])
+    return Samples(names, as_shapes(np.delete(points, spare)), np.delete(entities, spare))
 
 
 def _owners_by_distance(

@@ -48,7 +48,10 @@ class Reading:
         """The length of the outlines that the reading stands by, in the file's units."""
         rooms = self.found.rooms
         worths = (room.chance * (1 if room.has_door_or_name else 0.3) for room in rooms)
-        return sum(room.shape.length * worth for room, worth in zip(rooms, worths, strict=True)) / self.sheet.scale
+        return (
+            sum(room.shape.length * worth for room, worth in zip(rooms, worths, strict=True))
+            / self.sheet.scale
+        )
 
 
 def read_at(sheet: Sheet, scale: Scale, evidence: Evidence | None) -> Reading:
@@ -64,14 +67,18 @@ def read_at(sheet: Sheet, scale: Scale, evidence: Evidence | None) -> Reading:
     except InputError as error:
         return Reading(scale, sheet, Findings(), [], np.zeros(0, int), error)
     views, of_rooms = find_views(sheet, found)
-    return _only(Reading(scale, sheet, found, views, of_rooms), [view.kind == "plan" for view in views])
+    return _only(
+        Reading(scale, sheet, found, views, of_rooms), [view.kind == "plan" for view in views]
+    )
 
 
 def _only(reading: Reading, wanted: list[bool]) -> Reading:
     """The reading with only the rooms of the `wanted` views."""
     kept = np.array(wanted, bool)[reading.of_rooms]
     rooms = [room for room, is_kept in zip(reading.found.rooms, kept, strict=True) if is_kept]
-    return replace(reading, found=replace(reading.found, rooms=rooms), of_rooms=reading.of_rooms[kept])
+    return replace(
+        reading, found=replace(reading.found, rooms=rooms), of_rooms=reading.of_rooms[kept]
+    )
 
 
 def with_view(reading: Reading, number: int) -> Reading:
@@ -96,12 +103,17 @@ def best_reading(sheet: Sheet, evidence: Evidence) -> tuple[Reading, Note]:
         return readings[0], choice.note
 
     def done(scale: Scale) -> Reading | None:
-        return next((r for r in readings if abs(math.log(r.scale.metres / scale.metres)) < SAME_SCALE), None)
+        return next(
+            (r for r in readings if abs(math.log(r.scale.metres / scale.metres)) < SAME_SCALE), None
+        )
 
     while True:
         best = max(readings, key=lambda reading: reading.explained)
         shares = {r.scale.metres: r.explained / (best.explained or 1) for r in readings}
-        costs = {metres: -POOR_READING_COST * math.log(max(share, LEAST_EXPLAINED)) for metres, share in shares.items()}
+        costs = {
+            metres: -POOR_READING_COST * math.log(max(share, LEAST_EXPLAINED))
+            for metres, share in shares.items()
+        }
         clues = _clues(best, evidence)
         choice = choose_scale(sheet.drawing, evidence._replace(clues=clues, costs=costs))
         wanted = [choice.best, *([choice.rival] if choice.is_close else [])]
@@ -122,40 +134,67 @@ def _clues(reading: Reading, evidence: Evidence) -> list[Clue]:
         return evidence.clues
     shapes = np.array([room.shape for room in rooms])
     clues = stamp_clues(reading.sheet, shapes, unit)
-    widths = [math.dist(o.start, o.end) / unit for room in rooms for o in room.openings if o.kind == "door"]
+    widths = [
+        math.dist(o.start, o.end) / unit
+        for room in rooms
+        for o in room.openings
+        if o.kind == "door"
+    ]
     if widths and not evidence.swing_count:
         width = float(np.quantile(widths, 0.4, method="lower"))
-        clues.append(Clue("a door is {} wide", width, USUAL_DOOR, 0.22, min(0.4 + 0.1 * len(widths), 1.2)))
+        clues.append(
+            Clue("a door is {} wide", width, USUAL_DOOR, 0.22, min(0.4 + 0.1 * len(widths), 1.2))
+        )
     side = float(np.quantile(shapely.area(shapes), 0.7)) ** 0.5 / unit
-    clues.append(Clue("a usual room is {} square", side, USUAL_ROOM, 0.5, min(0.3 + 0.1 * len(rooms), 1)))
+    clues.append(
+        Clue("a usual room is {} square", side, USUAL_ROOM, 0.5, min(0.3 + 0.1 * len(rooms), 1))
+    )
     words = {clue.words for clue in clues}
-    return sorted(clues + [c for c in evidence.clues if c.words not in words], key=lambda clue: clue.spread)
+    return sorted(
+        clues + [c for c in evidence.clues if c.words not in words], key=lambda clue: clue.spread
+    )
 
 
 def layer_roles(reading: Reading) -> list[LayerRole]:
     """What each layer that has lines was taken to hold."""
     sheet, strokes = reading.sheet, reading.sheet.drawing.strokes
-    drawn = [s.layer for s in strokes if s.style != "mark" and s.layer and not s.layer.startswith("PFCAD-")]
+    drawn = [
+        s.layer
+        for s in strokes
+        if s.style != "mark" and s.layer and not s.layer.startswith("PFCAD-")
+    ]
     numbers = {layer: number for number, layer in enumerate(dict.fromkeys(drawn))}
     of_strokes = np.array([numbers.get(stroke.layer, len(numbers)) for stroke in strokes], int)
     chances = np.zeros((len(numbers) + 1, len(LINE_ROLES)))
-    plans = shapely.STRtree([shapely.box(*v.corners[0], *v.corners[1]) for v in reading.views if v.rooms])
+    plans = shapely.STRtree(
+        [shapely.box(*v.corners[0], *v.corners[1]) for v in reading.views if v.rooms]
+    )
     for maps in reading.found.maps:
         lengths = abs(maps.ink.ends - maps.ink.starts)
         long = np.flatnonzero(lengths > 0.2)
         own = long[np.unique(plans.query(as_shapes(maps.ink.starts[long]), "within")[0])]
-        means, totals = pooled(maps.roles[own], of_strokes[maps.ink.strokes[own]], lengths[own], len(chances))
+        means, totals = pooled(
+            maps.roles[own], of_strokes[maps.ink.strokes[own]], lengths[own], len(chances)
+        )
         chances += means * totals[:, None]
-    outlined = {strokes[room.strokes[0]].layer for room in reading.found.rooms if room.is_outline and room.is_stamped}
+    outlined = {
+        strokes[room.strokes[0]].layer
+        for room in reading.found.rooms
+        if room.is_outline and room.is_stamped
+    }
     roles = []
-    for layer, own in zip(numbers, chances / chances.sum(1, keepdims=True).clip(1e-9), strict=False):
+    for layer, own in zip(
+        numbers, chances / chances.sum(1, keepdims=True).clip(1e-9), strict=False
+    ):
         named = sheet.vocabulary.role(layer)
         best = int(own.argmax())
         share = own[CONTENTS:].sum() if best >= CONTENTS else own[best]
         seen = "room" if layer in outlined else LINE_ROLES[best] if share > OF_ONE_KIND else None
         if sheet.vocabulary.is_in_profile(layer):
             roles.append(LayerRole(layer, named, "profile"))
-        elif named in ROLES and (not seen or (seen in LINE_ROLES[CONTENTS:]) == (named in LINE_ROLES[CONTENTS:])):
+        elif named in ROLES and (
+            not seen or (seen in LINE_ROLES[CONTENTS:]) == (named in LINE_ROLES[CONTENTS:])
+        ):
             roles.append(LayerRole(layer, named, "name"))
         else:
             roles.append(LayerRole(layer, seen, "geometry"))

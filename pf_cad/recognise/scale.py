@@ -56,8 +56,6 @@ PAPER_SCALES = (10, 20, 25, 50, 100, 200, 250, 500)
 DOOR_QUANTILE = 0.4  # sliding and double doors are wider, so a usual door is low in the order
 ENOUGH_DOORS = 3  # with which the walls need no probing
 MIN_WALLS, MAX_PROBED = 12, 3000  # segments
-# A wall counts by less than its length, so that neither a frame nor a logo decides.
-WALL_WEIGHT_POWER, WALL_QUANTILE = 0.7, 0.55
 
 
 class Evidence(NamedTuple):
@@ -201,7 +199,11 @@ def _remembered_scale(sheet: Sheet) -> Scale | None:
         return None
     scale = _named(usual, sheet.drawing, 0.0)
     is_exact = math.isclose(scale.metres, usual, rel_tol=1e-6)
-    return scale if is_exact and (len(ratios) > 1 or scale.name in _usual_names(sheet.drawing)) else None
+    return (
+        scale
+        if is_exact and (len(ratios) > 1 or scale.name in _usual_names(sheet.drawing))
+        else None
+    )
 
 
 def _usual_names(drawing: Drawing) -> set[str]:
@@ -217,7 +219,9 @@ def _units_of(drawing: Drawing) -> list[Scale]:
 
 def _named(metres: float, drawing: Drawing, cost: float) -> Scale:
     """The unit or usual paper scale that is nearly this size, or else this size as a ratio."""
-    paper = drawing.paper_unit or (METRES_PER_UNIT["in"] if drawing.units == "in" else METRES_PER_UNIT["mm"])
+    paper = drawing.paper_unit or (
+        METRES_PER_UNIT["in"] if drawing.units == "in" else METRES_PER_UNIT["mm"]
+    )
     usual = [Scale(f"1:{n}", n * paper, "mm") for n in (*PAPER_SCALES, 48, 96)]
     units = _units_of(drawing)
     for scale in usual + units if drawing.on_paper else units + usual:
@@ -250,25 +254,37 @@ def _candidates(drawing: Drawing, evidence: Evidence) -> list[Scale]:
     if drawing.on_paper or not is_picture:
         cost = PAPER_SCALE_COST if is_picture else PAPER_IN_MODEL_COST
         ratios = {*PAPER_SCALES, *noted} if is_picture else {50, 100, 200}
-        scales += [_named(n * paper, drawing, cost - NOTE_TRUST * (n in noted)) for n in sorted(ratios)]
+        scales += [
+            _named(n * paper, drawing, cost - NOTE_TRUST * (n in noted)) for n in sorted(ratios)
+        ]
     if dimensions:
         cost = PAPER_SCALE_COST if is_picture else ODD_SCALE_COST
         sizes = _meant_by(dimensions)[: None if dimensions.is_in_metres else 3]
-        scales += [_named(metres, drawing, cost + dimensions.is_in_metres * -cost) for metres in sizes if is_picture or dimensions.ratio != 1]
+        scales += [
+            _named(metres, drawing, cost + dimensions.is_in_metres * -cost)
+            for metres in sizes
+            if is_picture or dimensions.ratio != 1
+        ]
     for clue in evidence.clues[:1] if is_picture else ():
         is_precise = clue.spread <= PRECISE
         if not dimensions and (is_precise or min(clue.misfit(s.metres) for s in scales) > 1):
             scales.append(_named(clue.usual / clue.length, drawing, ODD_SCALE_COST))
 
     def cost_of(scale: Scale) -> float:
-        read = (c for metres, c in evidence.costs.items() if abs(math.log(metres / scale.metres)) < 0.2)
+        read = (
+            c for metres, c in evidence.costs.items() if abs(math.log(metres / scale.metres)) < 0.2
+        )
         cost = scale.prior_cost + min(read, default=0)
         if dimensions and not _fits(scale.metres, dimensions):
-            cost += DIMENSION_TRUST * (1 + dimensions.is_in_metres) * min(dimensions.agreeing / 3, 1)
+            cost += (
+                DIMENSION_TRUST * (1 + dimensions.is_in_metres) * min(dimensions.agreeing / 3, 1)
+            )
         return cost
 
     best: dict[float, Scale] = {}  # of those that are the same size
-    for scale in sorted((s._replace(prior_cost=cost_of(s)) for s in scales), key=lambda s: s.prior_cost):
+    for scale in sorted(
+        (s._replace(prior_cost=cost_of(s)) for s in scales), key=lambda s: s.prior_cost
+    ):
         best.setdefault(round(math.log(scale.metres), 3), scale)
     return list(best.values())
 
@@ -283,14 +299,26 @@ def _evidence(sheet: Sheet) -> Evidence:
     outlines = find_outlines(sheet)
     clues += stamp_clues(sheet, np.array([outline.shape for outline in outlines], object), 1)
     layers = [(each, drawing.strokes[each.stroke].layer) for each in outlines if each.on_room_layer]
-    if areas := [each.shape.area for each, layer in layers if len(layers) == len(outlines) or not sheet.vocabulary.is_only_a_use(layer)]:
+    if areas := [
+        each.shape.area
+        for each, layer in layers
+        if len(layers) == len(outlines) or not sheet.vocabulary.is_only_a_use(layer)
+    ]:
         side = math.sqrt(max(areas))
         clues.append(Clue("the largest room is {} square", side, USUAL_LARGEST_ROOM, spread=0.55))
     else:
         clues += _wall_clues(sheet, door_count=len(doors))
     dimensions = dimensions_of(sheet)
     if dimensions and dimensions.agreeing >= ENOUGH_DOORS:
-        clues.append(Clue("a usual dimension is {}", dimensions.usual_length, USUAL_DIMENSION, spread=0.8, weight=0.7))
+        clues.append(
+            Clue(
+                "a usual dimension is {}",
+                dimensions.usual_length,
+                USUAL_DIMENSION,
+                spread=0.8,
+                weight=0.7,
+            )
+        )
     clues.sort(key=lambda clue: clue.spread)
     return Evidence(swings, clues, len(doors), dimensions, _remembered_scale(sheet))
 
@@ -298,7 +326,9 @@ def _evidence(sheet: Sheet) -> Evidence:
 def dimensions_of(sheet: Sheet) -> DimensionScale | None:
     """What the dimensions of a sheet, which is in its own units, say of its scale."""
     drawing = sheet.drawing
-    return scale_of_dimensions(drawing.dimension_texts) or scale_of_loose_texts(drawing.labels, sheet.segments)
+    return scale_of_dimensions(drawing.dimension_texts) or scale_of_loose_texts(
+        drawing.labels, sheet.segments
+    )
 
 
 def _door_widths(sheet: Sheet, symbols: Sequence[Symbol]) -> list[float]:
@@ -313,7 +343,9 @@ def _door_widths(sheet: Sheet, symbols: Sequence[Symbol]) -> list[float]:
         return []
     # Handles, hinges and frames are many, so the doors are where most of the length is.
     is_alike = abs(np.log(widths / widths[:: len(widths) // 200 + 1, None])) < 0.35
-    usual = widths[:: len(widths) // 200 + 1][(is_alike @ widths**0.8 * (is_alike.sum(1) > 1).clip(0.3)).argmax()]
+    usual = widths[:: len(widths) // 200 + 1][
+        (is_alike @ widths**0.8 * (is_alike.sum(1) > 1).clip(0.3)).argmax()
+    ]
     return list(widths[abs(np.log(widths / usual)) < 0.9].tolist())
 
 
@@ -330,10 +362,21 @@ def stamp_clues(sheet: Sheet, shapes: np.ndarray, unit: float) -> list[Clue]:
         return []
     is_alike = abs(np.log(lengths / lengths[:, None])) < 0.03
     agreeing = lengths[is_alike[is_alike.sum(1).argmax()]]
-    is_precise = len(np.unique(smallest[np.isfinite(smallest)][is_alike[is_alike.sum(1).argmax()]].round(9))) >= 2 and len(agreeing) >= len(lengths) / 3
+    is_precise = (
+        len(np.unique(smallest[np.isfinite(smallest)][is_alike[is_alike.sum(1).argmax()]].round(9)))
+        >= 2
+        and len(agreeing) >= len(lengths) / 3
+    )
     if not is_precise and len(lengths) > 2:  # boxes round the stamps, or the stamps of whole flats
         return []
-    return [Clue("a metre by the area labels is {}", float(np.median(agreeing)), 1, spread=0.04 if is_precise else 0.12)]
+    return [
+        Clue(
+            "a metre by the area labels is {}",
+            float(np.median(agreeing)),
+            1,
+            spread=0.04 if is_precise else 0.12,
+        )
+    ]
 
 
 def _wall_clues(sheet: Sheet, door_count: int) -> list[Clue]:
@@ -344,9 +387,7 @@ def _wall_clues(sheet: Sheet, door_count: int) -> list[Clue]:
         walls = sheet.segments_of(shown & np.isin(sheet.roles, BOUNDING_ROLES))
     if not len(walls):
         return []
-    lengths = np.sort(walls.lengths)
-    weights = lengths**WALL_WEIGHT_POWER
-    length = lengths[np.searchsorted(np.cumsum(weights), WALL_QUANTILE * weights.sum())]
+    length = walls.usual_length
     clues = [Clue("a usual wall is {} long", length, USUAL_WALL_LENGTH, spread=0.6)]
     if door_count >= ENOUGH_DOORS:
         return clues

@@ -67,6 +67,13 @@ class Segments:
         return abs(self.ends - self.starts)
 
     @cached_property
+    def usual_length(self) -> float:
+        """A weighted median of the lengths, which neither a frame nor a logo decides; or 0."""
+        lengths = np.sort(np.r_[0, self.lengths])
+        weights = np.cumsum(lengths**0.7)
+        return float(lengths[np.searchsorted(weights, 0.55 * weights[-1])])
+
+    @cached_property
     def middles(self) -> np.ndarray:
         """The midpoint of each."""
         return (self.starts + self.ends) / 2
@@ -111,7 +118,9 @@ class Segments:
             np.bincount(self.near(self.tips, TOUCH)[0], minlength=2 * len(self)) == 1
         )
 
-    def runs_along(self, starts: np.ndarray, ends: np.ndarray, distance: float, parallel: float = PARALLEL) -> np.ndarray:
+    def runs_along(
+        self, starts: np.ndarray, ends: np.ndarray, distance: float, parallel: float = PARALLEL
+    ) -> np.ndarray:
         """Whether a segment runs parallel past the middle of each span, within that distance."""
         middles = (starts + ends) / 2
         span, segment = self.near(middles, distance)

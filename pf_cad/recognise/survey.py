@@ -69,7 +69,9 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
         reading, scale_note = best_reading(sheet, cast(Evidence, evidence))
     dimensions = evidence.dimensions if evidence else dimensions_of(sheet)
     if not reading.found.rooms:
-        raise reading.error or InputError(no_rooms_message(reading.sheet, reading.found, reading.scale.name))
+        raise reading.error or InputError(
+            no_rooms_message(reading.sheet, reading.found, reading.scale.name)
+        )
     reading = with_view(reading, context.view) if context.view is not None else reading
     scale, sheet, found = reading.scale, reading.sheet, reading.found
     if len(found.rooms) > MOST_ROOMS:
@@ -99,14 +101,20 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
 
     # What is left over.
     is_one_body = len({piece.group or piece.id for piece in pieces}) == 1
-    is_finished = all(p.group for p in pieces) and len({(p.storey, p.group) for p in pieces}) == len({p.storey for p in pieces})
+    is_finished = all(p.group for p in pieces) and len(
+        {(p.storey, p.group) for p in pieces}
+    ) == len({p.storey for p in pieces})
     may_move = context.has_siblings or not (is_one_body or is_finished)
     doubts = list[EntityDoubt]()
     if may_move or not found.maps:  # else the checks on the whole reading say all this
         unseated = [symbol for symbol, own in zip(symbols, seats, strict=True) if not own]
         doubts += missed_rooms(sheet, pieces, ownership, are_loose=not is_one_body)
         doubts += stray_doors(sheet, unseated, ownership)
-    doubts += [(sheet.drawing.strokes[n].entity, doubt) for n, doubt in found.unread.items() if may_move or not found.maps or doubt.code == "crossing"]
+    doubts += [
+        (sheet.drawing.strokes[n].entity, doubt)
+        for n, doubt in found.unread.items()
+        if may_move or not found.maps or doubt.code == "crossing"
+    ]
     if may_move:
         outlined = [p for p, room in zip(pieces, found.rooms, strict=True) if room.is_outline]
         doubts += missed_openings(sheet, outlined)
@@ -117,7 +125,14 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
     plans = [reading.views[number] for number in np.unique(reading.of_rooms)]
     checks = run_checks(sheet, pieces, found, plans, dimensions)
     signs = confidence_features(found, checks, plans)
-    summary = SheetReading(scale.name, tuple(reading.views), tuple(layer_roles(reading)), tuple(checks), confidence_of(signs), signs)
+    summary = SheetReading(
+        scale.name,
+        tuple(reading.views),
+        tuple(layer_roles(reading)),
+        tuple(checks),
+        confidence_of(signs),
+        signs,
+    )
     notes = [scale_note] if scale_note.review or not (given or scale.name == drawing.units) else []
     notes += [*drawing.notes, *found.notes, *group_notes, *finished_notes, *storey_notes]
     notes += reading_notes(sheet, found, checks, summary.confidence)

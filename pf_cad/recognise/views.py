@@ -41,20 +41,31 @@ def find_views(sheet: Sheet, found: Findings) -> Views:
     """The views of a sheet in metres, plans first. A sheet of loose rooms is one plan."""
     shapes = np.array([room.shape for room in found.rooms], object)
     if not found.maps:
-        views = [_view("plan", shapely.total_bounds(shapes), "", len(shapes))] if len(shapes) else []
+        views = (
+            [_view("plan", shapely.total_bounds(shapes), "", len(shapes))] if len(shapes) else []
+        )
         return Views([replace(view, number=1) for view in views], np.zeros(len(shapes), int))
     parts = [(m.ink.starts, m.ink.ends, m.ink.strokes, m.roles, m.views) for m in found.maps]
     *ends, roles, kinds = map(np.concatenate, zip(*parts, strict=True))
     lines = Segments(*ends)
     is_note = (roles[:, ANNOTATION] > 0.5) | (sheet.roles[lines.strokes] == "annotation")
     is_drawn = ~is_note & (lines.lengths < LONGEST_LINE)
-    rings = shapely.get_coordinates(shapely.segmentize(shapely.get_exterior_ring(shapes), CELL), return_index=True)
-    labels, of_rooms, boxes = _clusters(lines.where(is_drawn), rings[0] @ [1, 1j], rings[1], len(shapes))
+    rings = shapely.get_coordinates(
+        shapely.segmentize(shapely.get_exterior_ring(shapes), CELL), return_index=True
+    )
+    labels, of_rooms, boxes = _clusters(
+        lines.where(is_drawn), rings[0] @ [1, 1j], rings[1], len(shapes)
+    )
 
     weights = kinds[is_drawn] * lines.lengths[is_drawn, None].clip(max=5)
     votes = np.stack([np.bincount(labels, column, len(boxes)) for column in weights.T], 1)
-    ink, counts = np.bincount(labels, lines.lengths[is_drawn], len(boxes)), np.bincount(of_rooms, None, len(boxes))
-    is_view = (counts > 0) | ((ink > LEAST_INK) & (np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T) > SMALLEST_VIEW))
+    ink, counts = (
+        np.bincount(labels, lines.lengths[is_drawn], len(boxes)),
+        np.bincount(of_rooms, None, len(boxes)),
+    )
+    is_view = (counts > 0) | (
+        (ink > LEAST_INK) & (np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T) > SMALLEST_VIEW)
+    )
     swings = as_pairs(np.array([s.spans[0][0] for s in found.doors_with_swings], complex))
     views = {}
     for number in np.flatnonzero(is_view).tolist():
@@ -65,15 +76,28 @@ def find_views(sheet: Sheet, found: Findings) -> Views:
         shares += TITLE_WORTH * (np.array(VIEW_KINDS) == titled)
         kind = VIEW_KINDS[shares.argmax()] if shares.any() else "table"
         kind = "detail" if kind == "plan" and not counts[number] and titled != "plan" else kind
-        views[number] = _view(cast(ViewKind, kind), box, title, int(counts[number]) * (kind == "plan"))
+        views[number] = _view(
+            cast(ViewKind, kind), box, title, int(counts[number]) * (kind == "plan")
+        )
     lone = [n for n, view in views.items() if view.kind == "plan" and view.rooms == 1]
     if len(lone) > 1 and len(lone) > len(shapes) / 2:
         box = shapely.total_bounds(shapely.box(*boxes[lone].T))
-        views = {n: view for n, view in views.items() if n not in lone[1:]} | {lone[0]: _view("plan", box, "", len(lone))}
+        views = {n: view for n, view in views.items() if n not in lone[1:]} | {
+            lone[0]: _view("plan", box, "", len(lone))
+        }
         of_rooms[np.isin(of_rooms, lone)] = lone[0]
-    extras = _tables_and_frames(sheet, lines.where(is_note & (lines.lengths < LONGEST_LINE)), boxes[is_view])
+    extras = _tables_and_frames(
+        sheet, lines.where(is_note & (lines.lengths < LONGEST_LINE)), boxes[is_view]
+    )
     views |= dict(enumerate(extras, len(boxes)))
-    order = sorted(views, key=lambda n: (views[n].kind != "plan", -round(views[n].corners[1][1] / 10), views[n].corners[0][0]))
+    order = sorted(
+        views,
+        key=lambda n: (
+            views[n].kind != "plan",
+            -round(views[n].corners[1][1] / 10),
+            views[n].corners[0][0],
+        ),
+    )
     of_rooms = np.array([order.index(number) for number in of_rooms.tolist()], int)
     numbered = [replace(views[key], number=number) for number, key in enumerate(order, 1)]
     return Views(_with_repeats(numbered, of_rooms, found.rooms), of_rooms)
@@ -83,7 +107,9 @@ def _view(kind: ViewKind, box: np.ndarray, title: str = "", rooms: int = 0) -> V
     return View(0, kind, (as_point(complex(*box[:2])), as_point(complex(*box[2:]))), title, rooms)
 
 
-def _clusters(lines: Segments, points: np.ndarray, owners: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _clusters(
+    lines: Segments, points: np.ndarray, owners: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cluster of each line, and of each of `count` owners of further points; and their boxes.
 
     A cluster that lies wholly within another's box is part of it, as a table in a hall is.
@@ -91,9 +117,13 @@ def _clusters(lines: Segments, points: np.ndarray, owners: np.ndarray, count: in
     line, share = evenly_spaced(lines.lengths, CELL)
     points = np.r_[lines.starts[line] + share * (lines.ends - lines.starts)[line], points]
     items, total = np.r_[line, owners + len(lines)], len(lines) + count
-    cells, cell = np.unique(np.floor(points.real / CELL) + 1j * np.floor(points.imag / CELL), return_inverse=True)
+    cells, cell = np.unique(
+        np.floor(points.real / CELL) + 1j * np.floor(points.imag / CELL), return_inverse=True
+    )
     near = KDTree(as_pairs(cells)).query_pairs(2.1, output_type="ndarray") + total
-    labels = connected_labels(total + len(cells), np.r_[items, near[:, 0]], np.r_[cell + total, near[:, 1]])
+    labels = connected_labels(
+        total + len(cells), np.r_[items, near[:, 0]], np.r_[cell + total, near[:, 1]]
+    )
 
     def boxes_of(labels: np.ndarray) -> np.ndarray:
         boxes = np.full((labels.max(initial=-1) + 1, 4), np.inf)
@@ -131,15 +161,32 @@ def _tables_and_frames(sheet: Sheet, notes: Segments, boxes: np.ndarray) -> list
     is_square = abs((notes.directions**2).imag) < 0.01
     long = notes.where(is_square & (notes.lengths > FRAME_SIDE))
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all(long.lines, grid_size=0.05)]))
-    frames = shapely.get_parts(shapely.union_all(shapely.envelope(faces[shapely.STRtree(drawn).query(faces, "contains")[0]])))
+    frames = shapely.get_parts(
+        shapely.union_all(
+            shapely.envelope(faces[shapely.STRtree(drawn).query(faces, "contains")[0]])
+        )
+    )
     views += [_view("frame", box) for box in shapely.bounds(frames)]
     ruled = notes.where(is_square & (notes.lengths < 2 * FRAME_SIDE))
-    is_near = np.isin(np.arange(len(ruled)), shapely.STRtree(drawn).query(ruled.lines, "dwithin", CELL)[0])
+    is_near = np.isin(
+        np.arange(len(ruled)), shapely.STRtree(drawn).query(ruled.lines, "dwithin", CELL)[0]
+    )
     labels, _, tables = _clusters(ruled.where(~is_near), np.zeros(0), np.zeros(0, int), 0)
-    texts = np.bincount(shapely.STRtree(as_shapes(sheet.label_points)).query(shapely.box(*tables.T), "contains")[0], None, len(tables))
-    across = np.bincount(labels, (ruled.lengths * abs(ruled.directions.real))[~is_near], len(tables))
+    texts = np.bincount(
+        shapely.STRtree(as_shapes(sheet.label_points)).query(shapely.box(*tables.T), "contains")[0],
+        None,
+        len(tables),
+    )
+    across = np.bincount(
+        labels, (ruled.lengths * abs(ruled.directions.real))[~is_near], len(tables)
+    )
     sizes = tables[:, 2:] - tables[:, :2]
-    is_table = (texts >= FEWEST_TABLE_TEXTS) & (across > 2.5 * sizes[:, 0]) & (sizes.min(1) > 1.5) & (sizes.max(1) < 6 * sizes.min(1))
+    is_table = (
+        (texts >= FEWEST_TABLE_TEXTS)
+        & (across > 2.5 * sizes[:, 0])
+        & (sizes.min(1) > 1.5)
+        & (sizes.max(1) < 6 * sizes.min(1))
+    )
     return [*(_view("table", box) for box in tables[is_table]), *views]
 
 
@@ -152,6 +199,11 @@ def _with_repeats(views: list[View], of_rooms: np.ndarray, rooms: Sequence[Room]
     keys, counts = np.unique(np.c_[of_rooms[pairs], shifts].astype(int), axis=0, return_counts=True)
     for (first, second, *_), count in zip(keys.tolist(), counts.tolist(), strict=True):
         fewest = min(views[first].rooms, views[second].rooms)
-        if first != second and count >= max(2, 0.4 * fewest) and fewest and not views[second].repeats:
+        if (
+            first != second
+            and count >= max(2, 0.4 * fewest)
+            and fewest
+            and not views[second].repeats
+        ):
             views[second] = replace(views[second], repeats=views[first].number)
     return views

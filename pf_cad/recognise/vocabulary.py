@@ -75,7 +75,11 @@ class Vocabulary:
 
     def is_only_a_use(self, layer: str) -> bool:
         """Whether a layer is for rooms only by a name such as `Storage`, which may mean its shelves."""
-        return not self.is_in_profile(layer) and "room" not in roles_named_in(layer) and "PFCAD-" not in layer
+        return (
+            not self.is_in_profile(layer)
+            and "room" not in roles_named_in(layer)
+            and "PFCAD-" not in layer
+        )
 
     def room_type(self, name: str) -> str | None:
         """The one of `pf_cad.model.ROOM_TYPES` that a name speaks of, or None."""

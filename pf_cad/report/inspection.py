@@ -63,13 +63,23 @@ def as_profile(survey: Survey) -> bytes:
             units[source.units].append(source.path.name)
         for each in source.reading.layers if source.reading else ():
             if NESTING not in each.layer:
-                layers[each.layer] = each.role if layers.get(each.layer, each.role) == each.role else None
+                layers[each.layer] = (
+                    each.role if layers.get(each.layer, each.role) == each.role else None
+                )
 
     def entry(key: str, names: Iterable[str]) -> str:
         return f"{key} = {json.dumps([glob.escape(name) for name in names], ensure_ascii=False)}"
 
-    lines = ["# Correct this, and give it as --profile.", f"# {BLANK_SEAL}", f"version = {PROFILE_VERSION}"]
-    lines += ["", "[layers]", *(entry(r, (n for n, role in layers.items() if role == r)) for r in ROLES)]
+    lines = [
+        "# Correct this, and give it as --profile.",
+        f"# {BLANK_SEAL}",
+        f"version = {PROFILE_VERSION}",
+    ]
+    lines += [
+        "",
+        "[layers]",
+        *(entry(r, (n for n, role in layers.items() if role == r)) for r in ROLES),
+    ]
     lines += [f"# {entry('mixed', (name for name, role in layers.items() if not role))}"]
     lines += ["", "[units]", *(entry(unit, files) for unit, files in units.items())]
     return "\n".join([*lines, ""]).encode()
@@ -166,7 +176,14 @@ def _draw_source(axes: Any, survey: Survey, number: int) -> None:
     views, checks = (source.reading.views, source.reading.checks) if source.reading else ((), ())
     for view in views if len(views) > 1 else ():
         (left, bottom), (right, top) = view.corners
-        shapely.plotting.plot_line(shapely.box(left, bottom, right, top).exterior, axes, add_points=False, color="0.2", linestyle=":", linewidth=0.8)
+        shapely.plotting.plot_line(
+            shapely.box(left, bottom, right, top).exterior,
+            axes,
+            add_points=False,
+            color="0.2",
+            linestyle=":",
+            linewidth=0.8,
+        )
         axes.text(left, top, f"view {view.number}: {view.kind}", size=8, va="bottom")
     for x, y in (place for check in checks for place in check.failures):
         axes.plot(x, y, "o", markerfacecolor="none", markeredgecolor="tab:red", markersize=12)

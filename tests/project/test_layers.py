@@ -65,7 +65,13 @@ def test_a_layer_imports_nothing_above_it(layer, forbidden):
 
 
 def test_the_values_import_only_each_other():
-    values = {"pf_cad.model", "pf_cad.pieces", "pf_cad.drawing", "pf_cad.strokes", "pf_cad.sheet_reading"}
+    values = {
+        "pf_cad.model",
+        "pf_cad.pieces",
+        "pf_cad.drawing",
+        "pf_cad.strokes",
+        "pf_cad.sheet_reading",
+    }
     assert {name for module in values for name in GRAPH[module] if name in MODULES} <= values
 
 

@@ -145,9 +145,11 @@ def _sliding(panels: Segments, strokes: list[list[int]], lines: Segments) -> Ite
 def _arrows_beside(panels: Segments, lines: Segments) -> list[list[int]]:
     """For each panel, the strokes of the shafts of any arrows that point along it."""
     arrows: list[list[int]] = [[] for _ in range(len(panels))]
-    panel, line = lines.tree.query(panels.lines, "dwithin", ARROW_REACH)
+    long = np.flatnonzero(lines.lengths > LONGEST_BARB)
+    panel, line = lines.where(long).tree.query(panels.lines, "dwithin", ARROW_REACH)
+    line = long[line]
     is_shaft = abs((lines.directions[line] / panels.directions[panel]).imag) < PARALLEL
-    is_shaft &= (lines.lengths[line] > LONGEST_BARB) & (lines.lengths[line] < panels.lengths[panel])
+    is_shaft &= lines.lengths[line] < panels.lengths[panel]
     for number, shaft in zip(panel[is_shaft].tolist(), line[is_shaft].tolist(), strict=True):
         for tip in (shaft, shaft + len(lines)):
             near = np.array(lines.tip_tree.query_ball_point(as_pairs(lines.tips[tip]), TOUCH), int)

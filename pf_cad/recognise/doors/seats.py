@@ -74,7 +74,10 @@ def _without_jambs(symbols: Sequence[Symbol]) -> list[Symbol]:
 
 
 def with_seated_openings(
-    pieces: Sequence[Piece], symbols: Sequence[Symbol], seats: list[list[Seat]], are_outlines: Sequence[bool]
+    pieces: Sequence[Piece],
+    symbols: Sequence[Symbol],
+    seats: list[list[Seat]],
+    are_outlines: Sequence[bool],
 ) -> list[Piece]:
     """The pieces with their symbols' openings. They come with the doorways that the network sees.
 
@@ -86,11 +89,22 @@ def with_seated_openings(
     drawn: list[list[Opening]] = [[] for _ in pieces]
     kinds = defaultdict(set)
     for symbol, own in zip(symbols, seats, strict=True):
-        within = [(seat, n) for seat in own for n, each in enumerate(seen[seat.room]) if _lies_in(seat.opening, each)]
-        within = [(seat, n) for seat, n in within if _are_parallel(seat.opening, within[0][0].opening)]
+        within = [
+            (seat, n)
+            for seat in own
+            for n, each in enumerate(seen[seat.room])
+            if _lies_in(seat.opening, each)
+        ]
+        within = [
+            (seat, n) for seat, n in within if _are_parallel(seat.opening, within[0][0].opening)
+        ]
         for seat, number in (each for each in within if not are_outlines[each[0].room]):
             seen[seat.room][number] = combined(seen[seat.room][number], seat.opening)
-            if symbol.details or symbol.kind == "window" or (symbol.is_line and _covers(seat.opening, seen[seat.room][number])):
+            if (
+                symbol.details
+                or symbol.kind == "window"
+                or (symbol.is_line and _covers(seat.opening, seen[seat.room][number]))
+            ):
                 kinds[seat.room, number].add(symbol.kind)
         if within and not are_outlines[own[0].room]:
             own[:] = [seat for seat, _ in within]
@@ -112,7 +126,10 @@ def with_seated_openings(
 def _stands_alone(symbol: Symbol, seat: Seat, seen: Sequence[Sequence[Opening]]) -> bool:
     """Whether a symbol in no doorway is an opening all the same: wide enough, and not by another."""
     middle = sum(symbol.spans[0]) / 2
-    is_by_another = any(abs(complex(*each.start) + run_of(each) / 2 - middle) < abs(run_of(each)) for each in seen[seat.room])
+    is_by_another = any(
+        abs(complex(*each.start) + run_of(each) / 2 - middle) < abs(run_of(each))
+        for each in seen[seat.room]
+    )
     return symbol.width > NARROWEST_ALONE and seat.distance < GAP_REACH and not is_by_another
 
 
@@ -127,10 +144,14 @@ def _covers(opening: Opening, other: Opening) -> bool:
 def _lies_in(opening: Opening, doorway: Opening) -> bool:
     """Whether two openings of one room lie in one wall, and share much of the narrower."""
     run, start = run_of(doorway), complex(*doorway.start)
-    one, other = ((complex(*end) - start) * run.conjugate() / abs(run) for end in (opening.start, opening.end))
+    one, other = (
+        (complex(*end) - start) * run.conjugate() / abs(run) for end in (opening.start, opening.end)
+    )
     low, high = sorted((one.real, other.real))
     shared = min(high, abs(run)) - max(low, 0)
-    return abs(one.imag + other.imag) < 2 * GAP_REACH and shared > 0.4 * min(abs(other - one), abs(run))
+    return abs(one.imag + other.imag) < 2 * GAP_REACH and shared > 0.4 * min(
+        abs(other - one), abs(run)
+    )
 
 
 def find_seats(

@@ -16,14 +16,16 @@ from pf_cad.recognise.sheet import BOUNDING_ROLES, Sheet
 MIN_SWEEP, MAX_SWEEP = np.radians([10, 125])
 MIN_ARC_POINTS = 4
 MIN_COARSE_SWEEP = np.radians(70)  # of an arc of so few points, which else is a bay or a bend
-MOST_ARCS = 4000  # the largest are looked at; the rest round the corners of furniture
+# The largest arcs are tried. The rest are the corners of handles and furniture.
+ARCS_TRIED = 300, 4000  # at least and at most
+SMALLEST_RADIUS = 0.06  # as a share of a usual wall's length
 # From one chord of a flattened arc to the next: the turn in radians, and the logarithm of the ratio
 # of their lengths. Loose lines are held to stricter limits than the chords of one stroke.
 MIN_TURN, MIN_LOOSE_TURN, MAX_TURN = 1e-3, 0.005, 0.56
 MAX_GROWTH, MAX_LOOSE_GROWTH = 0.9, 0.5
 # As shares of the radius:
 ROUNDNESS = 0.04  # by which the distances of an arc's points from its centre may differ
-ON_CIRCLE, LONGEST_CHORD = 0.03, 0.56
+ON_CIRCLE, SHORTEST_CHORD, LONGEST_CHORD = 0.03, 0.004, 0.56
 SEARCH_REACH = 1.05  # from the centre to the lines that may be part of a swing
 LEAF_MISS = 0.13  # by which a leaf may miss the arc's end
 SHORTEST_LEAF, LONGEST_LEAF = 0.6, 1.2
@@ -63,10 +65,12 @@ def _swings_among(sheet: Sheet, drawn: np.ndarray) -> list[Swing]:
     segments = sheet.segments_of(drawn)
     arcs = _arcs(*_paths(sheet, drawn))
     radii = abs(arcs[:, 1] - arcs[:, 0])
-    arcs = arcs[np.sort(np.argsort(-radii, kind="stable")[:MOST_ARCS])]
+    count = np.clip((radii > SMALLEST_RADIUS * sheet.walls.usual_length).sum(), *ARCS_TRIED)
+    arcs = arcs[np.sort(np.argsort(-radii, kind="stable")[:count])]
     if not len(arcs):
         return []
     centres, radii = arcs[:, 0], abs(arcs[:, 1] - arcs[:, 0])
+    segments = segments.where(segments.lengths > SHORTEST_CHORD * radii.min())
     arc, near = segments.near(centres, SEARCH_REACH * radii)
     near_each = np.split(near, np.searchsorted(arc, np.arange(1, len(arcs))))
     swings = []
@@ -119,7 +123,9 @@ def _arcs(points: np.ndarray, paths: np.ndarray) -> np.ndarray:
     bends = (turns > MIN_TURN) & (turns < MAX_TURN) & (abs(np.log(abs(ratios))) < MAX_GROWTH)
     firsts, lasts = np.flatnonzero(np.diff(np.r_[0, bends, 0])).reshape(-1, 2).T
     turned = np.r_[0, np.cumsum(np.where(bends, turns, 0))]
-    is_wanted = (lasts + 2 - firsts >= MIN_ARC_POINTS) & (turned[lasts] - turned[firsts] < 1.2 * MAX_SWEEP)
+    is_wanted = (lasts + 2 - firsts >= MIN_ARC_POINTS) & (
+        turned[lasts] - turned[firsts] < 1.2 * MAX_SWEEP
+    )
     firsts, counts = firsts[is_wanted], (lasts + 2 - firsts)[is_wanted]
     if not len(firsts):
         return np.zeros((0, 3), complex)
@@ -127,13 +133,21 @@ def _arcs(points: np.ndarray, paths: np.ndarray) -> np.ndarray:
     own = points[np.arange(len(run)) + (firsts - starts)[run]]
     means = np.add.reduceat(own, starts) / counts
     z = own - means[run]
-    spread, skew, cubic = (np.add.reduceat(each, starts) for each in (abs(z) ** 2, z**2, z * abs(z) ** 2))
-    centres = (spread * cubic - skew * cubic.conj()) / np.maximum(spread**2 - abs(skew) ** 2, 1e-300)
+    spread, skew, cubic = (
+        np.add.reduceat(each, starts) for each in (abs(z) ** 2, z**2, z * abs(z) ** 2)
+    )
+    centres = (spread * cubic - skew * cubic.conj()) / np.maximum(
+        spread**2 - abs(skew) ** 2, 1e-300
+    )
     radii = abs(z - centres[run])
     angles = np.angle((z - centres[run]) * np.roll(z - centres[run], 1).conj())
     sweeps = abs(np.add.reduceat(angles, starts) - angles[starts])
     variation = np.maximum.reduceat(radii, starts) - np.minimum.reduceat(radii, starts)
-    fits = (sweeps > MIN_SWEEP) & (sweeps < MAX_SWEEP) & (variation < ROUNDNESS * np.add.reduceat(radii, starts) / counts)
+    fits = (
+        (sweeps > MIN_SWEEP)
+        & (sweeps < MAX_SWEEP)
+        & (variation < ROUNDNESS * np.add.reduceat(radii, starts) / counts)
+    )
     fits &= (counts > MIN_ARC_POINTS) | (sweeps > MIN_COARSE_SWEEP)
     return np.c_[centres + means, points[firsts], points[firsts + counts - 1]][fits]
 

@@ -57,7 +57,9 @@ def find_boundaries(maps: Maps, spans: Segments) -> Boundaries:
     others = others.where(~fabric.runs_along(others.starts, others.ends, NEXT_TO_WALL))
     continued, loose = _continuations(fabric + others, maps)
     links = _links(fabric, fabric + others + continued, maps)
-    ticks = Segments.between(loose.ends - 1j * TICK * loose.directions, loose.ends + 1j * TICK * loose.directions)
+    ticks = Segments.between(
+        loose.ends - 1j * TICK * loose.directions, loose.ends + 1j * TICK * loose.directions
+    )
     rest = ((others, OTHER_LINE_COST), (continued, CONTINUATION_COST), (links + ticks, LINK_COST))
     for each, cost in rest:
         fabric, costs = fabric + each, np.r_[costs, np.full(len(each), cost)]
@@ -95,7 +97,9 @@ def _surroundings(lines: Segments, maps: Maps) -> tuple[np.ndarray, np.ndarray]:
     right, middle, left = maps.at(sides)
     is_open = np.minimum(solid_of(left), solid_of(right)) < 0.7
     floors = np.maximum(floor_of(left), floor_of(right))
-    bounds = (floors > 0.5) & (floors - np.minimum(floor_of(middle), np.minimum(floor_of(left), floor_of(right))) > 0.45)
+    bounds = (floors > 0.5) & (
+        floors - np.minimum(floor_of(middle), np.minimum(floor_of(left), floor_of(right))) > 0.45
+    )
     return mean_by(line, is_open, len(lines)) > 0, mean_by(line, bounds, len(lines)) > 0.6
 
 
@@ -120,18 +124,24 @@ def _continuations(lines: Segments, maps: Maps) -> tuple[Segments, Segments]:
     steps = RUN_STEP * np.arange(1, 6)
     while len(going) and runs[going[0]] < LONGEST_RUN:
         ahead = points[going] + directions[going] * (runs[going] + steps[:, None])
-        goes_on = np.cumprod(dividing(maps, ahead.ravel(), np.tile(directions[going], 5)).reshape(5, -1) > 0.3, 0)
+        goes_on = np.cumprod(
+            dividing(maps, ahead.ravel(), np.tile(directions[going], 5)).reshape(5, -1) > 0.3, 0
+        )
         runs[going] += RUN_STEP * goes_on.sum(0)
         going = going[goes_on[-1] > 0]
     runs += OVERRUN
     ends = points + directions * runs
 
-    rays = Segments.between(points, points + directions * np.maximum(runs, LONGEST_BARE_GAP * is_loose))
+    rays = Segments.between(
+        points, points + directions * np.maximum(runs, LONGEST_BARE_GAP * is_loose)
+    )
     target, ray = rays.near(points, IN_LINE)
     ahead = ((points[target] - points[ray]) / directions[ray]).real
     faces = (abs(directions[ray] + directions[target]) < 0.12) & (ahead > -IN_LINE)
     faces &= (ahead < runs[ray]) | is_loose[target]
-    order = np.flatnonzero(faces)[np.argsort(-ahead[faces], kind="stable")]  # the nearest comes last
+    order = np.flatnonzero(faces)[
+        np.argsort(-ahead[faces], kind="stable")
+    ]  # the nearest comes last
     met = np.full(len(points), -1)
     met[ray[order]] = target[order]
     ends = np.where(met >= 0, points[met], ends)
@@ -144,7 +154,9 @@ def _links(fabric: Segments, known: Segments, maps: Maps) -> Segments:
     """Lines between neighbouring corners, where something closes a gap that no wall points across."""
     corners = np.unique(fabric.where(fabric.lengths > 0.05).tips)
     if len(corners) > 1:  # the first of each cluster stands for it
-        corners = np.delete(corners, KDTree(as_pairs(corners)).query_pairs(TOUCH, output_type="ndarray")[:, 1])
+        corners = np.delete(
+            corners, KDTree(as_pairs(corners)).query_pairs(TOUCH, output_type="ndarray")[:, 1]
+        )
     try:
         triangles = Delaunay(as_pairs(corners - corners[:1])).simplices
     except (QhullError, ValueError):  # too few, or all in one line

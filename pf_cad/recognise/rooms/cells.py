@@ -47,7 +47,9 @@ class Spaces(NamedTuple):
     floors: np.ndarray  # the chance that each is indoors
     edges: Segments  # of all their outlines
     owners: np.ndarray  # the space that each edge bounds
-    doubts: np.ndarray  # (doubts, 2): a place at which two spaces may be one, or one two; its chance
+    doubts: (
+        np.ndarray
+    )  # (doubts, 2): a place at which two spaces may be one, or one two; its chance
     solids: np.ndarray  # the cells that are walls, doorways and windows
 
 
@@ -85,7 +87,10 @@ def find_spaces(maps: Maps, boundaries: Boundaries, doors: Segments) -> Spaces:
     indoors = (floor[shared] > 0.5) & (between.lengths > NARROWEST_PASSAGE)
     indoors &= np.maximum(labels[left[shared]], labels[right[shared]]) >= 0
     doubts = np.c_[between.middles, np.minimum(divides, 1 - divides)][indoors]
-    shapes, solids = (shapely.transform(each, lambda xy: xy + as_pairs(complex_.origin)) for each in (shapes, cells[~is_open]))
+    shapes, solids = (
+        shapely.transform(each, lambda xy: xy + as_pairs(complex_.origin))
+        for each in (shapes, cells[~is_open])
+    )
     return Spaces(shapes, floors, edges.where(bounding), owners, doubts, solids)
 
 
@@ -93,7 +98,9 @@ def _complex_of(boundaries: Boundaries) -> Complex:
     """The cells of the lines and of a box round them, near the origin so that they are exact."""
     tips = boundaries.lines.tips
     origin = complex(np.floor(tips.real.min()), np.floor(tips.imag.min())) - MARGIN
-    lines = Segments(boundaries.lines.starts - origin, boundaries.lines.ends - origin, boundaries.lines.strokes)
+    lines = Segments(
+        boundaries.lines.starts - origin, boundaries.lines.ends - origin, boundaries.lines.strokes
+    )
     box = shapely.box(0, 0, *(as_pairs(lines.tips).max(0) + 1)).boundary
     noded = shapely.union_all(np.r_[lines.lines, [box]], grid_size=GRID)
     cells = shapely.orient_polygons(shapely.get_parts(shapely.polygonize([noded])))
@@ -112,24 +119,38 @@ def _complex_of(boundaries: Boundaries) -> Complex:
     edge, line = lines.tree.query(as_shapes((starts + ends) / 2), "dwithin", 4 * GRID)
     order = np.argsort(-boundaries.costs[line], kind="stable")  # the cheapest is written last
     costs, strokes = np.zeros(len(starts)), np.full(len(starts), -1)
-    costs[edge[order]], strokes[edge[order]] = boundaries.costs[line[order]], lines.strokes[line[order]]
-    return Complex(cells, origin, Segments(starts + origin, ends + origin, strokes), left, right, costs)
+    costs[edge[order]], strokes[edge[order]] = (
+        boundaries.costs[line[order]],
+        lines.strokes[line[order]],
+    )
+    return Complex(
+        cells, origin, Segments(starts + origin, ends + origin, strokes), left, right, costs
+    )
 
 
 def _minimum_cut(gains: np.ndarray, complex_: Complex) -> np.ndarray:
     """The cells whose `gains`, less the cost of the outline round them, add up to the most."""
     count, inner = len(gains), complex_.right >= 0
     source, sink, cells = np.full(count, count), np.full(count, count + 1), np.arange(count)
-    capacities = np.r_[(complex_.costs * complex_.edges.lengths)[inner], gains.clip(0), (-gains).clip(0)]
+    capacities = np.r_[
+        (complex_.costs * complex_.edges.lengths)[inner], gains.clip(0), (-gains).clip(0)
+    ]
     nodes = np.r_[complex_.left[inner], source, cells], np.r_[complex_.right[inner], cells, sink]
-    graph = csr_array((np.ceil(capacities * UNITS_OF_COST).astype(np.int32), nodes), shape=(count + 2,) * 2)
+    graph = csr_array(
+        (np.ceil(capacities * UNITS_OF_COST).astype(np.int32), nodes), shape=(count + 2,) * 2
+    )
     residual = graph - maximum_flow(graph, count, count + 1).flow
     residual.eliminate_zeros()
     return np.isin(cells, breadth_first_order(residual, count, return_predecessors=False))
 
 
 def _merged(
-    first: np.ndarray, second: np.ndarray, edges: Segments, divides: np.ndarray, areas: np.ndarray, perimeters: np.ndarray
+    first: np.ndarray,
+    second: np.ndarray,
+    edges: Segments,
+    divides: np.ndarray,
+    areas: np.ndarray,
+    perimeters: np.ndarray,
 ) -> np.ndarray:
     """The space of each cell, by agglomerative clustering over the edges that part two open ones."""
     labels, count = np.arange(len(areas)), len(areas)
@@ -139,7 +160,9 @@ def _merged(
             ends = np.sort([labels[first[apart]], labels[second[apart]]], 0)
             pairs, pair = np.unique(ends[0] * count + ends[1], return_inverse=True)
             one, other = np.divmod(pairs, count)
-            whole, passable, imagined = (np.bincount(pair, each[apart]) for each in (edges.lengths, open_lengths, undrawn))
+            whole, passable, imagined = (
+                np.bincount(pair, each[apart]) for each in (edges.lengths, open_lengths, undrawn)
+            )
             joined = passable >= NARROWEST_PASSAGE
             if not joined.any():
                 # A scrap goes with one neighbour only, or it could join two rooms.
@@ -147,7 +170,9 @@ def _merged(
                 scrap = np.where(sizes[one] < sizes[other], one, other)
                 merit = np.where(passable > whole / 2, passable, 0)
                 if are_slivers_due:
-                    is_sliver = 2 * sizes / np.bincount(labels, perimeters, count).clip(1e-9) < SLIVER
+                    is_sliver = (
+                        2 * sizes / np.bincount(labels, perimeters, count).clip(1e-9) < SLIVER
+                    )
                     merit = np.where(is_sliver[scrap] & (sizes[scrap] < 0.3), imagined, 0)
                 order = np.lexsort((merit, scrap))
                 best = order[np.r_[np.diff(scrap[order]) != 0, True]]

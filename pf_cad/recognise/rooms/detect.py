@@ -88,7 +88,9 @@ def _find_in_part(
     if overlapping(shapes).any():  # they would cut each other up
         shown[[outline.stroke for outline in chosen]] = False
     if _has_other_lines(sheet, shown, chosen, outlines, symbols):
-        maps = segment_sheet(sheet, shown, [n for s in symbols if s.is_hinged_door for n in s.leaves])
+        maps = segment_sheet(
+            sheet, shown, [n for s in symbols if s.is_hinged_door for n in s.leaves]
+        )
         symbols = [symbol for symbol in symbols if is_borne_out(symbol, sheet, maps, shapes)]
         between = rooms_between_lines(sheet, maps, symbols, found, try_all=not chosen)
         rooms = with_outlines(sheet, maps, chosen, between)
@@ -96,7 +98,9 @@ def _find_in_part(
     else:
         rooms = [outline.as_room(sheet) for outline in chosen]
     found.rooms += rooms
-    found.symbols += [symbol for symbol in symbols if symbol not in found.symbols] if sheet.storeys else symbols
+    found.symbols += (
+        [symbol for symbol in symbols if symbol not in found.symbols] if sheet.storeys else symbols
+    )
     found.doors_with_swings += [s for s in symbols if s.is_hinged_door and found.maps]
     has_room_layer = any(outline.on_room_layer for outline in chosen)
     if has_room_layer:
@@ -112,26 +116,39 @@ def _find_in_part(
 
 
 def _has_other_lines(
-    sheet: Sheet, shown: np.ndarray, chosen: list[Outline], outlines: list[Outline], symbols: list[Symbol]
+    sheet: Sheet,
+    shown: np.ndarray,
+    chosen: list[Outline],
+    outlines: list[Outline],
+    symbols: list[Symbol],
 ) -> bool:
     """Whether anything but these outlines and symbols could be a wall or a door."""
     rest = shown & np.isin(sheet.roles, BOUNDING_ROLES)
     rest[[stroke for symbol in symbols for stroke in symbol.strokes]] = False
-    rest[[each.stroke for each in (*chosen, *(o for o in outlines if o.on_room_layer and chosen))]] = False
+    rest[
+        [each.stroke for each in (*chosen, *(o for o in outlines if o.on_room_layer and chosen))]
+    ] = False
     lines = sheet.segments_of(rest)
     lines = lines.where(lines.lengths > SHORTEST_WALL)
     on_layer = [outline.shape for outline in chosen if outline.on_room_layer]
     cores = shapely.buffer(np.array(on_layer, object), -SAME_DISTANCE, quad_segs=1)
-    is_inside = np.isin(np.arange(len(lines)), shapely.STRtree(as_shapes(lines.middles)).query(cores, "contains")[1])
+    is_inside = np.isin(
+        np.arange(len(lines)), shapely.STRtree(as_shapes(lines.middles)).query(cores, "contains")[1]
+    )
     is_blank = not chosen and (shown & ~rest).any() and not symbols  # its layers' names may mislead
     return bool(is_blank or (~is_inside | (sheet.roles[lines.strokes] == "wall")).any())
 
 
 def _with_stamped_layers(sheet: Sheet, outlines: list[Outline]) -> list[Outline]:
     """The outlines, with those of a layer whose areas the stamps state as being on a layer for rooms."""
-    shapes, strokes = np.array([outline.shape for outline in outlines], object), sheet.drawing.strokes
+    shapes, strokes = (
+        np.array([outline.shape for outline in outlines], object),
+        sheet.drawing.strokes,
+    )
     stamp, holder = shapely.STRtree(shapes).query(sheet.stamp_points, "within")
-    holder = np.unique(holder[agrees(shapely.area(shapes[holder]), sheet.stamps[sheet.stamps > 0][stamp])])
+    holder = np.unique(
+        holder[agrees(shapely.area(shapes[holder]), sheet.stamps[sheet.stamps > 0][stamp])]
+    )
     layers = [strokes[outline.stroke].layer for outline in outlines]
     agreeing, totals = Counter(layers[number] for number in holder), Counter(layers)
     stamped = {layer for layer, count in agreeing.items() if count >= max(2, totals[layer] / 2)}

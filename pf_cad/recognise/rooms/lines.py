@@ -33,7 +33,9 @@ def rooms_between_lines(
 
     With `try_all`, for a caller that has found no room any other way, bare enclosures will do.
     """
-    doors = spans_of(s for s in symbols if s.details and len(s.spans) == 1 and maps.shows(s.spans[0], "door"))
+    doors = spans_of(
+        s for s in symbols if s.details and len(s.spans) == 1 and maps.shows(s.spans[0], "door")
+    )
     boundaries = find_boundaries(maps, doors)
     if len(boundaries.lines) < 3:
         return []
@@ -43,12 +45,16 @@ def rooms_between_lines(
     numbers = np.flatnonzero(areas > SMALLEST_ROOM)
     numbers = numbers[widths_of(shapes[numbers]) >= NARROWEST_ROOM]
     are_named = contains_any(shapes[numbers], np.r_[sheet.name_points, sheet.stamp_points])
-    recorded = as_shapes(np.array([complex(*r.corners[0]) for r in sheet.drawing.records], complex) * sheet.scale)
+    recorded = as_shapes(
+        np.array([complex(*r.corners[0]) for r in sheet.drawing.records], complex) * sheet.scale
+    )
     drawn = spaces.edges.where(spaces.edges.strokes >= 0)
     found_round = openings_round(shapes[numbers], maps, boundaries.walls, drawn)
 
     rooms = []
-    for number, is_named, (openings, gaps, raggedness) in zip(numbers.tolist(), are_named, found_round, strict=True):
+    for number, is_named, (openings, gaps, raggedness) in zip(
+        numbers.tolist(), are_named, found_round, strict=True
+    ):
         shape, has_door = shapes[number], any(each.kind != "window" for each in openings)
         odds = logit(np.clip(spaces.floors[number], 0.02, 0.995)) + NAME_WORTH * is_named
         odds += DOOR_WORTH if has_door else NO_WAY_IN
@@ -59,22 +65,28 @@ def rooms_between_lines(
         strokes = np.unique(spaces.edges.strokes[spaces.owners == number])
         chance = float(expit(odds))
         own = tuple(strokes[strokes >= 0].tolist())
-        rooms.append(Room(shape, own, False, bool(has_door or is_named), gaps, openings, chance, raggedness))
+        rooms.append(
+            Room(shape, own, False, bool(has_door or is_named), gaps, openings, chance, raggedness)
+        )
     likely = [room for room in rooms if room.chance > 0.5] or (_plain(rooms) if try_all else [])
     for room in (room for room in rooms if not any(room is each for each in likely)):
         place = complex(*room.shape.point_on_surface().coords[0])
         found.doubted.append(Doubted("room", place, room.chance))
     rooms = likely
-    found.doubted += [Doubted("wall", place, chance.real) for place, chance in spaces.doubts.tolist()]
+    found.doubted += [
+        Doubted("wall", place, chance.real) for place, chance in spaces.doubts.tolist()
+    ]
     closures = spaces.edges.where(spaces.edges.strokes < 0)
     found.structure += [*spaces.solids, *closures.lines]
-    found.wall_strokes.update(_outside_rooms(boundaries.walls, rooms), *(room.strokes for room in rooms))
+    found.wall_strokes.update(
+        _outside_rooms(boundaries.walls, rooms), *(room.strokes for room in rooms)
+    )
     return rooms
 
 
 def _plain(spaces: list[Room]) -> list[Room]:
     """The spaces of a room's size, unless one lies within another, as a house does in its plot."""
-    large = [each for each in spaces if USUAL_PLAIN_ROOM < each.shape.area]
+    large = [each for each in spaces if each.shape.area > USUAL_PLAIN_ROOM]
     holes = [shapely.Polygon(ring).area for each in large for ring in each.shape.interiors]
     return [] if max(holes, default=0) > LARGEST_COLUMN else large
 

@@ -47,15 +47,24 @@ def is_borne_out(symbol: Symbol, sheet: Sheet, maps: Maps, outlines: np.ndarray)
     if not symbol.is_wide_enough:
         return False
     middles = as_shapes(np.mean(symbol.spans, 1))
-    if sheet.hidden[symbol.strokes[0]] or shapely.dwithin(shapely.boundary(outlines)[:, None], middles, JAMB_OFFSET).any():
+    if (
+        sheet.hidden[symbol.strokes[0]]
+        or shapely.dwithin(shapely.boundary(outlines)[:, None], middles, JAMB_OFFSET).any()
+    ):
         return True
     if symbol.is_hinged_door and maps.role_of(symbol.leaves, "door") > 0.5:
         return True
     least = 0.03 if is_layered and symbol.details else 0.12
-    return any(maps.shows(span, region, least) for span in symbol.spans for region in ("door", "window")[: 1 + is_layered])
+    return any(
+        maps.shows(span, region, least)
+        for span in symbol.spans
+        for region in ("door", "window")[: 1 + is_layered]
+    )
 
 
-def openings_round(shapes: np.ndarray, maps: Maps, walls: Segments, drawn: Segments | None) -> list[Round]:
+def openings_round(
+    shapes: np.ndarray, maps: Maps, walls: Segments, drawn: Segments | None
+) -> list[Round]:
     """What lies round each polygon. `drawn` holds the parts of their outlines that are lines, unless all are."""
     rings, owners = shapely.get_rings(shapely.orient_polygons(shapes), return_index=True)
     pairs, ring = shapely.get_coordinates(rings, return_index=True)
@@ -71,10 +80,16 @@ def openings_round(shapes: np.ndarray, maps: Maps, walls: Segments, drawn: Segme
     if drawn is not None:
         is_bare = ~np.isin(np.arange(len(points)), drawn.near(points, 0.01)[0])
     openness = chances[:, DOOR] + chances[:, WINDOW]
-    is_open = openness > np.where(is_bare, IN_A_GAP, THROUGH_A_LINE) * (openness + chances[:, WALL]).clip(0.5)
+    is_open = openness > np.where(is_bare, IN_A_GAP, THROUGH_A_LINE) * (
+        openness + chances[:, WALL]
+    ).clip(0.5)
     is_door = np.convolve(DOOR_BIAS * chances[:, DOOR] - chances[:, WINDOW], np.ones(7))[3:-3] > 0
     states = np.select([is_open & is_door, is_open, is_bare], [DOOR, WINDOW, WALL], 0)
-    breaks = (np.diff(states) != 0) | (np.diff(ring) != 0) | (abs(np.angle(along[1:] / along[:-1])) > CORNER)
+    breaks = (
+        (np.diff(states) != 0)
+        | (np.diff(ring) != 0)
+        | (abs(np.angle(along[1:] / along[:-1])) > CORNER)
+    )
     firsts, lasts = np.flatnonzero(np.r_[True, breaks]), np.flatnonzero(np.r_[breaks, True])
     ragged = np.bincount(owners[ring], (states == WALL) * STEP, len(shapes))
     wanted = (states[firsts] > 0) & (abs(points[lasts] - points[firsts]) > NARROWEST_WINDOW / 2)
@@ -83,23 +98,31 @@ def openings_round(shapes: np.ndarray, maps: Maps, walls: Segments, drawn: Segme
     ends = _at_jambs(points[lasts], along[lasts], edges.ends[edge[lasts]], walls)
 
     found: list[tuple[list[Opening], list[Gap]]] = [([], []) for _ in shapes]
-    for owner, state, start, end in zip(owners[ring[firsts]], states[firsts], starts, ends, strict=True):
+    for owner, state, start, end in zip(
+        owners[ring[firsts]], states[firsts], starts, ends, strict=True
+    ):
         width = abs(end - start)
         kind: OpeningKind = "door" if state == DOOR else "window"
         if state == WALL:
             found[owner][1].extend([Gap(start, width)] if width > SHORTEST_GUESS else [])
         elif width >= (NARROWEST_DOOR if state == DOOR else NARROWEST_WINDOW):
             found[owner][0].append(Opening(kind, as_point(start), as_point(end)))
-    return [Round(tuple(o), tuple(gaps), r) for (o, gaps), r in zip(found, ragged.tolist(), strict=True)]
+    return [
+        Round(tuple(o), tuple(gaps), r) for (o, gaps), r in zip(found, ragged.tolist(), strict=True)
+    ]
 
 
-def _at_jambs(points: np.ndarray, outwards: np.ndarray, corners: np.ndarray, walls: Segments) -> np.ndarray:
+def _at_jambs(
+    points: np.ndarray, outwards: np.ndarray, corners: np.ndarray, walls: Segments
+) -> np.ndarray:
     """The ends of openings, each slid along its edge to the nearest end of a wall's line, if one is near."""
     slides = np.full(len(points), STEP / 2)
     if len(walls) > 3:
         _, near = walls.tip_tree.query(as_pairs(points), 8)
         local = (walls.tips[near] - points[:, None]) / unit(outwards)[:, None]
-        misses = np.where(abs(local.imag) < JAMB_OFFSET, abs(local.real - STEP / 2) + abs(local.imag), np.inf)
+        misses = np.where(
+            abs(local.imag) < JAMB_OFFSET, abs(local.real - STEP / 2) + abs(local.imag), np.inf
+        )
         best = local.real[np.arange(len(points)), misses.argmin(1)]
         slides = np.where(misses.min(1) < JAMB_REACH, best, slides)
     return points + outwards * np.minimum(slides, abs(corners - points))

@@ -45,7 +45,9 @@ class Outline:
     def as_room(self, sheet: Sheet) -> Room:
         """The room that it outlines."""
         gaps = (Gap(sheet.points_of(self.stroke)[-1], self.gap),) if self.gap else ()
-        return Room(self.shape, (self.stroke,), is_outline=True, gaps=gaps, is_stamped=self.is_stamped)
+        return Room(
+            self.shape, (self.stroke,), is_outline=True, gaps=gaps, is_stamped=self.is_stamped
+        )
 
 
 class OutlineClasses(NamedTuple):

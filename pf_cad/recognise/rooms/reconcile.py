@@ -23,7 +23,9 @@ MOSTLY_OUTLINED = 0.6  # of a plan, past which its author has said what its room
 WALL_REACH = 0.7  # metres between neighbouring rooms
 
 
-def with_outlines(sheet: Sheet, maps: Maps, outlines: list[Outline], spaces: list[Room]) -> list[Room]:
+def with_outlines(
+    sheet: Sheet, maps: Maps, outlines: list[Outline], spaces: list[Room]
+) -> list[Room]:
     """The outlines that are rooms, and then the spaces that they leave.
 
     An outline on a layer for rooms is one by its author's word, unless it goes round several. Any
@@ -31,7 +33,10 @@ def with_outlines(sheet: Sheet, maps: Maps, outlines: list[Outline], spaces: lis
     """
     if not outlines:
         return spaces
-    shapes, between = np.array([each.shape for each in outlines]), np.array([each.shape for each in spaces], object)
+    shapes, between = (
+        np.array([each.shape for each in outlines]),
+        np.array([each.shape for each in spaces], object),
+    )
     areas, space_areas = shapely.area(shapes), shapely.area(between)
     outline, space = shapely.STRtree(between).query(shapes, "intersects")
     common = shapely.area(shapely.intersection(shapes[outline], between[space], grid_size=1e-6))
@@ -42,9 +47,15 @@ def with_outlines(sheet: Sheet, maps: Maps, outlines: list[Outline], spaces: lis
     is_match = common > MATCH * np.maximum(areas[outline], space_areas[space])
     is_held = (common > MATCH * space_areas[space]) & (common > ONE_OF_SEVERAL * areas[outline])
     is_held &= np.array([each.has_door_or_name for each in spaces], bool)[space]
-    goes_round = (total(is_held) > 1) & (total(common * is_held) > FILLED * areas) & ~total(is_match).astype(bool)
+    goes_round = (
+        (total(is_held) > 1)
+        & (total(common * is_held) > FILLED * areas)
+        & ~total(is_match).astype(bool)
+    )
     # An outer face or a finish line matches its room too, but nowhere touches it.
-    is_same = is_match & shapely.dwithin(shapely.boundary(shapes[outline]), shapely.boundary(between[space]), TOUCH)
+    is_same = is_match & shapely.dwithin(
+        shapely.boundary(shapes[outline]), shapely.boundary(between[space]), TOUCH
+    )
     is_same &= (common > 0.97 * space_areas[space]) & (total(is_held)[outline] < 2)
     is_alone = total(common) < COVERED * areas
     middles = as_complex(shapely.get_coordinates(shapely.point_on_surface(shapes)))
@@ -53,28 +64,50 @@ def with_outlines(sheet: Sheet, maps: Maps, outlines: list[Outline], spaces: lis
 
     layers = [sheet.drawing.strokes[each.stroke].layer for each in outlines]
     support = defaultdict(list)
-    for layer, is_right in zip(layers, (total(is_match) > 0) | is_named | (is_alone & is_plausible), strict=True):
+    for layer, is_right in zip(
+        layers, (total(is_match) > 0) | is_named | (is_alone & is_plausible), strict=True
+    ):
         support[layer].append(is_right)
     is_kept = (total(is_same) > 0) | (is_alone & is_plausible)
     for number, (each, layer) in enumerate(zip(outlines, layers, strict=True)):
-        if each.stroke in sheet.memos or each.is_stamped or sheet.vocabulary.is_in_profile(layer) and each.on_room_layer:
+        if (
+            each.stroke in sheet.memos
+            or each.is_stamped
+            or (sheet.vocabulary.is_in_profile(layer) and each.on_room_layer)
+        ):
             is_kept[number] = True
-        elif each.on_room_layer and (not sheet.vocabulary.is_only_a_use(layer) or np.mean(support[layer]) >= 0.5):
+        elif each.on_room_layer and (
+            not sheet.vocabulary.is_only_a_use(layer) or np.mean(support[layer]) >= 0.5
+        ):
             is_kept[number] = not goes_round[number]
 
     rooms = {number: outlines[number].as_room(sheet) for number in np.flatnonzero(is_kept).tolist()}
     for number, other in zip(outline[is_same].tolist(), space[is_same].tolist(), strict=True):
         if number in rooms and between[other].interiors and not outlines[number].on_room_layer:
-            rooms[number] = replace(rooms[number], shape=shapely.Polygon(shapes[number].exterior, between[other].interiors))
-    seen = openings_round(shapes[is_kept], maps, Segments(maps.ink.starts, maps.ink.ends, maps.ink.strokes), None)
-    outlined = [replace(room, openings=own.openings) for room, own in zip(rooms.values(), seen, strict=True)]
+            rooms[number] = replace(
+                rooms[number],
+                shape=shapely.Polygon(shapes[number].exterior, between[other].interiors),
+            )
+    seen = openings_round(
+        shapes[is_kept], maps, Segments(maps.ink.starts, maps.ink.ends, maps.ink.strokes), None
+    )
+    outlined = [
+        replace(room, openings=own.openings) for room, own in zip(rooms.values(), seen, strict=True)
+    ]
 
     is_left = np.bincount(space, common * is_kept[outline], len(spaces)) < COVERED * space_areas
     is_left[space[is_kept[outline] & (common > MATCH * areas[outline])]] = False
     on_layer = is_kept & np.array([each.on_room_layer for each in outlines])
-    if areas[on_layer].sum() > MOSTLY_OUTLINED * (areas[is_kept].sum() + space_areas[is_left].sum()):
+    if areas[on_layer].sum() > MOSTLY_OUTLINED * (
+        areas[is_kept].sum() + space_areas[is_left].sum()
+    ):
         # What the author left out is a room only by its name, or as the way to several others.
-        is_beside = np.isin(np.arange(len(spaces)), shapely.STRtree(shapes[on_layer]).query(between, "dwithin", WALL_REACH)[0])
+        is_beside = np.isin(
+            np.arange(len(spaces)),
+            shapely.STRtree(shapes[on_layer]).query(between, "dwithin", WALL_REACH)[0],
+        )
         doors = np.array([sum(o.kind == "door" for o in each.openings) for each in spaces])
-        is_left &= np.where(is_beside, doors > 2, doors > 0) | contains_any(between, np.r_[sheet.name_points, sheet.stamp_points])
+        is_left &= np.where(is_beside, doors > 2, doors > 0) | contains_any(
+            between, np.r_[sheet.name_points, sheet.stamp_points]
+        )
     return outlined + [each for each, left in zip(spaces, is_left, strict=True) if left]

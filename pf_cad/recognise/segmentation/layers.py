@@ -45,9 +45,13 @@ def segment_sheet(sheet: Sheet, chosen: np.ndarray, swinging: Collection[int]) -
     lengths = abs(ink.ends - ink.starts)
     is_swing = np.isin(ink.strokes, list(swinging))
     maps = segment(replace(ink, hints=np.where(is_swing, DOOR, named[pens])))
-    hints = np.where(is_stated, named, _hints(named, *pooled(maps.roles, pens, lengths, len(named))))
+    hints = np.where(
+        is_stated, named, _hints(named, *pooled(maps.roles, pens, lengths, len(named)))
+    )
     if lengths[(hints != named)[pens]].sum() > WORTH_ANOTHER_LOOK * lengths.sum():
-        maps = segment(replace(ink, hints=np.where(is_swing & (hints[pens] < ROOM), DOOR, hints[pens])))
+        maps = segment(
+            replace(ink, hints=np.where(is_swing & (hints[pens] < ROOM), DOOR, hints[pens]))
+        )
 
     by_stroke, _ = pooled(maps.roles, ink.strokes, lengths, len(strokes))
     by_pen, _ = pooled(maps.roles, pens, lengths, len(named))

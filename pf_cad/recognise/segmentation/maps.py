@@ -53,7 +53,10 @@ class Maps:
         """The probabilities of REGIONS at points of any shape, interpolated between pixels."""
         local = (points - self.origin) * self.turn / PIXEL - (0.5 + 0.5j)
         x, y = np.floor(local.real).astype(np.int64), np.floor(local.imag).astype(np.int64)
-        right, up = (local.real - x).astype("f4")[..., None], (local.imag - y).astype("f4")[..., None]
+        right, up = (
+            (local.real - x).astype("f4")[..., None],
+            (local.imag - y).astype("f4")[..., None],
+        )
         below = self._pixels(x, y) * (1 - right) + self._pixels(x + 1, y) * right
         above = self._pixels(x, y + 1) * (1 - right) + self._pixels(x + 1, y + 1) * right
         return below * (1 - up) + above * up
@@ -61,13 +64,19 @@ class Maps:
     def shows(self, span: Span, region: str, least: float = 0.25) -> bool:
         """Whether a region lies along the middle of a span, or just to one side of it."""
         start, end = span
-        points = start + (end - start) * np.array([0.3, 0.5, 0.7]) + 1j * unit(end - start) * SIDEWAYS
+        points = (
+            start + (end - start) * np.array([0.3, 0.5, 0.7]) + 1j * unit(end - start) * SIDEWAYS
+        )
         return bool(self.at(points)[..., REGIONS.index(region)].mean(1).max() > least)
 
     def role_of(self, strokes: Sequence[int], role: str) -> float:
         """The mean chance that the lines of these strokes have a role."""
-        firsts, lasts = (np.searchsorted(self.ink.strokes, strokes, side) for side in ("left", "right"))
-        chances = np.concatenate([self.roles[a:b, LINE_ROLES.index(role)] for a, b in zip(firsts, lasts, strict=True)])
+        firsts, lasts = (
+            np.searchsorted(self.ink.strokes, strokes, side) for side in ("left", "right")
+        )
+        chances = np.concatenate(
+            [self.roles[a:b, LINE_ROLES.index(role)] for a, b in zip(firsts, lasts, strict=True)]
+        )
         return float(chances.sum() / max(len(chances), 1))
 
     def _pixels(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -109,7 +118,9 @@ def segment(ink: Ink) -> Maps:
     for own, low, high in windows:
         corner, size = complex(*low) * BLOCK, complex(*(high - low)) * BLOCK
         offsets = middles - corner - size / 2
-        near = (abs(offsets.real) < size.real / 2 + reaches) & (abs(offsets.imag) < size.imag / 2 + reaches)
+        near = (abs(offsets.real) < size.real / 2 + reaches) & (
+            abs(offsets.imag) < size.imag / 2 + reaches
+        )
         part, (columns, rows) = local.where(near).moved(corner, 1), (high - low).tolist()
         cells = encode(weights, rasterise(part, (rows * STRIDE, columns * STRIDE)))
         cells = cells.reshape(rows, STRIDE // 2, columns, STRIDE // 2, -1)
@@ -130,7 +141,9 @@ def segment(ink: Ink) -> Maps:
     counts, order = np.maximum(roles.sum(1, keepdims=True), 1), np.concatenate(keys).argsort()
     blank = np.broadcast_to(BLANK, (1, STRIDE, STRIDE, len(REGIONS)))
     in_order = np.concatenate([*blocks, blank])[np.r_[order, len(order)]]
-    return Maps(ink, roles / counts, views / counts, origin, turn, np.concatenate(keys)[order], in_order)
+    return Maps(
+        ink, roles / counts, views / counts, origin, turn, np.concatenate(keys)[order], in_order
+    )
 
 
 def _frame(ink: Ink) -> tuple[complex, complex]:
@@ -167,7 +180,9 @@ def _windows(ink: Ink) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         yield from _parts(blocks[labels == label], blocks[labels == label])
 
 
-def _parts(own: np.ndarray, cluster: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def _parts(
+    own: np.ndarray, cluster: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """One window for these blocks of a cluster, or several if that is too large or mostly empty."""
 
     def box_of(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -89,7 +89,11 @@ def _residual(weights: Weights, name: str, cells: np.ndarray) -> np.ndarray:
 def _folded(image: np.ndarray) -> np.ndarray:
     """The image at half the size, with each two by two pixels as the channels of one."""
     rows, columns, width = image.shape
-    return image.reshape(rows // 2, 2, columns // 2, 2 * width).swapaxes(1, 2).reshape(rows // 2, columns // 2, -1)
+    return (
+        image.reshape(rows // 2, 2, columns // 2, 2 * width)
+        .swapaxes(1, 2)
+        .reshape(rows // 2, columns // 2, -1)
+    )
 
 
 def _unfolded(image: np.ndarray) -> np.ndarray:

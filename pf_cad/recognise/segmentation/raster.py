@@ -112,7 +112,9 @@ def samples_of(ink: Ink, size: complex, step: float) -> tuple[np.ndarray, np.nda
         last = np.minimum(last, np.maximum(one, other))
     lengths = (last - first).clip(0) * abs(runs)
     segment, share = evenly_spaced(lengths, step)
-    points = ink.starts[segment] + runs[segment] * (first[segment] + share * (last - first)[segment])
+    points = ink.starts[segment] + runs[segment] * (
+        first[segment] + share * (last - first)[segment]
+    )
     return segment, points, lengths[segment] / np.ceil(lengths[segment] / step)
 
 
@@ -121,7 +123,10 @@ def bilinear(points: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np
 
     Both are (4, points), and cells are counted row by row.
     """
-    x, y = (points.real - 0.5).clip(0, shape[1] - 1.001), (points.imag - 0.5).clip(0, shape[0] - 1.001)
+    x, y = (
+        (points.real - 0.5).clip(0, shape[1] - 1.001),
+        (points.imag - 0.5).clip(0, shape[0] - 1.001),
+    )
     column, row = x.astype(np.int32), y.astype(np.int32)
     right, up = (x - column).astype("f4"), (y - row).astype("f4")
     cells = row * shape[1] + column + np.array([[0], [1], [shape[1]], [shape[1] + 1]], np.int32)

@@ -85,10 +85,14 @@ def fit_fragments(
 @click.command()
 @click.option("-o", "--output", required=True, type=PATH, help="The JSON file to write.")
 @click.option("--plans", multiple=True, type=PATH, help="Plans to draw, besides generated ones.")
-@click.option("--count", type=click.IntRange(12), default=1500, show_default=True, help="Sheets to read.")
+@click.option(
+    "--count", type=click.IntRange(12), default=1500, show_default=True, help="Sheets to read."
+)
 @JOBS
 @SEED
-def fit_reading(output: Path, plans: tuple[Path, ...], count: int, jobs: int | None, seed: int) -> None:
+def fit_reading(
+    output: Path, plans: tuple[Path, ...], count: int, jobs: int | None, seed: int
+) -> None:
     """Fit the confidence in a drawing's reading, and measure both (for pfcad's developers)."""
     from pf_cad.files import write_atomically
     from pf_cad_training.data.plans import load_plans
@@ -102,7 +106,9 @@ def fit_reading(output: Path, plans: tuple[Path, ...], count: int, jobs: int | N
 
     seeds = [f"calibration/{seed}/{number}" for number in range(count)]
     with worker_pool(jobs or usable_cores()) as pool:
-        trials = list(pool.map(partial(read_generated, plans=load_plans(plans)), seeds, chunksize=50))
+        trials = list(
+            pool.map(partial(read_generated, plans=load_plans(plans)), seeds, chunksize=50)
+        )
     held_out = count // 3
     weights = fit_confidence(trials[held_out:])
     write_atomically(output, as_file(weights))

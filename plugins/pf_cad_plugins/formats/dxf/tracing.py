@@ -1,15 +1,11 @@
 """Flattening DXF entities, and the blocks that they insert, into strokes and labels."""
 
-import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
-from ezdxf import bbox
-from ezdxf import path as curves
 from ezdxf.document import Drawing
 from ezdxf.entities import Dimension, DXFGraphic, Insert
 from ezdxf.lldxf.const import BYLAYER, LINEWEIGHT_BYLAYER
@@ -27,14 +23,13 @@ from pf_cad_plugins.formats.dxf.entities import (
     layer_of,
     text_of,
 )
+from pf_cad_plugins.formats.dxf.flattening import FILLS, marks_of, polylines_of
 
-FILLS = {"HATCH", "MPOLYGON"}
 CURVES = {"LINE", "LWPOLYLINE", "POLYLINE", "CIRCLE", "ARC", "ELLIPSE", "SPLINE", *FILLS}
 TEXTS = {"TEXT", "MTEXT", "ATTRIB", "ATTDEF"}
 INVISIBLE = "(invisible)"  # stands for the layer of an entity that CAD programs never show
 MESH_FLAGS = 16 | 64  # of a POLYLINE that is a polygon mesh or a polyface mesh
 USUAL_WEIGHT = 0.25  # millimetres; of a line that states none
-FLATTENING_RATIO = 2000  # of a curve's size to the distance by which its polyline may stray
 
 
 class Context(NamedTuple):
@@ -75,7 +70,9 @@ class Tracer:
         self._frozen = {name for name, layer in layers.items() if layer.is_frozen()}
         self._is_hidden = cache(self._hides)
         self._layers = layers
-        self._shapes = cache(_shapes_of)  # a block's parts are flattened once, however often shown
+        self._shapes = cache(
+            polylines_of
+        )  # a block's parts are flattened once, however often shown
         self._pen = cache(self._pen_of)
 
     def trace(self, entity: Any, context: Context) -> None:
@@ -83,12 +80,12 @@ class Tracer:
         kind = entity.dxftype()
         if isinstance(entity, DXFGraphic) and entity.dxf.get("invisible"):
             if not context.block:  # it is not read, but must still move with its room
-                self._add(_marks(entity), context._replace(layer=INVISIBLE), MARK)
+                self._add(marks_of(entity), context._replace(layer=INVISIBLE), MARK)
         elif kind in CURVES and not (kind == "POLYLINE" and entity.dxf.flags & MESH_FLAGS):
             get = entity.dxf.get
             pen = self._pen(context.layer, get("linetype"), get("lineweight"), get("color"))
             pen = pen._replace(style="fill") if kind in FILLS else pen
-            for points, closed, width in (self._shapes if context.block else _shapes_of)(entity):
+            for points, closed, width in (self._shapes if context.block else polylines_of)(entity):
                 self._add(points, context, pen, closed, width)
         elif kind in TEXTS:
             anchor, (up, along) = anchor_of(entity), axes_of(entity)
@@ -104,7 +101,7 @@ class Tracer:
             for part in entity.virtual_entities():
                 self.trace(part, context)
         else:
-            self._add(_marks(entity), context, MARK)
+            self._add(marks_of(entity), context, MARK)
             self._depict(entity, context)
 
     def _depict(self, entity: Any, context: Context) -> None:
@@ -133,7 +130,9 @@ class Tracer:
         *outer, own = layer.lower().split(NESTING)
         return layer == INVISIBLE or own in self._hidden or not self._frozen.isdisjoint(outer)
 
-    def _pen_of(self, layer: str, linetype: str | None, weight: int | None, colour: int | None) -> Pen:
+    def _pen_of(
+        self, layer: str, linetype: str | None, weight: int | None, colour: int | None
+    ) -> Pen:
         """The pen of an entity with these properties, each of which may be its layer's."""
         own = self._layers.get(layer.rpartition(NESTING)[2].lower())
         linetype = (linetype or "bylayer").lower()
@@ -200,62 +199,5 @@ class Tracer:
             self.strokes.append(Stroke(handle, points, layer, closed, block, pen.style, *rest))
 
 
-def _shapes_of(entity: Any) -> list[tuple[list[Vec3], bool, float]]:
-    """The polylines of one of the CURVES, each with whether it is closed, and its width."""
-    kind = entity.dxftype()
-    if kind == "LINE":
-        return [([entity.dxf.start, entity.dxf.end], False, 0.0)]
-    if kind in FILLS:
-        return [(_flattened(boundary), True, 0.0) for boundary in curves.from_hatch(entity)]
-    if kind == "LWPOLYLINE" and not (entity.has_arc and np.isfinite(entity.get_points()).all()):
-        return [(list(entity.vertices_in_wcs()), entity.closed, _width(entity))]
-    curve = curves.make_path(entity)
-    if not len(curve):
-        return [(_marks(entity), False, _width(entity))]
-    return [(_flattened(curve), curve.is_closed, _width(entity))]
-
-
-def _width(entity: Any) -> float:
-    """The width of a polyline, if it is the same all along, and otherwise 0."""
-    widths = set()
-    if entity.dxftype() == "LWPOLYLINE" and entity.has_width:
-        segments = entity.get_points("se")[: None if entity.closed else -1]
-        widths = {entity.dxf.const_width} if entity.dxf.const_width else set(np.ravel(segments))
-    elif entity.dxftype() == "POLYLINE" and entity.has_width:
-        usual = entity.dxf.default_start_width
-        widths = {each.dxf.start_width or usual for each in entity.vertices[:-1]}
-    return float(widths.pop()) if len(widths) == 1 else 0.0
-
-
 def _nested(outer: str, inner: str) -> str:
     return inner if outer in ("0", inner) else outer + NESTING + inner
-
-
-def _flattened(curve: curves.Path) -> list[Vec3]:
-    corners = curve.control_vertices()
-    size = sum(corner.distance(corners[0]) for corner in corners) / max(len(corners), 1)
-    if not curve.has_curves or not 0 < size < math.inf:
-        return corners  # recognition names a NaN, whereas flattening one would never end
-    return list(curve.flattening(size / FLATTENING_RATIO, segments=4))
-
-
-def _marks(entity: Any) -> list[Vec3]:
-    """A few points that say where an entity lies."""
-    if not isinstance(entity, DXFGraphic):
-        return []
-    if "DIMENSION" in entity.dxftype():
-        names = ("defpoint", "defpoint2", "defpoint3", "defpoint4")
-        points = [entity.dxf.get(name) for name in names if entity.dxf.hasattr(name)]
-        return [point for point in points if not point.is_null] or points
-    if entity.dxftype() in ("ARC", "CIRCLE"):  # of no size
-        return [entity.ocs().to_wcs(entity.dxf.center)]
-    if entity.dxftype() == "LEADER":
-        return Vec3.list(entity.vertices)  # type: ignore[attr-defined]
-    if entity.dxftype() in ("XLINE", "RAY"):
-        return [entity.dxf.start]
-    if entity.dxftype() in ("SOLID", "TRACE", "3DFACE"):
-        return entity.wcs_vertices()  # type: ignore[attr-defined]
-    box = bbox.extents([entity], fast=True)
-    if not box.has_data:
-        return []
-    return [box.center, box.center.lerp(box.extmin), box.center.lerp(box.extmax)]

@@ -28,7 +28,14 @@ OWN_SHARE = 0.5  # of the sheets that show one of the given plans, if there are 
 MOST_ROOMS = 30
 # Close up, these views look like plans. Their kind rules them out, so their regions are not judged.
 UNJUDGED_VIEWS, UNJUDGED = ("section", "detail", "table"), "unjudged"
-PENS = {"wall": 0.5, "room": 0.18, "door": 0.25, "window": 0.25, "contents": 0.18, "annotation": 0.13}
+PENS = {
+    "wall": 0.5,
+    "room": 0.18,
+    "door": 0.25,
+    "window": 0.25,
+    "contents": 0.18,
+    "annotation": 0.13,
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,9 @@ class DrawnSheet:
     rooms: list[np.ndarray]  # the outline of each
 
 
-def generate_sheet(seed: str, plans: Sequence[Plan] = (), chances: np.ndarray | None = None) -> DrawnSheet:
+def generate_sheet(
+    seed: str, plans: Sequence[Plan] = (), chances: np.ndarray | None = None
+) -> DrawnSheet:
     """A random sheet that shows a generated plan, or one of these, drawn with these chances."""
     rng = Random(f"{seed}/sheet")
     while True:
@@ -78,7 +87,11 @@ def _laid_out(plan: Plan, rng: Random) -> Canvas:
         elif kind == 3:
             other_views.draw_table(view, complex(rng.uniform(3, 16), rng.uniform(2, 14)))
         else:
-            {0: other_views.draw_elevation, 1: other_views.draw_section, 4: other_views.draw_detail}[kind](view)
+            {
+                0: other_views.draw_elevation,
+                1: other_views.draw_section,
+                4: other_views.draw_detail,
+            }[kind](view)
         if view.view in UNJUDGED_VIEWS:
             view.regions.append((corners_of(*view.bounds()), UNJUDGED))
         _put_beside(sheet, view)
@@ -106,21 +119,38 @@ def _scatter(sheet: Canvas, plan: Plan) -> None:
     is_single, is_turned, is_bare = (rng.random() < chance for chance in (0.65, 0.6, 0.7))
     style = rng.random()
     for number, piece in enumerate(plan[:9]):
-        room, view = replace(piece, type="other" if piece.type == "balcony" else piece.type), Canvas(Random(style))
+        room, view = (
+            replace(piece, type="other" if piece.type == "balcony" else piece.type),
+            Canvas(Random(style)),
+        )
         # With no room behind it, an open side would not be an edge at all.
         openings = (o if o.kind != "opening" else replace(o, kind="door") for o in room.openings)
-        building = build((replace(room, openings=tuple(openings)),), Random(rng.random()), is_single)
+        building = build(
+            (replace(room, openings=tuple(openings)),), Random(rng.random()), is_single
+        )
         draw_fabric(view, building)
         view.rng = rng
         if not is_bare:
             furnish(view, building)
         if style < 0.7:
-            view.pen("notes").text(complex(*building.rooms[0].point_on_surface().coords[0]), room.type.title())
-        middle, reach = complex(*building.envelope.centroid.coords[0]), shapely.minimum_bounding_radius(building.envelope)
+            view.pen("notes").text(
+                complex(*building.rooms[0].point_on_surface().coords[0]), room.type.title()
+            )
+        middle, reach = (
+            complex(*building.envelope.centroid.coords[0]),
+            shapely.minimum_bounding_radius(building.envelope),
+        )
         turn = np.exp(1j * rng.uniform(0, 7)) if is_turned else 1
-        place = at + reach * (1 + 1j) if number % 3 else complex(reach, sheet.bounds()[1].imag + reach + 0.8)
+        place = (
+            at + reach * (1 + 1j)
+            if number % 3
+            else complex(reach, sheet.bounds()[1].imag + reach + 0.8)
+        )
         sheet.add(view, lambda z, m=middle, t=turn, p=place: (z - m) * t + p)  # type: ignore[misc]
-        at = complex(place.real + reach + rng.uniform(0.3, 2), (at.imag if number % 3 else place.imag - reach))
+        at = complex(
+            place.real + reach + rng.uniform(0.3, 2),
+            (at.imag if number % 3 else place.imag - reach),
+        )
 
 
 def _bend(sheet: Canvas, view: Canvas) -> None:
@@ -134,7 +164,9 @@ def _bend(sheet: Canvas, view: Canvas) -> None:
 
     def divided(points: np.ndarray, closed: bool = True) -> np.ndarray:
         points = np.r_[points, points[0]] if closed else points
-        line = shapely.segmentize(shapely.linestrings(points.real, points.imag + 1e-9 * np.arange(len(points))), 0.8)
+        line = shapely.segmentize(
+            shapely.linestrings(points.real, points.imag + 1e-9 * np.arange(len(points))), 0.8
+        )
         return (shapely.get_coordinates(line) @ [1, 1j])[: -1 if closed else None]
 
     view.lines = [line._replace(points=divided(line.points, line.closed)) for line in view.lines]
@@ -155,13 +187,20 @@ def _put_beside(sheet: Canvas, view: Canvas) -> None:
 def _frame(sheet: Canvas) -> None:
     """Draw a border round everything, with a title block in its corner."""
     rng, (low, high), block = sheet.rng, sheet.bounds(), Canvas(sheet.rng)
-    low, size = low - complex(1, 1) * rng.uniform(0.5, 4), complex(rng.uniform(3, 10), rng.uniform(2, 9))
+    low, size = (
+        low - complex(1, 1) * rng.uniform(0.5, 4),
+        complex(rng.uniform(3, 10), rng.uniform(2, 9)),
+    )
     high += complex(size.real + rng.uniform(0.5, 3), rng.uniform(0.5, 4))
-    other_views.draw_table(block, size if rng.random() < 0.5 else complex(size.real, (high - low).imag))
+    other_views.draw_table(
+        block, size if rng.random() < 0.5 else complex(size.real, (high - low).imag)
+    )
     block.regions.append((corners_of(*block.bounds()), UNJUDGED))
     corner = complex(high.real - size.real, low.imag)
     for margin in rng.choice([(0,), (0, 0.15), (0, 0.5), (0, 1)]):
-        block.pen("frame", -corner).box(low - complex(margin, margin), high + complex(margin, margin))
+        block.pen("frame", -corner).box(
+            low - complex(margin, margin), high + complex(margin, margin)
+        )
     sheet.add(block, lambda z: z + corner)
 
 
@@ -170,9 +209,16 @@ def _finished(sheet: Canvas) -> DrawnSheet:
     rng, lines = sheet.rng, sheet.lines
     if rng.random() < 0.3:
         slip = rng.choice([0, 0.008, 0.02])
-        lines = [part for line in lines for part in (_exploded(line, slip, rng) if ROLES[line.layer] == "wall" else [line])]
+        lines = [
+            part
+            for line in lines
+            for part in (_exploded(line, slip, rng) if ROLES[line.layer] == "wall" else [line])
+        ]
     has_pens, has_blocks, has_dashes = (rng.random() < chance for chance in (0.35, 0.75, 0.85))
-    pens = {layer: has_pens * (PENS[role] if rng.random() < 0.85 else rng.choice([0.18, 0.25, 0.5])) for layer, role in ROLES.items()}
+    pens = {
+        layer: has_pens * (PENS[role] if rng.random() < 0.85 else rng.choice([0.18, 0.25, 0.5]))
+        for layer, role in ROLES.items()
+    }
     strokes = tuple(
         Stroke(
             f"B{line.block}" if line.block and has_blocks else str(number),
@@ -185,7 +231,10 @@ def _finished(sheet: Canvas) -> DrawnSheet:
         )
         for number, line in enumerate(lines)
     )
-    labels = tuple(Label(f"T{n}", text, (at.real, at.imag), "notes") for n, (at, text) in enumerate(sheet.texts))
+    labels = tuple(
+        Label(f"T{n}", text, (at.real, at.imag), "notes")
+        for n, (at, text) in enumerate(sheet.texts)
+    )
     views = tuple(line.view for line in lines)
     return DrawnSheet(Drawing(strokes, labels, units="m"), views, sheet.regions, sheet.rooms)
 

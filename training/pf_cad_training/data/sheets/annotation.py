@@ -21,7 +21,9 @@ def write(pen: Pen, at: complex, words: str, height: float, as_strokes: bool) ->
         letters.line(at + height * (np.array(points) + 0.85 * (number - len(words) / 2)))
 
 
-def dimension_chain(pen: Pen, stops: np.ndarray, reach: float, height: float, as_strokes: bool) -> None:
+def dimension_chain(
+    pen: Pen, stops: np.ndarray, reach: float, height: float, as_strokes: bool
+) -> None:
     """Draw dimensions along the x axis between these stops, with witness lines up to `reach`."""
     pen.line([stops[0] - 0.1, stops[-1] + 0.1])
     pen.segments(stops - 0.12j, stops + 1j * reach)
@@ -35,27 +37,44 @@ def annotate(canvas: Canvas, building: Building) -> None:
     rng, corners = canvas.rng, as_complex(shapely.get_coordinates(building.rooms))
     along = unit(max(np.diff(rings_of(building.rooms[0])[0]), key=abs))
     height, as_strokes = rng.uniform(0.1, 0.35), rng.random() < 0.15
-    chains, has_grid, reach = rng.choice([0, 0, 0, 1, 2, 3]), rng.random() < 0.22, rng.choice([0.15, 0.4, 0.9, 2])
+    chains, has_grid, reach = (
+        rng.choice([0, 0, 0, 1, 2, 3]),
+        rng.random() < 0.22,
+        rng.choice([0.15, 0.4, 0.9, 2]),
+    )
     grid_style = rng.choice(["dashed", "dashed", "line"])
     for turn in along * 1j ** np.arange(4):
         local = corners / turn
         stops = np.unique(local.real.round(1))
         low, high = local.imag.min(), local.imag.max()
         for row in range(chains if rng.random() < 0.8 else 0):
-            own = stops[[0, *sorted(rng.sample(range(len(stops)), min(len(stops) // (1 + 2 * row), 30))), -1]]
-            pen = canvas.pen("dimensions", 0, turn).at(1j * (low - 1.1 - row * 3 * height - reach / 2))
+            own = stops[
+                [
+                    0,
+                    *sorted(rng.sample(range(len(stops)), min(len(stops) // (1 + 2 * row), 30))),
+                    -1,
+                ]
+            ]
+            pen = canvas.pen("dimensions", 0, turn).at(
+                1j * (low - 1.1 - row * 3 * height - reach / 2)
+            )
             dimension_chain(pen, np.unique(own), reach, height, as_strokes)
         if chains and rng.random() < 0.35:
             pen = canvas.pen("dimensions", 0, turn).at(1j * rng.uniform(low, high))
             dimension_chain(pen, stops[:: 1 + len(stops) // 10], 0.12, height, as_strokes)
         if has_grid and (turn / along).real + (turn / along).imag > 0:
-            pen, axes = canvas.pen("grid", 0, turn), stops[np.r_[True, np.diff(stops // 2.5) > 0]] - 0.06
+            pen, axes = (
+                canvas.pen("grid", 0, turn),
+                stops[np.r_[True, np.diff(stops // 2.5) > 0]] - 0.06,
+            )
             pen.styled(grid_style).segments(axes + 1j * (low - 3), axes + 1j * (high + 2))  # type: ignore[arg-type]
             for axis in axes:
                 pen.oval(complex(axis, low - 3.4), 0.4)
                 pen.text(complex(axis, low - 3.4), "A")
     for _ in range(rng.choice([0, 0, 1, 3, 10])):  # leaders, section marks and tags
-        pen = canvas.pen("notes", rng.choice(corners) + complex(rng.gauss(0, 1), rng.gauss(0, 1)), along)
+        pen = canvas.pen(
+            "notes", rng.choice(corners) + complex(rng.gauss(0, 1), rng.gauss(0, 1)), along
+        )
         tip = rng.uniform(1, 12) * rng.choice([1, 1j, -1, np.exp(1j * rng.uniform(0, 7))])
         pen.line([0.15j, 0, tip, tip + 0.6])
         pen.oval(tip + 0.9, rng.uniform(0.2, 0.7))
@@ -108,7 +127,9 @@ def _draw_overhead(canvas: Canvas, building: Building, along: complex) -> None:
         local = rings_of(room)[0] / (turn := along * rng.choice([1, 1j]))
         for _ in range(min(int(room.area / 12), 4)):
             x = rng.uniform(local.real.min(), local.real.max())
-            beam = corners_of(complex(x, local.imag.min()), complex(x + rng.uniform(0.1, 0.35), local.imag.max()))
+            beam = corners_of(
+                complex(x, local.imag.min()), complex(x + rng.uniform(0.1, 0.35), local.imag.max())
+            )
             pen.outline(shape_of(beam * turn).intersection(room))
 
 
@@ -116,7 +137,9 @@ def _draw_site(canvas: Canvas, building: Building, along: complex) -> None:
     """A plot with trees, paving, parking and neighbours, none of which is a room."""
     rng, pen = canvas.rng, canvas.pen("site", 0, along)
     local = as_complex(shapely.get_coordinates(building.envelope)) / along
-    house = shapely.transform(building.envelope, lambda xy: np.c_[(z := as_complex(xy) / along).real, z.imag])
+    house = shapely.transform(
+        building.envelope, lambda xy: np.c_[(z := as_complex(xy) / along).real, z.imag]
+    )
     low = complex(local.real.min() - rng.uniform(0, 5), local.imag.min() - rng.uniform(0.8, 6))
     high = complex(local.real.max() + rng.uniform(0.8, 6), local.imag.max() + rng.uniform(0, 5))
     skew = rng.choice([0, 0, 1]) * np.array([complex(rng.random(), rng.random()) for _ in range(4)])
@@ -138,8 +161,12 @@ def _draw_site(canvas: Canvas, building: Building, along: complex) -> None:
             car(pen.at(at).as_symbol(), 1.9, 4.4)
         elif choice < 0.6:
             wander = np.cumsum(np.exp(1j * np.cumsum([rng.gauss(0, 0.3) for _ in range(30)])))
-            pen.outline(shapely.linestrings((at + wander).real, (at + wander).imag).difference(house))
+            pen.outline(
+                shapely.linestrings((at + wander).real, (at + wander).imag).difference(house)
+            )
         else:
             pen.outline(patch)
             for turn in rng.choice([(), (), (1,), (1, 1j)]):
-                canvas.pen("tiles", 0, along).hatch(patch, rng.choice([0.15, 0.4, 0.6, 1.1]), turn, 40)
+                canvas.pen("tiles", 0, along).hatch(
+                    patch, rng.choice([0.15, 0.4, 0.6, 1.1]), turn, 40
+                )

@@ -138,7 +138,9 @@ class Pen:
             elif part.geom_type in ("LineString", "LinearRing") and not part.is_empty:
                 self.line(as_complex(shapely.get_coordinates(part)))
 
-    def hatch(self, shape: shapely.Geometry, spacing: float, direction: complex, most: int = 400) -> None:
+    def hatch(
+        self, shape: shapely.Geometry, spacing: float, direction: complex, most: int = 400
+    ) -> None:
         """Fill a shape with parallel lines, as a hatch is when it has been exploded."""
         if shape.is_empty:
             return

@@ -93,7 +93,9 @@ def _worktop(pen: Pen, width: float, depth: float) -> None:
 
 def _basin(pen: Pen, width: float, depth: float) -> None:
     pen.box(0, complex(width, depth))
-    _rounded(pen, 0.06 + 0.06j, complex(width, depth) - 0.06 - 0.06j, 0.4 * (min(width, depth) - 0.12))
+    _rounded(
+        pen, 0.06 + 0.06j, complex(width, depth) - 0.06 - 0.06j, 0.4 * (min(width, depth) - 0.12)
+    )
     pen.oval(complex(0.25, depth / 2), 0.03)
 
 
@@ -116,14 +118,19 @@ def gadget(pen: Pen, width: float, depth: float) -> None:
     """Draw something busy and nameless, as the blocks of manufacturers' libraries are."""
     rng = pen.canvas.rng
     for _ in range(rng.randint(2, 14)):
-        xs, ys = sorted(rng.random() * width for _ in "ab"), sorted(rng.random() * depth for _ in "ab")
+        xs, ys = (
+            sorted(rng.random() * width for _ in "ab"),
+            sorted(rng.random() * depth for _ in "ab"),
+        )
         low, high, choice = complex(xs[0], ys[0]), complex(xs[1], ys[1]), rng.random()
         if choice < 0.4:
             pen.box(low, high)
         elif choice < 0.7:
             pen.oval((low + high) / 2, (high - low).real / 2, (high - low).imag / 2)
         else:
-            pen.line([complex(rng.uniform(*xs), rng.uniform(*ys)) for _ in range(rng.randint(2, 12))])
+            pen.line(
+                [complex(rng.uniform(*xs), rng.uniform(*ys)) for _ in range(rng.randint(2, 12))]
+            )
     for inset in np.arange(rng.randint(0, 4)) * min(0.015, width / 12, depth / 12) * (1 + 1j):
         _rounded(pen, inset, complex(width, depth) - inset, min(width, depth) * 0.12)
 
@@ -150,7 +157,9 @@ def stairs(pen: Pen, width: float, depth: float) -> None:
     """Draw a straight flight along the x axis, or in a deep space two with a landing."""
     rng = pen.canvas.rng
     flights = [(0.0, depth)] if depth < 1.7 else [(0, depth / 2 - 0.06), (depth / 2 + 0.06, depth)]
-    treads = np.arange(0, width - (len(flights) - 1) * min(depth / 2, width / 2), rng.uniform(0.23, 0.3))
+    treads = np.arange(
+        0, width - (len(flights) - 1) * min(depth / 2, width / 2), rng.uniform(0.23, 0.3)
+    )
     for low, high in flights:
         pen.segments(treads + 1j * low, treads + 1j * high)
         for y in (low, high, *((low + 0.05, high - 0.05) if rng.random() < 0.4 else ())):
@@ -158,7 +167,10 @@ def stairs(pen: Pen, width: float, depth: float) -> None:
         if rng.random() < 0.6:
             pen.line(np.array([0, treads[-1], treads[-1] - 0.2 + 0.1j]) + 0.5j * (low + high))
     if rng.random() < 0.4:
-        pen.segments(width * 0.4 + np.array([0, 0.1]), complex(width * 0.4 + 0.5, flights[0][1]) + np.array([0, 0.1]))
+        pen.segments(
+            width * 0.4 + np.array([0, 0.1]),
+            complex(width * 0.4 + 0.5, flights[0][1]) + np.array([0, 0.1]),
+        )
 
 
 # Each thing's drawing, layer, least and greatest width, and least and greatest depth.
@@ -202,8 +214,15 @@ SUITES = {
 def furnish(canvas: Canvas, building: Building) -> None:
     """Draw what is in a building's rooms, as densely as one office would."""
     rng = canvas.rng
-    layers = rng.choices([(), ("stairs",), ("stairs", "fittings"), ("stairs", "fittings", "furniture", "planting")], [10, 12, 25, 53])[0]
-    has_blocks, tiled, lined = rng.random() < 0.5, rng.choice([0, 0, 0, 0, 0.3, 0.9]), rng.choice([0] * 9 + [0.7])
+    layers = rng.choices(
+        [(), ("stairs",), ("stairs", "fittings"), ("stairs", "fittings", "furniture", "planting")],
+        [10, 12, 25, 53],
+    )[0]
+    has_blocks, tiled, lined = (
+        rng.random() < 0.5,
+        rng.choice([0, 0, 0, 0, 0.3, 0.9]),
+        rng.choice([0] * 9 + [0.7]),
+    )
     gadgets = rng.choice([0, 0, 1, 3])
     doorways = shapely.union_all([g.shape(0.5) for g in building.gaps if g.kind != "window"])
     shapely.prepare(doorways)
@@ -242,14 +261,24 @@ def furnish(canvas: Canvas, building: Building) -> None:
             width = min(rng.uniform(*sizes[:2]), abs(runs[edge]))
             size, spare = complex(width, rng.uniform(*sizes[2:])), abs(runs[edge]) - width
             is_free = name in ("table", "rug") or rng.random() < min(area / 100, 0.6)
-            back = rng.uniform(0.3, max(depth - size.imag, 0.4)) if is_free else rng.choice([0, 0, 0.03, 0.08])
-            pen = canvas.pen(layer, ring[edge], unit(runs[edge])).at(complex(rng.choice([0, spare, rng.uniform(0, spare)]), back))
+            back = (
+                rng.uniform(0.3, max(depth - size.imag, 0.4))
+                if is_free
+                else rng.choice([0, 0, 0.03, 0.08])
+            )
+            pen = canvas.pen(layer, ring[edge], unit(runs[edge])).at(
+                complex(rng.choice([0, spare, rng.uniform(0, spare)]), back)
+            )
             shape = shape_of(pen.placed(corners_of(0, size)))
             if width < sizes[0] or not roomy.covers(shape) or doorways.intersects(shape):
                 continue
             if name == "rug" or not shapely.overlaps(taken, shape).any():
                 taken.append(shape)
-                draw(pen.as_symbol() if has_blocks and layer != "stairs" else pen, size.real, size.imag)
+                draw(
+                    pen.as_symbol() if has_blocks and layer != "stairs" else pen,
+                    size.real,
+                    size.imag,
+                )
 
 
 def draw_services(canvas: Canvas, building: Building) -> None:
@@ -270,11 +299,15 @@ def draw_services(canvas: Canvas, building: Building) -> None:
                 symbol.box(0, complex(rng.choice([0.2, 0.6, 1.2]), rng.choice([0.15, 0.6])), True)
             if has_wires:
                 share = np.linspace(0, 1, 9)
-                pen.line(spot + (other - spot) * (share + 1j * rng.uniform(-1, 1) * share * (1 - share)))
+                pen.line(
+                    spot + (other - spot) * (share + 1j * rng.uniform(-1, 1) * share * (1 - share))
+                )
         for corner in rng.sample(list(corners), 3):  # sockets and switches
             near = pen.at(corner, along * 1j ** rng.randrange(4)).at(rng.uniform(0.2, 1.5))
             gadget(near.as_symbol(), rng.uniform(0.15, 0.45), rng.uniform(0.15, 0.45))
         if has_pipes and rng.random() < 0.5:
             run = (rng.choice(spots) - spot) / along
-            for offset in np.arange(rng.choice([1, 1, 2, 4])) * complex(1, -1) * rng.uniform(0.04, 0.4):
+            for offset in (
+                np.arange(rng.choice([1, 1, 2, 4])) * complex(1, -1) * rng.uniform(0.04, 0.4)
+            ):
                 pen.at(spot, along).line(np.array([0, run.real, run]) + offset)

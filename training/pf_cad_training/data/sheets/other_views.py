@@ -23,8 +23,17 @@ def _roof(pen: Pen, width: float, eaves: float, is_cut: bool) -> None:
     way = rng.choice(["flat", "flat", "gable", "gable", "hip", "slope", "shed"])
     if way == "flat":
         return pen.box(left, right + 1j * rng.uniform(0.15, 0.9))
-    ridge = {"gable": 0.5, "hip": rng.uniform(0.15, 0.4), "slope": 0, "shed": 0}[way] * (right - left)
-    ring = np.array([left, right, right - ridge + 1j * rise, left + ridge + 1j * (0.2 if way == "shed" else rise)])
+    ridge = {"gable": 0.5, "hip": rng.uniform(0.15, 0.4), "slope": 0, "shed": 0}[way] * (
+        right - left
+    )
+    ring = np.array(
+        [
+            left,
+            right,
+            right - ridge + 1j * rise,
+            left + ridge + 1j * (0.2 if way == "shed" else rise),
+        ]
+    )
     pen.line(ring, closed=True)
     pen.line(np.roll(ring, -1) + 1j * rng.uniform(0.1, 0.3))
     shape = shape_of(ring).buffer(0)
@@ -38,7 +47,9 @@ def _levels(canvas: Canvas, width: float, levels: np.ndarray) -> None:
     """The ground, and the marks and dimensions that give heights."""
     rng = canvas.rng
     for depth in rng.choice([(0,), (0,), (0, 0.15), (0, 0.4)]):
-        canvas.pen(rng.choice(["site", "wall"])).line(np.array([-rng.uniform(0, 4), width + rng.uniform(0, 4)]) - 1j * depth)
+        canvas.pen(rng.choice(["site", "wall"])).line(
+            np.array([-rng.uniform(0, 4), width + rng.uniform(0, 4)]) - 1j * depth
+        )
     pen = canvas.pen("dimensions")
     if rng.random() < 0.5:
         dimension_chain(pen.at(width + 1.5, 1j), levels, 0.8, 0.2, False)
@@ -62,7 +73,13 @@ def draw_elevation(canvas: Canvas) -> None:
     pen.box(0, complex(width, levels[-1]))
     for _ in range(rng.randint(0, 4)):  # wings, piers and chimneys
         x = rng.uniform(-1, width - 1)
-        pen.box(x, complex(x + rng.choice([0.25, 0.4, rng.uniform(1, 6)]), rng.choice(levels[1:]) + rng.uniform(-0.3, 1)))
+        pen.box(
+            x,
+            complex(
+                x + rng.choice([0.25, 0.4, rng.uniform(1, 6)]),
+                rng.choice(levels[1:]) + rng.uniform(-0.3, 1),
+            ),
+        )
     for level in levels[1:] if rng.random() < 0.5 else ():
         pen.box(1j * (level - rng.uniform(0.12, 0.4)), complex(width, level))
     _roof(canvas.pen(rng.choice(["roof", pen.layer])), width, levels[-1], False)
@@ -74,14 +91,20 @@ def draw_elevation(canvas: Canvas) -> None:
             own = complex(size.real, 2.1) if is_door else size
             at = complex(x, level + 2.2 - own.imag - 0.1 * is_door)
             symbol = canvas.pen(rng.choice(["facade", "door" if is_door else "window"]), at)
-            _window(symbol.as_symbol() if frame > 0.06 else symbol, own, 1 + int(own.real / 0.9), frame)
+            _window(
+                symbol.as_symbol() if frame > 0.06 else symbol, own, 1 + int(own.real / 0.9), frame
+            )
             cut.append(shape_of(corners_of(at, at + own)))
             if is_door and level:  # a balcony's rail
                 symbol.hatch(shapely.box(-0.4, 0, own.real + 0.4, 1), 0.12, 1j)
                 symbol.box(-0.4, own.real + 0.4 + 1j)
-    cladding = shapely.box(0, 0, width * rng.choice([0.4, 1]), levels[-1]).difference(shapely.union_all(cut))
+    cladding = shapely.box(0, 0, width * rng.choice([0.4, 1]), levels[-1]).difference(
+        shapely.union_all(cut)
+    )
     for turn in rng.choice([(), (), (), (1,), (1j,), (1, 1j)]):
-        canvas.pen(rng.choice(["hatch", pen.layer])).hatch(cladding, rng.choice([0.15, 0.3, 0.9, 1.5, 2.2]), turn, 60)
+        canvas.pen(rng.choice(["hatch", pen.layer])).hatch(
+            cladding, rng.choice([0.15, 0.3, 0.9, 1.5, 2.2]), turn, 60
+        )
     _levels(canvas, width, levels)
 
 
@@ -105,9 +128,14 @@ def draw_section(canvas: Canvas) -> None:
             thick = outer if is_outer else inner
             solids.append(shapely.box(x, level, x + thick, level + storey))
             if has_beams:
-                solids.append(shapely.box(x - 0.05, level + storey - 0.55, x + thick + 0.05, level + storey))
+                solids.append(
+                    shapely.box(x - 0.05, level + storey - 0.55, x + thick + 0.05, level + storey)
+                )
             if has_footings and not level:
-                solids += [shapely.box(x, -1, x + thick, 0), shapely.box(x - 0.3, -1.3, x + thick + 0.3, -1)]
+                solids += [
+                    shapely.box(x, -1, x + thick, 0),
+                    shapely.box(x - 0.3, -1.3, x + thick + 0.3, -1),
+                ]
             if rng.random() < 0.45:
                 low, high = complex(x, level + 0.9 * is_outer), complex(x + thick, level + 2.1)
                 cut.append(shape_of(corners_of(low - 0.01, high + 0.01)))
@@ -117,17 +145,32 @@ def draw_section(canvas: Canvas) -> None:
             span = places[min(number + 1, len(places) - 1)] - x - thick
             if span > 2.6 and level < levels[-2] and rng.random() < 0.25:
                 steps = np.arange(33)
-                flight = complex(x + thick, level) + steps // 2 * min(span - 0.3, 4.2) / 16 + 1j * ((steps + 1) // 2) * storey / 16
+                flight = (
+                    complex(x + thick, level)
+                    + steps // 2 * min(span - 0.3, 4.2) / 16
+                    + 1j * ((steps + 1) // 2) * storey / 16
+                )
                 for line in (flight, flight[[0, -1]] + 0.3, flight[[0, -1]] + 1j):
                     canvas.pen("stairs").line(line)
             elif span > 1.3 and rng.random() < 0.75:
                 sill = rng.choice([0, 0, 0.9])
                 at = complex(x + thick + rng.uniform(0.1, span - 1.1), level + sill)
-                _window(beyond.at(at), complex(rng.uniform(0.7, 1), 2.1 - sill), 1, rng.choice([0, 0.06]))
+                _window(
+                    beyond.at(at),
+                    complex(rng.uniform(0.7, 1), 2.1 - sill),
+                    1,
+                    rng.choice([0, 0.06]),
+                )
                 if is_busy:
-                    gadget(canvas.pen("fittings", complex(x + thick, level)), span, rng.uniform(0.8, 2.2))
+                    gadget(
+                        canvas.pen("fittings", complex(x + thick, level)),
+                        span,
+                        rng.uniform(0.8, 2.2),
+                    )
                 if rng.random() < 0.3:
-                    canvas.pen("furniture", complex(x + thick, level)).box(0, complex(span * rng.random(), rng.uniform(0.4, 0.9)))
+                    canvas.pen("furniture", complex(x + thick, level)).box(
+                        0, complex(span * rng.random(), rng.uniform(0.4, 0.9))
+                    )
     holes, pen = shapely.union_all(cut), canvas.pen("wall")
     solid = shapely.union_all(solids).difference(holes)
     for shape in [solid] if rng.random() < 0.6 else shapely.difference(solids, holes):
@@ -177,16 +220,29 @@ def draw_table(canvas: Canvas, size: complex) -> None:
     if rng.random() < 0.2:
         pen.box(-0.1 - 0.1j, size + 0.1 + 0.1j)
     height, as_strokes, is_regular = rng.uniform(0.15, 0.45), rng.random() < 0.2, rng.random() < 0.5
-    y, step, columns = 0.0, rng.uniform(0.4, 1.6), sorted(rng.random() for _ in range(rng.randint(0, 4)))
+    y, step, columns = (
+        0.0,
+        rng.uniform(0.4, 1.6),
+        sorted(rng.random() for _ in range(rng.randint(0, 4))),
+    )
     while y < size.imag - 0.3:
         if not is_regular:
-            step, columns = rng.uniform(0.5, 3.5), sorted(rng.random() for _ in range(rng.randint(0, 2)))
+            step, columns = (
+                rng.uniform(0.5, 3.5),
+                sorted(rng.random() for _ in range(rng.randint(0, 2))),
+            )
         top, xs = min(y + step, size.imag), size.real * np.array([0, *columns])
         pen.line([1j * top, complex(size.real, top)])
         pen.segments(xs + 1j * y, xs + 1j * top)
         for x in xs:
             if rng.random() < 0.8:
-                write(pen, complex(x + 0.8, (y + top) / 2), rng.choice(["Drawn", "12.5", "Kitchen", "Rev", "Sheet"]), height, as_strokes)
+                write(
+                    pen,
+                    complex(x + 0.8, (y + top) / 2),
+                    rng.choice(["Drawn", "12.5", "Kitchen", "Rev", "Sheet"]),
+                    height,
+                    as_strokes,
+                )
             elif top - y > 1:
                 draw, layer, width, _, depth, _ = rng.choice(list(THINGS.values()))
                 draw(canvas.pen(layer, complex(x + 0.1, y + 0.1)), width, depth)

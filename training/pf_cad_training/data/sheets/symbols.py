@@ -35,7 +35,12 @@ class SymbolStyle:
     def draw(cls, rng: Random) -> "SymbolStyle":
         """A random style."""
         glass = rng.uniform(0.3, 0.75)
-        panes = [(0, 0.5, 1), (0, 0.33, 0.67, 1), (0, glass, glass + 0.12, 1), (glass, glass + 0.15)]
+        panes = [
+            (0, 0.5, 1),
+            (0, 0.33, 0.67, 1),
+            (0, glass, glass + 0.12, 1),
+            (glass, glass + 0.15),
+        ]
         panes += [(0, 1), (glass, glass + 0.1, glass + 0.2, 1), (0, 0.35, 0.5, 0.65, 1), (0, glass)]
         return cls(
             door=rng.choices(list(DOOR_STYLES), list(DOOR_STYLES.values()))[0],
@@ -78,7 +83,9 @@ def draw_door(pen: Pen, width: float, depth: float, style: SymbolStyle, is_close
         pen = pen.at(width, -1, flip=True)
     chance = style.sliding_share + 0.5 * (width > 1.3) + 0.35 * is_closet
     if width > 2.2 or rng.random() < chance:
-        return rng.choice([_slide, _slide, _fold, _roll if width > 2 else _slide])(pen, width, depth)
+        return rng.choice([_slide, _slide, _fold, _roll if width > 2 else _slide])(
+            pen, width, depth
+        )
     pen = pen.at(1j * depth * style.hinge_depth)
     if width < 1.15:
         if style.has_casements:  # both ways

@@ -49,7 +49,7 @@ class Trial(NamedTuple):
 def read_generated(seed: str, plans: Sequence[Plan] = ()) -> Trial:
     """Draw a sheet, read it, and compare the rooms with the truth."""
     drawn, layering = generate_sheet(seed, plans), Random(seed).choice(LAYERINGS)
-    true = shapely.make_valid([shape_of(ring) for ring in drawn.rooms])
+    true = shapely.buffer([shape_of(ring) for ring in drawn.rooms], 0)
     sheet = Sheet.of(relayered(drawn.drawing, layering), Vocabulary(Profile()))
     count = int((shapely.area(true) > SMALLEST_JUDGED).sum())
     try:
@@ -63,19 +63,30 @@ def read_generated(seed: str, plans: Sequence[Plan] = ()) -> Trial:
     invented = ~is_same.any(0) & (shapely.area(found) > SMALLEST_JUDGED)
     reading = survey.sources[0].reading
     assert reading
-    return Trial(layering, dict(reading.signs), reading.confidence, count, int(missed.sum()), int(invented.sum()))
+    return Trial(
+        layering,
+        dict(reading.signs),
+        reading.confidence,
+        count,
+        int(missed.sum()),
+        int(invented.sum()),
+    )
 
 
 def relayered(drawing: Drawing, layering: str) -> Drawing:
     """A generated drawing on layers that are named for their roles, or are codes, or are all one."""
     known = {"contents": "furniture", "annotation": "notes"}
     names = {
-        "named": {layer: f"{known.get(role, role)} {n}" for n, (layer, role) in enumerate(ROLES.items())},
+        "named": {
+            layer: f"{known.get(role, role)} {n}" for n, (layer, role) in enumerate(ROLES.items())
+        },
         "coded": {layer: f"Z{number}" for number, layer in enumerate(LAYERS)},
         "single": dict.fromkeys(LAYERS, "0"),
     }[layering]
     strokes = tuple(replace(stroke, layer=names[stroke.layer]) for stroke in drawing.strokes)
-    return replace(drawing, strokes=strokes, labels=tuple(replace(each, layer="0") for each in drawing.labels))
+    return replace(
+        drawing, strokes=strokes, labels=tuple(replace(each, layer="0") for each in drawing.labels)
+    )
 
 
 def fit_confidence(trials: Sequence[Trial]) -> dict[str, float]:
@@ -96,13 +107,18 @@ def fit_confidence(trials: Sequence[Trial]) -> dict[str, float]:
 
 def as_file(weights: dict[str, float]) -> bytes:
     """The content of the file that `pf_cad.recognise.checks` reads."""
-    return (json.dumps({"format": FORMAT, "version": VERSION, "weights": weights}, indent=1) + "\n").encode()
+    return (
+        json.dumps({"format": FORMAT, "version": VERSION, "weights": weights}, indent=1) + "\n"
+    ).encode()
 
 
 def figures(trials: Sequence[Trial], weights: dict[str, float]) -> dict[str, object]:
     """How well these sheets were read by layering, and how often each band of confidence is right."""
     right = np.array([trial.is_right for trial in trials])
-    odds = [weights["bias"] + sum(weights[k] * v for k, v in t.signs.items()) if t.signs else -np.inf for t in trials]
+    odds = [
+        weights["bias"] + sum(weights[k] * v for k, v in t.signs.items()) if t.signs else -np.inf
+        for t in trials
+    ]
     chances, result = expit(odds), dict[str, object]()
     for layering in LAYERINGS:
         own = [trial for trial in trials if trial.layering == layering]
@@ -115,5 +131,9 @@ def figures(trials: Sequence[Trial], weights: dict[str, float]) -> dict[str, obj
         }
     for low, high in ((0, 0.5), (0.5, SURE_CONFIDENCE), (SURE_CONFIDENCE, 1.01)):
         within = (chances >= low) & (chances < high)
-        result[f"confidence from {low}"] = {"sheets": int(within.sum()), "right": int(right[within].sum()), "expected": round(float(chances[within].sum()), 1)}
+        result[f"confidence from {low}"] = {
+            "sheets": int(within.sum()),
+            "right": int(right[within].sum()),
+            "expected": round(float(chances[within].sum()), 1),
+        }
     return result

@@ -28,9 +28,26 @@ POINTS = 300  # on the lines of a crop, whose roles are asked
 SUPERSAMPLING = 3
 UNHINTED_SHARE = 0.35  # of the crops, in which everything might as well be on one layer
 TRUE_ROLES = np.array([LINE_ROLES.index(ROLES[layer]) for layer in LAYERS])
-IS_FABRIC = TRUE_ROLES <= LINE_ROLES.index("window")
+IS_FABRIC = LINE_ROLES.index("window") >= TRUE_ROLES
 # Layers that offices often do not keep apart: the first is then hinted as the second is.
-MIX_UPS = (("window", "door", 0.2), ("window", "wall", 0.12), ("door", "wall", 0.07), ("door", "window", 0.05), ("stairs", "wall", 0.12), ("fittings", "wall", 0.05), ("hatch", "wall", 0.3), ("facade", "wall", 0.3), ("finish", "wall", 0.3), ("site", "wall", 0.08), ("partition", "door", 0.04), ("partition", "window", 0.03), ("notes", "wall", 0.04), ("overhead", "wall", 0.05), ("column", "furniture", 0.5), ("parapet", "furniture", 0.3))
+MIX_UPS = (
+    ("window", "door", 0.2),
+    ("window", "wall", 0.12),
+    ("door", "wall", 0.07),
+    ("door", "window", 0.05),
+    ("stairs", "wall", 0.12),
+    ("fittings", "wall", 0.05),
+    ("hatch", "wall", 0.3),
+    ("facade", "wall", 0.3),
+    ("finish", "wall", 0.3),
+    ("site", "wall", 0.08),
+    ("partition", "door", 0.04),
+    ("partition", "window", 0.03),
+    ("notes", "wall", 0.04),
+    ("overhead", "wall", 0.05),
+    ("column", "furniture", 0.5),
+    ("parapet", "furniture", 0.3),
+)
 
 
 @dataclass(frozen=True)
@@ -74,11 +91,15 @@ def crop_of(example: Example, rng: np.random.Generator) -> Crop:
     interest *= np.where(views > 0, 0.6, 1)
     chosen = np.searchsorted(np.cumsum(interest), rng.random() * interest.sum())
     centre = ink.starts[chosen] + rng.random() * (ink.ends - ink.starts)[chosen]
-    angle = rng.choice([0, rng.normal(0, 0.03), np.pi / 2, rng.uniform(0, 7)], p=[0.72, 0.08, 0.05, 0.15])
+    angle = rng.choice(
+        [0, rng.normal(0, 0.03), np.pi / 2, rng.uniform(0, 7)], p=[0.72, 0.08, 0.05, 0.15]
+    )
     turn, size = np.exp(complex(rng.normal(0, 0.13), angle)), complex(SIDE, SIDE) * PIXEL
     origin = centre + complex(*rng.normal(0, 1.0, 2)) - size / 2 / turn
     ink = ink.moved(origin, turn)
-    near = np.flatnonzero(abs(ink.starts + ink.ends - size) < abs(size) + abs(ink.ends - ink.starts))
+    near = np.flatnonzero(
+        abs(ink.starts + ink.ends - size) < abs(size) + abs(ink.ends - ink.starts)
+    )
     ink, layers, views = ink.where(near), layers[near], views[near]
 
     segment, points, lengths = samples_of(ink, size, 0.3)
@@ -113,6 +134,8 @@ def _painted(regions: list[tuple[np.ndarray, str]], origin: complex, turn: compl
     image = Image.new("L", (SIDE * SUPERSAMPLING,) * 2)
     draw, factor = ImageDraw.Draw(image), turn * SUPERSAMPLING / PIXEL
     for ring, region in regions:
-        draw.polygon(((ring - origin) * factor).view(float).tolist(), (*REGIONS, UNJUDGED).index(region))
+        draw.polygon(
+            ((ring - origin) * factor).view(float).tolist(), (*REGIONS, UNJUDGED).index(region)
+        )
     middle = SUPERSAMPLING // 2
     return np.asarray(image)[middle::SUPERSAMPLING, middle::SUPERSAMPLING].astype(np.int64)

@@ -55,7 +55,9 @@ class Segmenter(nn.Module):
         self.line_hidden = nn.Linear(widths[0] + LINE_FEATURES, LINE_HIDDEN)
         self.lines = nn.Linear(LINE_HIDDEN, len(LINE_ROLES) + len(VIEW_KINDS))
 
-    def forward(self, images: Tensor, corners: Tensor, shares: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, images: Tensor, corners: Tensor, shares: Tensor, features: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """The logits of each pixel, and of each point.
 
         A point has four `corners`, which index the cells of the whole batch, with their `shares`.
@@ -65,7 +67,9 @@ class Segmenter(nn.Module):
             cells = _through(encoder, down(_folded(cells)).relu_())
             skips.append(cells)
         for level in reversed(range(len(self.up))):
-            coarse = functional.interpolate(self.up[level](cells).permute(0, 3, 1, 2), scale_factor=2)
+            coarse = functional.interpolate(
+                self.up[level](cells).permute(0, 3, 1, 2), scale_factor=2
+            )
             cells = _through(self.decoder[level], skips[level] + coarse.permute(0, 2, 3, 1))
         near = cells.flatten(0, 2).index_select(0, corners.flatten()).view(*corners.shape, -1)
         hidden = self.line_hidden(torch.cat([(near * shares[..., None]).sum(0), features], 1))
@@ -77,8 +81,13 @@ class Segmenter(nn.Module):
         found = {}
         for name, layer in self.named_modules():
             if isinstance(layer, nn.Linear):
-                weight, bias = layer.folded() if isinstance(layer, Layer) else (layer.weight, layer.bias)
-                found |= {f"{name}.weight": weight.half().numpy(), f"{name}.bias": bias.half().numpy()}
+                weight, bias = (
+                    layer.folded() if isinstance(layer, Layer) else (layer.weight, layer.bias)
+                )
+                found |= {
+                    f"{name}.weight": weight.half().numpy(),
+                    f"{name}.bias": bias.half().numpy(),
+                }
         return found
 
 
@@ -99,4 +108,8 @@ def _folded(images: Tensor) -> Tensor:
 
 def _unfolded(images: Tensor) -> Tensor:
     batch, rows, columns, _ = images.shape
-    return images.view(batch, rows, columns, 2, -1).transpose(2, 3).reshape(batch, 2 * rows, 2 * columns, -1)
+    return (
+        images.view(batch, rows, columns, 2, -1)
+        .transpose(2, 3)
+        .reshape(batch, 2 * rows, 2 * columns, -1)
+    )

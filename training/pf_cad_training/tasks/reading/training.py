@@ -78,7 +78,12 @@ def train_segmenter(plans: Sequence[Plan], steps: int, run: Run) -> int:
 def _stacked(crops: list[Crop]) -> Batch:
     image, corners, shares, features, regions, roles, views = zip(*crops, strict=True)
     corners = tuple(each + n * (SIDE // 2) ** 2 for n, each in enumerate(corners))
-    arrays = [np.stack(image), np.hstack(corners).astype(np.int64), np.hstack(shares), np.vstack(features)]
+    arrays = [
+        np.stack(image),
+        np.hstack(corners).astype(np.int64),
+        np.hstack(shares),
+        np.vstack(features),
+    ]
     arrays += [np.stack(regions), np.hstack(roles), np.hstack(views)]
     return [torch.from_numpy(array) for array in arrays]
 
@@ -88,7 +93,9 @@ def _loss(network: Segmenter, batch: Batch) -> Tensor:
     pixels, points = network(inputs[0].to(_precision()), *inputs[1:])
     of_roles, of_views = points.float().tensor_split([len(LINE_ROLES)], 1)
     by_class = pixels.flatten(0, 2).T.float().contiguous()[None]  # much faster than by pixel
-    misses = functional.cross_entropy(by_class, regions.view(1, -1), reduction="none", ignore_index=len(REGIONS))
+    misses = functional.cross_entropy(
+        by_class, regions.view(1, -1), reduction="none", ignore_index=len(REGIONS)
+    )
     weights = _pixel_weights(inputs[0], regions).view(1, -1)
     loss = (misses * weights).sum() / weights.sum()
     loss = loss + ROLE_WEIGHT * functional.cross_entropy(of_roles, roles)
