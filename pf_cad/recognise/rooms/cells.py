@@ -15,6 +15,7 @@ from scipy.special import logit
 from pf_cad.geometry import as_complex, as_pairs, as_shapes
 from pf_cad.recognise.rooms.boundaries import Boundaries, dividing, mean_by, sampled
 from pf_cad.recognise.segmentation.maps import Maps, floor_of, solid_of
+from pf_cad.recognise.segmentation.raster import REGIONS
 from pf_cad.recognise.segments import Segments, connected_labels
 
 # In metres:
@@ -24,8 +25,11 @@ NARROWEST_PASSAGE = 0.42  # of open edges, that makes two cells one space
 SLIVER = 0.1  # the width of a cell that lies wholly within the blur round a single line
 DOOR_REACH = 0.1  # from an edge, to a door that closes it
 
+UNCLEAR = 0.3  # the least chance either way, of an edge that may or may not part two spaces
+GUESS_COST = 0.3  # of a metre of outline on no line and at no opening
 UNITS_OF_COST = 20_000  # the solver takes whole numbers
 MARGIN = 1 + 1j
+DOOR = REGIONS.index("door")  # and then windows
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Complex:
     edges: Segments  # on the sheet; `strokes` is that of the line which each lies on
     left: np.ndarray  # each edge's cell
     right: np.ndarray  # the cell beyond it, or -1
+    twins: np.ndarray  # the same edge of that cell
     costs: np.ndarray  # for a metre of outline along each
 
 
@@ -47,9 +52,7 @@ class Spaces(NamedTuple):
     floors: np.ndarray  # the chance that each is indoors
     edges: Segments  # of all their outlines
     owners: np.ndarray  # the space that each edge bounds
-    doubts: (
-        np.ndarray
-    )  # (doubts, 2): a place at which two spaces may be one, or one two; its chance
+    doubts: np.ndarray  # rows of a place where two spaces may be one, or one two, and its chance
     solids: np.ndarray  # the cells that are walls, doorways and windows
 
 
@@ -63,7 +66,13 @@ def find_spaces(maps: Maps, boundaries: Boundaries, doors: Segments) -> Spaces:
     inside = maps.at(points + 1j * (edges.directions * depths)[edge])
     solid, floor = (mean_by(edge, each(inside), len(edges)) for each in (solid_of, floor_of))
     odds = logit((np.bincount(left, solid * edges.lengths, count) / perimeters).clip(0.02, 0.98))
-    is_open = ~_minimum_cut(odds * np.minimum(areas, DEEPEST_SAMPLE * perimeters), complex_)
+    # An outline may leave the drawn lines to cross an opening, but hardly for any other reason.
+    openness = mean_by(edge, inside[:, DOOR:].sum(1), len(edges))
+    is_guessed = (edges.strokes < 0) & ~doors.runs_along(edges.starts, edges.ends, DOOR_REACH)
+    openness = np.maximum(openness, openness[complex_.twins])
+    costs = complex_.costs + is_guessed * GUESS_COST * (1 - 2 * openness).clip(0)
+    gains = odds * np.minimum(areas, DEEPEST_SAMPLE * perimeters)
+    is_open = ~_minimum_cut(gains, costs, complex_)
 
     shared = np.flatnonzero((left < right) & is_open[left] & is_open[right])
     between = edges.where(shared)
@@ -84,9 +93,10 @@ def find_spaces(maps: Maps, boundaries: Boundaries, doors: Segments) -> Spaces:
     groups = np.split(cells[order], np.searchsorted(labels[order], np.arange(len(kept) - 1)))[1:]
     shapes = np.array([shapely.coverage_union_all(group) for group in groups], object)
 
-    indoors = (floor[shared] > 0.5) & (between.lengths > NARROWEST_PASSAGE)
-    indoors &= np.maximum(labels[left[shared]], labels[right[shared]]) >= 0
-    doubts = np.c_[between.middles, np.minimum(divides, 1 - divides)][indoors]
+    unsure = np.minimum(divides, 1 - divides)
+    matters = (floor[shared] > 0.5) & (unsure > UNCLEAR)
+    matters &= np.maximum(labels[left[shared]], labels[right[shared]]) >= 0
+    doubts = np.c_[between.middles, unsure * between.lengths.clip(max=1)][matters]
     shapes, solids = (
         shapely.transform(each, lambda xy: xy + as_pairs(complex_.origin))
         for each in (shapes, cells[~is_open])
@@ -124,17 +134,15 @@ def _complex_of(boundaries: Boundaries) -> Complex:
         lines.strokes[line[order]],
     )
     return Complex(
-        cells, origin, Segments(starts + origin, ends + origin, strokes), left, right, costs
+        cells, origin, Segments(starts + origin, ends + origin, strokes), left, right, twin, costs
     )
 
 
-def _minimum_cut(gains: np.ndarray, complex_: Complex) -> np.ndarray:
+def _minimum_cut(gains: np.ndarray, costs: np.ndarray, complex_: Complex) -> np.ndarray:
     """The cells whose `gains`, less the cost of the outline round them, add up to the most."""
     count, inner = len(gains), complex_.right >= 0
     source, sink, cells = np.full(count, count), np.full(count, count + 1), np.arange(count)
-    capacities = np.r_[
-        (complex_.costs * complex_.edges.lengths)[inner], gains.clip(0), (-gains).clip(0)
-    ]
+    capacities = np.r_[(costs * complex_.edges.lengths)[inner], gains.clip(0), (-gains).clip(0)]
     nodes = np.r_[complex_.left[inner], source, cells], np.r_[complex_.right[inner], cells, sink]
     graph = csr_array(
         (np.ceil(capacities * UNITS_OF_COST).astype(np.int32), nodes), shape=(count + 2,) * 2

@@ -17,6 +17,7 @@ from pf_cad.recognise.rooms.lines import rooms_between_lines
 from pf_cad.recognise.rooms.openings import is_borne_out
 from pf_cad.recognise.rooms.outlines import Outline, classify_outlines, find_outlines, overlapping
 from pf_cad.recognise.rooms.reconcile import with_outlines
+from pf_cad.recognise.rooms.strays import drop_strays
 from pf_cad.recognise.segmentation.layers import segment_sheet
 from pf_cad.recognise.sheet import BOUNDING_ROLES, Sheet
 
@@ -50,6 +51,7 @@ def find_rooms(sheet: Sheet, symbols: Sequence[Symbol]) -> Findings:
         mask = np.zeros(len(drawing.strokes), bool)
         mask[strokes] = True
         _find_in_part(sheet, mask, part_outlines[storey, owner], own, found)
+    drop_strays(sheet, found)
     found.rooms.sort(key=lambda room: min(room.strokes, default=len(drawing.strokes)))
     return found
 

@@ -1,18 +1,19 @@
 """Rooms that have no outline: the spaces between walls that are indoors, with their openings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
 from scipy.special import expit, logit
 
 from pf_cad.geometry import as_shapes
-from pf_cad.recognise.doors.symbols import Symbol, spans_of
+from pf_cad.recognise.doors.symbols import Symbol
 from pf_cad.recognise.polygonise import contains_any, widths_of
 from pf_cad.recognise.rooms.boundaries import find_boundaries
 from pf_cad.recognise.rooms.cells import find_spaces
 from pf_cad.recognise.rooms.findings import Doubted, Findings, Room
-from pf_cad.recognise.rooms.openings import openings_round
+from pf_cad.recognise.rooms.openings import door_spans, openings_round
 from pf_cad.recognise.segmentation.maps import Maps
 from pf_cad.recognise.segments import Segments
 from pf_cad.recognise.sheet import Sheet
@@ -22,6 +23,7 @@ NARROWEST_ROOM, STRAIGHTNESS = 0.38, 0.003  # metres
 SMALLEST_ROOM, SMALLEST_HOLE = 0.3, 0.01
 LARGEST_COLUMN = 3.0
 USUAL_PLAIN_ROOM = 3.0  # a smaller space with neither door nor name is likelier a shaft or a pier
+ISLAND = 0.8  # of a hole that is open, for it to have no walls round it
 # In log-odds, added to what the network says of a space:
 NAME_WORTH, DOOR_WORTH, NO_WAY_IN, RECORD_WORTH = 2.5, 0.7, -1.0, 20.0
 
@@ -33,9 +35,7 @@ def rooms_between_lines(
 
     With `try_all`, for a caller that has found no room any other way, bare enclosures will do.
     """
-    doors = spans_of(
-        s for s in symbols if s.details and len(s.spans) == 1 and maps.shows(s.spans[0], "door")
-    )
+    doors = door_spans(symbols, maps)
     boundaries = find_boundaries(maps, doors)
     if len(boundaries.lines) < 3:
         return []
@@ -60,19 +60,31 @@ def rooms_between_lines(
         odds += DOOR_WORTH if has_door else NO_WAY_IN
         if not has_door and not is_named:
             odds += 5 * min(np.log(areas[number] / USUAL_PLAIN_ROOM), 0)
-        if spaces.floors[number] > 0.1 and shapely.dwithin(recorded, shape.exterior, 1e-3).any():
-            odds += RECORD_WORTH
+        was_room = (
+            spaces.floors[number] > 0.1 and shapely.dwithin(recorded, shape.exterior, 1e-3).any()
+        )
+        odds += RECORD_WORTH * was_room
         strokes = np.unique(spaces.edges.strokes[spaces.owners == number])
         chance = float(expit(odds))
         own = tuple(strokes[strokes >= 0].tolist())
         rooms.append(
-            Room(shape, own, False, bool(has_door or is_named), gaps, openings, chance, raggedness)
+            Room(
+                shape,
+                own,
+                False,
+                bool(has_door or is_named),
+                gaps,
+                openings,
+                chance,
+                raggedness,
+                is_vouched_for=bool(was_room),
+            )
         )
     likely = [room for room in rooms if room.chance > 0.5] or (_plain(rooms) if try_all else [])
     for room in (room for room in rooms if not any(room is each for each in likely)):
         place = complex(*room.shape.point_on_surface().coords[0])
         found.doubted.append(Doubted("room", place, room.chance))
-    rooms = likely
+    rooms = _without_islands(likely)
     found.doubted += [
         Doubted("wall", place, chance.real) for place, chance in spaces.doubts.tolist()
     ]
@@ -82,6 +94,26 @@ def rooms_between_lines(
         _outside_rooms(boundaries.walls, rooms), *(room.strokes for room in rooms)
     )
     return rooms
+
+
+def _without_islands(rooms: list[Room]) -> list[Room]:
+    """The rooms, with each that has no way in and lies within another as part of that one's floor.
+
+    Such a space is a table, a counter or the box round a name.
+    """
+    shapes = np.array([room.shape for room in rooms], object)
+    is_plain = np.array([not room.has_door_or_name for room in rooms], bool)
+    result = dict(enumerate(rooms))
+    for number, room in enumerate(rooms):
+        holes, kept = shapely.polygons(list(room.shape.interiors) or None), []
+        for hole in holes if room.shape.interiors and room.has_door_or_name else ():
+            inside = np.flatnonzero(shapely.covers(hole, shapes))
+            if is_plain[inside].all() and shapely.area(shapes[inside]).sum() > ISLAND * hole.area:
+                result = {n: each for n, each in result.items() if n not in inside}
+            else:
+                kept.append(hole.exterior)
+            result[number] = replace(room, shape=shapely.Polygon(room.shape.exterior, kept))
+    return list(result.values())
 
 
 def _plain(spaces: list[Room]) -> list[Room]:

@@ -1,5 +1,6 @@
 """The doorways and windows that the network sees along a room's outline, each from jamb to jamb."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,11 @@ import shapely
 
 from pf_cad.geometry import as_complex, as_pairs, as_point, as_shapes, unit
 from pf_cad.model import Opening, OpeningKind
-from pf_cad.recognise.doors.symbols import Symbol
+from pf_cad.recognise.doors.symbols import Symbol, spans_of
 from pf_cad.recognise.rooms.boundaries import sampled
 from pf_cad.recognise.rooms.findings import Gap
 from pf_cad.recognise.segmentation.maps import Maps
-from pf_cad.recognise.segmentation.raster import REGIONS
+from pf_cad.recognise.segmentation.raster import LINE_ROLES, REGIONS
 from pf_cad.recognise.segments import Segments
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.vocabulary import OPENING_ROLES
@@ -59,6 +60,22 @@ def is_borne_out(symbol: Symbol, sheet: Sheet, maps: Maps, outlines: np.ndarray)
         maps.shows(span, region, least)
         for span in symbol.spans
         for region in ("door", "window")[: 1 + is_layered]
+    )
+
+
+def door_spans(symbols: Sequence[Symbol], maps: Maps) -> Segments:
+    """Where drawn doors close: those that the network sees too, or that run from wall to wall."""
+    doors = [each for each in symbols if each.details and len(each.spans) == 1]
+    spans, ink = spans_of(doors), maps.ink
+    walls = Segments.between(ink.starts, ink.ends).where(
+        maps.roles[:, LINE_ROLES.index("wall")] > 0.5
+    )
+    at_walls = np.isin(np.arange(2 * len(spans)), walls.near(spans.tips, JAMB_REACH)[0])
+    is_hung = at_walls.reshape(2, -1).all(0) & np.array(
+        [each.is_hinged_door for each in doors], bool
+    )
+    return spans.where(
+        is_hung | np.array([maps.shows(each.spans[0], "door") for each in doors], bool)
     )
 
 

@@ -45,9 +45,9 @@ class Outline:
     def as_room(self, sheet: Sheet) -> Room:
         """The room that it outlines."""
         gaps = (Gap(sheet.points_of(self.stroke)[-1], self.gap),) if self.gap else ()
-        return Room(
-            self.shape, (self.stroke,), is_outline=True, gaps=gaps, is_stamped=self.is_stamped
-        )
+        is_vouched_for = self.on_room_layer or self.stroke in sheet.memos
+        room = Room(self.shape, (self.stroke,), is_outline=True, gaps=gaps)
+        return replace(room, is_stamped=self.is_stamped, is_vouched_for=is_vouched_for)
 
 
 class OutlineClasses(NamedTuple):

@@ -46,7 +46,8 @@ def with_outlines(
 
     is_match = common > MATCH * np.maximum(areas[outline], space_areas[space])
     is_held = (common > MATCH * space_areas[space]) & (common > ONE_OF_SEVERAL * areas[outline])
-    is_held &= np.array([each.has_door_or_name for each in spaces], bool)[space]
+    is_lived_in = np.array([each.has_door_or_name for each in spaces], bool)
+    is_held &= is_lived_in[space]
     goes_round = (
         (total(is_held) > 1)
         & (total(common * is_held) > FILLED * areas)
@@ -58,6 +59,7 @@ def with_outlines(
     )
     is_same &= (common > 0.97 * space_areas[space]) & (total(is_held)[outline] < 2)
     is_alone = total(common) < COVERED * areas
+    is_alone &= total(is_lived_in[space] & (common > MATCH * space_areas[space])) == 0
     middles = as_complex(shapely.get_coordinates(shapely.point_on_surface(shapes)))
     is_named = contains_any(shapes, np.r_[sheet.name_points, sheet.stamp_points])
     is_plausible = is_named | (floor_of(maps.at(middles)) > 0.15) | (not spaces)

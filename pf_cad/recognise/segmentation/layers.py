@@ -44,11 +44,12 @@ def segment_sheet(sheet: Sheet, chosen: np.ndarray, swinging: Collection[int]) -
 
     lengths = abs(ink.ends - ink.starts)
     is_swing = np.isin(ink.strokes, list(swinging))
-    maps = segment(replace(ink, hints=np.where(is_swing, DOOR, named[pens])))
+    maps = segment(replace(ink, hints=np.where(is_swing, DOOR, named[pens])), is_final=False)
     hints = np.where(
         is_stated, named, _hints(named, *pooled(maps.roles, pens, lengths, len(named)))
     )
-    if lengths[(hints != named)[pens]].sum() > WORTH_ANOTHER_LOOK * lengths.sum():
+    has_changed = lengths[(hints != named)[pens]].sum() > WORTH_ANOTHER_LOOK * lengths.sum()
+    if has_changed or maps.is_small:
         maps = segment(
             replace(ink, hints=np.where(is_swing & (hints[pens] < ROOM), DOOR, hints[pens]))
         )

@@ -1,7 +1,7 @@
 """The network's answers for a whole sheet: what lies at any point, and what each line is."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -32,6 +32,8 @@ LARGEST_WINDOW = 44  # blocks a side; a larger cluster of ink is mapped in parts
 OVERLAP = 3  # blocks of its neighbours that such a part sees
 LONGEST_SEED = 60.0  # metres; a longer line, such as a frame, is mapped only near other ink
 LINE_STEP = 0.4  # metres between the points at which a line is judged
+MIRRORS = ((1, 1), (-1, -1), (1, -1), (-1, 1))  # the signs of x and y
+QUICK_AREA = 4000  # square metres that the network maps in about a third of a second
 SIDEWAYS = np.array([[-0.15], [-0.07], [0], [0.07], [0.15]])  # metres
 BLANK = np.eye(len(REGIONS), dtype="f4")[REGIONS.index("outside")]
 ROW = 2**31  # a block's key is its column, plus this times its row
@@ -48,6 +50,11 @@ class Maps:
     turn: complex  # from the sheet to the grid, which is square to most of the ink
     keys: np.ndarray  # of the blocks, sorted
     blocks: np.ndarray  # (blocks and then a blank one, STRIDE, STRIDE, REGIONS)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the sheet can be mapped twice more in no time."""
+        return len(self.keys) * BLOCK**2 < QUICK_AREA / 2.5
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """The probabilities of REGIONS at points of any shape, interpolated between pixels."""
@@ -103,15 +110,20 @@ def solid_of(chances: np.ndarray) -> np.ndarray:
     return 1 - chances[..., 0] - chances[..., 1]
 
 
-def segment(ink: Ink) -> Maps:
-    """Run the network wherever there is ink that may be a building. Raises InputError if too much is."""
+def segment(ink: Ink, is_final: bool = True) -> Maps:
+    """Run the network wherever there is ink that may be a building.
+
+    A small sheet's final maps are the mean over its mirror images. Raises InputError for a vast one.
+    """
     seeds = (ink.hints < LINE_ROLES.index("contents")) & (abs(ink.ends - ink.starts) < LONGEST_SEED)
     origin, turn = _frame(ink.where(seeds))
-    local, weights = ink.moved(origin, turn), shipped_weights()
+    local = ink.moved(origin, turn)
     windows = list(_windows(local.where(seeds)))
-    if sum(np.prod(high - low) for _, low, high in windows) * BLOCK**2 > MOST_DRAWN_AREA:
+    area = sum(np.prod(high - low) for _, low, high in windows) * BLOCK**2
+    if area > MOST_DRAWN_AREA:
         cause = f"its lines cover over {MOST_DRAWN_AREA} m2"
         raise InputError(f"{cause}; set --units, or delete what is not the plan")
+    mirrors = MIRRORS[: max(int(QUICK_AREA / max(area, 1)), 1)] if is_final else MIRRORS[:1]
     sums = np.zeros((len(ink.starts), len(LINE_ROLES) + len(VIEW_KINDS)), "f4")
     keys, blocks = [np.zeros(0, np.int64)], []
     middles, reaches = (local.starts + local.ends) / 2, abs(local.ends - local.starts) / 2
@@ -122,19 +134,15 @@ def segment(ink: Ink) -> Maps:
             abs(offsets.imag) < size.imag / 2 + reaches
         )
         part, (columns, rows) = local.where(near).moved(corner, 1), (high - low).tolist()
-        cells = encode(weights, rasterise(part, (rows * STRIDE, columns * STRIDE)))
-        cells = cells.reshape(rows, STRIDE // 2, columns, STRIDE // 2, -1)
         x, y = (own - low).T
-        keys.append(own[:, 0] + ROW * own[:, 1])
-        chances = region_chances(weights, cells[y, :, x].reshape(-1, *cells.shape[3:]))
-        blocks.append(chances.reshape(len(own), STRIDE, STRIDE, -1))
-
         line, points, _ = samples_of(part, size, LINE_STEP)
         is_own = np.zeros((rows + 1, columns + 1), bool)
         is_own[y, x] = True
         mine = is_own[(points.imag / BLOCK).astype(int), (points.real / BLOCK).astype(int)]
-        cells = cells.reshape(rows * STRIDE // 2, columns * STRIDE // 2, -1)
-        chances = line_chances(weights, cells, points[mine], part.features()[line[mine]])
+        looks = [_look(part, size, line[mine], points[mine], *mirror) for mirror in mirrors]
+        regions, chances = (np.mean(each, 0) for each in zip(*looks, strict=True))
+        keys.append(own[:, 0] + ROW * own[:, 1])
+        blocks.append(regions.reshape(rows, STRIDE, columns, STRIDE, -1)[y, :, x])
         lines, firsts = np.unique(line[mine], return_index=True)
         sums[np.flatnonzero(near)[lines]] += np.add.reduceat(chances, firsts) if len(lines) else 0
     roles, views = np.split(sums, [len(LINE_ROLES)], 1)
@@ -144,6 +152,23 @@ def segment(ink: Ink) -> Maps:
     return Maps(
         ink, roles / counts, views / counts, origin, turn, np.concatenate(keys)[order], in_order
     )
+
+
+def _look(
+    ink: Ink, size: complex, lines: np.ndarray, points: np.ndarray, across: int, up: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The chances of a window's pixels, and of points on its lines, seen in one of MIRRORS."""
+
+    def mirrored(z: np.ndarray) -> np.ndarray:
+        return size / 2 + across * (z - size / 2).real + 1j * up * (z - size / 2).imag
+
+    ink = replace(
+        ink, starts=mirrored(ink.starts), ends=mirrored(ink.ends), labels=mirrored(ink.labels)
+    )
+    weights, shape = shipped_weights(), (round(size.imag / PIXEL), round(size.real / PIXEL))
+    cells = encode(weights, rasterise(ink, shape))
+    regions = region_chances(weights, cells)[::up, ::across]
+    return regions, line_chances(weights, cells, mirrored(points), ink.features()[lines])
 
 
 def _frame(ink: Ink) -> tuple[complex, complex]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import coo_array
 
-from pf_cad.geometry import evenly_spaced, unit
+from pf_cad.geometry import as_pairs, evenly_spaced, unit
 from pf_cad.recognise.segments import Segments
 from pf_cad.recognise.sheet import Sheet
 
@@ -20,7 +20,7 @@ SHORT_LINE, LONG_LINE = 0.25, 4.0  # metres
 SATURATION = 0.3  # by which each further line in a pixel counts less
 
 NO_HINT = -1
-FINEST_CHORD = 0.04  # metres
+FINEST_CHORD, WIDEST_SYMBOL = 0.04, 4.0  # metres
 SAME_POINT = 0.002  # metres; of the ends of a line that was drawn twice
 
 
@@ -31,7 +31,7 @@ class Ink:
     starts: np.ndarray
     ends: np.ndarray
     strokes: np.ndarray  # which stroke each segment is part of
-    traits: np.ndarray  # (segments, 4): dashed, fill, in a block, and the rank of its pen
+    traits: np.ndarray  # (segments, 4): dashed, fill, in a symbol, and the rank of its pen
     hints: np.ndarray  # an index into LINE_ROLES for what each seems to draw, or NO_HINT
     labels: np.ndarray  # the position of each
     are_names: np.ndarray  # whether each label names a type of room
@@ -41,7 +41,7 @@ class Ink:
         """The ink of the strokes in a mask, and of every label that is shown. It has no hints."""
         lines, styles = _coarsened(sheet.segments_of(chosen)), sheet.styles
         pens = _pen_ranks(sheet, chosen)
-        traits = np.c_[styles == "dashed", styles == "fill", sheet.in_block, pens].astype("f4")
+        traits = np.c_[styles == "dashed", styles == "fill", _in_symbols(sheet), pens].astype("f4")
         shown = np.array([not label.hidden for label in sheet.drawing.labels], bool)
         return cls(
             lines.starts,
@@ -90,6 +90,17 @@ def _coarsened(lines: Segments) -> Segments:
     firsts, lasts = np.r_[True, ~goes_on], np.r_[~goes_on, True]
     coarse = Segments(lines.starts[firsts], lines.ends[lasts], lines.strokes[firsts])
     return coarse.where(coarse.lengths > SAME_POINT)
+
+
+def _in_symbols(sheet: Sheet) -> np.ndarray:
+    """Whether each stroke is in a block that is too small to be a whole plan."""
+    own = np.flatnonzero(sheet.in_block)
+    names, block = np.unique([sheet.drawing.strokes[n].entity for n in own], return_inverse=True)
+    pairs = as_pairs(sheet.points[sheet.firsts[own]])
+    bounds = np.full((len(names), 4), -np.inf)
+    np.maximum.at(bounds, block, np.c_[pairs, -pairs])
+    sides = bounds[:, :2] + bounds[:, 2:]
+    return np.isin(np.arange(len(sheet.roles)), own[sides.min(1)[block] < WIDEST_SYMBOL])
 
 
 def _pen_ranks(sheet: Sheet, chosen: np.ndarray) -> np.ndarray:

@@ -95,6 +95,7 @@ def name_rooms(canvas: Canvas, building: Building) -> None:
     """Write names, areas and door marks, or none."""
     rng, along = canvas.rng, unit(max(np.diff(rings_of(building.rooms[0])[0]), key=abs))
     height, as_strokes = rng.uniform(0.1, 0.35), rng.random() < 0.12
+    box = rng.uniform(2, 5)  # half its width, in letters
     way = rng.choices(["none", "known", "foreign"], [3, 4, 3])[0]
     has_area, has_box, has_outline = (rng.random() < chance for chance in (0.4, 0.15, 0.1))
     for number, (room, kind) in enumerate(zip(building.rooms, building.types, strict=True)):
@@ -109,7 +110,7 @@ def name_rooms(canvas: Canvas, building: Building) -> None:
         if has_area:
             write(pen, at - 1.5j * height, f"{room.area:.2f} m2", height, as_strokes)
         if has_box:
-            pen.box(at - height * (3 + 2j), at + height * (3 + 1.3j))
+            pen.box(at - height * complex(box, 2), at + height * complex(box, 1.3))
     for gap in building.gaps if rng.random() < 0.3 else ():
         pen = canvas.pen("notes", gap.start, gap.along)
         write(pen, complex(gap.width / 2, gap.depth + 0.45), "D1", height, as_strokes)

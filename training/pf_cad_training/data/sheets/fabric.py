@@ -197,7 +197,7 @@ def draw_fabric(canvas: Canvas, building: Building) -> None:
     cut = {"opening"} | (
         {"door"} if style.door == "gap" or rng.random() < (0.5 if is_single else 0.86) else set()
     )
-    cut |= {"window"} if style.window == "gap" or rng.random() < 0.7 else set()
+    cut |= {"window"} if style.window in ("gap", "sill") or rng.random() < 0.7 else set()
     holes = shapely.union_all([gap.shape(0.03) for gap in gaps if gap.kind in cut])
     if is_single:
         lines = shapely.union_all(shapely.boundary(building.rooms), grid_size=0.01)

@@ -11,7 +11,7 @@ import numpy as np
 from pf_cad_training.data.sheets.canvas import Pen
 
 DOOR_STYLES = {"swing": 62, "gap": 13, "leaf": 5, "chord": 4, "box": 6, "line": 4, "tick": 4}
-WINDOW_STYLES = {"lines": 60, "frame": 22, "box": 8, "line": 5, "gap": 3, "crossed": 2}
+WINDOW_STYLES = {"lines": 60, "frame": 22, "box": 10, "line": 5, "gap": 3, "sill": 6, "crossed": 2}
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class SymbolStyle:
     window: str
     panes: tuple[float, ...]  # the depths of a window's lines, as such shares
     sill: float  # by which it stands out
+    shade: float  # the depth of a sunshade over it
     has_casements: bool
     has_blocks: bool
 
@@ -53,6 +54,7 @@ class SymbolStyle:
             window=rng.choices(list(WINDOW_STYLES), list(WINDOW_STYLES.values()))[0],
             panes=rng.choice(panes),
             sill=rng.choice([0, 0, 0.04, 0.1]),
+            shade=rng.choice([0] * 9 + [rng.uniform(0.3, 0.7)]),
             has_casements=rng.random() < 0.08,
             has_blocks=rng.random() < 0.45,
         )
@@ -142,9 +144,13 @@ def _roll(pen: Pen, width: float, depth: float) -> None:
 
 def draw_window(pen: Pen, width: float, depth: float, style: SymbolStyle) -> None:
     """Draw a window. The outside is at the far face."""
-    if style.window == "gap":
-        return
     pen = pen.as_symbol() if style.has_blocks else pen
+    if style.shade:
+        pen.box(complex(-0.15, depth), complex(width + 0.15, depth + style.shade))
+    if style.window == "sill":
+        pen.box(complex(-0.03, depth * style.hinge_depth * 2), complex(width + 0.03, depth + 0.08))
+    if style.window in ("gap", "sill"):
+        return
     if depth < 0.05:
         pen, depth = pen.at(-0.05j), 0.1
     if style.window == "line":

@@ -1,0 +1,74 @@
+"""Telling rooms from other enclosures: neighbours on a site plan, title blocks, legends.
+
+Such things look like rooms close up. But they stand apart from the plan, and have no doors.
+"""
+
+import numpy as np
+import shapely
+
+from pf_cad.recognise.doors.symbols import spans_of
+from pf_cad.recognise.polygonise import contains_any
+from pf_cad.recognise.rooms.findings import Doubt, Findings
+from pf_cad.recognise.segments import connected_labels
+from pf_cad.recognise.sheet import Sheet
+
+# In metres:
+WALL_REACH = 0.75  # between rooms of one cluster
+DOOR_REACH = 0.35  # from a room to its door's symbol
+LONG_LINE = 0.5
+FEWEST_IN_A_PLAN = 3  # rooms with doors or names
+# As shares:
+LIVED_IN, WELL_LIVED_IN = 0.3, 0.7  # of a cluster's rooms, that have a door or a name
+RAGGED = 0.1  # of a cluster's outlines, that follow neither a wall nor an opening
+EXPLAINED = 0.35  # of a sheet's long lines, that rooms with no sign of being rooms account for
+
+
+def drop_strays(sheet: Sheet, found: Findings) -> None:
+    """Take out of `found` the clusters of rooms that show too little sign of being rooms.
+
+    How much is asked depends on the sheet's best plan: if that has door swings, so have the others.
+    """
+    rooms = found.rooms
+    if not found.maps or not rooms:
+        return
+    shapes = np.array([room.shape for room in rooms])
+    labels = connected_labels(
+        len(rooms), *shapely.STRtree(shapes).query(shapes, "dwithin", WALL_REACH)
+    )
+
+    def total(values: object) -> np.ndarray:
+        return np.bincount(labels, np.array(values, float))
+
+    def has_any(lines: np.ndarray) -> np.ndarray:
+        near = shapely.STRtree(lines).query(shapes, "dwithin", DOOR_REACH)[0]
+        return np.isin(np.arange(len(rooms)), near)
+
+    has_swing = has_any(spans_of(found.doors_with_swings).lines)
+    is_drawn = has_any(spans_of(each for each in found.symbols if each.is_door).lines)
+    is_drawn |= contains_any(shapes, sheet.name_points)
+    has_door = is_drawn | [any(o.kind == "door" for o in room.openings) for room in rooms]
+    sizes, lived_in, drawn = np.bincount(labels), total(has_door), total(is_drawn)
+    is_tidy = total([room.raggedness for room in rooms]) < RAGGED * total(shapely.length(shapes))
+    is_kept = (lived_in >= LIVED_IN * sizes) & ((drawn > 0) | is_tidy)
+    is_plan = is_kept & (lived_in >= FEWEST_IN_A_PLAN)
+    if (total(has_swing)[is_plan] >= FEWEST_IN_A_PLAN).any():
+        is_kept &= (drawn > 0) | (is_plan & (lived_in >= WELL_LIVED_IN * sizes))
+    elif is_plan.any():
+        is_kept &= (drawn > 0) | (total(shapely.area(shapes)) > 4)
+    elif is_kept.any():  # a survey, in which a room may lack its door
+        is_kept |= (sizes == 1) & (is_kept.mean() >= 0.5)
+    else:
+        lines = sheet.walls.lengths
+        is_explained = shapely.length(shapes).sum() > EXPLAINED * lines[lines > LONG_LINE].sum()
+        is_kept[:] = is_explained
+        is_kept[total(shapely.area(shapes)).argmax()] |= (
+            len(sizes) == 1 or sizes.max() > len(rooms) / 2
+        )
+    is_kept = is_kept[labels] | [room.is_vouched_for for room in rooms]
+    for room in (
+        room for room, kept in zip(rooms, is_kept, strict=True) if room.strokes and not kept
+    ):
+        found.unread[room.strokes[0]] = Doubt(
+            "not-a-room", "have no door, so are not taken for rooms"
+        )
+    found.rooms = [room for room, kept in zip(rooms, is_kept, strict=True) if kept]
