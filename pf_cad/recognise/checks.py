@@ -117,7 +117,7 @@ def confidence_features(
     found: Findings, checks: Sequence[Check], plans: Sequence[View]
 ) -> dict[str, float]:
     """The signs that a reading is wrong, each of which is 0 for a clean one."""
-    between = [room for room in found.rooms if not room.is_outline]
+    between = [room for room in found.rooms if not (room.is_outline or room.is_plain)]
     failed = {check.name: check.total - check.passed for check in checks}
     boxes = _boxes(plans)
     doubted = [
@@ -126,6 +126,16 @@ def confidence_features(
             boxes.query(as_shapes(np.array([d.place for d in found.doubted], complex)), "within")[0]
         )
     ]
+    # Outlines and plain figures are in no doubt, whatever the network makes of their insides.
+    settled = shapely.STRtree(
+        [room.shape for room in found.rooms if room.is_outline or room.is_plain]
+    )
+    doubted = [
+        each
+        for each in doubted
+        if not len(settled.query(as_shapes(each.place), "dwithin", UNREAD_REACH))
+    ]
+    doubted = [each for each in doubted if between or each.what == "room"]
     counts = {
         "rooms": len(between) / 10,
         "doubted rooms": 10 * sum(1 - room.chance for room in between),
@@ -141,7 +151,7 @@ def confidence_features(
 
 def unread_floor(found: Findings, plans: Sequence[View]) -> np.ndarray:
     """The points of a plan that the network is sure are floor, but that lie in no room."""
-    if all(room.is_outline for room in found.rooms):
+    if all(room.is_outline or room.is_plain for room in found.rooms):
         return np.zeros(0, complex)
     points = np.concatenate([maps.pixels_of("floor", 0.8) for maps in found.maps])
     covered = shapely.union_all(

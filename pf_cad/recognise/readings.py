@@ -16,7 +16,14 @@ from pf_cad.recognise.doors.swings import find_swings
 from pf_cad.recognise.doors.symbols import find_symbols
 from pf_cad.recognise.rooms.detect import find_rooms
 from pf_cad.recognise.rooms.findings import Findings
-from pf_cad.recognise.scale import USUAL_DOOR, Evidence, choose_scale, stamp_clues
+from pf_cad.recognise.scale import (
+    USUAL_DOOR,
+    WALL_LENGTH,
+    Evidence,
+    choose_scale,
+    scales_by_size,
+    stamp_clues,
+)
 from pf_cad.recognise.segmentation.layers import CONTENTS, pooled
 from pf_cad.recognise.segmentation.raster import LINE_ROLES
 from pf_cad.recognise.sheet import Sheet, with_wall_faces
@@ -25,7 +32,7 @@ from pf_cad.recognise.views import find_views
 
 SWING_RADII = 0.15, 1.6  # metres
 USUAL_ROOM = 3.8  # metres square
-MOST_READINGS = 3
+MORE_READINGS = 2
 SAME_SCALE = 0.005  # in the logarithm
 POOR_READING_COST = 2.5  # in log-odds, for each factor of e by which a reading explains less
 LEAST_EXPLAINED = 0.1  # of what the best reading does; one with no rooms counts as this
@@ -47,7 +54,12 @@ class Reading:
     def explained(self) -> float:
         """The length of the outlines that the reading stands by, in the file's units."""
         rooms = self.found.rooms
-        worths = (room.chance * (1 if room.has_door_or_name else 0.3) for room in rooms)
+        worths = (
+            room.chance
+            * (1 if room.has_door_or_name else 0.3)
+            * max(1 - 3 * room.raggedness / room.shape.length, 0)
+            for room in rooms
+        )
         return (
             sum(room.shape.length * worth for room, worth in zip(rooms, worths, strict=True))
             / self.sheet.scale
@@ -102,6 +114,11 @@ def best_reading(sheet: Sheet, evidence: Evidence) -> tuple[Reading, Note]:
     if evidence.remembered or evidence.agreed or is_by_outlines:
         return readings[0], choice.note
 
+    if sheet.drawing.paper_unit and not (evidence.swing_count or evidence.dimensions):
+        # Lines alone say little of a picture's scale, so it is tried at the sizes that plans have.
+        readings += [read_at(sheet, each, evidence) for each in scales_by_size(sheet)]
+    most = len(readings) + MORE_READINGS
+
     def done(scale: Scale) -> Reading | None:
         return next(
             (r for r in readings if abs(math.log(r.scale.metres / scale.metres)) < SAME_SCALE), None
@@ -118,12 +135,15 @@ def best_reading(sheet: Sheet, evidence: Evidence) -> tuple[Reading, Note]:
         choice = choose_scale(sheet.drawing, evidence._replace(clues=clues, costs=costs))
         wanted = [choice.best, *([choice.rival] if choice.is_close else [])]
         wanted = [scale for scale in wanted if not done(scale)]
-        if not wanted or len(readings) == MOST_READINGS:
+        if not wanted or len(readings) == most:
             break
         readings.append(read_at(sheet, wanted[0], evidence))
     if not best.found.rooms:
         return readings[0], choice.note
     reading = done(choice.best) or read_at(sheet, choice.best, evidence)
+    if reading.explained < LEAST_EXPLAINED * best.explained:
+        cause = f"read as {best.scale.name}, at which it has rooms; set --scale or --units"
+        return best, Note("units", cause, review=True)
     return reading, choice.note
 
 
@@ -149,7 +169,7 @@ def _clues(reading: Reading, evidence: Evidence) -> list[Clue]:
     clues.append(
         Clue("a usual room is {} square", side, USUAL_ROOM, 0.5, min(0.3 + 0.1 * len(rooms), 1))
     )
-    words = {clue.words for clue in clues}
+    words = {clue.words for clue in clues} | ({WALL_LENGTH} if widths else set())
     return sorted(
         clues + [c for c in evidence.clues if c.words not in words], key=lambda clue: clue.spread
     )

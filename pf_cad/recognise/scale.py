@@ -15,6 +15,7 @@ import numpy as np
 import shapely
 
 from pf_cad.drawing import Drawing
+from pf_cad.geometry import as_pairs
 from pf_cad.model import METRES_PER_UNIT, Note, Source
 from pf_cad.recognise.doors.swings import Swing, find_swings
 from pf_cad.recognise.doors.symbols import Symbol, find_symbols
@@ -41,7 +42,7 @@ from pf_cad.recognise.vocabulary import OPENING_ROLES
 # In log-odds:
 HEADER_TRUST, DIMENSION_TRUST, NOTE_TRUST = 4.0, 4.0, 2.0
 PAPER_SCALE_COST = 0.8
-PAPER_IN_MODEL_COST = 5.0  # of a CAD drawing's being at a paper scale, if nothing says so
+PAPER_IN_MODEL_COST = 6.5  # of a CAD drawing's being at a paper scale, if nothing says so
 ODD_SCALE_COST = 2.5  # of a picture's being at no usual scale
 IMPOSSIBLE_COST = 20.0  # at which even a unit that all sibling files share cannot be right
 # In metres:
@@ -52,6 +53,8 @@ SHORTEST_PROBED, THICKEST_PROBED = 1.0, 0.6  # of the walls whose thickness is m
 SAME_SCALE = 0.012
 PRECISE = 0.05  # the spread of a clue that fixes a scale, and does not merely suggest one
 
+PLAN_SIZES = (7, 12, 22, 45)  # metres across
+WALL_LENGTH = "a usual wall is {} long"
 PAPER_SCALES = (10, 20, 25, 50, 100, 200, 250, 500)
 DOOR_QUANTILE = 0.4  # sliding and double doors are wider, so a usual door is low in the order
 ENOUGH_DOORS = 3  # with which the walls need no probing
@@ -142,6 +145,14 @@ def choose_scale(drawing: Drawing, evidence: Evidence) -> Choice:
         # Prints are often fitted to the paper, whatever scale they state.
         message, is_doubtful = f"{message}; no dimension or area confirms it, so set {option}", True
     return Choice(best, rival, is_close, Note("units", message, review=is_doubtful))
+
+
+def scales_by_size(sheet: Sheet) -> list[Scale]:
+    """The scales at which a sheet, in its own units, would be as large as plans are."""
+    if not len(tips := sheet.walls.tips):
+        return []
+    size = np.ptp(np.quantile(as_pairs(tips), [0.01, 0.99], axis=0), axis=0).max()
+    return [_named(metres / size, sheet.drawing, 0) for metres in PLAN_SIZES if size]
 
 
 def source_with_scale(source: Source, drawing: Drawing, scale: Scale, note: Note) -> Source:
@@ -388,7 +399,7 @@ def _wall_clues(sheet: Sheet, door_count: int) -> list[Clue]:
     if not len(walls):
         return []
     length = walls.usual_length
-    clues = [Clue("a usual wall is {} long", length, USUAL_WALL_LENGTH, spread=0.6)]
+    clues = [Clue(WALL_LENGTH, length, USUAL_WALL_LENGTH, spread=0.6)]
     if door_count >= ENOUGH_DOORS:
         return clues
 

@@ -14,6 +14,7 @@ from pf_cad.geometry import as_pairs, as_shapes, unit
 TOUCH = 0.025  # metres; lines that miss each other by less were meant to meet
 PARALLEL = 0.15  # the sine of the angle within which lines are parallel
 GLANCING = 0.1  # the sine of the angle within which a ray runs along a segment
+CROSSING_SAMPLES = 300
 
 Span = tuple[complex, complex]  # the two ends of a straight stretch
 
@@ -111,6 +112,11 @@ class Segments:
     def near(self, points: np.ndarray, distance: float | np.ndarray) -> np.ndarray:
         """Pairs of a point and a segment within that distance of it, as two rows of indices."""
         return self.tree.query(as_shapes(points), "dwithin", distance)
+
+    def crossings(self) -> float:
+        """About how often the segments cross each other, by a sample."""
+        step = max(len(self) // CROSSING_SAMPLES, 1)
+        return len(self.tree.query(self.lines[::step], "crosses")[0]) * step / 2
 
     def loose_tips(self) -> np.ndarray:
         """The tips that touch no other segment."""

@@ -20,6 +20,7 @@ from pf_cad.strokes import Label, Stroke
 BOUNDING_ROLES = ("", "wall", "room")  # of strokes that may bound a room
 LARGEST_COORDINATE = 1e12  # beyond it, float64 no longer holds a thousandth of a unit
 LONGEST_NAMING_LABEL = 80  # characters, with the area and whatever else stands under a name
+LONGEST_STAMP = 200  # characters
 THINNEST_WALL, THICKEST_WALL = 0.07, 1.2  # metres; a narrower line is only a bold one
 
 
@@ -124,7 +125,8 @@ class Sheet:
     @cached_property
     def stamps(self) -> np.ndarray:
         """The square metres that each label states, or 0."""
-        return np.array([stated_area(label.text) or 0 for label in self.drawing.labels], float)
+        texts = (each.text * (len(each.text) < LONGEST_STAMP) for each in self.drawing.labels)
+        return np.array([stated_area(text) or 0 for text in texts], float)
 
     @cached_property
     def stamp_points(self) -> np.ndarray:

@@ -81,7 +81,9 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
     pieces = pieces_with_ids(found.rooms, sheet)
     recorded = _recorded_owners(drawing, pieces)
     symbols, seats = seat_symbols(found.symbols, pieces, recorded, sheet.storeys)
-    pieces = with_seated_openings(pieces, symbols, seats, [room.is_outline for room in found.rooms])
+    pieces = with_seated_openings(
+        pieces, symbols, seats, [room.is_outline or room.is_plain for room in found.rooms]
+    )
     unplaced = np.array([piece.earlier is None for piece in pieces])
     buildings = find_buildings(sheet, found, unplaced, [piece.storey for piece in pieces])
     pieces, group_notes = join_groups(pieces, seats, unplaced, buildings.of_rooms)

@@ -8,9 +8,9 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from pf_cad.geometry import as_pairs, as_point, as_shapes, evenly_spaced
+from pf_cad.geometry import as_complex, as_pairs, as_point, as_shapes, evenly_spaced
 from pf_cad.model import View
-from pf_cad.recognise.rooms.findings import Findings, Room
+from pf_cad.recognise.rooms.findings import Doubted, Findings, Room
 from pf_cad.recognise.segmentation.layers import ANNOTATION
 from pf_cad.recognise.segmentation.raster import VIEW_KINDS
 from pf_cad.recognise.segments import Segments, connected_labels
@@ -21,7 +21,7 @@ from pf_cad.sheet_reading import ViewKind
 # In metres:
 CELL = 0.5  # ink in cells that touch, or have one between them, is of one view
 SMALLEST_VIEW, LEAST_INK = 2.5, 20.0  # its diagonal, and the length of its lines
-TITLE_REACH = 6.0
+TITLE_REACH, LONGEST_VOTE = 6.0, 5.0  # the second is the most that one line counts for
 FRAME_SIDE, LONGEST_LINE = 12.0, 2000.0
 SAME_SIZE = 0.05  # between the boxes round a room and its copy
 
@@ -41,66 +41,91 @@ def find_views(sheet: Sheet, found: Findings) -> Views:
     """The views of a sheet in metres, plans first. A sheet of loose rooms is one plan."""
     shapes = np.array([room.shape for room in found.rooms], object)
     if not found.maps:
-        views = (
-            [_view("plan", shapely.total_bounds(shapes), "", len(shapes))] if len(shapes) else []
+        only = (
+            [replace(_view("plan", shapely.total_bounds(shapes), "", len(shapes)), number=1)]
+            if len(shapes)
+            else []
         )
-        return Views([replace(view, number=1) for view in views], np.zeros(len(shapes), int))
+        return Views(only, np.zeros(len(shapes), int))
     parts = [(m.ink.starts, m.ink.ends, m.ink.strokes, m.roles, m.views) for m in found.maps]
     *ends, roles, kinds = map(np.concatenate, zip(*parts, strict=True))
     lines = Segments(*ends)
     is_note = (roles[:, ANNOTATION] > 0.5) | (sheet.roles[lines.strokes] == "annotation")
     is_drawn = ~is_note & (lines.lengths < LONGEST_LINE)
-    rings = shapely.get_coordinates(
-        shapely.segmentize(shapely.get_exterior_ring(shapes), CELL), return_index=True
-    )
+    rings = shapely.segmentize(shapely.get_exterior_ring(shapes), CELL)
+    points, owners = shapely.get_coordinates(rings, return_index=True)
     labels, of_rooms, boxes = _clusters(
-        lines.where(is_drawn), rings[0] @ [1, 1j], rings[1], len(shapes)
+        lines.where(is_drawn), as_complex(points), owners, len(shapes)
     )
 
-    weights = kinds[is_drawn] * lines.lengths[is_drawn, None].clip(max=5)
+    weights = kinds[is_drawn] * lines.lengths[is_drawn, None].clip(max=LONGEST_VOTE)
     votes = np.stack([np.bincount(labels, column, len(boxes)) for column in weights.T], 1)
-    ink, counts = (
-        np.bincount(labels, lines.lengths[is_drawn], len(boxes)),
-        np.bincount(of_rooms, None, len(boxes)),
-    )
-    is_view = (counts > 0) | (
-        (ink > LEAST_INK) & (np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T) > SMALLEST_VIEW)
-    )
-    swings = as_pairs(np.array([s.spans[0][0] for s in found.doors_with_swings], complex))
-    views = {}
-    for number in np.flatnonzero(is_view).tolist():
-        box, shares = boxes[number], votes[number] / max(votes[number].sum(), 1e-9)
-        title, titled = _title(sheet, box, boxes[is_view])
-        shares[0] += SWING_WORTH * min(((swings >= box[:2]) & (swings <= box[2:])).all(1).sum(), 4)
-        shares[0] += any(found.rooms[n].is_outline for n in np.flatnonzero(of_rooms == number))
-        shares += TITLE_WORTH * (np.array(VIEW_KINDS) == titled)
-        kind = VIEW_KINDS[shares.argmax()] if shares.any() else "table"
-        kind = "detail" if kind == "plan" and not counts[number] and titled != "plan" else kind
-        views[number] = _view(
-            cast(ViewKind, kind), box, title, int(counts[number]) * (kind == "plan")
-        )
+    is_view = np.bincount(labels, lines.lengths[is_drawn], len(boxes)) > LEAST_INK
+    is_view &= np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T) > SMALLEST_VIEW
+    is_view[of_rooms] = True
+    views = _classified(sheet, found, np.flatnonzero(is_view), boxes, votes, of_rooms)
+
     lone = [n for n, view in views.items() if view.kind == "plan" and view.rooms == 1]
-    if len(lone) > 1 and len(lone) > len(shapes) / 2:
-        box = shapely.total_bounds(shapely.box(*boxes[lone].T))
-        views = {n: view for n, view in views.items() if n not in lone[1:]} | {
-            lone[0]: _view("plan", box, "", len(lone))
-        }
+    if len(lone) > max(1, len(shapes) / 2):
+        views = {n: view for n, view in views.items() if n not in lone}
+        views[lone[0]] = _view(
+            "plan", shapely.total_bounds(shapely.box(*boxes[lone].T)), "", len(lone)
+        )
         of_rooms[np.isin(of_rooms, lone)] = lone[0]
-    extras = _tables_and_frames(
-        sheet, lines.where(is_note & (lines.lengths < LONGEST_LINE)), boxes[is_view]
-    )
-    views |= dict(enumerate(extras, len(boxes)))
-    order = sorted(
-        views,
-        key=lambda n: (
-            views[n].kind != "plan",
-            -round(views[n].corners[1][1] / 10),
-            views[n].corners[0][0],
-        ),
-    )
+    notes = lines.where(is_note & (lines.lengths < LONGEST_LINE))
+    views |= dict(enumerate(_tables_and_frames(sheet, notes, boxes[is_view]), len(boxes)))
+
+    def place(key: int) -> tuple[bool, int, float]:
+        (left, _), (_, top) = views[key].corners
+        return views[key].kind != "plan", -round(top / 10), left
+
+    order = sorted(views, key=place)
     of_rooms = np.array([order.index(number) for number in of_rooms.tolist()], int)
     numbered = [replace(views[key], number=number) for number, key in enumerate(order, 1)]
     return Views(_with_repeats(numbered, of_rooms, found.rooms), of_rooms)
+
+
+def _classified(
+    sheet: Sheet,
+    found: Findings,
+    chosen: np.ndarray,
+    boxes: np.ndarray,
+    votes: np.ndarray,
+    of_rooms: np.ndarray,
+) -> dict[int, View]:
+    """A view for each chosen cluster, by its lines' votes on VIEW_KINDS, its title and its doors."""
+    swings = as_pairs(np.array([s.spans[0][0] for s in found.doors_with_swings], complex))
+    shares, titles = votes / votes.sum(1, keepdims=True).clip(1e-9), {}
+    counts = np.bincount(of_rooms, None, len(boxes))
+    shares[of_rooms[[room.is_outline or room.is_plain for room in found.rooms]], 0] += 1
+    for number in chosen.tolist():
+        box = boxes[number]
+        titles[number] = _title(sheet, box, boxes[chosen])
+        shares[number, 0] += SWING_WORTH * min(
+            ((swings >= box[:2]) & (swings <= box[2:])).all(1).sum(), 4
+        )
+        shares[number] += TITLE_WORTH * (np.array(VIEW_KINDS) == titles[number][1])
+    kinds = np.where(shares.any(1), np.array(VIEW_KINDS)[shares.argmax(1)], "table")
+    if (
+        len(chosen) == 1
+        and counts.any()
+        and kinds[chosen[0]] != "plan"
+        and not titles[chosen[0]][1]
+    ):
+        # A drawing that someone wants arranged, and that shows only one thing, is likely a plan.
+        kinds[chosen[0]] = "plan"
+        found.doubted.append(Doubted("room", complex(*boxes[chosen[0]].reshape(2, 2).mean(0)), 0.9))
+    views = {}
+    for number, (title, titled) in titles.items():
+        kind = (
+            "detail"
+            if kinds[number] == "plan" != titled and not counts[number]
+            else str(kinds[number])
+        )
+        views[number] = _view(
+            cast(ViewKind, kind), boxes[number], title, int(counts[number]) * (kind == "plan")
+        )
+    return views
 
 
 def _view(kind: ViewKind, box: np.ndarray, title: str = "", rooms: int = 0) -> View:

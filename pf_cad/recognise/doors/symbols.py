@@ -72,8 +72,8 @@ class Symbol:
 
     @property
     def entity(self) -> str:
-        """Its first entity."""
-        return self.entities[0]
+        """Its first entity, or "" if a reader gave it as an opening."""
+        return self.entities[0] if self.entities else ""
 
 
 def find_symbols(sheet: Sheet, swings: Sequence[Swing]) -> list[Symbol]:

@@ -24,11 +24,11 @@ LONGEST_LINK = 5.0
 TICK = 0.035  # across a loose end, so that it meets a line that it runs beside
 # The cost of a metre of outline along each kind of line:
 WALL_COST, DOUBTED_WALL_COST, WINDOW_COST = 0.005, 0.09, 0.07
+CLEAR_WALL_COST = WALL_COST + 0.3 * DOUBTED_WALL_COST
 CONTINUATION_COST, LINK_COST, OTHER_LINE_COST = 0.08, 0.12, 0.13
 
 LIKELY_FABRIC = 0.3
 SMOOTH = 0.5  # radians; an end that goes on into another line at less is no end
-TANGLE_SAMPLES = 300  # segments whose crossings are counted
 
 
 class Boundaries(NamedTuple):
@@ -50,7 +50,9 @@ def find_boundaries(maps: Maps, spans: Segments) -> Boundaries:
     in_the_open, on_an_edge = _surroundings(lines.where(asked), maps)
     chosen = asked[is_fabric[asked] & in_the_open]
     fabric = lines.where(chosen)
-    _refuse_a_tangle(fabric)
+    if fabric.crossings() > MOST_CROSSINGS:
+        cause = f"its lines cross each other over {MOST_CROSSINGS} times"
+        raise InputError(f"{cause}; put only the walls on a layer named WALLS")
     costs = WALL_COST + np.minimum(DOUBTED_WALL_COST * (1 - wall[chosen]), WINDOW_COST)
 
     others = lines.where(asked[~is_fabric[asked] & on_an_edge]) + spans
@@ -171,11 +173,3 @@ def _links(fabric: Segments, known: Segments, maps: Maps) -> Segments:
     links = links.where(~known.runs_along(links.starts, links.ends, 0.08, parallel=0.35))
     overrun = 1e-6 * unit(links.ends - links.starts)
     return Segments.between(links.starts - overrun, links.ends + overrun)
-
-
-def _refuse_a_tangle(walls: Segments) -> None:
-    """Raise InputError if, by a sample, the lines cross too often to be polygonised."""
-    step = max(len(walls) // TANGLE_SAMPLES, 1)
-    if len(walls.tree.query(walls.lines[::step], "crosses")[0]) * step / 2 > MOST_CROSSINGS:
-        cause = f"its lines cross each other over {MOST_CROSSINGS} times"
-        raise InputError(f"{cause}; put the walls on a layer named WALLS")

@@ -13,7 +13,13 @@ from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 from scipy.special import logit
 
 from pf_cad.geometry import as_complex, as_pairs, as_shapes
-from pf_cad.recognise.rooms.boundaries import Boundaries, dividing, mean_by, sampled
+from pf_cad.recognise.rooms.boundaries import (
+    CLEAR_WALL_COST,
+    Boundaries,
+    dividing,
+    mean_by,
+    sampled,
+)
 from pf_cad.recognise.segmentation.maps import Maps, floor_of, solid_of
 from pf_cad.recognise.segmentation.raster import REGIONS
 from pf_cad.recognise.segments import Segments, connected_labels
@@ -80,6 +86,8 @@ def find_spaces(maps: Maps, boundaries: Boundaries, doors: Segments) -> Spaces:
     divides = mean_by(edge, dividing(maps, points, between.directions[edge]), len(between))
     is_shut = doors.runs_along(between.starts, between.ends, DOOR_REACH)
     divides = np.where(is_shut & (between.strokes < 0), np.maximum(divides, 0.9), divides)
+    is_wall = (between.strokes >= 0) & (complex_.costs[shared] < CLEAR_WALL_COST)
+    divides = np.where(is_wall, np.maximum(divides, 0.75), divides)
     labels = _merged(left[shared], right[shared], between, divides, areas, perimeters)
 
     labels = np.where(is_open & ~np.isin(labels, labels[left[right < 0]]), labels, -1)

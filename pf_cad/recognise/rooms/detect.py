@@ -12,14 +12,16 @@ from pf_cad.model import Note
 from pf_cad.recognise.doors.seats import find_seats
 from pf_cad.recognise.doors.symbols import Symbol
 from pf_cad.recognise.lettering import agrees
-from pf_cad.recognise.rooms.findings import Doubt, Findings
-from pf_cad.recognise.rooms.lines import rooms_between_lines
+from pf_cad.recognise.rooms.findings import Doubt, Findings, Room
+from pf_cad.recognise.rooms.lines import rooms_between_lines, with_silhouette
 from pf_cad.recognise.rooms.openings import is_borne_out
 from pf_cad.recognise.rooms.outlines import Outline, classify_outlines, find_outlines, overlapping
-from pf_cad.recognise.rooms.reconcile import with_outlines
+from pf_cad.recognise.rooms.plain import plain_rooms
+from pf_cad.recognise.rooms.reconcile import with_outlines, with_plain
 from pf_cad.recognise.rooms.strays import drop_strays
 from pf_cad.recognise.segmentation.layers import segment_sheet
-from pf_cad.recognise.sheet import BOUNDING_ROLES, Sheet
+from pf_cad.recognise.segments import TOUCH
+from pf_cad.recognise.sheet import BOUNDING_ROLES, THICKEST_WALL, Sheet
 
 SHORTEST_WALL = 0.1  # metres
 SAME_ROOM = 0.7  # the share of the larger that two drawings of one room have in common
@@ -89,17 +91,29 @@ def _find_in_part(
     shapes = np.array([outline.shape for outline in chosen], object)
     if overlapping(shapes).any():  # they would cut each other up
         shown[[outline.stroke for outline in chosen]] = False
-    if _has_other_lines(sheet, shown, chosen, outlines, symbols):
+    rest = shown.copy()
+    rest[[each.stroke for each in outlines if each.on_room_layer and chosen]] = False
+    chosen, plain = _outlines_or_plain(chosen, plain_rooms(sheet, rest, symbols))
+    shapes = np.array([each.shape for each in chosen], object)
+    if _has_other_lines(sheet, shown, chosen, outlines, symbols, plain):
         maps = segment_sheet(
             sheet, shown, [n for s in symbols if s.is_hinged_door for n in s.leaves]
         )
+        shapes = np.r_[shapes, [room.shape for room in plain]]
         symbols = [symbol for symbol in symbols if is_borne_out(symbol, sheet, maps, shapes)]
-        between = rooms_between_lines(sheet, maps, symbols, found, try_all=not chosen)
-        rooms = with_outlines(sheet, maps, chosen, between)
+        between = rooms_between_lines(sheet, maps, symbols, found, try_all=not len(shapes))
+        if not between and not len(shapes):
+            between = rooms_between_lines(
+                sheet, with_silhouette(maps), symbols, found, try_all=True
+            )
+        rooms = with_outlines(sheet, maps, chosen, with_plain(between, plain))
         found.maps.append(maps)
     else:
-        rooms = [outline.as_room(sheet) for outline in chosen]
+        rooms = [outline.as_room(sheet) for outline in chosen] + plain
     found.rooms += rooms
+    for room in (room for room in rooms if room.is_plain):
+        found.wall_strokes.update(room.strokes)
+        found.structure += [shapely.LineString([each.start, each.end]) for each in room.openings]
     found.symbols += (
         [symbol for symbol in symbols if symbol not in found.symbols] if sheet.storeys else symbols
     )
@@ -117,27 +131,50 @@ def _find_in_part(
             found.unread[outline.stroke] = Doubt("not-a-room", reason)
 
 
+def _outlines_or_plain(
+    outlines: list[Outline], plain: list[Room]
+) -> tuple[list[Outline], list[Room]]:
+    """The outlines, less those that go round plain rooms; and the plain rooms clear of the rest."""
+    tree = shapely.STRtree([room.shape.point_on_surface() for room in plain])
+    counts = [len(tree.query(each.shape, "contains")) for each in outlines]
+    bounding = {stroke for room in plain for stroke in room.strokes}
+    kept = [
+        each
+        for each, count in zip(outlines, counts, strict=True)
+        if count < 2 or each.stroke not in bounding
+    ]
+    shapes = shapely.STRtree([each.shape for each in kept])
+    return kept, [room for room in plain if not len(shapes.query(room.shape, "dwithin", TOUCH))]
+
+
 def _has_other_lines(
     sheet: Sheet,
     shown: np.ndarray,
     chosen: list[Outline],
     outlines: list[Outline],
     symbols: list[Symbol],
+    plain: list[Room],
 ) -> bool:
-    """Whether anything but these outlines and symbols could be a wall or a door."""
+    """Whether anything but these outlines, symbols and plain rooms could be a wall or a door."""
     rest = shown & np.isin(sheet.roles, BOUNDING_ROLES)
     rest[[stroke for symbol in symbols for stroke in symbol.strokes]] = False
     rest[
         [each.stroke for each in (*chosen, *(o for o in outlines if o.on_room_layer and chosen))]
     ] = False
+    rest[[stroke for room in plain for stroke in room.strokes]] = False
     lines = sheet.segments_of(rest)
     lines = lines.where(lines.lengths > SHORTEST_WALL)
     on_layer = [outline.shape for outline in chosen if outline.on_room_layer]
+    on_layer += [room.shape for room in plain]
+    # A short line that runs off from a room is the jamb of a reveal.
+    touching = lines.tree.query(shapely.boundary(np.array(on_layer, object)), "dwithin", TOUCH)[1]
+    lines = lines.where(~np.isin(np.arange(len(lines)), touching) | (lines.lengths > THICKEST_WALL))
     cores = shapely.buffer(np.array(on_layer, object), -SAME_DISTANCE, quad_segs=1)
     is_inside = np.isin(
         np.arange(len(lines)), shapely.STRtree(as_shapes(lines.middles)).query(cores, "contains")[1]
     )
-    is_blank = not chosen and (shown & ~rest).any() and not symbols  # its layers' names may mislead
+    # With no room and no door to show for them, the layers' names may have misled.
+    is_blank = not (chosen or plain or symbols) and (shown & ~rest).any()
     return bool(is_blank or (~is_inside | (sheet.roles[lines.strokes] == "wall")).any())
 
 

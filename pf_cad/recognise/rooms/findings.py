@@ -53,7 +53,8 @@ class Room:
     chance: float = 1.0  # that it is a room
     raggedness: float = 0.0  # metres of its outline that follow neither a wall nor an opening
     is_stamped: bool = False  # whether it is an outline on a layer that area stamps vouch for
-    is_vouched_for: bool = False  # by its layer, its area stamp or an earlier output
+    is_vouched_for: bool = False  # by its layer, stamp or drawn door, or by an earlier output
+    is_plain: bool = False  # whether it is part of a figure of single lines that leaves no doubt
 
 
 @dataclass

@@ -9,7 +9,7 @@ import shapely
 from pf_cad.geometry import as_complex, as_pairs, as_point, as_shapes, unit
 from pf_cad.model import Opening, OpeningKind
 from pf_cad.recognise.doors.symbols import Symbol, spans_of
-from pf_cad.recognise.rooms.boundaries import sampled
+from pf_cad.recognise.rooms.boundaries import mean_by, sampled
 from pf_cad.recognise.rooms.findings import Gap
 from pf_cad.recognise.segmentation.maps import Maps
 from pf_cad.recognise.segmentation.raster import LINE_ROLES, REGIONS
@@ -21,12 +21,16 @@ from pf_cad.recognise.vocabulary import OPENING_ROLES
 STEP = 0.05
 INTO_WALL = 0.04  # from a room's face, to where the network is asked
 NARROWEST_DOOR, NARROWEST_WINDOW = 0.42, 0.3
+WIDEST_GAP = 3.5  # that is taken for one opening
+SYMBOL_REACH = 0.45
 SHORTEST_GUESS = 0.35  # of a stretch with no line; a shorter one is a slip of the pen
 JAMB_REACH, JAMB_OFFSET = 0.17, 0.06  # along the wall and across it, to a line's end
 
 CORNER = 0.5  # radians; an opening goes round no sharper bend
 # How likely an opening must be, where the wall's face is drawn and where it is not.
-THROUGH_A_LINE, IN_A_GAP = 0.55, 0.3
+THROUGH_A_LINE, IN_A_GAP = 0.55, 0.22
+FAINT_SYMBOL = 0.25  # the chance that a line is a door's or a window's
+SYMBOL_ROLES = [LINE_ROLES.index("door"), LINE_ROLES.index("window")]
 DOOR_BIAS = 0.8  # training weighs doors more than windows
 WALL, DOOR, WINDOW = map(REGIONS.index, ("wall", "door", "window"))
 
@@ -96,17 +100,17 @@ def openings_round(
     is_bare = np.zeros(len(points), bool)
     if drawn is not None:
         is_bare = ~np.isin(np.arange(len(points)), drawn.near(points, 0.01)[0])
-    openness = chances[:, DOOR] + chances[:, WINDOW]
-    is_open = openness > np.where(is_bare, IN_A_GAP, THROUGH_A_LINE) * (
-        openness + chances[:, WALL]
-    ).clip(0.5)
-    is_door = np.convolve(DOOR_BIAS * chances[:, DOOR] - chances[:, WINDOW], np.ones(7))[3:-3] > 0
-    states = np.select([is_open & is_door, is_open, is_bare], [DOOR, WINDOW, WALL], 0)
-    breaks = (
-        (np.diff(states) != 0)
-        | (np.diff(ring) != 0)
-        | (abs(np.angle(along[1:] / along[:-1])) > CORNER)
+    # Where a wall's face is drawn, an opening needs a symbol of some kind.
+    asked = np.flatnonzero(~is_bare & (chances[:, DOOR:].sum(1) > IN_A_GAP))
+    marks = Segments.between(maps.ink.starts, maps.ink.ends).where(
+        maps.roles[:, SYMBOL_ROLES].sum(1) > FAINT_SYMBOL
     )
+    is_walled = np.isin(np.arange(len(asked)), walls.near(points[asked], JAMB_OFFSET)[0])
+    is_marked = np.isin(np.arange(len(asked)), marks.near(points[asked], SYMBOL_REACH)[0])
+    chances[asked[is_walled & ~is_marked], DOOR:] = 0
+    turns = (np.diff(ring) != 0) | (abs(np.angle(along[1:] / along[:-1])) > CORNER)
+    states = _states(chances, is_bare, turns)
+    breaks = (np.diff(states) != 0) | turns
     firsts, lasts = np.flatnonzero(np.r_[True, breaks]), np.flatnonzero(np.r_[breaks, True])
     ragged = np.bincount(owners[ring], (states == WALL) * STEP, len(shapes))
     wanted = (states[firsts] > 0) & (abs(points[lasts] - points[firsts]) > NARROWEST_WINDOW / 2)
@@ -127,6 +131,23 @@ def openings_round(
     return [
         Round(tuple(o), tuple(gaps), r) for (o, gaps), r in zip(found, ragged.tolist(), strict=True)
     ]
+
+
+def _states(chances: np.ndarray, is_bare: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """What lies at each point along outlines: DOOR, WINDOW, a guessed WALL, or 0 for a drawn one.
+
+    A straight stretch with no line is judged as a whole, since it runs from jamb to jamb.
+    """
+    stretch = np.cumsum(np.r_[0, turns | np.diff(is_bare)])
+    is_one_gap = is_bare & (np.bincount(stretch)[stretch] * STEP < WIDEST_GAP)
+    means = np.stack([mean_by(stretch, each, stretch[-1] + 1) for each in chances.T], 1)
+    chances = np.where(is_one_gap[:, None], means[stretch], chances)
+    openness = chances[:, DOOR] + chances[:, WINDOW]
+    solid = (openness + chances[:, WALL]).clip(0.5)
+    is_open = openness > np.where(is_bare, IN_A_GAP, THROUGH_A_LINE) * solid
+    leaning = DOOR_BIAS * chances[:, DOOR] - chances[:, WINDOW]
+    is_door = np.where(is_one_gap, leaning, np.convolve(leaning, np.ones(7))[3:-3]) > 0
+    return np.select([is_open & is_door, is_open, is_bare], [DOOR, WINDOW, WALL], 0)
 
 
 def _at_jambs(

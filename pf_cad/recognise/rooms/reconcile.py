@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex
-from pf_cad.recognise.polygonise import contains_any
+from pf_cad.geometry import as_complex, as_shapes
+from pf_cad.recognise.polygonise import contains_any, without_holes
 from pf_cad.recognise.rooms.findings import Room
+from pf_cad.recognise.rooms.lines import SMALLEST_ROOM
 from pf_cad.recognise.rooms.openings import openings_round
 from pf_cad.recognise.rooms.outlines import Outline
+from pf_cad.recognise.segmentation.layers import WALL
 from pf_cad.recognise.segmentation.maps import Maps, floor_of
 from pf_cad.recognise.segments import TOUCH, Segments
 from pf_cad.recognise.sheet import Sheet
@@ -20,7 +22,29 @@ MATCH = 0.7  # of the larger, that an outline and a space have in common if they
 COVERED = 0.3  # of a space, past which outlines account for it
 ONE_OF_SEVERAL, FILLED = 0.06, 0.6  # of an outline, that each room in it and all of them cover
 MOSTLY_OUTLINED = 0.6  # of a plan, past which its author has said what its rooms are
+FURNITURE = 0.3  # of a space, that a table or a counter covers at most
+LARGEST_FURNITURE = 8.0  # square metres
 WALL_REACH = 0.7  # metres between neighbouring rooms
+
+
+def with_plain(spaces: list[Room], plain: list[Room]) -> list[Room]:
+    """The plain rooms that are not furniture in a larger space, and the spaces that they leave."""
+    shapes, between = (np.array([each.shape for each in own], object) for own in (plain, spaces))
+    room, space = shapely.STRtree(without_holes(between)).query(shapes, "intersects")
+    areas, space_areas = shapely.area(shapes[room]), shapely.area(between[space])
+    has_door = np.array([bool(each.openings) for each in spaces], bool)
+    is_held = (
+        shapely.contains_properly(without_holes(between[space]), shapes[room]) & has_door[space]
+    )
+    is_furniture = np.isin(
+        np.arange(len(plain)),
+        room[is_held & (areas < FURNITURE * space_areas) & (areas < LARGEST_FURNITURE)],
+    )
+    is_furniture &= ~np.array([each.is_vouched_for for each in plain], bool)
+    common = shapely.area(shapely.intersection(shapes[room], between[space], grid_size=1e-6))
+    is_taken = ~is_furniture[room] & (common > COVERED * np.minimum(areas, space_areas))
+    rooms = [each for each, is_dropped in zip(plain, is_furniture, strict=True) if not is_dropped]
+    return rooms + [each for number, each in enumerate(spaces) if number not in space[is_taken]]
 
 
 def with_outlines(
@@ -62,7 +86,11 @@ def with_outlines(
     is_alone &= total(is_lived_in[space] & (common > MATCH * space_areas[space])) == 0
     middles = as_complex(shapely.get_coordinates(shapely.point_on_surface(shapes)))
     is_named = contains_any(shapes, np.r_[sheet.name_points, sheet.stamp_points])
-    is_plausible = is_named | (floor_of(maps.at(middles)) > 0.15) | (not spaces)
+    # Among the walls of a plan, an outline that is no space of its own is a sill or a pier.
+    in_a_plan = shapely.STRtree(between[is_lived_in]).query(shapes, "dwithin", WALL_REACH)[0]
+    is_small = np.isin(np.arange(len(shapes)), in_a_plan) & (areas < LARGEST_FURNITURE)
+    is_plausible = is_named | ((floor_of(maps.at(middles)) > 0.15) & ~is_small) | (not spaces)
+    goes_round |= _hold_walls(shapes, sheet, maps)
 
     layers = [sheet.drawing.strokes[each.stroke].layer for each in outlines]
     support = defaultdict(list)
@@ -81,7 +109,9 @@ def with_outlines(
         elif each.on_room_layer and (
             not sheet.vocabulary.is_only_a_use(layer) or np.mean(support[layer]) >= 0.5
         ):
-            is_kept[number] = not goes_round[number]
+            is_kept[number] = not goes_round[number] and (
+                areas[number] > SMALLEST_ROOM or not spaces
+            )
 
     rooms = {number: outlines[number].as_room(sheet) for number in np.flatnonzero(is_kept).tolist()}
     for number, other in zip(outline[is_same].tolist(), space[is_same].tolist(), strict=True):
@@ -90,12 +120,7 @@ def with_outlines(
                 rooms[number],
                 shape=shapely.Polygon(shapes[number].exterior, between[other].interiors),
             )
-    seen = openings_round(
-        shapes[is_kept], maps, Segments(maps.ink.starts, maps.ink.ends, maps.ink.strokes), None
-    )
-    outlined = [
-        replace(room, openings=own.openings) for room, own in zip(rooms.values(), seen, strict=True)
-    ]
+    outlined = _with_doorways(list(rooms.values()), maps)
 
     is_left = np.bincount(space, common * is_kept[outline], len(spaces)) < COVERED * space_areas
     is_left[space[is_kept[outline] & (common > MATCH * areas[outline])]] = False
@@ -113,3 +138,32 @@ def with_outlines(
             between, np.r_[sheet.name_points, sheet.stamp_points]
         )
     return outlined + [each for each, left in zip(spaces, is_left, strict=True) if left]
+
+
+def _hold_walls(shapes: np.ndarray, sheet: Sheet, maps: Maps) -> np.ndarray:
+    """Whether each outline has several rooms' names in it, and walls as long as itself."""
+    walls = Segments.between(maps.ink.starts, maps.ink.ends).where(maps.roles[:, WALL] > 0.5)
+    cores = shapely.buffer(shapes, -WALL_REACH, quad_segs=1)
+    core, wall = shapely.STRtree(as_shapes(walls.middles)).query(cores, "contains")
+    names = np.bincount(
+        shapely.STRtree(sheet.name_points).query(shapes, "contains")[0], None, len(shapes)
+    )
+    return (names > 2) & (
+        np.bincount(core, walls.lengths[wall], len(shapes)) > shapely.length(shapes)
+    )
+
+
+def _with_doorways(rooms: list[Room], maps: Maps) -> list[Room]:
+    """The outlined rooms, with the doorways that the network sees in any walls drawn round them."""
+    ink, shapes = maps.ink, np.array([room.shape for room in rooms], object)
+    is_wall = (maps.roles[:, WALL] > 0.5) & ~np.isin(
+        ink.strokes, [room.strokes[0] for room in rooms]
+    )
+    walls = Segments(ink.starts, ink.ends, ink.strokes).where(is_wall)
+    room, wall = walls.tree.query(shapely.boundary(shapes), "dwithin", WALL_REACH)
+    is_walled = np.bincount(room, walls.lengths[wall], len(rooms)) > shapely.length(shapes) / 2
+    seen = openings_round(shapes, maps, walls, None)
+    return [
+        replace(each, openings=own.openings) if has_walls else each
+        for each, own, has_walls in zip(rooms, seen, is_walled, strict=True)
+    ]

@@ -26,7 +26,7 @@ EXPLAINED = 0.35  # of a sheet's long lines, that rooms with no sign of being ro
 def drop_strays(sheet: Sheet, found: Findings) -> None:
     """Take out of `found` the clusters of rooms that show too little sign of being rooms.
 
-    How much is asked depends on the sheet's best plan: if that has door swings, so have the others.
+    How much is asked depends on the sheet's best plan: if that has drawn doors or names, so have the others.
     """
     rooms = found.rooms
     if not found.maps or not rooms:
@@ -43,7 +43,6 @@ def drop_strays(sheet: Sheet, found: Findings) -> None:
         near = shapely.STRtree(lines).query(shapes, "dwithin", DOOR_REACH)[0]
         return np.isin(np.arange(len(rooms)), near)
 
-    has_swing = has_any(spans_of(found.doors_with_swings).lines)
     is_drawn = has_any(spans_of(each for each in found.symbols if each.is_door).lines)
     is_drawn |= contains_any(shapes, sheet.name_points)
     has_door = is_drawn | [any(o.kind == "door" for o in room.openings) for room in rooms]
@@ -51,7 +50,7 @@ def drop_strays(sheet: Sheet, found: Findings) -> None:
     is_tidy = total([room.raggedness for room in rooms]) < RAGGED * total(shapely.length(shapes))
     is_kept = (lived_in >= LIVED_IN * sizes) & ((drawn > 0) | is_tidy)
     is_plan = is_kept & (lived_in >= FEWEST_IN_A_PLAN)
-    if (total(has_swing)[is_plan] >= FEWEST_IN_A_PLAN).any():
+    if (drawn[is_plan] >= FEWEST_IN_A_PLAN).any():
         is_kept &= (drawn > 0) | (is_plan & (lived_in >= WELL_LIVED_IN * sizes))
     elif is_plan.any():
         is_kept &= (drawn > 0) | (total(shapely.area(shapes)) > 4)

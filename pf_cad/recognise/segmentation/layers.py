@@ -22,6 +22,7 @@ CONTRADICTED = 0.25  # below which the role that its name gives it is dropped
 MOST_OF_THE_WALLS = 0.15  # of all the wall on a sheet; a pen that has more is never clutter
 # As a share of all ink:
 WORTH_ANOTHER_LOOK = 0.04  # whose hints must have changed
+LONGEST_LEAF = 1.6  # metres
 POOLED_SHARE = 0.35  # of a line's chances, that come from its pen
 
 
@@ -44,15 +45,20 @@ def segment_sheet(sheet: Sheet, chosen: np.ndarray, swinging: Collection[int]) -
 
     lengths = abs(ink.ends - ink.starts)
     is_swing = np.isin(ink.strokes, list(swinging))
-    maps = segment(replace(ink, hints=np.where(is_swing, DOOR, named[pens])), is_final=False)
+    # Where doors have swings, a long line on their layer may as well be a partition.
+    is_long = (lengths > LONGEST_LEAF) & is_swing.any() & ~is_stated[pens]
+
+    def hinted_by(roles: np.ndarray) -> Ink:
+        own = np.where(is_long & (roles[pens] == DOOR), NO_HINT, roles[pens])
+        return replace(ink, hints=np.where(is_swing & (own < ROOM), DOOR, own))
+
+    maps = segment(hinted_by(named), is_final=False)
     hints = np.where(
         is_stated, named, _hints(named, *pooled(maps.roles, pens, lengths, len(named)))
     )
     has_changed = lengths[(hints != named)[pens]].sum() > WORTH_ANOTHER_LOOK * lengths.sum()
     if has_changed or maps.is_small:
-        maps = segment(
-            replace(ink, hints=np.where(is_swing & (hints[pens] < ROOM), DOOR, hints[pens]))
-        )
+        maps = segment(hinted_by(hints))
 
     by_stroke, _ = pooled(maps.roles, ink.strokes, lengths, len(strokes))
     by_pen, _ = pooled(maps.roles, pens, lengths, len(named))

@@ -210,10 +210,11 @@ def test_a_room_that_lines_leave_open_is_named_by_its_loose_ends(read):
     assert note.review and "Kitchen" in note.message and "(60.00, 0.00)" in note.message
 
 
-def test_a_tangle_of_lines_is_refused(read):
+def test_a_tangle_of_lines_is_refused(read, tmp_path):
     document = drawing([without_doors(STUDY)], layers={"ROOMS": "0"})
     rng = np.random.default_rng(0)
     for start, end in rng.uniform(0, 10, (6000, 2, 2)):
         document.modelspace().add_line(start, end)
+    (tmp_path / "office.toml").write_text('version = 1\n[layers]\nwall = ["0"]')
     with pytest.raises(pf_cad.InputError, match="cross each other"):
-        read(document, units="m")
+        read(document, units="m", profile=tmp_path / "office.toml")

@@ -23,8 +23,7 @@ from pf_cad.recognise.vocabulary import Vocabulary
 from pf_cad_training.data.sheets import UNJUDGED, DrawnSheet
 from pf_cad_training.data.sheets.canvas import LAYERS, ROLES
 
-SIDE = 112  # pixels
-POINTS = 300  # on the lines of a crop, whose roles are asked
+PIXELS_A_POINT = 40  # on the lines of a crop, whose role is asked
 SUPERSAMPLING = 3
 UNHINTED_SHARE = 0.35  # of the crops, in which everything might as well be on one layer
 TRUE_ROLES = np.array([LINE_ROLES.index(ROLES[layer]) for layer in LAYERS])
@@ -73,16 +72,16 @@ class Crop(NamedTuple):
     """The network's inputs, and then its targets."""
 
     image: np.ndarray
-    corners: np.ndarray  # (4, POINTS)
+    corners: np.ndarray  # (4, points)
     shares: np.ndarray
     features: np.ndarray
-    regions: np.ndarray  # (SIDE, SIDE)
-    roles: np.ndarray  # (POINTS,)
+    regions: np.ndarray  # (side, side)
+    roles: np.ndarray  # (points,)
     views: np.ndarray
 
 
-def crop_of(example: Example, rng: np.random.Generator) -> Crop:
-    """A random crop: shifted, scaled, perhaps turned, and with some layers switched off."""
+def crop_of(example: Example, side: int, rng: np.random.Generator) -> Crop:
+    """A random crop of so many pixels: shifted, scaled, perhaps turned, and with some layers switched off."""
     shown = IS_FABRIC | (rng.random(len(LAYERS)) > rng.choice([0, 0.2, 0.6]))
     kept = shown[example.layers] | (example.views > 0)
     ink, layers, views = example.ink.where(kept), example.layers[kept], example.views[kept]
@@ -94,7 +93,7 @@ def crop_of(example: Example, rng: np.random.Generator) -> Crop:
     angle = rng.choice(
         [0, rng.normal(0, 0.03), np.pi / 2, rng.uniform(0, 7)], p=[0.72, 0.08, 0.05, 0.15]
     )
-    turn, size = np.exp(complex(rng.normal(0, 0.13), angle)), complex(SIDE, SIDE) * PIXEL
+    turn, size = np.exp(complex(rng.normal(0, 0.13), angle)), complex(side, side) * PIXEL
     origin = centre + complex(*rng.normal(0, 1.0, 2)) - size / 2 / turn
     ink = ink.moved(origin, turn)
     near = np.flatnonzero(
@@ -104,14 +103,16 @@ def crop_of(example: Example, rng: np.random.Generator) -> Crop:
 
     segment, points, lengths = samples_of(ink, size, 0.3)
     if not len(segment):
-        return crop_of(example, rng)
-    picked = rng.choice(len(segment), POINTS, p=lengths**0.7 / (lengths**0.7).sum())
+        return crop_of(example, side, rng)
+    picked = rng.choice(
+        len(segment), side**2 // PIXELS_A_POINT, p=lengths**0.7 / (lengths**0.7).sum()
+    )
     segment = segment[picked]
     return Crop(
-        rasterise(ink, (SIDE, SIDE)),
-        *bilinear(points[picked] / (2 * PIXEL), (SIDE // 2, SIDE // 2)),
+        rasterise(ink, (side, side)),
+        *bilinear(points[picked] / (2 * PIXEL), (side // 2, side // 2)),
         ink.where(segment).features(),
-        _painted(example.regions, origin, turn),
+        _painted(example.regions, origin, turn, side),
         TRUE_ROLES[layers[segment]],
         views[segment],
     )
@@ -129,9 +130,11 @@ def _hints(rng: np.random.Generator) -> np.ndarray:
     return np.where(is_wrong, rng.integers(len(LINE_ROLES), size=len(LAYERS)), hints)
 
 
-def _painted(regions: list[tuple[np.ndarray, str]], origin: complex, turn: complex) -> np.ndarray:
+def _painted(
+    regions: list[tuple[np.ndarray, str]], origin: complex, turn: complex, side: int
+) -> np.ndarray:
     """The true region at the middle of each pixel."""
-    image = Image.new("L", (SIDE * SUPERSAMPLING,) * 2)
+    image = Image.new("L", (side * SUPERSAMPLING,) * 2)
     draw, factor = ImageDraw.Draw(image), turn * SUPERSAMPLING / PIXEL
     for ring, region in regions:
         draw.polygon(

@@ -17,10 +17,11 @@ from pf_cad_training.data.plans import balanced_chances
 from pf_cad_training.data.sheets import generate_sheet
 from pf_cad_training.engine.optimisers import muon_and_adamw, warmup_stable_decay
 from pf_cad_training.engine.trainer import WEIGHTS, Record, Run, Task, train
-from pf_cad_training.tasks.reading.crops import SIDE, Crop, Example, crop_of
+from pf_cad_training.tasks.reading.crops import Crop, Example, crop_of
 from pf_cad_training.tasks.reading.network import Segmenter
 
-BATCH = 10
+# Crops by turns: their side in pixels, and how many. Large ones show what lies beyond a hall.
+BATCHES = (96, 12), (144, 6), (208, 3)
 RATE = 1.5e-3
 # Drawing a sheet costs more than a crop of it does, so each is used for a while.
 STEPS_A_SHEET, SHEETS_IN_USE = 3, 150
@@ -43,12 +44,15 @@ def train_segmenter(plans: Sequence[Plan], steps: int, run: Run) -> int:
     def batches(numbers: range) -> Iterator[Batch]:
         for step in numbers:
             rng, newest = np.random.default_rng([seed, step]), step // STEPS_A_SHEET
-            sheets = rng.integers(max(newest - SHEETS_IN_USE, 0), newest + 1, BATCH)
-            yield _stacked([crop_of(example(f"{seed}/{n}"), rng) for n in sheets])
+            side, count = BATCHES[step % len(BATCHES)]
+            sheets = rng.integers(max(newest - SHEETS_IN_USE, 0), newest + 1, count)
+            yield _stacked([crop_of(example(f"{seed}/{n}"), side, rng) for n in sheets])
 
     def validate(network: Segmenter) -> Record:
         rng = np.random.default_rng(0)
-        crops = [crop_of(example(f"held out/{n}"), rng) for n in range(VALIDATION_SHEETS)]
+        crops = [
+            crop_of(example(f"held out/{n}"), BATCHES[1][0], rng) for n in range(VALIDATION_SHEETS)
+        ]
         figures = _figures(network.eval(), _stacked(crops))
         network.train()
         return figures
@@ -77,7 +81,7 @@ def train_segmenter(plans: Sequence[Plan], steps: int, run: Run) -> int:
 
 def _stacked(crops: list[Crop]) -> Batch:
     image, corners, shares, features, regions, roles, views = zip(*crops, strict=True)
-    corners = tuple(each + n * (SIDE // 2) ** 2 for n, each in enumerate(corners))
+    corners = tuple(each + n * regions[0].size // 4 for n, each in enumerate(corners))
     arrays = [
         np.stack(image),
         np.hstack(corners).astype(np.int64),
@@ -107,7 +111,8 @@ def _pixel_weights(images: Tensor, regions: Tensor) -> Tensor:
     is_busy = (images[..., 0] > 0) | (regions > REGIONS.index("floor"))
     near = functional.max_pool2d(functional.max_pool2d(is_busy[:, None].float(), 2), 3, 1, 1)
     near = functional.interpolate(near, scale_factor=2)[:, 0].clamp(min=FAR_WEIGHT)
-    inwards = (torch.minimum(torch.arange(SIDE), torch.arange(SIDE).flip(0)) / EDGE).clamp(0.1, 1)
+    steps = torch.arange(regions.shape[1])
+    inwards = (torch.minimum(steps, steps.flip(0)) / EDGE).clamp(0.1, 1)
     return torch.tensor([*REGION_WEIGHTS, 0])[regions] * near * inwards * inwards[:, None]
 
 
