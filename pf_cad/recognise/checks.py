@@ -13,6 +13,7 @@ from pf_cad.geometry import as_complex, as_point, as_shapes, polygon
 from pf_cad.model import SURE_CONFIDENCE, Check, Note, Piece, View, percent
 from pf_cad.recognise.lettering import DimensionScale, agrees
 from pf_cad.recognise.rooms.findings import Findings
+from pf_cad.recognise.segmentation.maps import SAMPLE_AREA
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.weights import check_header
 
@@ -26,7 +27,6 @@ UNREAD_REACH = 0.3  # from every room, to floor that is in none
 CLOSED_TYPES = ("bedroom", "bathroom", "toilet", "garage")
 UNWALLED_TYPES = ("balcony", "stair", "closet", "garage")  # whose names may stand outside any room
 MOST_PLACES = 3  # that a note names
-PIXEL_AREA = 0.04  # square metres that each of `Maps.pixels_of` stands for
 
 
 def run_checks(
@@ -143,7 +143,7 @@ def confidence_features(
         "doubted walls": 10 * sum(each.chance for each in doubted if each.what == "wall"),
         "guessed walls": sum(len(room.gaps) for room in between),
         "ragged": sum(room.raggedness for room in between),
-        "unread floor": len(unread_floor(found, plans)) * PIXEL_AREA,
+        "unread floor": len(unread_floor(found, plans)) * SAMPLE_AREA,
         **{name: failed.get(name, 0) for name in ("areas", "names", "swings", "doors")},  # type: ignore[call-overload]
     }
     return {name: float(np.log1p(count)) for name, count in counts.items()}

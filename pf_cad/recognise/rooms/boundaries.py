@@ -24,10 +24,12 @@ LONGEST_LINK = 5.0
 TICK = 0.035  # across a loose end, so that it meets a line that it runs beside
 # The cost of a metre of outline along each kind of line:
 WALL_COST, DOUBTED_WALL_COST, WINDOW_COST = 0.005, 0.09, 0.07
+SLANTED_LINK_COST = 0.6
 CLEAR_WALL_COST = WALL_COST + 0.3 * DOUBTED_WALL_COST
 CONTINUATION_COST, LINK_COST, OTHER_LINE_COST = 0.08, 0.12, 0.13
 
 LIKELY_FABRIC = 0.3
+SQUARE = np.cos(4 * np.radians(3))
 SMOOTH = 0.5  # radians; an end that goes on into another line at less is no end
 
 
@@ -62,8 +64,13 @@ def find_boundaries(maps: Maps, spans: Segments) -> Boundaries:
     ticks = Segments.between(
         loose.ends - 1j * TICK * loose.directions, loose.ends + 1j * TICK * loose.directions
     )
-    rest = ((others, OTHER_LINE_COST), (continued, CONTINUATION_COST), (links + ticks, LINK_COST))
-    for each, cost in rest:
+    is_square = _are_square_to(links, fabric)
+    for each, cost in (
+        (others, OTHER_LINE_COST),
+        (continued, CONTINUATION_COST),
+        (links.where(is_square) + ticks, LINK_COST),
+        (links.where(~is_square), SLANTED_LINK_COST),
+    ):
         fabric, costs = fabric + each, np.r_[costs, np.full(len(each), cost)]
     return Boundaries(fabric, costs, lines.where(asked[wall[asked] > 0.5]))
 
@@ -173,3 +180,11 @@ def _links(fabric: Segments, known: Segments, maps: Maps) -> Segments:
     links = links.where(~known.runs_along(links.starts, links.ends, 0.08, parallel=0.35))
     overrun = 1e-6 * unit(links.ends - links.starts)
     return Segments.between(links.starts - overrun, links.ends + overrun)
+
+
+def _are_square_to(links: Segments, walls: Segments) -> np.ndarray:
+    """Whether each link runs along or across some wall at one of its ends."""
+    tip, wall = walls.near(links.tips, TOUCH)
+    link = tip % max(len(links), 1)
+    is_square = ((links.directions[link] / walls.directions[wall]) ** 4).real > SQUARE
+    return np.isin(np.arange(len(links)), link[is_square])

@@ -28,11 +28,14 @@ from pf_cad.recognise.segments import Segments, connected_labels
 GRID = 1e-6  # on which the lines are noded
 DEEPEST_SAMPLE = 0.25  # from a cell's edge, to where the network is asked about the cell
 NARROWEST_PASSAGE = 0.42  # of open edges, that makes two cells one space
-SLIVER = 0.1  # the width of a cell that lies wholly within the blur round a single line
+SLIVER = 0.3  # the mean width of a space that only the blur round a line can have cut off
+THINNEST_DOORWAY = 0.06
+BLUR = 0.12
 DOOR_REACH = 0.1  # from an edge, to a door that closes it
 
 UNCLEAR = 0.3  # the least chance either way, of an edge that may or may not part two spaces
 GUESS_COST = 0.3  # of a metre of outline on no line and at no opening
+BESIDE_A_WALL_COST = 0.8
 UNITS_OF_COST = 20_000  # the solver takes whole numbers
 MARGIN = 1 + 1j
 DOOR = REGIONS.index("door")  # and then windows
@@ -77,6 +80,13 @@ def find_spaces(maps: Maps, boundaries: Boundaries, doors: Segments) -> Spaces:
     is_guessed = (edges.strokes < 0) & ~doors.runs_along(edges.starts, edges.ends, DOOR_REACH)
     openness = np.maximum(openness, openness[complex_.twins])
     costs = complex_.costs + is_guessed * GUESS_COST * (1 - 2 * openness).clip(0)
+    # The network blurs a wall into the floor beside it, but the wall ends at its line.
+    is_beside = edges.strokes < 0
+    guessed = edges.where(is_beside)
+    is_beside[is_beside] = boundaries.walls.runs_along(
+        guessed.starts, guessed.ends, BLUR, parallel=0.3
+    )
+    costs += BESIDE_A_WALL_COST * is_beside
     gains = odds * np.minimum(areas, DEEPEST_SAMPLE * perimeters)
     is_open = ~_minimum_cut(gains, costs, complex_)
 
@@ -186,10 +196,14 @@ def _merged(
                 scrap = np.where(sizes[one] < sizes[other], one, other)
                 merit = np.where(passable > whole / 2, passable, 0)
                 if are_slivers_due:
-                    is_sliver = (
-                        2 * sizes / np.bincount(labels, perimeters, count).clip(1e-9) < SLIVER
+                    inner = np.bincount(labels[first], edges.lengths * ~apart, count)
+                    widths = (
+                        2 * sizes / (np.bincount(labels, perimeters, count) - 2 * inner).clip(1e-9)
                     )
-                    merit = np.where(is_sliver[scrap] & (sizes[scrap] < 0.3), imagined, 0)
+                    merit = np.where(widths[scrap] < SLIVER, imagined, 0)
+                    # A doorway is open to the same width on both sides, and belongs to neither.
+                    rest = np.bincount(scrap, imagined, count)[scrap] - imagined
+                    merit[(abs(rest - imagined) < 0.03) & (widths[scrap] > THINNEST_DOORWAY)] = 0
                 order = np.lexsort((merit, scrap))
                 best = order[np.r_[np.diff(scrap[order]) != 0, True]]
                 joined[best] = merit[best] > 0

@@ -12,8 +12,8 @@ from pf_cad.model import Note
 from pf_cad.recognise.doors.seats import find_seats
 from pf_cad.recognise.doors.symbols import Symbol
 from pf_cad.recognise.lettering import agrees
-from pf_cad.recognise.rooms.findings import Doubt, Findings, Room
-from pf_cad.recognise.rooms.lines import rooms_between_lines, with_silhouette
+from pf_cad.recognise.rooms.findings import NO_DOOR, Doubt, Findings, Room
+from pf_cad.recognise.rooms.lines import rooms_between_lines
 from pf_cad.recognise.rooms.openings import is_borne_out
 from pf_cad.recognise.rooms.outlines import Outline, classify_outlines, find_outlines, overlapping
 from pf_cad.recognise.rooms.plain import plain_rooms
@@ -101,11 +101,7 @@ def _find_in_part(
         )
         shapes = np.r_[shapes, [room.shape for room in plain]]
         symbols = [symbol for symbol in symbols if is_borne_out(symbol, sheet, maps, shapes)]
-        between = rooms_between_lines(sheet, maps, symbols, found, try_all=not len(shapes))
-        if not between and not len(shapes):
-            between = rooms_between_lines(
-                sheet, with_silhouette(maps), symbols, found, try_all=True
-            )
+        between = rooms_between_lines(sheet, maps, symbols, found, are_all=not len(shapes))
         rooms = with_outlines(sheet, maps, chosen, with_plain(between, plain))
         found.maps.append(maps)
     else:
@@ -127,8 +123,7 @@ def _find_in_part(
         is_wall = sheet.roles[outline.stroke] == "wall" or outline.stroke in found.wall_strokes
         is_in_a_room = len(tree.query(outline.shape.point_on_surface(), "within")) > 0
         if outline.on_room_layer or not (is_wall or is_in_a_room):
-            reason = "have no door, so are not taken for rooms"
-            found.unread[outline.stroke] = Doubt("not-a-room", reason)
+            found.unread[outline.stroke] = NO_DOOR
 
 
 def _outlines_or_plain(

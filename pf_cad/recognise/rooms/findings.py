@@ -32,6 +32,9 @@ class Doubt(NamedTuple):
     reason: str  # which completes "entities that ..."
 
 
+NO_DOOR = Doubt("not-a-room", "have no door, so are not taken for rooms")
+
+
 class Doubted(NamedTuple):
     """A place at which the reading may be wrong."""
 

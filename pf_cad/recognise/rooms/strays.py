@@ -3,12 +3,14 @@
 Such things look like rooms close up. But they stand apart from the plan, and have no doors.
 """
 
+from itertools import compress
+
 import numpy as np
 import shapely
 
 from pf_cad.recognise.doors.symbols import spans_of
 from pf_cad.recognise.polygonise import contains_any
-from pf_cad.recognise.rooms.findings import Doubt, Findings
+from pf_cad.recognise.rooms.findings import NO_DOOR, Findings
 from pf_cad.recognise.segments import connected_labels
 from pf_cad.recognise.sheet import Sheet
 
@@ -26,7 +28,7 @@ EXPLAINED = 0.35  # of a sheet's long lines, that rooms with no sign of being ro
 def drop_strays(sheet: Sheet, found: Findings) -> None:
     """Take out of `found` the clusters of rooms that show too little sign of being rooms.
 
-    How much is asked depends on the sheet's best plan: if that has drawn doors or names, so have the others.
+    If the sheet's best plan has drawn doors or names, the same is asked of the others.
     """
     rooms = found.rooms
     if not found.maps or not rooms:
@@ -49,6 +51,7 @@ def drop_strays(sheet: Sheet, found: Findings) -> None:
     sizes, lived_in, drawn = np.bincount(labels), total(has_door), total(is_drawn)
     is_tidy = total([room.raggedness for room in rooms]) < RAGGED * total(shapely.length(shapes))
     is_kept = (lived_in >= LIVED_IN * sizes) & ((drawn > 0) | is_tidy)
+    is_kept[lived_in.argmax()] |= lived_in.max() >= FEWEST_IN_A_PLAN
     is_plan = is_kept & (lived_in >= FEWEST_IN_A_PLAN)
     if (drawn[is_plan] >= FEWEST_IN_A_PLAN).any():
         is_kept &= (drawn > 0) | (is_plan & (lived_in >= WELL_LIVED_IN * sizes))
@@ -63,11 +66,8 @@ def drop_strays(sheet: Sheet, found: Findings) -> None:
         is_kept[total(shapely.area(shapes)).argmax()] |= (
             len(sizes) == 1 or sizes.max() > len(rooms) / 2
         )
-    is_kept = is_kept[labels] | [room.is_vouched_for for room in rooms]
-    for room in (
-        room for room, kept in zip(rooms, is_kept, strict=True) if room.strokes and not kept
-    ):
-        found.unread[room.strokes[0]] = Doubt(
-            "not-a-room", "have no door, so are not taken for rooms"
-        )
-    found.rooms = [room for room, kept in zip(rooms, is_kept, strict=True) if kept]
+    is_likely = np.array([room.chance > 0.5 for room in rooms])
+    is_kept = is_kept[labels] & (is_likely | ~is_likely.any())
+    is_kept |= np.array([room.is_vouched_for for room in rooms])
+    found.rooms = list(compress(rooms, is_kept))
+    found.unread |= {room.strokes[0]: NO_DOOR for room in compress(rooms, ~is_kept) if room.strokes}

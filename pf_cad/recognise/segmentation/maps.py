@@ -34,6 +34,7 @@ LONGEST_SEED = 60.0  # metres; a longer line, such as a frame, is mapped only ne
 LINE_STEP = 0.4  # metres between the points at which a line is judged
 MIRRORS = ((1, 1), (-1, -1), (1, -1), (-1, 1))  # the signs of x and y
 QUICK_AREA = 4000  # square metres that the network maps in about a third of a second
+SAMPLE_AREA = (2 * PIXEL) ** 2  # that each of `Maps.pixels_of` stands for
 SIDEWAYS = np.array([[-0.15], [-0.07], [0], [0.07], [0.15]])  # metres
 BLANK = np.eye(len(REGIONS), dtype="f4")[REGIONS.index("outside")]
 ROW = 2**31  # a block's key is its column, plus this times its row
