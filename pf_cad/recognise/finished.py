@@ -20,7 +20,7 @@ DRAWN_BESIDE = ("elevation", "section", "roof")  # views that only a finished se
 def with_finished_plans_kept(
     pieces: Sequence[Piece], reading: Reading, buildings: Buildings
 ) -> tuple[list[Piece], list[Note]]:
-    """The pieces with all those of a finished sheet in one group a storey, and a note if that joins any.
+    """The pieces, in one group a storey if the sheet is finished; and a note if that joins plans.
 
     A sheet is finished if its rooms are mostly built with shared walls. Whatever else was found on
     it is then another plan, an outbuilding or a misreading. Only an outline that stands clear of
@@ -66,7 +66,7 @@ def with_finished_plans_kept(
         apart += [pieces[n] for n in own if reading.of_rooms[n] != reading.of_rooms[main]]
         for number in own:
             result[number] = replace(pieces[number], group=str(bodies[main]))
-    cause = "drawn apart from the largest plan, and kept so; name the storeys, or pick one plan with --view"
+    cause = "kept apart from the largest plan, as drawn; name the storeys, or pick one with --view"
     return result, [note_on(apart, "taken-as-joined", cause)] if apart else []
 
 

@@ -29,6 +29,7 @@ BOX_FILL = 0.995  # of its bounding box, that a frame fills
 COVERED, PARTLY_COVERED = 0.97, 0.3  # of an outline that lies in another, or across it
 # For telling fragments from rooms:
 SQUARE_SHARE = 0.72  # of its outlines that runs along or across, in a plan of rooms
+ROUND = 0.98  # the isoperimetric quotient above which a shape is a circle
 SKEW = 0.05  # radians
 STRAY_LINES = 0.3  # the share of a drawing's lines outside its outlines, if they are walls
 
@@ -201,7 +202,8 @@ def choose_kind(sheets: Sequence[tuple[Path, Sheet]]) -> tuple[PieceKind, str]:
         own = [fragment.shape for fragment in find_fragments(sheet)]
         if _stray_share(sheet, own) > STRAY_LINES:
             return "room", "the lines are not closed outlines, so they are taken for walls"
-        shapes += own
+        # A circle is a grid bubble or a column, and never a broken piece.
+        shapes += [each for each in own if 4 * np.pi * each.area < ROUND * each.length**2]
     if len(shapes) < 2:
         return "room", "nothing speaks of fragments"
     square = _square_share(shapes)

@@ -27,7 +27,8 @@ _NUMBER = r"(\d{1,5}(?:[.,]\d{1,3})?)"
 _METRIC = r"(?:m2\^?|m\^2|м2|mq|qm|kvm|sq\.? ?m\b|平方米|平米)"
 _IMPERIAL = r"(?:sq\.? ?f(?:ee)?t|s\.?f\b|ft2)"
 _AREA = re.compile(
-    rf"{_METRIC} ?[=:] ?{_NUMBER}|{_NUMBER} ?{_METRIC}(?!/)|(?:使用)?面积 ?: ?{_NUMBER}|(\d[\d,]{{0,6}}(?:\.\d\d?)?) ?{_IMPERIAL}",
+    rf"{_METRIC} ?[=:] ?{_NUMBER}|{_NUMBER} ?{_METRIC}(?!/)"
+    rf"|(?:使用)?面积 ?: ?{_NUMBER}|(\d[\d,]{{0,6}}(?:\.\d\d?)?) ?{_IMPERIAL}",
     re.IGNORECASE,
 )
 _PLAIN = re.compile(r"(\d{1,6}|\d{0,4}[.,]\d{1,4}|\d{1,3} \d{3}) ?(mm|cm|m)?")
@@ -56,7 +57,7 @@ def _plain(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def stated_area(text: str) -> float | None:
-    """The square metres that a label such as "12.5 m2" or "140 sq ft" states, unless they are zero."""
+    """The square metres that a label such as "12.5 m2" or "140 sq ft" states, if not zero."""
     if not (found := _AREA.search(_plain(text))):
         return None
     if found[4]:
@@ -71,7 +72,7 @@ def agrees(area: np.ndarray | float, stamp: np.ndarray | float) -> np.ndarray:
 
 @lru_cache(maxsize=4096)
 def stated_length(text: str) -> tuple[float, bool]:
-    """The number that a dimension's text gives, or 0; and whether it has a unit, and so is metres."""
+    """The number in a dimension's text, or 0; and whether it has a unit, and so is metres."""
     text = _plain(text)
     if found := _PLAIN.fullmatch(text):
         number = float(found[1].replace(",", ".").replace(" ", ""))
@@ -92,7 +93,7 @@ def noted_ratios(labels: Iterable[Label]) -> set[float]:
 
 
 def scale_of_dimensions(measured: Iterable[tuple[float, str]]) -> DimensionScale | None:
-    """The scale by dimensions, each given as the length that it spans and the text that it shows."""
+    """The scale by dimensions, each given as the length that it spans and its text."""
     rows = [(length, *stated_length(text)) for length, text in measured if length > 0]
     lengths, numbers, has_unit = np.array([row for row in rows if row[1]], float).reshape(-1, 3).T
     return _consensus(np.arange(len(lengths)), numbers, lengths, has_unit > 0, len(lengths))

@@ -193,7 +193,7 @@ def _name_and_type(labels: Sequence[str], layer: str, vocabulary: Vocabulary) ->
 
 
 def _lines_of(label: str) -> list[str]:
-    """The lines of a label that are short enough for a name, less any area and any "Name:" before."""
+    """The lines of a label that are short enough for a name, less any area or "Name:"."""
     lines = (
         " ".join(_AREA_AFTER.sub("", _NAME_KEY.sub("", line)).split())
         for line in label.splitlines()

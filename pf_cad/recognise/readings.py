@@ -1,4 +1,4 @@
-"""Whole readings of a sheet, each at one scale, and the choice of the one that it bears out best."""
+"""Whole readings of a sheet, each at one scale, and the choice of the best."""
 
 import math
 from dataclasses import dataclass, replace
@@ -114,9 +114,15 @@ def best_reading(sheet: Sheet, evidence: Evidence) -> tuple[Reading, Note]:
     if evidence.remembered or evidence.agreed or is_by_outlines:
         return readings[0], choice.note
 
+    def other_reading(scale: Scale) -> Reading:
+        """At a wrong scale any box is a room, so a second choice needs a door or a name."""
+        reading = read_at(sheet, scale, evidence)
+        is_lived_in = any(room.has_door_or_name for room in reading.found.rooms)
+        return _only(reading, [is_lived_in or bool(readings[0].found.rooms)] * len(reading.views))
+
     if sheet.drawing.paper_unit and not (evidence.swing_count or evidence.dimensions):
         # Lines alone say little of a picture's scale, so it is tried at the sizes that plans have.
-        readings += [read_at(sheet, each, evidence) for each in scales_by_size(sheet)]
+        readings += map(other_reading, scales_by_size(sheet))
     most = len(readings) + MORE_READINGS
 
     def done(scale: Scale) -> Reading | None:
@@ -137,7 +143,7 @@ def best_reading(sheet: Sheet, evidence: Evidence) -> tuple[Reading, Note]:
         wanted = [scale for scale in wanted if not done(scale)]
         if not wanted or len(readings) == most:
             break
-        readings.append(read_at(sheet, wanted[0], evidence))
+        readings.append(other_reading(wanted[0]))
     if not best.found.rooms:
         return readings[0], choice.note
     reading = done(choice.best) or read_at(sheet, choice.best, evidence)

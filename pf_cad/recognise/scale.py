@@ -258,7 +258,7 @@ def _fits(metres: float, dimensions: DimensionScale) -> bool:
 
 
 def _candidates(drawing: Drawing, evidence: Evidence) -> list[Scale]:
-    """The scales that a drawing may be at, with what its header, notes and dimensions say of each."""
+    """The scales that a drawing may be at, with what its header and texts say of each."""
     is_picture, dimensions = bool(drawing.paper_unit), evidence.dimensions
     scales, paper = _units_of(drawing), drawing.paper_unit or METRES_PER_UNIT["mm"]
     noted = noted_ratios(drawing.labels)
@@ -301,7 +301,7 @@ def _candidates(drawing: Drawing, evidence: Evidence) -> list[Scale]:
 
 
 def _evidence(sheet: Sheet) -> Evidence:
-    """What one drawing shows of its scale: lengths whose usual size is known, and its dimensions."""
+    """What one drawing shows of its scale: lengths of a usual size, and its dimensions."""
     drawing, swings, clues = sheet.drawing, find_swings(sheet), []
     if doors := _door_widths(sheet, find_symbols(sheet, swings)):
         width = float(np.quantile(doors, DOOR_QUANTILE, method="lower"))

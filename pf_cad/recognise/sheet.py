@@ -76,6 +76,11 @@ class Sheet:
         return np.diff(self.firsts)
 
     @cached_property
+    def pens(self) -> np.ndarray:
+        """The weight of each stroke's pen, or else its width."""
+        return np.array([stroke.weight or stroke.width for stroke in self.drawing.strokes], float)
+
+    @cached_property
     def stroke_lengths(self) -> np.ndarray:
         """The length of each stroke, which is 0 for a mark."""
         return np.bincount(self.segments.strokes, self.segments.lengths, len(self.roles))

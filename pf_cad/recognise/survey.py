@@ -13,7 +13,8 @@ from pf_cad.geometry import ROOM_SIZE
 from pf_cad.limits import MOST_ROOMS
 from pf_cad.model import Piece, SheetReading, Source, Survey
 from pf_cad.recognise.buildings import Buildings, find_buildings, join_groups
-from pf_cad.recognise.checks import confidence_features, confidence_of, reading_notes, run_checks
+from pf_cad.recognise.checks import run_checks
+from pf_cad.recognise.confidence import confidence_of, reading_notes, signs_of
 from pf_cad.recognise.doors.details import with_both_sides_alike, with_stored_details
 from pf_cad.recognise.doors.marks import with_marks
 from pf_cad.recognise.doors.reveals import with_reveals
@@ -103,9 +104,8 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
 
     # What is left over.
     is_one_body = len({piece.group or piece.id for piece in pieces}) == 1
-    is_finished = all(p.group for p in pieces) and len(
-        {(p.storey, p.group) for p in pieces}
-    ) == len({p.storey for p in pieces})
+    bodies, storeys = {(p.storey, p.group) for p in pieces}, {p.storey for p in pieces}
+    is_finished = all(piece.group for piece in pieces) and len(bodies) == len(storeys)
     may_move = context.has_siblings or not (is_one_body or is_finished)
     doubts = list[EntityDoubt]()
     if may_move or not found.maps:  # else the checks on the whole reading say all this
@@ -126,18 +126,18 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
 
     plans = [reading.views[number] for number in np.unique(reading.of_rooms)]
     checks = run_checks(sheet, pieces, found, plans, dimensions)
-    signs = confidence_features(found, checks, plans)
+    signs = signs_of(found, checks, plans)
     summary = SheetReading(
         scale.name,
         tuple(reading.views),
         tuple(layer_roles(reading)),
         tuple(checks),
-        confidence_of(signs),
+        confidence_of(signs, checks),
         signs,
     )
     notes = [scale_note] if scale_note.review or not (given or scale.name == drawing.units) else []
     notes += [*drawing.notes, *found.notes, *group_notes, *finished_notes, *storey_notes]
-    notes += reading_notes(sheet, found, checks, summary.confidence)
+    notes += reading_notes(sheet, found, checks, plans, summary.confidence)
     notes += [*gap_notes(sheet, found.rooms, pieces), *earlier_review_notes(drawing)]
     if may_move:
         notes += mixed_layer_notes(sheet, (symbol for symbol, _ in seated))

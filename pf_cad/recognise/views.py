@@ -93,7 +93,7 @@ def _classified(
     votes: np.ndarray,
     of_rooms: np.ndarray,
 ) -> dict[int, View]:
-    """A view for each chosen cluster, by its lines' votes on VIEW_KINDS, its title and its doors."""
+    """A view for each chosen cluster, by its votes on VIEW_KINDS, its title and its doors."""
     swings = as_pairs(np.array([s.spans[0][0] for s in found.doors_with_swings], complex))
     shares, titles = votes / votes.sum(1, keepdims=True).clip(1e-9), {}
     counts = np.bincount(of_rooms, None, len(boxes))
@@ -181,7 +181,7 @@ def _title(sheet: Sheet, box: np.ndarray, boxes: np.ndarray) -> tuple[str, str |
 
 
 def _tables_and_frames(sheet: Sheet, notes: Segments, boxes: np.ndarray) -> list[View]:
-    """The views that are all annotation: long lines round other views, and ruled text beside them."""
+    """The views that are all annotation: frames round other views, and ruled text beside them."""
     views, drawn = [], shapely.box(*boxes.T)
     is_square = abs((notes.directions**2).imag) < 0.01
     long = notes.where(is_square & (notes.lengths > FRAME_SIDE))

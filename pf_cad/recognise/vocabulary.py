@@ -53,7 +53,7 @@ class Vocabulary:
         return self._roles[layer]
 
     def is_in_profile(self, layer: str) -> bool:
-        """Whether the profile gives this layer its role, which then holds whatever it looks like."""
+        """Whether the profile gives this layer its role, which holds whatever it looks like."""
         return any(map(self._role_in_profile, layer.split(NESTING)))
 
     def _role_in_profile(self, name: str) -> str | None:
@@ -74,7 +74,7 @@ class Vocabulary:
         return None
 
     def is_only_a_use(self, layer: str) -> bool:
-        """Whether a layer is for rooms only by a name such as `Storage`, which may mean its shelves."""
+        """Whether a layer is for rooms only by a name such as `Storage`, as shelves may be."""
         return (
             not self.is_in_profile(layer)
             and "room" not in roles_named_in(layer)

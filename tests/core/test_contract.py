@@ -4,10 +4,11 @@ from dataclasses import replace
 from importlib.metadata import entry_points
 
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 import pf_cad
-from flats import drawing, flat, saved
+from flats import drawing, flat, saved, wall_masses
 from pf_cad import Survey, testing
 from pf_cad.hooks import Reader, Solver, Writer
 from pf_cad.model import as_drawn
@@ -30,12 +31,22 @@ def cutout(path):
     picture.save(path)
 
 
+def print_of_a_flat(path):
+    figure = Figure()
+    axes = figure.add_axes((0, 0, 1, 1), aspect="equal")
+    axes.set_axis_off()
+    for ring in wall_masses(flat(), 0.12):
+        axes.plot(*ring.xy, color="black")
+    figure.savefig(path)
+
+
 SAMPLES = {
     "dxf": ("a.dxf", lambda path: saved(drawing(flat()), path)),
     "geojson": ("a.geojson", lambda path: written(path, features(flat()))),
     "ifc": ("a.ifc", lambda path: ifc_model({"Ground floor": [ell()]}, path)),
     "magicplan": ("a.xml", lambda path: written(path, magicplan(flat()))),
     "mesh": ("a.ply", lambda path: shell(ell()).export(path)),
+    "pdf": ("a.pdf", print_of_a_flat),
     "points": ("a.csv", lambda path: written(path, point_list(shots(ell())))),
     "roomplan": ("a.json", lambda path: written(path, roomplan(ell()))),
     "panorama": ("a.jpg", lambda path: panorama(stage()).save(path)),

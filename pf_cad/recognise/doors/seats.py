@@ -114,7 +114,7 @@ def with_seated_openings(
             own[:] = own[:1]
     for (room, number), own_kinds in kinds.items():
         kind = next(kind for kind in ("door", "opening", "window") if kind in own_kinds)
-        seen[room][number] = replace(seen[room][number], kind=kind)  # type: ignore[arg-type]
+        seen[room][number] = replace(seen[room][number], kind=kind)
     result = []
     for piece, doorways, own_drawn in zip(pieces, seen, drawn, strict=True):
         merged = merge_openings(own_drawn)
@@ -124,7 +124,7 @@ def with_seated_openings(
 
 
 def _stands_alone(symbol: Symbol, seat: Seat, seen: Sequence[Sequence[Opening]]) -> bool:
-    """Whether a symbol in no doorway is an opening all the same: wide enough, and not by another."""
+    """Whether a symbol in no doorway is an opening all the same: wide, and not by another."""
     middle = sum(symbol.spans[0]) / 2
     is_by_another = any(
         abs(complex(*each.start) + run_of(each) / 2 - middle) < abs(run_of(each))

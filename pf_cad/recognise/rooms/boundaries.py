@@ -160,7 +160,7 @@ def _continuations(lines: Segments, maps: Maps) -> tuple[Segments, Segments]:
 
 
 def _links(fabric: Segments, known: Segments, maps: Maps) -> Segments:
-    """Lines between neighbouring corners, where something closes a gap that no wall points across."""
+    """Lines between neighbouring corners, across gaps that no wall points across."""
     corners = np.unique(fabric.where(fabric.lengths > 0.05).tips)
     if len(corners) > 1:  # the first of each cluster stands for it
         corners = np.delete(

@@ -1,4 +1,4 @@
-"""Spaces from a cell complex: lines cut the plane into cells, and a minimum cut says which are solid.
+"""Spaces from a cell complex: lines cut the plane into cells, and a minimum cut finds the solid.
 
 The network only votes on cells. Their edges are the drawn lines, so every space is as measured.
 """
@@ -178,7 +178,7 @@ def _merged(
     areas: np.ndarray,
     perimeters: np.ndarray,
 ) -> np.ndarray:
-    """The space of each cell, by agglomerative clustering over the edges that part two open ones."""
+    """The space of each cell, by agglomerative clustering over the edges between open ones."""
     labels, count = np.arange(len(areas)), len(areas)
     open_lengths, undrawn = edges.lengths * (divides < 0.5), edges.lengths * (edges.strokes < 0)
     for are_slivers_due in (False, True):

@@ -13,17 +13,20 @@ from pf_cad.recognise.doors.seats import find_seats
 from pf_cad.recognise.doors.symbols import Symbol
 from pf_cad.recognise.lettering import agrees
 from pf_cad.recognise.rooms.findings import NO_DOOR, Doubt, Findings, Room
+from pf_cad.recognise.rooms.finishes import finish_lines
 from pf_cad.recognise.rooms.lines import rooms_between_lines
 from pf_cad.recognise.rooms.openings import is_borne_out
 from pf_cad.recognise.rooms.outlines import Outline, classify_outlines, find_outlines, overlapping
 from pf_cad.recognise.rooms.plain import plain_rooms
 from pf_cad.recognise.rooms.reconcile import with_outlines, with_plain
 from pf_cad.recognise.rooms.strays import drop_strays
-from pf_cad.recognise.segmentation.layers import segment_sheet
+from pf_cad.recognise.segmentation.layers import WALL, segment_sheet
 from pf_cad.recognise.segments import TOUCH
 from pf_cad.recognise.sheet import BOUNDING_ROLES, THICKEST_WALL, Sheet
 
+REDRAWN_LAYER = "PFCAD-CONTENTS"  # an output's copy of lines that have been read already
 SHORTEST_WALL = 0.1  # metres
+BUILT = 1.5  # the length of wall lines, over that of the outlines, at which rooms are built in
 SAME_ROOM = 0.7  # the share of the larger that two drawings of one room have in common
 SAME_DISTANCE = 0.01  # metres; a door this nearly as close to two outlines belongs to both
 SMALLEST_LABELLED = 3.0  # square metres; a smaller outline round a label may be only its box
@@ -42,16 +45,22 @@ def find_rooms(sheet: Sheet, symbols: Sequence[Symbol]) -> Findings:
 
     parts, part_symbols, part_outlines = defaultdict(list), defaultdict(list), defaultdict(list)
     for number, stroke in enumerate(drawing.strokes):
-        parts[part_of(stroke.entity)].append(number)
+        if not stroke.layer.startswith(REDRAWN_LAYER):
+            parts[part_of(stroke.entity)].append(number)
     for symbol in symbols:
         part_symbols[part_of(symbol.entity)].append(symbol)
     outlines = _without_hidden(sheet, _with_stamped_layers(sheet, find_outlines(sheet)), found)
+    finishes = set(
+        finish_lines(sheet, [each for each in outlines if not each.on_room_layer], symbols)
+    )
+    outlines = [each for each in outlines if each.stroke not in finishes]
     for outline in outlines:
         part_outlines[part_of(drawing.strokes[outline.stroke].entity)].append(outline)
     for (storey, owner), strokes in parts.items():
         own = part_symbols[storey, owner] + (part_symbols[None, owner] if storey else [])
         mask = np.zeros(len(drawing.strokes), bool)
         mask[strokes] = True
+        mask[list(finishes)] = False
         _find_in_part(sheet, mask, part_outlines[storey, owner], own, found)
     drop_strays(sheet, found)
     found.rooms.sort(key=lambda room: min(room.strokes, default=len(drawing.strokes)))
@@ -84,36 +93,24 @@ def _repeats_a_room(shape: shapely.Polygon, rooms: shapely.STRtree) -> bool:
 def _find_in_part(
     sheet: Sheet, part: np.ndarray, outlines: list[Outline], symbols: list[Symbol], found: Findings
 ) -> None:
-    """Add to `found` the rooms among the strokes in the mask `part`, and the symbols that open them."""
+    """Add to `found` the rooms among the strokes in the mask `part`, and their symbols."""
     chosen, passed_over = _outlined_rooms(sheet, outlines, symbols, found)
     shown = part & (sheet.styles != "mark") & ~sheet.hidden & (sheet.roles != "hint")
     shown[list(found.unread)] = False
-    shapes = np.array([outline.shape for outline in chosen], object)
-    if overlapping(shapes).any():  # they would cut each other up
-        shown[[outline.stroke for outline in chosen]] = False
+    if overlapping(np.array([each.shape for each in chosen], object)).any():
+        shown[[outline.stroke for outline in chosen]] = False  # they would cut each other up
     rest = shown.copy()
     rest[[each.stroke for each in outlines if each.on_room_layer and chosen]] = False
     chosen, plain = _outlines_or_plain(chosen, plain_rooms(sheet, rest, symbols))
-    shapes = np.array([each.shape for each in chosen], object)
+    rooms = [outline.as_room(sheet) for outline in chosen] + plain
     if _has_other_lines(sheet, shown, chosen, outlines, symbols, plain):
-        maps = segment_sheet(
-            sheet, shown, [n for s in symbols if s.is_hinged_door for n in s.leaves]
-        )
-        shapes = np.r_[shapes, [room.shape for room in plain]]
-        symbols = [symbol for symbol in symbols if is_borne_out(symbol, sheet, maps, shapes)]
-        between = rooms_between_lines(sheet, maps, symbols, found, are_all=not len(shapes))
-        rooms = with_outlines(sheet, maps, chosen, with_plain(between, plain))
-        found.maps.append(maps)
-    else:
-        rooms = [outline.as_room(sheet) for outline in chosen] + plain
+        rooms, symbols = _by_segmentation(sheet, shown, chosen, plain, symbols, found)
     found.rooms += rooms
     for room in (room for room in rooms if room.is_plain):
         found.wall_strokes.update(room.strokes)
         found.structure += [shapely.LineString([each.start, each.end]) for each in room.openings]
-    found.symbols += (
-        [symbol for symbol in symbols if symbol not in found.symbols] if sheet.storeys else symbols
-    )
-    found.doors_with_swings += [s for s in symbols if s.is_hinged_door and found.maps]
+    known = set(found.symbols)  # one that is on no storey is offered to each
+    found.symbols += [symbol for symbol in symbols if symbol not in known]
     has_room_layer = any(outline.on_room_layer for outline in chosen)
     if has_room_layer:
         found.wall_strokes.update(np.flatnonzero(shown & (sheet.roles == "wall")).tolist())
@@ -126,18 +123,47 @@ def _find_in_part(
             found.unread[outline.stroke] = NO_DOOR
 
 
+def _by_segmentation(
+    sheet: Sheet,
+    shown: np.ndarray,
+    outlines: list[Outline],
+    plain: list[Room],
+    symbols: list[Symbol],
+    found: Findings,
+) -> tuple[list[Room], list[Symbol]]:
+    """The rooms and symbols among the `shown` strokes, once the network has looked at them."""
+    maps = segment_sheet(sheet, shown, [n for s in symbols if s.is_hinged_door for n in s.leaves])
+    shapes, own = (
+        np.array([each.shape for each in outlines] + [each.shape for each in plain], object),
+        Findings(),
+    )
+    borne_out = [symbol for symbol in symbols if is_borne_out(symbol, sheet, maps, shapes)]
+    between = rooms_between_lines(sheet, maps, borne_out, own, are_all=not len(shapes))
+    rooms = with_outlines(sheet, maps, outlines, with_plain(between, plain))
+    found.maps.append(maps)
+    walls = (maps.roles[:, WALL] > 0.5) @ abs(maps.ink.ends - maps.ink.starts)
+    is_settled = all(room.is_outline or room.is_plain for room in rooms)
+    if is_settled and walls < BUILT * shapely.length(shapes).sum():
+        return rooms, symbols  # they are loose rooms, which a stray line must not join
+    found.doubted += own.doubted
+    found.structure += own.structure
+    found.wall_strokes |= own.wall_strokes
+    found.doors_with_swings += [each for each in borne_out if each.is_hinged_door]
+    return rooms, borne_out
+
+
 def _outlines_or_plain(
     outlines: list[Outline], plain: list[Room]
 ) -> tuple[list[Outline], list[Room]]:
     """The outlines, less those that go round plain rooms; and the plain rooms clear of the rest."""
     tree = shapely.STRtree([room.shape.point_on_surface() for room in plain])
-    counts = [len(tree.query(each.shape, "contains")) for each in outlines]
-    bounding = {stroke for room in plain for stroke in room.strokes}
-    kept = [
-        each
-        for each, count in zip(outlines, counts, strict=True)
-        if count < 2 or each.stroke not in bounding
-    ]
+
+    def goes_round(outline: Outline) -> bool:
+        held = [plain[number] for number in tree.query(outline.shape, "contains")]
+        own = [room for room in held if room.is_vouched_for or outline.stroke in room.strokes]
+        return any(room.shape.area < outline.shape.area / 2 for room in own)
+
+    kept = [each for each in outlines if each.on_room_layer or not goes_round(each)]
     shapes = shapely.STRtree([each.shape for each in kept])
     return kept, [room for room in plain if not len(shapes.query(room.shape, "dwithin", TOUCH))]
 
@@ -169,12 +195,14 @@ def _has_other_lines(
         np.arange(len(lines)), shapely.STRtree(as_shapes(lines.middles)).query(cores, "contains")[1]
     )
     # With no room and no door to show for them, the layers' names may have misled.
-    is_blank = not (chosen or plain or symbols) and (shown & ~rest).any()
+    is_blank = (
+        not (chosen or plain or symbols or (sheet.roles == "room").any()) and (shown & ~rest).any()
+    )
     return bool(is_blank or (~is_inside | (sheet.roles[lines.strokes] == "wall")).any())
 
 
 def _with_stamped_layers(sheet: Sheet, outlines: list[Outline]) -> list[Outline]:
-    """The outlines, with those of a layer whose areas the stamps state as being on a layer for rooms."""
+    """The outlines. A layer is one for rooms if the stamps state the areas of its outlines."""
     shapes, strokes = (
         np.array([outline.shape for outline in outlines], object),
         sheet.drawing.strokes,

@@ -28,6 +28,7 @@ SMALLEST_ROOM, SMALLEST_HOLE = 0.3, 0.01
 LARGEST_COLUMN, LARGEST_NICHE, LARGE_ROOM = 3.0, 2.5, 8.0
 # A smaller space with no door or name is likelier a shaft or a pier; more so if others have doors.
 USUAL_DOORLESS = 3.0, 7.0
+LARGEST_DOORLESS = 600.0  # and a larger one is likelier a plot or a frame
 # As shares:
 ISLAND = 0.8  # of a hole that is open, for it to have no walls round it
 LEAKED = 0.6  # of the floor that the network sees, below which the rooms have leaked
@@ -119,6 +120,7 @@ def _candidates(sheet: Sheet, maps: Maps, symbols: Sequence[Symbol]) -> Candidat
         odds += NAME_WORTH * is_named + (DOOR_WORTH if has_door else NO_WAY_IN)
         if not has_door and not is_named:
             odds += 5 * min(math.log(shape.area / usual_doorless), 0)
+            odds += 8 * min(math.log(LARGEST_DOORLESS / shape.area), 0)
         strokes = np.unique(edges.strokes[spaces.owners == number])
         room = Room(
             shape,
@@ -180,8 +182,8 @@ def _without_islands(rooms: list[Room]) -> list[Room]:
 
 def _unlikely(spaces: list[Room]) -> list[Room]:
     """The spaces of a room's size, unless one lies within another, as a house does in its plot."""
-    large = [each for each in spaces if each.shape.area > USUAL_DOORLESS[0]]
-    return [] if any(_surrounds(each.shape) for each in large) else large
+    large = [each for each in spaces if USUAL_DOORLESS[0] < each.shape.area < LARGEST_DOORLESS]
+    return [] if any(_surrounds(each.shape) for each in spaces) else large
 
 
 def _surrounds(shape: shapely.Polygon) -> bool:

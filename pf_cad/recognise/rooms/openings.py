@@ -44,7 +44,7 @@ class Round(NamedTuple):
 
 
 def is_borne_out(symbol: Symbol, sheet: Sheet, maps: Maps, outlines: np.ndarray) -> bool:
-    """Whether a symbol is a door or a window, and not a handle, a cupboard's door or an arc of wire.
+    """Whether a symbol is a door or a window, and no handle, cupboard door or arc of wire.
 
     Less is asked of one on a layer for openings, and nothing if it lies along one of `outlines`.
     """
@@ -86,7 +86,7 @@ def door_spans(symbols: Sequence[Symbol], maps: Maps) -> Segments:
 def openings_round(
     shapes: np.ndarray, maps: Maps, walls: Segments, drawn: Segments | None
 ) -> list[Round]:
-    """What lies round each polygon. `drawn` holds the parts of their outlines that are lines, unless all are."""
+    """What lies round each polygon. `drawn` is where their outlines are lines, unless all are."""
     rings, owners = shapely.get_rings(shapely.orient_polygons(shapes), return_index=True)
     pairs, ring = shapely.get_coordinates(rings, return_index=True)
     corners = as_complex(pairs)
@@ -153,7 +153,7 @@ def _states(chances: np.ndarray, is_bare: np.ndarray, turns: np.ndarray) -> np.n
 def _at_jambs(
     points: np.ndarray, outwards: np.ndarray, corners: np.ndarray, walls: Segments
 ) -> np.ndarray:
-    """The ends of openings, each slid along its edge to the nearest end of a wall's line, if one is near."""
+    """The ends of openings, each slid along its edge to any end of a wall's line that is near."""
     slides = np.full(len(points), STEP / 2)
     if len(walls) > 3:
         _, near = walls.tip_tree.query(as_pairs(points), 8)

@@ -28,7 +28,8 @@ THICKEST_WALL, WIDEST_UNMARKED = 1.0, 1.3  # the second of a gap that may only b
 SMALLEST_FACE = 0.25  # square metres
 # As shares of a figure's rooms, and of its lines' length:
 MOST_DOORLESS, MOST_SPARE = 0.4, 0.25
-MOST_LINES = 20_000
+HAIRLINE = 0.2  # as a share of the broadest pen
+FEW_LINES, MOST_LINES = 300, 20_000
 
 
 class Figures(NamedTuple):
@@ -53,8 +54,13 @@ def plain_rooms(sheet: Sheet, shown: np.ndarray, symbols: Sequence[Symbol]) -> l
     """The rooms of the plain figures among the strokes in a mask."""
     drawn = shown & np.isin(sheet.roles, BOUNDING_ROLES) & (sheet.styles != "fill")
     drawn[[stroke for symbol in symbols for stroke in symbol.strokes]] = False
+    pens = sheet.pens * drawn
+    if (pens > pens.max() / 2).sum() > 2:  # beside a broad pen, a hairline is no wall
+        drawn &= (pens == 0) | (pens > HAIRLINE * pens.max())
     walls = sheet.segments_of(drawn & (sheet.stroke_lengths > TOUCH))
-    if not 1 < len(walls) < MOST_LINES or walls.crossings() > 2 * len(walls) or _are_doubled(walls):
+    if not 1 < len(walls) < MOST_LINES or walls.crossings() > 2 * len(walls):
+        return []
+    if len(walls) > FEW_LINES and _are_doubled(walls):  # which only saves time
         return []
     figures = _figures(sheet, walls, symbols)
     lines, kinds, of_lines, faces, of_faces, face, line = figures
@@ -178,7 +184,8 @@ def _are_plain(
         has_signs & (total(of_faces, ~has_door & ~is_named) <= MOST_DOORLESS * sizes)
     )
 
-    # What stands in a room is furniture unless it has a door and a name, and what hugs a room is its wall.
+    # What stands in a room is furniture, unless it has a door and a name.
+    # What hugs a room is its wall.
     outer, inner = shapely.STRtree(faces).query(without_holes(faces), "contains_properly")
     is_band = (widths[outer] < THICKEST_WALL) & (
         shapely.area(faces[inner]) > shapely.area(faces[outer]) / 4

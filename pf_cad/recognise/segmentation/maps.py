@@ -114,7 +114,7 @@ def solid_of(chances: np.ndarray) -> np.ndarray:
 def segment(ink: Ink, is_final: bool = True) -> Maps:
     """Run the network wherever there is ink that may be a building.
 
-    A small sheet's final maps are the mean over its mirror images. Raises InputError for a vast one.
+    A small sheet's final maps are the mean over its mirror images. A vast one raises InputError.
     """
     seeds = (ink.hints < LINE_ROLES.index("contents")) & (abs(ink.ends - ink.starts) < LONGEST_SEED)
     origin, turn = _frame(ink.where(seeds))
@@ -182,7 +182,7 @@ def _frame(ink: Ink) -> tuple[complex, complex]:
 
 
 def _windows(ink: Ink) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Boxes to run the network on: the blocks that each answers for, and its low and high corner."""
+    """Boxes to run the network on: the blocks that each answers for, and its two corners."""
     if abs(ink.ends - ink.starts).sum() > 50 * MOST_DRAWN_AREA:
         yield np.zeros((0, 2)), np.zeros(2), np.full(2, MOST_DRAWN_AREA)
         return

@@ -1,4 +1,4 @@
-"""The forward pass of the U-Net (Ronneberger et al., 2015), in NumPy, so that reading needs no torch.
+"""The U-Net (Ronneberger et al., 2015) in NumPy, so that reading needs no torch.
 
 Images are (rows, columns, channels). `pf_cad_training.tasks.reading` trains the same layers.
 """

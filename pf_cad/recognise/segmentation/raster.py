@@ -82,7 +82,7 @@ class Ink:
 
 
 def _coarsened(lines: Segments) -> Segments:
-    """The segments, with each run of tiny ones in a stroke as fewer. Furniture has them by the million."""
+    """The segments, with each run of tiny ones as fewer. Furniture has them by the million."""
     if not len(lines):
         return lines
     steps, is_tiny = np.cumsum(lines.lengths) // FINEST_CHORD, lines.lengths < FINEST_CHORD
@@ -105,15 +105,14 @@ def _in_symbols(sheet: Sheet) -> np.ndarray:
 
 def _pen_ranks(sheet: Sheet, chosen: np.ndarray) -> np.ndarray:
     """For each stroke the share of all ink that is lighter, less the share that is heavier."""
-    pens = np.array([stroke.weight or stroke.width for stroke in sheet.drawing.strokes], float)
-    _, pen = np.unique(pens, return_inverse=True)
+    _, pen = np.unique(sheet.pens, return_inverse=True)
     lengths = np.bincount(pen, sheet.stroke_lengths * chosen)
     shares = lengths / max(lengths.sum(), 1e-12)
     return (2 * np.cumsum(shares) - shares - 1)[pen]
 
 
 def samples_of(ink: Ink, size: complex, step: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Points along the ink within the box from 0 to `size`: each one's segment, place and length."""
+    """Points along the ink in the box from 0 to `size`: each one's segment, place and length."""
     runs = ink.ends - ink.starts
     first, last = np.zeros(len(runs)), np.ones(len(runs))
     for part in (np.real, np.imag):  # Liang and Barsky's clipping

@@ -278,3 +278,13 @@ def test_a_label_that_the_user_copied_and_made_their_own_stays(
     pfcad("arrange", saved(document, out), "-o", tmp_path / "b.dxf", "--walls", "--final", *SEARCH)
     texts = ezdxf.readfile(tmp_path / "b.dxf").modelspace().query("TEXT")
     assert copy.dxf.handle in [each.dxf.handle for each in texts] and len(texts) == 5 + 6 + 1
+
+
+@pytest.mark.parametrize("weights", [None, [1.0] * 9])
+def test_a_spline_with_corners_keeps_them(read, weights):
+    document = ezdxf.new(units=6)
+    spline = document.modelspace().add_spline(degree=2, dxfattribs={"layer": "ROOMS"})
+    spline.control_points = [(0, 0), (2, 0), (4, 0), (4, 1), (4, 3), (2, 3), (0, 3), (0, 1), (0, 0)]
+    spline.knots, spline.weights = [0, 0, 0, 90, 90, 91, 91, 300, 300, 301, 301, 301], weights or []
+    (piece,) = read(document).pieces
+    assert shapely.Polygon(piece.outline).equals(shapely.box(0, 0, 4, 3))

@@ -67,17 +67,15 @@ def test_transforms_layers_and_the_flip_give_the_same_rooms(svg):
 
 
 @pytest.mark.parametrize(
-    ("per_metre", "page", "words", "doubt"),
-    [(20, PAGE, "1:50", False), (100, "", "cm", False), (7, "", "1:", True)],
+    ("per_metre", "page", "words", "error"),
+    [(20, PAGE, "1:50", 1e-6), (100, "", "cm", 1e-6), (7, "", "1:", 0.1)],
 )
-def test_the_scale_is_worked_out_from_the_doors_and_explained(svg, per_metre, page, words, doubt):
+def test_a_scale_that_only_the_doors_suggest_needs_review(svg, per_metre, page, words, error):
     survey = pf_cad.read(svg(body(scatter(flat()), per_metre), page))
     (note,) = [note for note in survey.notes if note.code == "units"]
     assert f"read as {words}" in note.message and "a door is" in note.message
-    assert note.review == doubt == ("--scale" in note.message)
-    assert polygon(survey.pieces[0]).area == pytest.approx(
-        polygon(flat()[0]).area, rel=0.1 if doubt else 1e-6
-    )
+    assert note.review and "--scale" in note.message
+    assert polygon(survey.pieces[0]).area == pytest.approx(polygon(flat()[0]).area, rel=error)
 
 
 def test_use_curves_classes_and_thick_pens(svg):

@@ -112,7 +112,7 @@ def train(
     save_every: float,
     **changes: Any,
 ) -> None:
-    """Train the diffusion model on generated plans and your own; or that of drawings, tiles or photos."""
+    """Train the diffusion model on generated plans and your own, or one of the smaller models."""
     if pictures and preset != "tiles":
         raise click.UsageError("--pictures are for --preset tiles")
     seconds = 60 * (minutes or math.inf)

@@ -37,7 +37,7 @@ def polylines_of(entity: Any) -> list[tuple[list[Vec3], bool, float]]:
 
 
 def _is_approximated(degree: int, spline: Any) -> bool:
-    """Whether ezdxf's path of a spline would only be a smooth likeness, which overshoots corners."""
+    """Whether ezdxf's path of a spline is only a smooth likeness, which overshoots corners."""
     return len(spline.control_points) > degree and (degree != 3 or len(spline.weights) > 0)
 
 

@@ -205,7 +205,7 @@ def _frame(sheet: Canvas) -> None:
 
 
 def _finished(sheet: Canvas) -> DrawnSheet:
-    """The sheet as a drawing: perhaps exploded, carelessly drawn, or with pens of several weights."""
+    """The sheet as a drawing: perhaps exploded, carelessly drawn, or with several pens."""
     rng, lines = sheet.rng, sheet.lines
     if rng.random() < 0.3:
         slip = rng.choice([0, 0.008, 0.02])
@@ -240,7 +240,7 @@ def _finished(sheet: Canvas) -> DrawnSheet:
 
 
 def _exploded(line: Line, slip: float, rng: Random) -> list[Line]:
-    """A polyline as separate lines, which miss or overshoot their corners, and are now and then lost."""
+    """A polyline as separate lines, which miss or overshoot their corners, or are lost."""
     if line.style != "line":
         return [line]
     points, parts = np.r_[line.points, line.points[0]] if line.closed else line.points, []

@@ -5,8 +5,16 @@ from functools import partial
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex, unit
-from pf_cad_training.data.sheets.canvas import Canvas, Pen, corners_of, grown, rings_of, shape_of
+from pf_cad.geometry import as_complex
+from pf_cad_training.data.sheets.canvas import (
+    Canvas,
+    Pen,
+    corners_of,
+    grown,
+    heading,
+    rings_of,
+    shape_of,
+)
 from pf_cad_training.data.sheets.fabric import Building
 from pf_cad_training.data.sheets.furniture import car, gadget, plant, stairs
 
@@ -35,7 +43,7 @@ def dimension_chain(
 def annotate(canvas: Canvas, building: Building) -> None:
     """Draw a random choice of dimensions, grid lines, notes and things overhead."""
     rng, corners = canvas.rng, as_complex(shapely.get_coordinates(building.rooms))
-    along = unit(max(np.diff(rings_of(building.rooms[0])[0]), key=abs))
+    along = heading(max(np.diff(rings_of(building.rooms[0])[0]), key=abs))
     height, as_strokes = rng.uniform(0.1, 0.35), rng.random() < 0.15
     chains, has_grid, reach = (
         rng.choice([0, 0, 0, 1, 2, 3]),
@@ -93,7 +101,7 @@ def annotate(canvas: Canvas, building: Building) -> None:
 
 def name_rooms(canvas: Canvas, building: Building) -> None:
     """Write names, areas and door marks, or none."""
-    rng, along = canvas.rng, unit(max(np.diff(rings_of(building.rooms[0])[0]), key=abs))
+    rng, along = canvas.rng, heading(max(np.diff(rings_of(building.rooms[0])[0]), key=abs))
     height, as_strokes = rng.uniform(0.1, 0.35), rng.random() < 0.12
     box = rng.uniform(2, 5)  # half its width, in letters
     way = rng.choices(["none", "known", "foreign"], [3, 4, 3])[0]

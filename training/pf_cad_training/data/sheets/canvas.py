@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from pf_cad.geometry import as_complex
+from pf_cad.geometry import as_complex, unit
 from pf_cad.strokes import Style
 
 # What each of the generator's layers really holds.
@@ -161,6 +161,11 @@ class Pen:
 
 
 _CIRCLE = np.exp(2j * np.pi * np.arange(14) / 14)
+
+
+def heading(run: complex) -> complex:
+    """A vector scaled to length 1."""
+    return complex(unit(run))
 
 
 def corners_of(low: complex, high: complex) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -13,6 +13,7 @@ from pf_cad_training.data.sheets.canvas import (
     Canvas,
     corners_of,
     grown,
+    heading,
     polygons_of,
     rings_of,
     shape_of,
@@ -115,7 +116,7 @@ def _gaps(
     rng: Random,
 ) -> list[Gap]:
     """The plan's openings, each once, and some more in its outer walls."""
-    spans = []
+    spans: list[tuple[Any, ...]] = []  # the kind, both ends, the room, and if that is a closet
     has_windows = any(o.kind == "window" for piece in plan for o in piece.openings)
     window_share = rng.choice([0, 0, 0.3, 0.9]) if has_windows else rng.choice([0, 0.9, 0.9, 0.9])
     for piece, room in zip(plan, rooms, strict=True):
@@ -124,12 +125,12 @@ def _gaps(
             width = abs(ends[1] - ends[0])
             ends = ends.real * stretch.real + 1j * ends.imag * stretch.imag
             if opening.kind == "door" and rng.random() < 0.85:
-                ends = ends.mean() + unit(ends[1] - ends[0]) * width * np.array([-0.5, 0.5])
+                ends = ends.mean() + heading(ends[1] - ends[0]) * width * np.array([-0.5, 0.5])
             spans.append((opening.kind, *ends, room, piece.type == "closet"))
     for room in rooms if window_share else ():
         ring = rings_of(shapely.orient_polygons(room))[0]
         for start, end in zip(ring, np.roll(ring, -1), strict=True):
-            along, length = unit(end - start), abs(end - start)
+            along, length = heading(end - start), abs(end - start)
             if (
                 length < 1.8
                 or rng.random() > window_share
@@ -144,7 +145,7 @@ def _gaps(
 
     gaps, taken = list[Gap](), np.zeros((0, 3), complex)
     for kind, start, end, room, is_closet in spans:
-        along, width, middle = unit(end - start), abs(end - start), (start + end) / 2
+        along, width, middle = heading(end - start), abs(end - start), (start + end) / 2
         local = (middle - taken[:, 0]) / taken[:, 1]
         is_taken = (abs(local.imag) < taken[:, 2].imag + 0.2) & (
             abs(local.real) < taken[:, 2].real + width / 2
@@ -226,7 +227,7 @@ def _columns(building: Building, rng: Random) -> list[shapely.Polygon]:
         return []
     half, places = complex(rng.uniform(0.1, 0.33), rng.uniform(0.1, 0.33)), list[complex]()
     outline = rings_of(polygons_of(building.envelope)[0])[0]
-    along = unit(max(np.diff(outline), key=abs))
+    along = heading(max(np.diff(outline), key=abs))
     if rng.random() < 0.25:
         corners = as_complex(shapely.get_coordinates(grown(np.array(building.rooms), 0.07)))
         for corner in rng.sample(list(corners), min(len(corners) // 2, 80)):
@@ -242,7 +243,7 @@ def _columns(building: Building, rng: Random) -> list[shapely.Polygon]:
         places += list(grid[shapely.dwithin(building.envelope, as_shapes(grid), 0.2)])
     is_round = rng.random() < 0.2
     shapes = [
-        as_shapes(at).buffer(half.real, 3)
+        shapely.buffer(as_shapes(at), half.real, quad_segs=3)
         if is_round
         else shape_of(at + along * corners_of(-half, half))
         for at in places
@@ -257,7 +258,7 @@ def _columns(building: Building, rng: Random) -> list[shapely.Polygon]:
                 else complex(rng.uniform(0.4, 1.5), rng.uniform(0.2, 0.6))
             )
             start = ring[0] + run * rng.uniform(0.2, 0.7)
-            shapes.append(shape_of(start + unit(run) * corners_of(-0.02j, size)))
+            shapes.append(shape_of(start + heading(run) * corners_of(-0.02j, size)))
     doors = shapely.union_all([gap.shape(0.3) for gap in building.gaps])
     return [shape for shape in shapes if not shape.intersects(doors)]
 
@@ -273,7 +274,7 @@ def _draw_walls(
         is_filled = rng.random() < 0.5
         for column in columns:
             for style in ("line", "fill") if is_filled else ("line",):
-                canvas.pen("column").styled(style).outline(column)  # type: ignore[arg-type]
+                canvas.pen("column").styled(style).outline(column)
     solid = shapely.MultiPolygon(polygons_of(walls.difference(holes)))
     way = rng.choices(["whole", "two kinds", "uncapped", "pieces", "filled"], [50, 22, 8, 14, 6])[0]
     if way == "two kinds":
@@ -300,7 +301,7 @@ def _draw_walls(
         )
     elif rng.random() < 0.15:
         for turn in rng.choice([(1 + 1j,), (1 + 1j,), (1 + 1j, 1 - 1j)]):
-            canvas.pen("hatch").hatch(solid, rng.uniform(0.05, 0.2), unit(turn), 250)
+            canvas.pen("hatch").hatch(solid, rng.uniform(0.05, 0.2), heading(turn), 250)
     if rng.random() < 0.06:  # insulation, or a pattern of dots
         specks = shapely.get_coordinates(shapely.segmentize(grown(solid, -0.04), 0.07)) @ [1, 1j]
         canvas.pen("hatch").segments(

@@ -5,8 +5,15 @@ from collections.abc import Callable
 import numpy as np
 import shapely
 
-from pf_cad.geometry import unit
-from pf_cad_training.data.sheets.canvas import Canvas, Pen, corners_of, grown, rings_of, shape_of
+from pf_cad_training.data.sheets.canvas import (
+    Canvas,
+    Pen,
+    corners_of,
+    grown,
+    heading,
+    rings_of,
+    shape_of,
+)
 from pf_cad_training.data.sheets.fabric import Building
 
 # Draws a thing of this width and depth, with its back along the x axis.
@@ -230,7 +237,7 @@ def furnish(canvas: Canvas, building: Building) -> None:
         ring, area = rings_of(shapely.orient_polygons(room))[0], room.area
         runs = np.roll(ring, -1) - ring
         longest = abs(runs).argmax()
-        along, depth = unit(runs[longest]), area / abs(runs[longest])
+        along, depth = heading(runs[longest]), area / abs(runs[longest])
         is_plain = len(ring) == 4 and 1.1 < depth < 4 and abs(runs[longest]) < 8
         if layers and is_plain and (kind == "stair" or rng.random() < 0.07):
             pen = canvas.pen("stairs", ring[longest], along)
@@ -244,7 +251,7 @@ def furnish(canvas: Canvas, building: Building) -> None:
         if rng.random() < tiled:
             spacing = rng.choice([0.12, 0.2, 0.3, 0.45, 0.6, 1.0, 1.2])
             for turn in rng.choice([(1,), (1, 1j), (1, 1j), (1 + 1j, 1 - 1j)]):
-                canvas.pen("tiles").hatch(room, spacing, unit(turn) * along, 60)
+                canvas.pen("tiles").hatch(room, spacing, heading(turn) * along, 60)
         elif rng.random() < tiled / 2:
             canvas.pen("tiles").styled("fill").outline(room)
         if rng.random() < lined:
@@ -266,7 +273,7 @@ def furnish(canvas: Canvas, building: Building) -> None:
                 if is_free
                 else rng.choice([0, 0, 0.03, 0.08])
             )
-            pen = canvas.pen(layer, ring[edge], unit(runs[edge])).at(
+            pen = canvas.pen(layer, ring[edge], heading(runs[edge])).at(
                 complex(rng.choice([0, spare, rng.uniform(0, spare)]), back)
             )
             shape = shape_of(pen.placed(corners_of(0, size)))
@@ -285,7 +292,7 @@ def draw_services(canvas: Canvas, building: Building) -> None:
     """Draw lights with their wires, and pipes or ducts, which take no notice of walls."""
     rng, pen = canvas.rng, canvas.pen("services")
     corners = np.concatenate([rings_of(room)[0] for room in building.rooms])
-    along = unit(corners[1] - corners[0])
+    along = heading(corners[1] - corners[0])
     spots = [complex(*room.point_on_surface().coords[0]) for room in building.rooms]
     has_wires, has_pipes = rng.random() < 0.6, rng.random() < 0.5
     for spot in spots[:40]:

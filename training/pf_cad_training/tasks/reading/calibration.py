@@ -17,7 +17,7 @@ from pf_cad.errors import InputError
 from pf_cad.geometry import polygon
 from pf_cad.model import SURE_CONFIDENCE, Source
 from pf_cad.profile import Profile
-from pf_cad.recognise.checks import FORMAT, VERSION
+from pf_cad.recognise.confidence import FORMAT, VERSION
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.survey import JobContext, recognise_rooms
 from pf_cad.recognise.vocabulary import Vocabulary
@@ -25,7 +25,7 @@ from pf_cad_training.data.corpus import Plan
 from pf_cad_training.data.sheets import generate_sheet
 from pf_cad_training.data.sheets.canvas import LAYERS, ROLES, shape_of
 
-SAME_ROOM = 0.8  # intersection over union
+SAME_ROOM = 0.85  # of a room's area, that must be read as that room
 SMALLEST_JUDGED = 2.0  # square metres; whether a cupboard is a room is a matter of taste
 LAYERINGS = ("named", "coded", "single")
 
@@ -35,7 +35,6 @@ class Trial(NamedTuple):
 
     layering: str  # one of LAYERINGS
     signs: dict[str, float]  # empty if the sheet was refused
-    confidence: float
     true: int  # how many rooms it has
     missed: int
     invented: int
@@ -55,18 +54,21 @@ def read_generated(seed: str, plans: Sequence[Plan] = ()) -> Trial:
     try:
         survey = recognise_rooms(sheet, Source(Path(seed), "", "dxf"), JobContext("", "m"))
     except InputError:
-        return Trial(layering, {}, 0.0, count, count, 0)
+        return Trial(layering, {}, count, count, 0)
     found = shapely.polygons(shapely.get_exterior_ring([*map(polygon, survey.pieces)]))
     common = shapely.area(shapely.intersection(true[:, None], found, grid_size=1e-4))
-    is_same = common > SAME_ROOM * (shapely.area(true)[:, None] + shapely.area(found) - common)
-    missed = ~is_same.any(1) & (shapely.area(true) > SMALLEST_JUDGED)
-    invented = ~is_same.any(0) & (shapely.area(found) > SMALLEST_JUDGED)
+    # Whether an archway parts two rooms is a matter of taste, so a room may be read in parts.
+    has_door = np.array([any(o.kind != "window" for o in p.openings) for p in survey.pieces])
+    is_part = common > SAME_ROOM * shapely.area(found)
+    is_part &= has_door | (common > SAME_ROOM * shapely.area(true)[:, None])
+    missed = (common * is_part).sum(1) < SAME_ROOM * shapely.area(true)
+    missed &= shapely.area(true) > SMALLEST_JUDGED
+    invented = ~is_part.any(0) & (shapely.area(found) > SMALLEST_JUDGED)
     reading = survey.sources[0].reading
     assert reading
     return Trial(
         layering,
         dict(reading.signs),
-        reading.confidence,
         count,
         int(missed.sum()),
         int(invented.sum()),
@@ -74,7 +76,7 @@ def read_generated(seed: str, plans: Sequence[Plan] = ()) -> Trial:
 
 
 def relayered(drawing: Drawing, layering: str) -> Drawing:
-    """A generated drawing on layers that are named for their roles, or are codes, or are all one."""
+    """A generated drawing on layers that are named for their roles, or coded, or all one."""
     known = {"contents": "furniture", "annotation": "notes"}
     names = {
         "named": {
@@ -106,14 +108,14 @@ def fit_confidence(trials: Sequence[Trial]) -> dict[str, float]:
 
 
 def as_file(weights: dict[str, float]) -> bytes:
-    """The content of the file that `pf_cad.recognise.checks` reads."""
+    """The content of the file that `pf_cad.recognise.confidence` reads."""
     return (
         json.dumps({"format": FORMAT, "version": VERSION, "weights": weights}, indent=1) + "\n"
     ).encode()
 
 
 def figures(trials: Sequence[Trial], weights: dict[str, float]) -> dict[str, object]:
-    """How well these sheets were read by layering, and how often each band of confidence is right."""
+    """How well sheets were read by layering, and how often each band of confidence is right."""
     right = np.array([trial.is_right for trial in trials])
     odds = [
         weights["bias"] + sum(weights[k] * v for k, v in t.signs.items()) if t.signs else -np.inf

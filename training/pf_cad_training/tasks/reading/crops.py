@@ -1,4 +1,4 @@
-"""Training examples: square crops of generated sheets, with hints that are often absent or wrong."""
+"""Training examples: crops of generated sheets, with hints that are often absent or wrong."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -81,7 +81,7 @@ class Crop(NamedTuple):
 
 
 def crop_of(example: Example, side: int, rng: np.random.Generator) -> Crop:
-    """A random crop of so many pixels: shifted, scaled, perhaps turned, and with some layers switched off."""
+    """A random square of so many pixels a side: scaled, perhaps turned, and lacking some layers."""
     shown = IS_FABRIC | (rng.random(len(LAYERS)) > rng.choice([0, 0.2, 0.6]))
     kept = shown[example.layers] | (example.views > 0)
     ink, layers, views = example.ink.where(kept), example.layers[kept], example.views[kept]

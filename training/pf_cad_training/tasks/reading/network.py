@@ -78,7 +78,7 @@ class Segmenter(nn.Module):
     @torch.no_grad()
     def arrays(self) -> dict[str, np.ndarray]:
         """The weights as the product reads them."""
-        found = {}
+        found = dict[str, np.ndarray]()
         for name, layer in self.named_modules():
             if isinstance(layer, nn.Linear):
                 weight, bias = (

@@ -122,7 +122,7 @@ def _precision() -> torch.dtype:
 
 @torch.no_grad()
 def _figures(network: Segmenter, batch: Batch) -> Record:
-    """Each region's intersection over union, and the shares of points whose role or view is right."""
+    """Each region's intersection over union, and the shares of right roles and views."""
     *inputs, regions, roles, views = batch
     pixels, points = network(*inputs)
     found, figures = pixels.argmax(-1), {}
