@@ -50,7 +50,7 @@ USUAL_DOOR, USUAL_WALL_LENGTH, USUAL_WALL_THICKNESS, USUAL_LARGEST_ROOM = 0.85, 
 USUAL_DIMENSION = 2.2
 SHORTEST_PROBED, THICKEST_PROBED = 1.0, 0.6  # of the walls whose thickness is measured
 # In the logarithm of a scale:
-SAME_SCALE = 0.012
+SAME_SCALE, SAME_PRINT = 0.012, 0.005  # a print is often shrunk by only a little
 PRECISE = 0.05  # the spread of a clue that fixes a scale, and does not merely suggest one
 
 PLAN_SIZES = (7, 12, 22, 45)  # metres across
@@ -134,7 +134,7 @@ def choose_scale(drawing: Drawing, evidence: Evidence) -> Choice:
     message = f"{said}; read as {best.name}"
     if clues:
         message += f", in which {sizes_in_words(clues[:3], best)}"
-    is_dimensioned = bool(dimensions and _fits(best.metres, dimensions))
+    is_dimensioned = bool(dimensions and _fits(best.metres, dimensions, drawing))
     is_stamped = any(c.spread <= PRECISE and c.misfit(best.metres) < 1 for c in clues)
     if is_dimensioned:
         message += ", and the dimension texts agree"
@@ -236,7 +236,7 @@ def _named(metres: float, drawing: Drawing, cost: float) -> Scale:
     usual = [Scale(f"1:{n}", n * paper, "mm") for n in (*PAPER_SCALES, 48, 96)]
     units = _units_of(drawing)
     for scale in usual + units if drawing.on_paper else units + usual:
-        if abs(math.log(scale.metres / metres)) < SAME_SCALE:
+        if abs(math.log(scale.metres / metres)) < (SAME_PRINT if drawing.on_paper else SAME_SCALE):
             return scale._replace(prior_cost=cost)
     return Scale(f"1:{metres / paper:.3g}", metres, "mm", cost)
 
@@ -253,8 +253,9 @@ def _meant_by(dimensions: DimensionScale) -> list[float]:
     return [dimensions.ratio * size for size in sizes]
 
 
-def _fits(metres: float, dimensions: DimensionScale) -> bool:
-    return any(abs(math.log(each / metres)) < 2 * SAME_SCALE for each in _meant_by(dimensions))
+def _fits(metres: float, dimensions: DimensionScale, drawing: Drawing) -> bool:
+    tolerance = SAME_PRINT if drawing.on_paper else 2 * SAME_SCALE
+    return any(abs(math.log(each / metres)) < tolerance for each in _meant_by(dimensions))
 
 
 def _candidates(drawing: Drawing, evidence: Evidence) -> list[Scale]:
@@ -286,7 +287,7 @@ def _candidates(drawing: Drawing, evidence: Evidence) -> list[Scale]:
             c for metres, c in evidence.costs.items() if abs(math.log(metres / scale.metres)) < 0.2
         )
         cost = scale.prior_cost + min(read, default=0)
-        if dimensions and not _fits(scale.metres, dimensions):
+        if dimensions and not _fits(scale.metres, dimensions, drawing):
             cost += (
                 DIMENSION_TRUST * (1 + dimensions.is_in_metres) * min(dimensions.agreeing / 3, 1)
             )

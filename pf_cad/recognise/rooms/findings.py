@@ -55,6 +55,7 @@ class Room:
     openings: tuple[Opening, ...] = ()  # those that the network sees, whatever symbols are drawn
     chance: float = 1.0  # that it is a room
     raggedness: float = 0.0  # metres of its outline that follow neither a wall nor an opening
+    has_doorway: bool = True  # if it has doors, whether one of them is a gap in its lines
     is_stamped: bool = False  # whether it is an outline on a layer that area stamps vouch for
     is_vouched_for: bool = False  # by its layer, stamp or drawn door, or by an earlier output
     is_plain: bool = False  # whether it is part of a figure of single lines that leaves no doubt

@@ -22,10 +22,10 @@ from pf_cad.recognise.segmentation.maps import SAMPLE_AREA, Maps
 from pf_cad.recognise.segments import Segments
 from pf_cad.recognise.sheet import Sheet
 
-NARROWEST_ROOM, STRAIGHTNESS = 0.38, 0.003  # metres
+NARROWEST_ROOM, DEEPEST_NICHE, DOOR_REACH, STRAIGHTNESS = 0.38, 0.9, 0.25, 0.003  # metres
 # In square metres:
 SMALLEST_ROOM, SMALLEST_HOLE = 0.3, 0.01
-LARGEST_COLUMN, LARGEST_NICHE, LARGE_ROOM = 3.0, 2.5, 8.0
+LARGEST_DUCT, LARGEST_NICHE, LARGEST_COLUMN, LARGE_ROOM = 1.2, 2.5, 3.0, 8.0
 # A smaller space with no door or name is likelier a shaft or a pier; more so if others have doors.
 USUAL_DOORLESS = 3.0, 7.0
 LARGEST_DOORLESS = 600.0  # and a larger one is likelier a plot or a frame
@@ -118,6 +118,8 @@ def _candidates(sheet: Sheet, maps: Maps, symbols: Sequence[Symbol]) -> Candidat
         was_room = bool(floor > 0.1 and shapely.dwithin(recorded, shape.exterior, 1e-3).any())
         odds = _odds(shape, own, floor, walled[number]) + RECORD_WORTH * was_room
         odds += NAME_WORTH * is_named + (DOOR_WORTH if has_door else NO_WAY_IN)
+        if not is_named and not len(doors.tree.query(shape, "dwithin", DOOR_REACH)):
+            odds += _smallness(shape, own)
         if not has_door and not is_named:
             odds += 5 * min(math.log(shape.area / usual_doorless), 0)
             odds += 8 * min(math.log(LARGEST_DOORLESS / shape.area), 0)
@@ -131,6 +133,7 @@ def _candidates(sheet: Sheet, maps: Maps, symbols: Sequence[Symbol]) -> Candidat
             openings=own.openings,
             chance=float(expit(odds)),
             raggedness=own.raggedness,
+            has_doorway=own.has_doorway,
             is_vouched_for=was_room,
         )
         rooms.append(room)
@@ -142,9 +145,15 @@ def _odds(shape: shapely.Polygon, own: Round, floor: float, walled: float) -> fl
     odds = float(logit(np.clip(floor, *FLOOR_CHANCES)))
     if shape.area > LARGE_ROOM and not _surrounds(shape):  # the network cannot see all round it
         odds += WALLED_WORTH * max(walled / shape.length - 0.5, 0)
-    is_niche = shape.area < LARGEST_NICHE and any(each.kind == "window" for each in own.openings)
+    return float(odds + RAGGED_WORTH * own.raggedness / shape.length)
+
+
+def _smallness(shape: shapely.Polygon, own: Round) -> float:
+    """The log-odds against a small space with no name or drawn door: a duct, or a window's niche."""
+    is_niche = shape.area < LARGEST_NICHE and len(own.openings) > 1
     is_niche &= sum(math.dist(each.start, each.end) for each in own.openings) > 0.4 * shape.length
-    return float(odds + NICHE_WORTH * is_niche + RAGGED_WORTH * own.raggedness / shape.length)
+    is_niche = is_niche and widths_of(np.array([shape]))[0] < DEEPEST_NICHE
+    return float(NICHE_WORTH * is_niche + 10 * min(math.log(shape.area / LARGEST_DUCT), 0))
 
 
 def _with_silhouette(maps: Maps) -> Maps:

@@ -41,6 +41,7 @@ class Round(NamedTuple):
     openings: tuple[Opening, ...]
     gaps: tuple[Gap, ...]  # where there is neither a line nor an opening
     raggedness: float = 0.0  # the length of all such stretches, however short
+    has_doorway: bool = False  # whether a door is a gap in the lines, and no mere likeness of one
 
 
 def is_borne_out(symbol: Symbol, sheet: Sheet, maps: Maps, outlines: np.ndarray) -> bool:
@@ -115,6 +116,8 @@ def openings_round(
     ragged = np.bincount(owners[ring], (states == WALL) * STEP, len(shapes))
     wanted = (states[firsts] > 0) & (abs(points[lasts] - points[firsts]) > NARROWEST_WINDOW / 2)
     firsts, lasts = firsts[wanted], lasts[wanted]
+    is_doorway = (states[firsts] == DOOR) & is_bare[(firsts + lasts) // 2]
+    has_doorway = np.isin(np.arange(len(shapes)), owners[ring[firsts[is_doorway]]])
     starts = _at_jambs(points[firsts], -along[firsts], edges.starts[edge[firsts]], walls)
     ends = _at_jambs(points[lasts], along[lasts], edges.ends[edge[lasts]], walls)
 
@@ -128,9 +131,8 @@ def openings_round(
             found[owner][1].extend([Gap(start, width)] if width > SHORTEST_GUESS else [])
         elif width >= (NARROWEST_DOOR if state == DOOR else NARROWEST_WINDOW):
             found[owner][0].append(Opening(kind, as_point(start), as_point(end)))
-    return [
-        Round(tuple(o), tuple(gaps), r) for (o, gaps), r in zip(found, ragged.tolist(), strict=True)
-    ]
+    rest = zip(ragged.tolist(), has_doorway.tolist(), strict=True)
+    return [Round(tuple(o), tuple(gaps), *own) for (o, gaps), own in zip(found, rest, strict=True)]
 
 
 def _states(chances: np.ndarray, is_bare: np.ndarray, turns: np.ndarray) -> np.ndarray:

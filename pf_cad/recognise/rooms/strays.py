@@ -47,7 +47,7 @@ def drop_strays(sheet: Sheet, found: Findings) -> None:
 
     is_drawn = has_any(spans_of(each for each in found.symbols if each.is_door).lines)
     is_drawn |= contains_any(shapes, sheet.name_points)
-    has_door = is_drawn | [any(o.kind == "door" for o in room.openings) for room in rooms]
+    has_door = is_drawn | [r.has_doorway and any(o.kind != "window" for o in r.openings) for r in rooms]
     sizes, lived_in, drawn = np.bincount(labels), total(has_door), total(is_drawn)
     is_tidy = total([room.raggedness for room in rooms]) < RAGGED * total(shapely.length(shapes))
     is_kept = (lived_in >= LIVED_IN * sizes) & ((drawn > 0) | is_tidy)
