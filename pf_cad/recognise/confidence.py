@@ -13,7 +13,7 @@ from scipy.special import expit
 from pf_cad.geometry import as_shapes
 from pf_cad.model import SURE_CONFIDENCE, Check, Note, View, percent
 from pf_cad.recognise.checks import lie_in
-from pf_cad.recognise.rooms.findings import Doubted, Findings
+from pf_cad.recognise.rooms.findings import Doubted, Findings, Room
 from pf_cad.recognise.segmentation.maps import SAMPLE_AREA
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.weights import check_header
@@ -38,6 +38,9 @@ def signs_of(found: Findings, checks: Sequence[Check], plans: Sequence[View]) ->
         "guessed walls": sum(len(room.gaps) for room in between),
         "ragged": sum(room.raggedness for room in between),
         "unread floor": _unread_floor(found, plans) if between else 0,
+        "walls in rooms": 10 * _in_rooms(found, between, "wall"),
+        "doorways in rooms": 30 * _in_rooms(found, between, "door"),
+        "other plans": len(plans) - 1,
         **{name: failed.get(name, 0) for name in (*OWN_WORDS, "doors")},
     }
     return {name: float(np.log1p(count)) for name, count in counts.items()}
@@ -53,6 +56,15 @@ def _doubts(found: Findings, plans: Sequence[View]) -> list[Doubted]:
         len(settled) < len(found.rooms)
     )
     return sorted(compress(found.doubted, matters), key=lambda each: -each.chance)
+
+
+def _in_rooms(found: Findings, rooms: Sequence[Room], region: str) -> float:
+    """The square metres well inside these rooms that may be this region, and so may divide one."""
+    if not rooms:
+        return 0.0
+    points = np.concatenate([maps.pixels_of(region, 0.2) for maps in found.maps])
+    cores = shapely.buffer([room.shape for room in rooms], -REACH, quad_segs=1)
+    return len(shapely.STRtree(as_shapes(points)).query(cores, "contains")[0]) * SAMPLE_AREA
 
 
 def _unread_floor(found: Findings, plans: Sequence[View]) -> float:

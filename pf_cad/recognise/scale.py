@@ -277,6 +277,8 @@ def _candidates(drawing: Drawing, evidence: Evidence) -> list[Scale]:
             for metres in sizes
             if is_picture or dimensions.ratio != 1
         ]
+    if is_picture:  # and those at which it has been read
+        scales += [_named(metres, drawing, ODD_SCALE_COST) for metres in evidence.costs]
     for clue in evidence.clues[:1] if is_picture else ():
         is_precise = clue.spread <= PRECISE
         if not dimensions and (is_precise or min(clue.misfit(s.metres) for s in scales) > 1):

@@ -97,7 +97,11 @@ def _classified(
     swings = as_pairs(np.array([s.spans[0][0] for s in found.doors_with_swings], complex))
     shares, titles = votes / votes.sum(1, keepdims=True).clip(1e-9), {}
     counts = np.bincount(of_rooms, None, len(boxes))
-    shares[of_rooms[[room.is_outline or room.is_plain for room in found.rooms]], 0] += 1
+    # Beside a plan of walls, a box with a door or a name may well be part of a section or a table.
+    is_settled = np.array([room.is_outline or room.is_plain for room in found.rooms], bool)
+    on_layer = np.array([room.is_outline and room.is_vouched_for for room in found.rooms], bool)
+    shares[of_rooms[is_settled], 0] += TITLE_WORTH
+    shares[of_rooms[on_layer | (is_settled & ((~is_settled).sum() < 2))], 0] += 1
     for number in chosen.tolist():
         box = boxes[number]
         titles[number] = _title(sheet, box, boxes[chosen])

@@ -199,9 +199,9 @@ def _folding(leaves: Segments, strokes: list[list[int]], walls: Segments) -> Ite
         if len(members) < 2 or len(ends := leaves.tips[tips[is_free[tips]]]) != 2:
             continue
         along = unit(ends[1] - ends[0])
-        slopes = np.arcsin(abs((leaves.directions[members] / along).imag).clip(max=1))
+        slopes = np.arcsin(abs((leaves.directions[members] * along.conj()).imag).clip(max=1))
         wall = walls.directions[walls.tree.nearest(as_shapes(ends[0]))]
-        is_along_wall = abs(np.angle((wall / along) ** 4)) < 4 * OBLIQUE
+        is_along_wall = abs(np.angle((wall * along.conj()) ** 4)) < 4 * OBLIQUE
         if is_along_wall and (abs(slopes - np.pi / 4) < np.pi / 4 - OBLIQUE).all():
             runs.append(members)
             spans.append((ends[0], ends[1]))

@@ -104,9 +104,11 @@ def find_spaces(maps: Maps, boundaries: Boundaries, doors: Segments) -> Spaces:
     kept, labels = np.unique(np.r_[-1, labels], return_inverse=True)
     labels = np.r_[labels[1:] - 1, -1]  # the last stands for what is beyond every cell
     bounding = np.flatnonzero((labels[left] >= 0) & (labels[left] != labels[right]))
-    owners, lengths = labels[left[bounding]], edges.lengths[bounding]
-    floors = np.bincount(owners, floor[bounding] * lengths, len(kept) - 1)
-    floors = floors / np.bincount(owners, (1 - solid[bounding]) * lengths, len(kept) - 1).clip(1e-9)
+    owners = labels[left[bounding]]
+    # Each sample stands for a strip along its edge.
+    strips, count = edges.lengths * depths * (labels[left] >= 0), len(kept) - 1
+    floors = np.bincount(labels[left].clip(0), floor * strips, count)[:count]
+    floors /= np.bincount(labels[left].clip(0), (1 - solid) * strips, count)[:count].clip(1e-9)
     order = np.argsort(labels[:-1], kind="stable")
     groups = np.split(cells[order], np.searchsorted(labels[order], np.arange(len(kept) - 1)))[1:]
     shapes = np.array([shapely.coverage_union_all(group) for group in groups], object)

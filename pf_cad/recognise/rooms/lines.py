@@ -35,6 +35,7 @@ LEAKED = 0.6  # of the floor that the network sees, below which the rooms have l
 FLOOR_CHANCES = 0.08, 0.99  # between which the network is believed
 # In log-odds, added to what the network says of a space:
 NAME_WORTH, DOOR_WORTH, NO_WAY_IN, NICHE_WORTH, RECORD_WORTH = 2.5, 0.7, -1.0, -7.0, 20.0
+YARD_WORTH = -3.5
 WALLED_WORTH, RAGGED_WORTH = 6.0, -12.0  # for a whole outline
 
 MOST_IN_SILHOUETTE = 5000  # lines, or crossings
@@ -131,7 +132,7 @@ def _candidates(sheet: Sheet, maps: Maps, symbols: Sequence[Symbol]) -> Candidat
             has_door_or_name=bool(has_door or is_named),
             gaps=own.gaps,
             openings=own.openings,
-            chance=float(expit(odds)),
+            chance=float(expit(odds)) * bool((strokes >= 0).any()),
             raggedness=own.raggedness,
             has_doorway=own.has_doorway,
             is_vouched_for=was_room,
@@ -143,7 +144,9 @@ def _candidates(sheet: Sheet, maps: Maps, symbols: Sequence[Symbol]) -> Candidat
 def _odds(shape: shapely.Polygon, own: Round, floor: float, walled: float) -> float:
     """The log-odds that a space is a room, by its chance of floor and its metres along walls."""
     odds = float(logit(np.clip(floor, *FLOOR_CHANCES)))
-    if shape.area > LARGE_ROOM and not _surrounds(shape):  # the network cannot see all round it
+    if _surrounds(shape):  # a yard, unless it is a corridor
+        odds += YARD_WORTH * (sum(each.kind == "door" for each in own.openings) < 4)
+    elif shape.area > LARGE_ROOM:  # the network cannot see all round it
         odds += WALLED_WORTH * max(walled / shape.length - 0.5, 0)
     return float(odds + RAGGED_WORTH * own.raggedness / shape.length)
 

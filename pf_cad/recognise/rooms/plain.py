@@ -25,6 +25,7 @@ SYMBOL_ON_WALL = 0.15
 NARROWEST_DOOR, NARROWEST_DASHED = 0.35, 0.1  # a smaller gap is a slip of the pen
 NARROWEST_ALONE, NARROWEST_DOORLESS = 0.15, 0.7  # of a room that is a figure; of one with no sign
 THICKEST_WALL, WIDEST_UNMARKED = 1.0, 1.3  # the second of a gap that may only be an alcove
+LONGEST_SPARE = 1.5
 SMALLEST_FACE = 0.25  # square metres
 # As shares of a figure's rooms, and of its lines' length:
 MOST_DOORLESS, MOST_SPARE = 0.4, 0.25
@@ -161,9 +162,9 @@ def _are_plain(
     )
     sides = np.bincount(line, minlength=len(lines))
     is_spare = (sides == 0) & (kinds == "wall")
-    is_plain &= total(of_lines, lines.lengths * is_spare) < MOST_SPARE * total(
-        of_lines, lines.lengths
-    )
+    # Among several rooms, a line that bounds none may be a wall whose doorway was not closed.
+    most = np.where(sizes > 1, LONGEST_SPARE, MOST_SPARE * total(of_lines, lines.lengths))
+    is_plain &= total(of_lines, lines.lengths * (is_spare & (lines.lengths > NARROWEST_DOOR))) < most
     is_unclear = (kinds == "doubtful") & (sides > 1) & (lines.lengths > WIDEST_UNMARKED)
     is_plain &= (
         total(of_lines, is_unclear & ~doors.runs_along(lines.starts, lines.ends, SYMBOL_ON_WALL))

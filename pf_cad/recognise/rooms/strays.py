@@ -15,9 +15,10 @@ from pf_cad.recognise.segments import connected_labels
 from pf_cad.recognise.sheet import Sheet
 
 # In metres:
-WALL_REACH = 0.75  # between rooms of one cluster
+WALL_REACH = 1.2  # between rooms of one cluster
 DOOR_REACH = 0.35  # from a room to its door's symbol
 LONG_LINE = 0.5
+LARGEST_BY_NAME = 80.0  # square metres
 FEWEST_IN_A_PLAN = 3  # rooms with doors or names
 # As shares:
 LIVED_IN, WELL_LIVED_IN = 0.3, 0.7  # of a cluster's rooms, that have a door or a name
@@ -46,7 +47,9 @@ def drop_strays(sheet: Sheet, found: Findings) -> None:
         return np.isin(np.arange(len(rooms)), near)
 
     is_drawn = has_any(spans_of(each for each in found.symbols if each.is_door).lines)
-    is_drawn |= contains_any(shapes, sheet.name_points)
+    is_alone = np.bincount(labels)[labels] == 1
+    is_a_frame = is_alone & (shapely.area(shapes) > LARGEST_BY_NAME)  # round any name at all
+    is_drawn |= contains_any(shapes, sheet.name_points) & ~is_a_frame
     has_door = is_drawn | [r.has_doorway and any(o.kind != "window" for o in r.openings) for r in rooms]
     sizes, lived_in, drawn = np.bincount(labels), total(has_door), total(is_drawn)
     is_tidy = total([room.raggedness for room in rooms]) < RAGGED * total(shapely.length(shapes))
