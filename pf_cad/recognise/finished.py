@@ -23,8 +23,8 @@ def with_finished_plans_kept(
     """The pieces, in one group a storey if the sheet is finished; and a note if that joins plans.
 
     A sheet is finished if its rooms are mostly built with shared walls. Whatever else was found on
-    it is then another plan, an outbuilding or a misreading. Only an outline that stands clear of
-    the plans with a door of its own can still be a room that was measured later.
+    it is then another plan, an outbuilding or a misreading. Only an outline on a layer for rooms,
+    with a door and no walls round it, can still be a room that was measured later.
     """
     sheet, rooms = reading.sheet, reading.found.rooms
     bodies = np.array([piece.group or piece.id for piece in pieces])
@@ -45,25 +45,22 @@ def with_finished_plans_kept(
         return list(pieces), []
 
     in_a_plan = np.isin(reading.of_rooms, reading.of_rooms[is_built])
-    is_loose = np.array(
-        [
-            piece.earlier is not None
-            or (
-                room.is_outline
-                and not in_a_plan[n]
-                and any(o.kind != "window" for o in piece.openings)
-            )
-            for n, (piece, room) in enumerate(zip(pieces, rooms, strict=True))
-        ]
-    )
+    stands_clear = ~in_a_plan & ~np.isin(buildings.of_rooms, list(walled))
+    has_door = np.array([any(o.kind != "window" for o in piece.openings) for piece in pieces])
+    is_loose = stands_clear & has_door & [r.is_outline and r.is_vouched_for for r in rooms]
+    is_loose |= [piece.earlier is not None for piece in pieces]
     is_kept = ~np.isin(bodies, bodies[is_loose])
     result, apart = list(pieces), list[Piece]()
     for storey in dict.fromkeys(piece.storey for piece in pieces):
         own = [n for n in np.flatnonzero(is_kept).tolist() if pieces[n].storey == storey]
-        if len(set(bodies[own])) < 2:
+        if not own:
             continue
         main = max(own, key=lambda n: areas[bodies == bodies[n]].sum())
-        apart += [pieces[n] for n in own if reading.of_rooms[n] != reading.of_rooms[main]]
+        apart += [
+            pieces[n]
+            for n in own
+            if reading.of_rooms[n] != reading.of_rooms[main] and bodies[n] != bodies[main]
+        ]
         for number in own:
             result[number] = replace(pieces[number], group=str(bodies[main]))
     cause = "kept apart from the largest plan, as drawn; name the storeys, or pick one with --view"

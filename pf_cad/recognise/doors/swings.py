@@ -199,7 +199,9 @@ def _arc_strokes(sheet: Sheet, near: Segments, centre: complex, ends: list[compl
     half_sweep = abs(np.angle((ends[0] - centre) / bisector))
     is_chord = (abs(abs(tips) - radius) < ON_CIRCLE * radius).all(0)
     is_chord &= near.lengths < LONGEST_CHORD * radius
-    is_chord &= abs((near.directions * unit(tips.sum(0)).conj()).real) < 0.25  # square to the radius
+    is_chord &= (
+        abs((near.directions * unit(tips.sum(0)).conj()).real) < 0.25
+    )  # square to the radius
     on_arc = is_chord & (abs(np.angle(tips / bisector)) < half_sweep + 0.01).all(0)
     strokes = []
     for stroke in dict.fromkeys(near.strokes[on_arc].tolist()):

@@ -28,10 +28,9 @@ JAMB_REACH, JAMB_OFFSET = 0.17, 0.06  # along the wall and across it, to a line'
 
 CORNER = 0.5  # radians; an opening goes round no sharper bend
 # How likely an opening must be, where the wall's face is drawn and where it is not.
-THROUGH_A_LINE, IN_A_GAP = 0.55, 0.22
+THROUGH_A_LINE, IN_A_GAP = 0.7, 0.22
 FAINT_SYMBOL = 0.25  # the chance that a line is a door's or a window's
 SYMBOL_ROLES = [LINE_ROLES.index("door"), LINE_ROLES.index("window")]
-DOOR_BIAS = 0.8  # training weighs doors more than windows
 WALL, DOOR, WINDOW = map(REGIONS.index, ("wall", "door", "window"))
 
 
@@ -147,7 +146,7 @@ def _states(chances: np.ndarray, is_bare: np.ndarray, turns: np.ndarray) -> np.n
     openness = chances[:, DOOR] + chances[:, WINDOW]
     solid = (openness + chances[:, WALL]).clip(0.5)
     is_open = openness > np.where(is_bare, IN_A_GAP, THROUGH_A_LINE) * solid
-    leaning = DOOR_BIAS * chances[:, DOOR] - chances[:, WINDOW]
+    leaning = chances[:, DOOR] - chances[:, WINDOW]
     is_door = np.where(is_one_gap, leaning, np.convolve(leaning, np.ones(7))[3:-3]) > 0
     return np.select([is_open & is_door, is_open, is_bare], [DOOR, WINDOW, WALL], 0)
 

@@ -164,7 +164,9 @@ def _are_plain(
     is_spare = (sides == 0) & (kinds == "wall")
     # Among several rooms, a line that bounds none may be a wall whose doorway was not closed.
     most = np.where(sizes > 1, LONGEST_SPARE, MOST_SPARE * total(of_lines, lines.lengths))
-    is_plain &= total(of_lines, lines.lengths * (is_spare & (lines.lengths > NARROWEST_DOOR))) < most
+    is_plain &= (
+        total(of_lines, lines.lengths * (is_spare & (lines.lengths > NARROWEST_DOOR))) < most
+    )
     is_unclear = (kinds == "doubtful") & (sides > 1) & (lines.lengths > WIDEST_UNMARKED)
     is_plain &= (
         total(of_lines, is_unclear & ~doors.runs_along(lines.starts, lines.ends, SYMBOL_ON_WALL))

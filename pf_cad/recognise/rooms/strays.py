@@ -50,7 +50,9 @@ def drop_strays(sheet: Sheet, found: Findings) -> None:
     is_alone = np.bincount(labels)[labels] == 1
     is_a_frame = is_alone & (shapely.area(shapes) > LARGEST_BY_NAME)  # round any name at all
     is_drawn |= contains_any(shapes, sheet.name_points) & ~is_a_frame
-    has_door = is_drawn | [r.has_doorway and any(o.kind != "window" for o in r.openings) for r in rooms]
+    has_door = is_drawn | [
+        r.has_doorway and any(o.kind != "window" for o in r.openings) for r in rooms
+    ]
     sizes, lived_in, drawn = np.bincount(labels), total(has_door), total(is_drawn)
     is_tidy = total([room.raggedness for room in rooms]) < RAGGED * total(shapely.length(shapes))
     is_kept = (lived_in >= LIVED_IN * sizes) & ((drawn > 0) | is_tidy)

@@ -19,6 +19,7 @@ from pf_cad.recognise.segmentation.network import (
 from pf_cad.recognise.segmentation.raster import (
     LINE_ROLES,
     PIXEL,
+    REGION_WEIGHTS,
     REGIONS,
     VIEW_KINDS,
     Ink,
@@ -168,7 +169,8 @@ def _look(
     )
     weights, shape = shipped_weights(), (round(size.imag / PIXEL), round(size.real / PIXEL))
     cells = encode(weights, rasterise(ink, shape))
-    regions = region_chances(weights, cells)[::up, ::across]
+    regions = region_chances(weights, cells)[::up, ::across] / REGION_WEIGHTS
+    regions /= regions @ np.ones((len(REGIONS), 1), "f4")
     return regions, line_chances(weights, cells, mirrored(points), ink.features()[lines])
 
 

@@ -12,6 +12,8 @@ from pf_cad.recognise.sheet import Sheet
 # The weights depend on all of these.
 PIXEL = 0.1  # metres
 REGIONS = ("outside", "floor", "wall", "door", "window")  # what lies at a point
+# How much each counts in training. Doorways are small, and decide where rooms end.
+REGION_WEIGHTS = np.array([0.8, 1.0, 1.2, 2.0, 1.6], "f4")
 LINE_ROLES = ("wall", "door", "window", "room", "contents", "annotation")  # what a line draws
 VIEW_KINDS = ("plan", "elevation", "section", "detail", "table", "roof")  # what a line is part of
 LINE_FEATURES = 11 + len(LINE_ROLES)

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from pf_cad.files import write_atomically
 from pf_cad.recognise.segmentation.network import FORMAT, VERSION
-from pf_cad.recognise.segmentation.raster import LINE_ROLES, REGIONS
+from pf_cad.recognise.segmentation.raster import LINE_ROLES, REGION_WEIGHTS, REGIONS
 from pf_cad.weights import arrays_as_bytes
 from pf_cad_training.data.corpus import Plan
 from pf_cad_training.data.plans import balanced_chances
@@ -25,7 +25,6 @@ BATCHES = (96, 12), (144, 6), (208, 3)
 RATE = 1.5e-3
 # Drawing a sheet costs more than a crop of it does, so each is used for a while.
 STEPS_A_SHEET, SHEETS_IN_USE = 3, 150
-REGION_WEIGHTS = 0.8, 1.0, 1.2, 2.0, 1.6  # doorways are small, and decide where rooms end
 FAR_WEIGHT, EDGE = 0.1, 10  # of a pixel far from any line; and the pixels that lack context
 ROLE_WEIGHT, VIEW_WEIGHT = 0.35, 0.15
 VALIDATION_SHEETS = 64
@@ -113,7 +112,7 @@ def _pixel_weights(images: Tensor, regions: Tensor) -> Tensor:
     near = functional.interpolate(near, scale_factor=2)[:, 0].clamp(min=FAR_WEIGHT)
     steps = torch.arange(regions.shape[1])
     inwards = (torch.minimum(steps, steps.flip(0)) / EDGE).clamp(0.1, 1)
-    return torch.tensor([*REGION_WEIGHTS, 0])[regions] * near * inwards * inwards[:, None]
+    return torch.tensor([*REGION_WEIGHTS.tolist(), 0])[regions] * near * inwards * inwards[:, None]
 
 
 def _precision() -> torch.dtype:
