@@ -26,8 +26,10 @@ MOST_PLACES = 3  # that a note names
 
 
 def signs_of(found: Findings, checks: Sequence[Check], plans: Sequence[View]) -> dict[str, float]:
-    """The signs that a reading is wrong, each of which is 0 for a clean one."""
+    """The signs that a reading is wrong. Outlines and plain figures alone give none."""
     between = [room for room in found.rooms if not (room.is_outline or room.is_plain)]
+    if not between:
+        return {}
     failed: dict[str, int] = {check.name: check.total - check.passed for check in checks}
     doubts = _doubts(found, plans)
     counts = {
@@ -37,9 +39,10 @@ def signs_of(found: Findings, checks: Sequence[Check], plans: Sequence[View]) ->
         "doubted walls": 10 * sum(each.chance for each in doubts if each.what == "wall"),
         "guessed walls": sum(len(room.gaps) for room in between),
         "ragged": sum(room.raggedness for room in between),
-        "unread floor": _unread_floor(found, plans) if between else 0,
+        "unread floor": _unread_floor(found, plans),
         "walls in rooms": 10 * _in_rooms(found, between, "wall"),
         "doorways in rooms": 30 * _in_rooms(found, between, "door"),
+        "set aside": found.set_aside,
         "other plans": len(plans) - 1,
         **{name: failed.get(name, 0) for name in (*OWN_WORDS, "doors")},
     }
@@ -60,8 +63,6 @@ def _doubts(found: Findings, plans: Sequence[View]) -> list[Doubted]:
 
 def _in_rooms(found: Findings, rooms: Sequence[Room], region: str) -> float:
     """The square metres well inside these rooms that may be this region, and so may divide one."""
-    if not rooms:
-        return 0.0
     points = np.concatenate([maps.pixels_of(region, 0.2) for maps in found.maps])
     cores = shapely.buffer([room.shape for room in rooms], -REACH, quad_segs=1)
     return len(shapely.STRtree(as_shapes(points)).query(cores, "contains")[0]) * SAMPLE_AREA
@@ -90,7 +91,7 @@ def confidence_of(signs: dict[str, float], checks: Sequence[Check]) -> float:
     weights = _shipped_weights()
     odds = weights["bias"] + sum(weights[name] * value for name, value in signs.items())
     shares = [each.passed / each.total for each in checks if each.name in OWN_WORDS]
-    return min([float(expit(odds)) if any(signs.values()) else 1.0, *shares])
+    return min([float(expit(odds)) if signs else 1.0, *shares])
 
 
 def reading_notes(

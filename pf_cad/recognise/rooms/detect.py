@@ -30,6 +30,7 @@ BUILT = 1.5  # the length of wall lines, over that of the outlines, at which roo
 SAME_ROOM = 0.7  # the share of the larger that two drawings of one room have in common
 SAME_DISTANCE = 0.01  # metres; a door this nearly as close to two outlines belongs to both
 SMALLEST_LABELLED = 3.0  # square metres; a smaller outline round a label may be only its box
+LARGEST_PLAIN = 70.0  # square metres; a larger figure may be the plot round a plan
 COPY_AREA = 1.05  # the largest ratio between the areas of an outline and its copy
 
 
@@ -186,7 +187,7 @@ def _has_other_lines(
     lines = sheet.segments_of(rest)
     lines = lines.where(lines.lengths > SHORTEST_WALL)
     on_layer = [outline.shape for outline in chosen if outline.on_room_layer]
-    on_layer += [room.shape for room in plain]
+    on_layer += [r.shape for r in plain if r.shape.area < LARGEST_PLAIN]
     # A short line that runs off from a room is the jamb of a reveal.
     touching = lines.tree.query(shapely.boundary(np.array(on_layer, object)), "dwithin", TOUCH)[1]
     lines = lines.where(~np.isin(np.arange(len(lines)), touching) | (lines.lengths > THICKEST_WALL))

@@ -73,6 +73,7 @@ class Findings:
     crossing: str = ""  # in words, an outline that crosses itself
     notes: list[Note] = field(default_factory=list)
     doubted: list[Doubted] = field(default_factory=list)
+    set_aside: int = 0  # strays that might have been rooms
     maps: list[Maps] = field(default_factory=list)  # of each part that had lines to judge
     doors_with_swings: list[Symbol] = field(default_factory=list)  # that are not in doubt
 

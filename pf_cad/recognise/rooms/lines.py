@@ -12,14 +12,13 @@ from scipy.special import expit, logit
 from pf_cad.geometry import as_complex, as_shapes
 from pf_cad.recognise.doors.symbols import Symbol
 from pf_cad.recognise.polygonise import contains_any, widths_of
-from pf_cad.recognise.rooms.boundaries import find_boundaries, mean_by
+from pf_cad.recognise.rooms.boundaries import find_boundaries
 from pf_cad.recognise.rooms.cells import Spaces, find_spaces
 from pf_cad.recognise.rooms.findings import Doubted, Findings, Room
 from pf_cad.recognise.rooms.gaps import enclosed
 from pf_cad.recognise.rooms.openings import Round, door_spans, openings_round
 from pf_cad.recognise.segmentation.layers import ANNOTATION, WALL
 from pf_cad.recognise.segmentation.maps import SAMPLE_AREA, Maps
-from pf_cad.recognise.segmentation.raster import VIEW_KINDS
 from pf_cad.recognise.segments import Segments
 from pf_cad.recognise.sheet import Sheet
 
@@ -36,7 +35,7 @@ LEAKED = 0.6  # of the floor that the network sees, below which the rooms have l
 FLOOR_CHANCES = 0.08, 0.99  # between which the network is believed
 # In log-odds, added to what the network says of a space:
 NAME_WORTH, DOOR_WORTH, NO_WAY_IN, NICHE_WORTH, RECORD_WORTH = 2.5, 0.7, -1.0, -7.0, 20.0
-YARD_WORTH, TABLE_WORTH = -3.5, -15.0
+YARD_WORTH = -3.5
 WALLED_WORTH, RAGGED_WORTH = 6.0, -12.0  # for a whole outline
 
 MOST_IN_SILHOUETTE = 5000  # lines, or crossings
@@ -113,9 +112,6 @@ def _candidates(sheet: Sheet, maps: Maps, symbols: Sequence[Symbol]) -> Candidat
     walled = np.bincount(spaces.owners, edges.lengths * is_wall, len(shapes))
     with_doors = [any(each.kind == "door" for each in own.openings) for own in rounds]
     usual_doorless = USUAL_DOORLESS[sum(with_doors) > max(2, len(numbers) / 2)]
-    in_tables = mean_by(
-        maps.ink.strokes, maps.views[:, VIEW_KINDS.index("table")], len(sheet.roles)
-    )
 
     rooms = []
     for number, is_named, has_door, own in zip(numbers, are_named, with_doors, rounds, strict=True):
@@ -129,7 +125,6 @@ def _candidates(sheet: Sheet, maps: Maps, symbols: Sequence[Symbol]) -> Candidat
             odds += 5 * min(math.log(shape.area / usual_doorless), 0)
             odds += 8 * min(math.log(LARGEST_DOORLESS / shape.area), 0)
         strokes = np.unique(edges.strokes[spaces.owners == number])
-        odds += TABLE_WORTH * in_tables[strokes[strokes >= 0]].sum() / len(strokes)
         room = Room(
             shape,
             tuple(strokes[strokes >= 0].tolist()),

@@ -28,7 +28,7 @@ WALL_REACH = 0.7  # metres between neighbouring rooms
 
 
 def with_plain(spaces: list[Room], plain: list[Room]) -> list[Room]:
-    """The plain rooms that are not furniture in a larger space, and the spaces that they leave."""
+    """The plain rooms that are no furniture and no plot, and the spaces that they leave."""
     shapes, between = (np.array([each.shape for each in own], object) for own in (plain, spaces))
     room, space = shapely.STRtree(without_holes(between)).query(shapes, "intersects")
     areas, space_areas = shapely.area(shapes[room]), shapely.area(between[space])
@@ -36,14 +36,16 @@ def with_plain(spaces: list[Room], plain: list[Room]) -> list[Room]:
     is_held = (
         shapely.contains_properly(without_holes(between[space]), shapes[room]) & has_door[space]
     )
-    is_furniture = np.isin(
+    is_no_room = np.isin(
         np.arange(len(plain)),
         room[is_held & (areas < FURNITURE * space_areas) & (areas < LARGEST_FURNITURE)],
     )
-    is_furniture &= ~np.array([each.is_vouched_for for each in plain], bool)
+    is_no_room &= ~np.array([each.is_vouched_for for each in plain], bool)
+    is_within = shapely.contains_properly(shapes[room], between[space]) & has_door[space]
+    is_no_room |= np.bincount(room, is_within, len(plain)) > 1
     common = shapely.area(shapely.intersection(shapes[room], between[space], grid_size=1e-6))
-    is_taken = ~is_furniture[room] & (common > COVERED * np.minimum(areas, space_areas))
-    rooms = [each for each, is_dropped in zip(plain, is_furniture, strict=True) if not is_dropped]
+    is_taken = ~is_no_room[room] & (common > COVERED * np.minimum(areas, space_areas))
+    rooms = [each for each, is_dropped in zip(plain, is_no_room, strict=True) if not is_dropped]
     return rooms + [each for number, each in enumerate(spaces) if number not in space[is_taken]]
 
 

@@ -10,7 +10,9 @@ import shapely
 
 from pf_cad.recognise.doors.symbols import spans_of
 from pf_cad.recognise.polygonise import contains_any
-from pf_cad.recognise.rooms.findings import NO_DOOR, Findings
+from pf_cad.recognise.rooms.boundaries import mean_by
+from pf_cad.recognise.rooms.findings import NO_DOOR, Findings, Room
+from pf_cad.recognise.segmentation.raster import VIEW_KINDS
 from pf_cad.recognise.segments import connected_labels
 from pf_cad.recognise.sheet import Sheet
 
@@ -23,6 +25,7 @@ FEWEST_IN_A_PLAN = 3  # rooms with doors or names
 # As shares:
 LIVED_IN, WELL_LIVED_IN = 0.3, 0.7  # of a cluster's rooms, that have a door or a name
 RAGGED = 0.1  # of a cluster's outlines, that follow neither a wall nor an opening
+TABLE = 0.33  # the chance of being a table, past which lines bound no room
 EXPLAINED = 0.35  # of a sheet's long lines, that rooms with no sign of being rooms account for
 
 
@@ -31,8 +34,10 @@ def drop_strays(sheet: Sheet, found: Findings) -> None:
 
     If the sheet's best plan has drawn doors or names, the same is asked of the others.
     """
-    rooms = found.rooms
-    if not found.maps or not rooms:
+    if not found.maps:
+        return
+    rooms = found.rooms = _outside_tables(sheet, found)
+    if not rooms:
         return
     shapes = np.array([room.shape for room in rooms])
     labels = connected_labels(
@@ -74,5 +79,19 @@ def drop_strays(sheet: Sheet, found: Findings) -> None:
     is_likely = np.array([room.chance > 0.5 for room in rooms])
     is_kept = is_kept[labels] & (is_likely | ~is_likely.any())
     is_kept |= np.array([room.is_vouched_for for room in rooms])
+    may_be_loose = np.array([bool(room.openings) for room in rooms]) | (not is_plan.any())
+    found.set_aside = int((may_be_loose & ~is_kept).sum())
     found.rooms = list(compress(rooms, is_kept))
     found.unread |= {room.strokes[0]: NO_DOOR for room in compress(rooms, ~is_kept) if room.strokes}
+
+
+def _outside_tables(sheet: Sheet, found: Findings) -> list[Room]:
+    """The rooms, less those whose lines the network takes for a table's."""
+    strokes = np.concatenate([maps.ink.strokes for maps in found.maps])
+    chances = np.concatenate([maps.views[:, VIEW_KINDS.index("table")] for maps in found.maps])
+    in_tables = mean_by(strokes, chances, len(sheet.roles))
+    return [
+        room
+        for room in found.rooms
+        if room.is_vouched_for or in_tables[list(room.strokes)].sum() <= TABLE * len(room.strokes)
+    ]

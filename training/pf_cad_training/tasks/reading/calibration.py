@@ -34,7 +34,9 @@ class Trial(NamedTuple):
     """The outcome of reading one sheet."""
 
     layering: str  # one of LAYERINGS
-    signs: dict[str, float]  # empty if the sheet was refused
+    signs: dict[
+        str, float
+    ]  # empty if the sheet was refused, or has only outlines and plain figures
     true: int  # how many rooms it has
     missed: int
     invented: int
@@ -132,7 +134,7 @@ def figures(trials: Sequence[Trial], weights: dict[str, float]) -> dict[str, obj
             "invented_a_room": round(sum(trial.invented for trial in own) / rooms, 3),
         }
     for low, high in ((0, 0.5), (0.5, SURE_CONFIDENCE), (SURE_CONFIDENCE, 1.01)):
-        within = (chances >= low) & (chances < high)
+        within = (chances >= low) & (chances < high) & [bool(each.signs) for each in trials]
         result[f"confidence from {low}"] = {
             "sheets": int(within.sum()),
             "right": int(right[within].sum()),
