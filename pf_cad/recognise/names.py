@@ -115,6 +115,9 @@ def with_names(
         ]
         own_number = next(filter(None, map(_number_in, texts)), "")
         name, kind = _name_and_type(texts, layer, sheet.vocabulary)
+        # A letter or two is a name only if it is written as the other rooms' names are.
+        short = (e.text for e in labels[number] if e.text.isalpha() and styles[_style(e)] > 1)
+        name = name if name not in ("", layer.split(NESTING)[-1]) else next(short, name)
         name = name or own_number
         if piece.memo and (not name or not _was_renamed(piece.memo, texts)):
             name, kind = piece.memo.name, piece.memo.type
@@ -176,7 +179,7 @@ def _labels_of(
 
 
 def _style(label: Label) -> tuple[str, str]:
-    return label.layer, f"{label.height:.2g}"
+    return label.layer.split(NESTING)[-1], f"{label.height:.2g}"
 
 
 def _name_and_type(labels: Sequence[str], layer: str, vocabulary: Vocabulary) -> tuple[str, str]:

@@ -281,7 +281,9 @@ def _candidates(drawing: Drawing, evidence: Evidence) -> list[Scale]:
         scales += [_named(metres, drawing, ODD_SCALE_COST) for metres in evidence.costs]
     for clue in evidence.clues[:1] if is_picture else ():
         is_precise = clue.spread <= PRECISE
-        if not dimensions and (is_precise or min(clue.misfit(s.metres) for s in scales) > 1):
+        if not dimensions and (
+            is_precise or min(clue.misfit(s.metres) for s in scales) > ODD_SCALE_COST
+        ):
             scales.append(_named(clue.usual / clue.length, drawing, ODD_SCALE_COST))
 
     def cost_of(scale: Scale) -> float:

@@ -9,7 +9,6 @@ import shapely
 from pf_cad.geometry import as_complex, as_shapes
 from pf_cad.recognise.polygonise import contains_any, without_holes
 from pf_cad.recognise.rooms.findings import Room
-from pf_cad.recognise.rooms.lines import SMALLEST_ROOM
 from pf_cad.recognise.rooms.openings import openings_round
 from pf_cad.recognise.rooms.outlines import Outline
 from pf_cad.recognise.segmentation.layers import WALL
@@ -111,9 +110,7 @@ def with_outlines(
         elif each.on_room_layer and (
             not sheet.vocabulary.is_only_a_use(layer) or np.mean(support[layer]) >= 0.5
         ):
-            is_kept[number] = not goes_round[number] and (
-                areas[number] > SMALLEST_ROOM or not spaces
-            )
+            is_kept[number] = not goes_round[number]
 
     rooms = {number: outlines[number].as_room(sheet) for number in np.flatnonzero(is_kept).tolist()}
     for number, other in zip(outline[is_same].tolist(), space[is_same].tolist(), strict=True):
