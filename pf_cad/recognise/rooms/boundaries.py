@@ -64,7 +64,7 @@ def find_boundaries(maps: Maps, spans: Segments) -> Boundaries:
     ticks = Segments.between(
         loose.ends - 1j * TICK * loose.directions, loose.ends + 1j * TICK * loose.directions
     )
-    is_square = _are_square_to(links, fabric)
+    is_square = are_square_to(links, fabric)
     for each, cost in (
         (others, OTHER_LINE_COST),
         (continued, CONTINUATION_COST),
@@ -182,9 +182,9 @@ def _links(fabric: Segments, known: Segments, maps: Maps) -> Segments:
     return Segments.between(links.starts - overrun, links.ends + overrun)
 
 
-def _are_square_to(links: Segments, walls: Segments) -> np.ndarray:
+def are_square_to(links: Segments, walls: Segments, reach: float = TOUCH) -> np.ndarray:
     """Whether each link runs along or across some wall at one of its ends."""
-    tip, wall = walls.near(links.tips, TOUCH)
+    tip, wall = walls.near(links.tips, reach)
     link = tip % max(len(links), 1)
-    is_square = ((links.directions[link] / walls.directions[wall]) ** 4).real > SQUARE
+    is_square = ((links.directions[link] * walls.directions[wall].conj()) ** 4).real > SQUARE
     return np.isin(np.arange(len(links)), link[is_square])

@@ -9,7 +9,7 @@ import shapely
 from pf_cad.geometry import as_complex, as_pairs, as_point, as_shapes, unit
 from pf_cad.model import Opening, OpeningKind
 from pf_cad.recognise.doors.symbols import Symbol, spans_of
-from pf_cad.recognise.rooms.boundaries import mean_by, sampled
+from pf_cad.recognise.rooms.boundaries import are_square_to, mean_by, sampled
 from pf_cad.recognise.rooms.findings import Gap
 from pf_cad.recognise.segmentation.maps import Maps
 from pf_cad.recognise.segmentation.raster import LINE_ROLES, REGIONS
@@ -120,15 +120,20 @@ def openings_round(
     starts = _at_jambs(points[firsts], -along[firsts], edges.starts[edge[firsts]], walls)
     ends = _at_jambs(points[lasts], along[lasts], edges.ends[edge[lasts]], walls)
 
+    # An opening that slants across a corner follows no wall, so its place is a guess.
+    is_guess = is_bare[(firsts + lasts) // 2] & ~are_square_to(
+        Segments.between(starts, ends), walls, JAMB_REACH
+    )
+
     found: list[tuple[list[Opening], list[Gap]]] = [([], []) for _ in shapes]
-    for owner, state, start, end in zip(
-        owners[ring[firsts]], states[firsts], starts, ends, strict=True
+    for owner, state, start, end, is_guessed in zip(
+        owners[ring[firsts]], states[firsts], starts, ends, is_guess, strict=True
     ):
         width = abs(end - start)
         kind: OpeningKind = "door" if state == DOOR else "window"
-        if state == WALL:
-            found[owner][1].extend([Gap(start, width)] if width > SHORTEST_GUESS else [])
-        elif width >= (NARROWEST_DOOR if state == DOOR else NARROWEST_WINDOW):
+        if (state == WALL or is_guessed) and width > SHORTEST_GUESS:
+            found[owner][1].append(Gap(start, width))
+        if state != WALL and width >= (NARROWEST_DOOR if state == DOOR else NARROWEST_WINDOW):
             found[owner][0].append(Opening(kind, as_point(start), as_point(end)))
     rest = zip(ragged.tolist(), has_doorway.tolist(), strict=True)
     return [Round(tuple(o), tuple(gaps), *own) for (o, gaps), own in zip(found, rest, strict=True)]

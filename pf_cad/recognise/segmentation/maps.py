@@ -1,10 +1,12 @@
 """The network's answers for a whole sheet: what lies at any point, and what each line is."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
+from threadpoolctl import ThreadpoolController
 
 from pf_cad.errors import InputError
 from pf_cad.geometry import as_pairs, evenly_spaced, main_directions, unit
@@ -39,6 +41,10 @@ SAMPLE_AREA = (2 * PIXEL) ** 2  # that each of `Maps.pixels_of` stands for
 SIDEWAYS = np.array([[-0.15], [-0.07], [0], [0.07], [0.15]])  # metres
 BLANK = np.eye(len(REGIONS), dtype="f4")[REGIONS.index("outside")]
 ROW = 2**31  # a block's key is its column, plus this times its row
+MOST_THREADS = 4
+
+# The blocks that a box answers for, and its low and high corner, in blocks.
+Window = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -126,27 +132,21 @@ def segment(ink: Ink, is_final: bool = True) -> Maps:
         cause = f"its lines cover over {MOST_DRAWN_AREA} m2"
         raise InputError(f"{cause}; set --units, or delete what is not the plan")
     mirrors = MIRRORS[: max(int(QUICK_AREA / max(area, 1)), 1)] if is_final else MIRRORS[:1]
+    tasks = [(window, mirror) for window in windows for mirror in mirrors]
     sums = np.zeros((len(ink.starts), len(LINE_ROLES) + len(VIEW_KINDS)), "f4")
-    keys, blocks = [np.zeros(0, np.int64)], []
-    middles, reaches = (local.starts + local.ends) / 2, abs(local.ends - local.starts) / 2
-    for own, low, high in windows:
-        corner, size = complex(*low) * BLOCK, complex(*(high - low)) * BLOCK
-        offsets = middles - corner - size / 2
-        near = (abs(offsets.real) < size.real / 2 + reaches) & (
-            abs(offsets.imag) < size.imag / 2 + reaches
-        )
-        part, (columns, rows) = local.where(near).moved(corner, 1), (high - low).tolist()
-        x, y = (own - low).T
-        line, points, _ = samples_of(part, size, LINE_STEP)
-        is_own = np.zeros((rows + 1, columns + 1), bool)
-        is_own[y, x] = True
-        mine = is_own[(points.imag / BLOCK).astype(int), (points.real / BLOCK).astype(int)]
-        looks = [_look(part, size, line[mine], points[mine], *mirror) for mirror in mirrors]
-        regions, chances = (np.mean(each, 0) for each in zip(*looks, strict=True))
-        keys.append(own[:, 0] + ROW * own[:, 1])
-        blocks.append(regions.reshape(rows, STRIDE, columns, STRIDE, -1)[y, :, x])
-        lines, firsts = np.unique(line[mine], return_index=True)
-        sums[np.flatnonzero(near)[lines]] += np.add.reduceat(chances, firsts) if len(lines) else 0
+    keys = [np.zeros(0, np.int64), *(own[:, 0] + ROW * own[:, 1] for own, _, _ in windows)]
+    blocks: list[np.ndarray] = []
+    # The matrices are too small to share between threads, so each thread takes a window.
+    blas = ThreadpoolController().select(user_api="blas")
+    threads = min([MOST_THREADS, *(each["num_threads"] for each in blas.info())])
+    with blas.limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        looks = pool.map(lambda task: _look(local, *task), tasks)
+        for number, (regions, lines, chances) in enumerate(looks):
+            if number % len(mirrors):
+                blocks[-1] += regions / len(mirrors)
+            else:
+                blocks.append(regions / len(mirrors))
+            sums[lines] += chances
     roles, views = np.split(sums, [len(LINE_ROLES)], 1)
     counts, order = np.maximum(roles.sum(1, keepdims=True), 1), np.concatenate(keys).argsort()
     blank = np.broadcast_to(BLANK, (1, STRIDE, STRIDE, len(REGIONS)))
@@ -156,10 +156,24 @@ def segment(ink: Ink, is_final: bool = True) -> Maps:
     )
 
 
-def _look(
-    ink: Ink, size: complex, lines: np.ndarray, points: np.ndarray, across: int, up: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The chances of a window's pixels, and of points on its lines, seen in one of MIRRORS."""
+def _look(ink: Ink, window: Window, mirror: tuple[int, int]) -> tuple[np.ndarray, ...]:
+    """The chances in a window's own blocks, the segments there, and their summed chances."""
+    (own, low, high), (across, up) = window, mirror
+    corner, size = complex(*low) * BLOCK, complex(*(high - low)) * BLOCK
+    offsets = (ink.starts + ink.ends - size) / 2 - corner
+    reaches = abs(ink.ends - ink.starts) / 2
+    near = (abs(offsets.real) < size.real / 2 + reaches) & (
+        abs(offsets.imag) < size.imag / 2 + reaches
+    )
+    ink, (columns, rows), (x, y) = (
+        ink.where(near).moved(corner, 1),
+        (high - low).tolist(),
+        (own - low).T,
+    )
+    line, points, _ = samples_of(ink, size, LINE_STEP)
+    is_own = np.zeros((rows + 1, columns + 1), bool)
+    is_own[y, x] = True
+    mine = is_own[(points.imag / BLOCK).astype(int), (points.real / BLOCK).astype(int)]
 
     def mirrored(z: np.ndarray) -> np.ndarray:
         return size / 2 + across * (z - size / 2).real + 1j * up * (z - size / 2).imag
@@ -167,11 +181,14 @@ def _look(
     ink = replace(
         ink, starts=mirrored(ink.starts), ends=mirrored(ink.ends), labels=mirrored(ink.labels)
     )
-    weights, shape = shipped_weights(), (round(size.imag / PIXEL), round(size.real / PIXEL))
-    cells = encode(weights, rasterise(ink, shape))
-    regions = region_chances(weights, cells)[::up, ::across] / REGION_WEIGHTS
+    cells = encode(weights := shipped_weights(), rasterise(ink, (rows * STRIDE, columns * STRIDE)))
+    regions = region_chances(weights, cells)[::up, ::across]
+    regions = regions.reshape(rows, STRIDE, columns, STRIDE, -1)[y, :, x] / REGION_WEIGHTS
     regions /= regions @ np.ones((len(REGIONS), 1), "f4")
-    return regions, line_chances(weights, cells, mirrored(points), ink.features()[lines])
+    chances = line_chances(weights, cells, mirrored(points[mine]), ink.features()[line[mine]])
+    lines, firsts = np.unique(line[mine], return_index=True)
+    sums = np.add.reduceat(chances, firsts) if len(lines) else chances
+    return regions, np.flatnonzero(near)[lines], sums
 
 
 def _frame(ink: Ink) -> tuple[complex, complex]:
@@ -183,8 +200,8 @@ def _frame(ink: Ink) -> tuple[complex, complex]:
     return (complex(tips.real.min(), tips.imag.min()) - 2.53 * BLOCK * (1 + 1j)) / turn, turn
 
 
-def _windows(ink: Ink) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Boxes to run the network on: the blocks that each answers for, and its two corners."""
+def _windows(ink: Ink) -> Iterator[Window]:
+    """The boxes to run the network on, which between them cover the ink."""
     if abs(ink.ends - ink.starts).sum() > 50 * MOST_DRAWN_AREA:
         yield np.zeros((0, 2)), np.zeros(2), np.full(2, MOST_DRAWN_AREA)
         return
@@ -208,9 +225,7 @@ def _windows(ink: Ink) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         yield from _parts(blocks[labels == label], blocks[labels == label])
 
 
-def _parts(
-    own: np.ndarray, cluster: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def _parts(own: np.ndarray, cluster: np.ndarray) -> Iterator[Window]:
     """One window for these blocks of a cluster, or several if that is too large or mostly empty."""
 
     def box_of(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

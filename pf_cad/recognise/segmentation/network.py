@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.linalg.blas import sgemm
 
 from pf_cad.recognise.segmentation.raster import LINE_ROLES, PIXEL, bilinear
 from pf_cad.weights import read_arrays
@@ -68,22 +67,16 @@ def _linear(weights: Weights, name: str, values: np.ndarray) -> np.ndarray:
 
 
 def _residual(weights: Weights, name: str, cells: np.ndarray) -> np.ndarray:
-    """The positive part of the cells plus their 3 by 3 convolution.
-
-    With the padded image laid out flat, each of the nine taps is one product of matrices.
-    """
+    """The positive part of the cells plus their 3 by 3 convolution, as products of matrices."""
     rows, columns, width = cells.shape
-    padded = np.zeros((rows + 3, columns + 2, width), "f4")
-    padded[1:-2, 1:-1] = cells
-    flat, taps = padded.reshape(-1, width), weights[f"{name}.weight"].reshape(9, width, width)
-    sums = flat[columns + 3 :][: rows * (columns + 2)] + weights[f"{name}.bias"]
-    for first in range(0, len(sums), CHUNK):
-        part = sums[first : first + CHUNK]
-        for number, tap in enumerate(taps):
-            start = first + number // 3 * (columns + 2) + number % 3
-            sgemm(1, tap.T, flat[start : start + len(part)].T, 1, part.T, overwrite_c=True)
+    padded = np.pad(cells, ((1, 1), (1, 1), (0, 0)))
+    patches = np.lib.stride_tricks.sliding_window_view(padded, (3, 3, width))
+    result, step = cells + weights[f"{name}.bias"], max(CHUNK // columns, 1)
+    for first in range(0, rows, step):
+        part = result[first : first + step].reshape(-1, width)
+        part += patches[first : first + step].reshape(-1, 9 * width) @ weights[f"{name}.weight"]
         np.maximum(part, 0, out=part)
-    return sums.reshape(rows, columns + 2, width)[:, :columns]
+    return result
 
 
 def _folded(image: np.ndarray) -> np.ndarray:
