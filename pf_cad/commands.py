@@ -7,24 +7,46 @@ from typing import Any, NoReturn
 
 import click
 
-from pf_cad.errors import counted, naming, one_line
+from pf_cad.errors import InputError, counted, naming, one_line
 from pf_cad.files import decoded, read_bytes
 from pf_cad.hooks import Extension, Option, Reader, Solver, Writer
 from pf_cad.limits import MOST_ALTERNATIVES, MOST_SURVEY_ERROR, MOST_TOLERANCE
 from pf_cad.model import METRES_PER_UNIT, USUAL_TOLERANCE, percent
 from pf_cad.pipeline.job import Job, Outcome, Settings
 from pf_cad.pipeline.keywords import PIECE_KINDS
-from pf_cad.pipeline.registry import PATH, click_type, installed
+from pf_cad.pipeline.registry import PATH, click_type, installed, profile_options
 from pf_cad.pipeline.write import check_outputs, usual_reports
+from pf_cad.profile import Profile
 
 __all__ = ["EXIT_CODES", "Job", "Outcome", "Settings", "arranging_command", "print_and_exit"]
 
 EXIT_CODES = {"sure": 0, "failed": 1, "review": 3}
+OUTPUTS = click.option(
+    "-o",
+    "--output",
+    required=True,
+    multiple=True,
+    type=PATH,
+    help="Its suffix picks the format. Repeat it to write several.",
+)
 HINTS = click.option(
     "--hints",
     type=PATH,
     help="A TOML file of hints.  [default: a.hints.toml, if it is beside a.dxf]",
 )
+
+
+# The headings of `--help` in their order, each with the core's options that it has.
+SUBJECTS = {
+    "Options": "",
+    "Reading": "kind units view checked",
+    "Arranging": "hints only tolerance survey_error effort deadline seed alternatives",
+    "Siting": "north control",
+    "Writing": "report no_report",
+    **dict.fromkeys(("Walls", "Sheets", "Title block"), ""),
+    "Solvers": "solver",
+}
+KIND_SUBJECTS = {Reader: "Reading", Writer: "Writing", Solver: "Solvers"}
 
 
 class ReadingCommand(click.Command):
@@ -42,7 +64,13 @@ class ReadingCommand(click.Command):
                 metavar="N",
                 help="Read only this view of a sheet, as `inspect` numbers them.",
             ),
-            click.Option(["--profile"], type=PATH, help="A TOML file that maps your own layers."),
+            click.Option(
+                ["--profile"],
+                type=PATH,
+                is_eager=True,
+                callback=_take_defaults,
+                help="Your office's TOML file of layer names, title block and options.",
+            ),
             click.Option(
                 ["--checked"],
                 multiple=True,
@@ -70,6 +98,45 @@ class ReadingCommand(click.Command):
         """The command's own parameters, then the added ones, then `--help`."""
         usual = super().get_params(ctx)
         return [*usual[: len(self.params)], *self._added, *usual[len(self.params) :]]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write the options under a heading for each subject."""
+        subjects = {name: subject for subject, names in SUBJECTS.items() for name in names.split()}
+        for extension in self.extensions():
+            usual = next(
+                words for kind, words in KIND_SUBJECTS.items() if isinstance(extension, kind)
+            )
+            for option in extension.options:
+                subjects.setdefault(option.name, option.subject or usual)
+        sections: dict[str, list[tuple[str, str]]] = {subject: [] for subject in SUBJECTS}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                sections.setdefault(subjects.get(parameter.name or "", "Options"), []).append(
+                    record
+                )
+        for subject, records in sections.items():
+            if records:
+                with formatter.section(subject):
+                    formatter.write_dl(records)
+
+
+def _take_defaults(ctx: click.Context, _: click.Parameter, path: Path | None) -> Path | None:
+    """Make the options in a profile the defaults of a command, which takes those that it has."""
+    if path is None:
+        return None
+    parameters = {each.name: each for each in ctx.command.get_params(ctx)}
+    ctx.default_map = dict(ctx.default_map or {})
+    for name, value in profile_options(path, Profile.load(path)).items():
+        if parameter := parameters.get(name):
+            value = [value] if parameter.multiple and not isinstance(value, list) else value
+            try:
+                parameter.type_cast_value(ctx, value if parameter.multiple else str(value))
+            except click.BadParameter as error:
+                raise InputError(
+                    f"{path}: {name}: {error.message.rstrip('.')}; correct it"
+                ) from error
+            ctx.default_map[name] = value if parameter.multiple else str(value)
+    return path
 
 
 class JobCommand(ReadingCommand):
@@ -130,7 +197,7 @@ def arranging_command(run: Callable[..., None]) -> click.Command:
 
     @click.command(cls=JobCommand)
     @click.argument("inputs", nargs=-1, required=True, type=PATH)
-    @click.option("-o", "--output", required=True, type=PATH, help="Its suffix picks the format.")
+    @OUTPUTS
     @HINTS
     @click.option(
         "--report", type=PATH, help="Where the report goes.  [default: beside the output]"
@@ -157,19 +224,23 @@ def arranging_command(run: Callable[..., None]) -> click.Command:
     )
     @wraps(run)
     def command(
-        inputs: tuple[Path, ...], output: Path, report: Path | None, no_report: bool, **values: Any
+        inputs: tuple[Path, ...],
+        output: tuple[Path, ...],
+        report: Path | None,
+        no_report: bool,
+        **values: Any,
     ) -> None:
         if report and no_report:
             raise click.UsageError("give --report or --no-report, not both")
-        if not report and not no_report and output.name:
-            report, spare = usual_reports(output)
-            if report.resolve() in [path.resolve() for path in (output, *inputs)]:
+        if not report and not no_report and output[0].name:
+            report, spare = usual_reports(output[0])
+            if report.resolve() in [path.resolve() for path in (*output, *inputs)]:
                 report = spare
         given = {name: values.pop(name) for name in own}
         lists = tuple(Path(name[1:]) for name in values["only"] if name.startswith("@"))
         settings = settings_of(values | {"only": tuple(_with_lists_read(values["only"]))})
         check_outputs(output, report, lists, force=True)
-        run(Job(inputs, output, report), settings, **given)
+        run(Job(inputs, output[0], report, more_outputs=output[1:]), settings, **given)
 
     return command
 
@@ -194,7 +265,9 @@ def print_and_exit(outcome: Outcome, alternatives: int = 0) -> NoReturn:
         click.echo(f"{outcome.kind}s to check: {one_line(listed)}")
     if codes := sorted({note.code for note in outcome.notes if note.review}):
         click.echo(f"codes, for --checked: {one_line(', '.join(codes))}")
-    _, *others = outcome.written
+    others = list(outcome.written[len(outcome.job.outputs) :])
+    if outcome.job.more_outputs:
+        click.echo(f"also written: {', '.join(map(str, outcome.job.more_outputs))}")
     if outcome.job.report:
         *others, page, _ = others
         click.echo(f"report: {page}")

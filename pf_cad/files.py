@@ -24,6 +24,7 @@ from pf_cad.limits import MOST_FILES, MOST_TOML_BYTES
 
 __all__ = [
     "BLANK_SEAL",
+    "UNSEEN_SEAL",
     "check_output",
     "check_unchanged",
     "checksum_of",
@@ -43,12 +44,20 @@ Loaded = TypeVar("Loaded")
 
 BLANK_SEAL = "pfcad-seal-1:" + "0" * 64  # a writer puts this anywhere in its file
 _SEAL = re.compile(rb"pfcad-seal-1:[0-9a-f]{64}")
+# For a text file in which nothing may show: two kinds of space spell the start of the hash.
+UNSEEN_SEAL = "\u00a0 \u00a0\u00a0 " + " " * 40 + "\u00a0"
+_UNSEEN = re.compile("\u00a0 \u00a0\u00a0 ((?: |\u00a0){40})\u00a0".encode())
 DRAFTS = ".pfcad-*.tmp"  # the names of files while they are being written
 SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
 
 
 def sealed(data: bytes) -> bytes:
-    """The data with its own hash in place of each `BLANK_SEAL` or older seal."""
+    """The data with its own hash in place of each `BLANK_SEAL`, `UNSEEN_SEAL` or older seal."""
+    if not _SEAL.search(data):
+        blank = _UNSEEN.sub(UNSEEN_SEAL.encode(), data)
+        bits = f"{int.from_bytes(hashlib.sha256(blank).digest()[:5]):040b}"
+        spaces = UNSEEN_SEAL.replace(" " * 41, " " + bits.replace("0", " ").replace("1", "\u00a0"))
+        return blank.replace(UNSEEN_SEAL.encode(), spaces.encode())
     blank = _SEAL.sub(BLANK_SEAL.encode(), data)
     return _SEAL.sub(b"pfcad-seal-1:" + hashlib.sha256(blank).hexdigest().encode(), blank)
 
@@ -58,8 +67,10 @@ def seal_in(data: bytes) -> str | None:
 
     It comes without the seal's prefix, so that another sealed file can quote it.
     """
-    found = _SEAL.search(data)
-    return found and found[0].decode().partition(":")[2]
+    if found := _SEAL.search(data):
+        return found[0].decode().partition(":")[2]
+    found = _UNSEEN.search(data)
+    return found and found[1].hex()
 
 
 def is_untouched(path: Path) -> bool:

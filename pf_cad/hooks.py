@@ -59,6 +59,7 @@ class Option:
     choices: tuple[str, ...] = ()  # the only values allowed, if there are any
     minimum: float | None = None  # inclusive
     maximum: float | None = None  # inclusive
+    subject: str = ""  # its heading in `--help`; by default that of its kind of extension
 
     def allows(self, value: Any) -> bool:
         """Whether a value is of the option's type, and within its choices and limits."""

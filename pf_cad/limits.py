@@ -12,9 +12,11 @@ __all__ = [
     "MOST_PIXELS",
     "MOST_POINTS",
     "MOST_ROOMS",
+    "MOST_ROWS",
     "MOST_SURFACES",
     "MOST_TILES",
     "MOST_TRIANGLES",
+    "MOST_WALLS",
     "MOST_XML_ENTITIES",
     "WIDEST_MESH",
 ]
@@ -38,5 +40,7 @@ MOST_DRAWN_AREA = 500_000  # square metres of a drawing that are near lines whic
 MOST_CROSSINGS = 2_000_000  # of lines that may be walls
 MOST_SURFACES = 20_000  # walls, doors and objects of one RoomPlan capture
 MOST_POINTS = 20_000  # in one list from an instrument
+MOST_ROWS = 20_000  # of one field book
+MOST_WALLS = 60  # of one room in a field book
 MOST_TRIANGLES = 6_000_000  # of one mesh
 WIDEST_MESH = 120  # metres

@@ -28,12 +28,13 @@ from pf_cad.model import (
     Pose,
     Survey,
     Swing,
+    Wall,
 )
 from pf_cad.pieces import Doubt, PlanMemo
 from pf_cad.pipeline.doubts import LASTING, RECURRING, first_points, hint_checksums, perimeter_of
 from pf_cad.strokes import Point
 
-__all__ = ["marked_notes", "memos_of", "read_memo", "review_mark"]
+__all__ = ["knows_north", "marked_notes", "memos_of", "read_memo", "review_mark"]
 
 MEMO_VERSION = 1
 REVIEW_MARK = "pfcad-review-1:"
@@ -64,7 +65,14 @@ def memos_of(
         doubts[piece_id].append(doubt)
     names = {number: source.path.name for number, source in enumerate(survey.sources)}
     hints = tuple(sorted(hint_checksums(survey)))[:MAX_HINTS]
-    plan = PlanMemo(arrangement.confidence, len(survey.pieces), _capped(doubts[""]), hints, walls)
+    plan = PlanMemo(
+        arrangement.confidence,
+        len(survey.pieces),
+        _capped(doubts[""]),
+        hints,
+        walls,
+        knows_north(survey, arrangement),
+    )
     texts = {}
     pairs = zip(survey.pieces, arrangement.placements, strict=True)
     for number, (piece, placement) in enumerate(pairs):
@@ -85,6 +93,9 @@ def memos_of(
             accuracy=placement.accuracy,
             elevation=piece.elevation,
             height=piece.height,
+            walls=piece.moved(piece.own_frame).walls[:MAX_OPENINGS]
+            if piece.source not in edited or (piece.memo and piece.memo.walls)
+            else (),
         )
         texts[piece.id] = _encoded(memo)
     return texts
@@ -103,6 +114,7 @@ def read_memo(text: str) -> Memo:
             _read_doubts(fields["plan"]["doubts"]),
             tuple(map(str, fields["plan"]["hints"])),
             tuple(map(float, fields["plan"]["walls"])),
+            bool(fields["plan"].get("is_north_up")),
         )
         return Memo(
             str(fields["name"]),
@@ -118,10 +130,24 @@ def read_memo(text: str) -> Memo:
             _read_doubts(fields["doubts"]),
             plan,
             tuple(map(_read_opening, fields.get("details", ()))),
-            *(_read_length(fields.get(key)) for key in ("accuracy", "elevation", "height")),
+            **{key: _read_length(fields.get(key)) for key in ("accuracy", "elevation", "height")},
+            walls=tuple(map(_read_wall, fields.get("walls", ()))),
         )
     except (ValueError, LookupError, TypeError, zlib.error) as error:
         raise InputError("what pfcad stored in it is damaged; arrange its rooms again") from error
+
+
+def knows_north(survey: Survey, arrangement: Arrangement) -> bool:
+    """Whether the top of a plan is north: as it was sited, or as its inputs were and still lie."""
+    pairs = zip(survey.pieces, arrangement.placements, strict=True)
+    unturned = [piece for piece, each in pairs if abs(each.pose.angle) < 1e-3]
+    was_sited = any(p.memo and p.memo.plan and p.memo.plan.is_north_up for p in survey.pieces)
+    is_mapped = any(survey.sources[piece.source].crs for piece in unturned if survey.sources)
+    return (
+        arrangement.is_north_up
+        or is_mapped
+        or (was_sited and 2 * len(unturned) > len(survey.pieces))
+    )
 
 
 def review_mark(arrangement: Arrangement) -> str:
@@ -178,6 +204,11 @@ def _read_opening(fields: dict[str, Any]) -> Opening:
         head=_read_length(fields["head"]),
         number=str(fields["number"]),
     )
+
+
+def _read_wall(fields: dict[str, Any]) -> Wall:
+    start, end = ((float(x), float(y)) for x, y in (fields["start"], fields["end"]))
+    return Wall(start, end, _read_length(fields["thickness"]) or 0.0)
 
 
 def _read_length(value: Any) -> float | None:

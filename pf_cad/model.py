@@ -112,6 +112,8 @@ class Source:
     units_given: bool = False  # whether the user gave the units, which settles doubts on them
     registered: bool = False  # whether it shares its frame, heights included, with other files
     reading: SheetReading | None = field(default=None, repr=False)  # of a drawing of rooms
+    # The indices of the strokes that draw outlines, doors, windows and annotation.
+    not_fittings: frozenset[int] = field(default=frozenset(), repr=False)
 
     @property
     def name(self) -> str:
@@ -230,6 +232,9 @@ class Survey:
     other_inputs: tuple[Path, ...] = ()  # its hints and profile, which are never overwritten
     amendments: tuple[Amendment, ...] = ()
     starts: tuple["Placement", ...] = field(default=(), repr=False)  # a plan that is corrected
+    options: Mapping[str, Any] = field(
+        default_factory=dict, hash=False
+    )  # of plugins, by its profile
 
     @property
     def kind(self) -> PieceKind:
@@ -375,6 +380,7 @@ class Arrangement:
     alternatives: tuple["Arrangement", ...] = ()  # the next best, if any were asked for
     storeys: tuple[StoreyPlace, ...] = ()  # from the lowest up; found if a solver gives none
     errors: SurveyErrors | None = None
+    is_north_up: bool = False  # whether it was turned to north, or fitted to control points
 
     def __post_init__(self) -> None:
         least = min([self.confidence, *(placement.confidence for placement in self.placements)])

@@ -127,7 +127,8 @@ class PlanMemo:
     rooms: int  # how many the plan had
     doubts: tuple[Doubt, ...]  # those that name no room
     hints: tuple[str, ...]  # a checksum of each
-    walls: tuple[float, ...]  # the outer and inner thickness, if walls were drawn
+    walls: tuple[float, ...]  # the outer and inner thickness, if walls were drawn; 0 if not given
+    is_north_up: bool = False
 
 
 @dataclass(frozen=True)
@@ -153,6 +154,7 @@ class Memo:
     accuracy: float | None = None
     elevation: float | None = None
     height: float | None = None
+    walls: tuple[Wall, ...] = ()  # those whose thickness no line shows, in `Piece.own_frame`
 
 
 @dataclass(frozen=True)

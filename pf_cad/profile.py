@@ -1,4 +1,4 @@
-"""An office's profile: a TOML file that says what its own layers and room names mean."""
+"""An office's profile: a TOML file that gives its own names, title block and options."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ from unicodedata import normalize
 from pf_cad.errors import InputError
 from pf_cad.files import read_toml
 from pf_cad.model import METRES_PER_UNIT, ROOM_TYPES
+from pf_cad.sheets import TITLE_FIELDS
 
 __all__ = ["ROLES", "Profile"]
 
@@ -27,6 +28,7 @@ class Profile:
     layers: Mapping[str, list[str]] = field(default_factory=dict)  # a role's layer patterns
     rooms: Mapping[str, list[str]] = field(default_factory=dict)  # a room type's names
     units: Mapping[str, list[str]] = field(default_factory=dict)  # a unit's file patterns
+    options: Mapping[str, Any] = field(default_factory=dict)  # with `title_client` and the like
 
     @classmethod
     def load(cls, path: Path) -> "Profile":
@@ -36,8 +38,18 @@ class Profile:
             "rooms": ROOM_TYPES,
             "units": METRES_PER_UNIT,
         }
-        tables = _checked_table(read_toml(path, PROFILE_VERSION), keys, path)
-        return cls(**{name: _name_lists(table, keys[name], path) for name, table in tables.items()})
+        tables = _checked_table(read_toml(path, PROFILE_VERSION), [*keys, "options", "title"], path)
+        title = _checked_table(tables.pop("title", {}), TITLE_FIELDS, path)
+        options = {
+            key.lstrip("-").replace("-", "_"): value
+            for key, value in _checked_table(tables.pop("options", {}), None, path).items()
+        }
+        for key, value in title.items():  # an address may be a list of lines, and a date a date
+            options[f"title_{key}"] = "\n".join(
+                map(str, value if isinstance(value, list) else [value])
+            )
+        lists = {name: _name_lists(table, keys[name], path) for name, table in tables.items()}
+        return cls(**lists, options=options)
 
     def units_of(self, path: Path) -> str | None:
         """The units of the first pattern that matches a file's name, if any."""
@@ -48,11 +60,11 @@ class Profile:
         return None
 
 
-def _checked_table(table: object, keys: Collection[str], path: Path) -> dict[str, Any]:
-    """The table with its keys in lower case. All must be among `keys`."""
+def _checked_table(table: object, keys: Collection[str] | None, path: Path) -> dict[str, Any]:
+    """The table with its keys in lower case. All must be among `keys`, if there are any."""
     if not isinstance(table, dict):
         raise InputError(f"{path}: {table!r} stands where a table should; see docs/drawings.md")
-    if unknown := [key for key in table if key.lower() not in keys]:
+    if keys and (unknown := [key for key in table if key.lower() not in keys]):
         raise InputError(f"{path}: {unknown[0]} means nothing here; use {', '.join(keys)}")
     return {key.lower(): value for key, value in table.items()}
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,11 +12,12 @@ from pf_cad.account import MAX_LISTED
 from pf_cad.geometry import polygon
 from pf_cad.hints import hint_layer
 from pf_cad.model import Arrangement, Note, Piece, Placement, Pose, Source, Survey
+from pf_cad.overlay.items import Text
 from pf_cad.strokes import Label, Point, Stroke
 
 __all__ = ["TEXT_HEIGHT", "Figure", "bare", "figures", "undrawn_notes"]
 
-TEXT_HEIGHT = 0.2  # metres; a good height for the labels
+TEXT_HEIGHT = 0.2  # metres; a good height for a label that has none
 
 
 class Figure(NamedTuple):
@@ -37,10 +38,17 @@ def bare(survey: Survey) -> Survey:
     return replace(survey, sources=tuple(sources))
 
 
-def figures(survey: Survey, arrangement: Arrangement, skip: set[int]) -> Iterator[Figure]:
+def figures(
+    survey: Survey,
+    arrangement: Arrangement,
+    skip: set[int],
+    names: Mapping[str, Text] | None = None,
+) -> Iterator[Figure]:
     """A figure for each placed piece, and then one for the rest of each source.
 
     `skip` holds the indices of the sources to leave out: those that the writer edits in place.
+    `names` gives the places of rooms' names, as an `Overlay` has them. A name stands with its
+    middle there.
     """
     sources = dict(enumerate(survey.sources))
     drawn = {n: _items_by_entity(source) for n, source in sources.items() if n not in skip}
@@ -48,7 +56,7 @@ def figures(survey: Survey, arrangement: Arrangement, skip: set[int]) -> Iterato
         if piece.source in skip:
             continue
         source = sources.get(piece.source)
-        items = _room_items(piece.moved(placement.pose))
+        items = _room_items(piece.moved(placement.pose), (names or {}).get(piece.id))
         for entity in piece.entities if source else ():
             own = drawn[piece.source].pop(entity, [])
             items += [
@@ -92,7 +100,7 @@ def _is_shown(item: Stroke | Label) -> bool:
     return not item.hidden and not hint_layer(item.layer)
 
 
-def _room_items(piece: Piece) -> list[Stroke | Label]:
+def _room_items(piece: Piece, place: Text | None) -> list[Stroke | Label]:
     """A piece's outline, holes, openings and name."""
     storey = "-STOREY-" + re.sub(r"[^\w.-]+", "_", piece.storey) if piece.storey else ""
     items: list[Stroke | Label] = [
@@ -104,7 +112,8 @@ def _room_items(piece: Piece) -> list[Stroke | Label]:
     ]
     if name := piece.name or (piece.type != "other" and piece.type.title()):
         inside = shapely.point_on_surface(polygon(piece))
-        items.append(Label("", name, (inside.x, inside.y), f"PFCAD-LABELS{storey}"))
+        position, height = (place.position, place.height) if place else ((inside.x, inside.y), 0.0)
+        items.append(Label("", name, position, f"PFCAD-LABELS{storey}", height=height))
     return items
 
 
@@ -116,5 +125,10 @@ def _placed(item: Stroke | Label, source: Source, pose: Pose) -> Stroke | Label:
 
     layer = "PFCAD-CONTENTS"
     if isinstance(item, Label):
-        return replace(item, position=place(item.position), layer=layer)
+        return replace(
+            item,
+            position=place(item.position),
+            layer=layer,
+            height=item.height * source.metres_per_unit,
+        )
     return replace(item, points=tuple(map(place, item.points)), layer=layer)

@@ -39,7 +39,9 @@ from pf_cad.pipeline.write import report_paths
 INDEX = "index.html"
 
 
-def plan_batch(folder: Path, outputs: Path, suffix: str) -> tuple[list[Job], dict[Path, bool]]:
+def plan_batch(
+    folder: Path, outputs: Path, suffixes: Sequence[str]
+) -> tuple[list[Job], dict[Path, bool]]:
     """A job for each file and subfolder; and each skipped path, with whether it may hold a room."""
     if outputs.exists() and folder.exists() and outputs.samefile(folder):
         raise OutputError(f"{outputs}: is the input folder; write to another")
@@ -82,7 +84,12 @@ def plan_batch(folder: Path, outputs: Path, suffix: str) -> tuple[list[Job], dic
     names = {path: _job_name(path) for path in sorted(jobs)}
     _check_output_names(names)
     planned = [
-        Job(tuple(jobs[path]), outputs / (name + suffix), outputs / f"{name}.json")
+        Job(
+            tuple(jobs[path]),
+            outputs / (name + suffixes[0]),
+            outputs / f"{name}.json",
+            more_outputs=tuple(outputs / (name + each) for each in suffixes[1:]),
+        )
         for path, name in names.items()
     ]
     return planned, skipped
@@ -109,6 +116,7 @@ def _job_name(path: Path) -> str:
 def fingerprinted(job: Job, settings: Settings) -> Job:
     """The job with a hash of all that decides its result: its files, settings and versions."""
     values = {**asdict(replace(settings, force=False, deadline=None)), "versions": _versions()}
+    values["suffixes"] = [path.suffix for path in job.outputs]
     try:
         folders = own_folders([*files_of(job.inputs), *hints_files(job.inputs, None)])
         values["inputs"] = [(*own, path.name, digest(path)) for path, own in folders.items()]
@@ -148,7 +156,7 @@ def done_before(job: Job) -> Outcome | None:
     others = [
         job.output.with_name(name) for each in report["alternatives"] if (name := each["output"])
     ]
-    if not all(path.is_file() for path in (job.output, *others, *report_paths(job.report))):
+    if not all(path.is_file() for path in (*job.outputs, *others, *report_paths(job.report))):
         return None
     replaced = is_untouched(job.output) and seal_in(read_bytes(job.output)) != report["output_seal"]
     notes = tuple(Note(**{**note, "pieces": tuple(note["pieces"])}) for note in report["notes"])

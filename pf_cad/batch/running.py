@@ -37,7 +37,7 @@ def run_batch(
         for outcome in _outcomes(jobs, settings, workers, time_limit, scheduler):
             outcomes.append(outcome)
             yield outcome
-        _write_index(folder / INDEX, outcomes, inputs)
+        _write_index(folder / INDEX, outcomes, inputs, settings)
 
 
 def _refuse_another_batch(folder: Path, inputs: Path) -> None:
@@ -76,7 +76,8 @@ def _delete_drafts(folder: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _write_index(path: Path, outcomes: list[Outcome], inputs: Path) -> None:
+def _write_index(path: Path, outcomes: list[Outcome], inputs: Path, settings: Settings) -> None:
+    from pf_cad.building.measures import Measures
     from pf_cad.report.html_report import index_page
     from pf_cad.report.json_report import Report, describe_failure
 
@@ -89,4 +90,5 @@ def _write_index(path: Path, outcomes: list[Outcome], inputs: Path) -> None:
     origin, here = inputs.resolve(), path.parent.resolve()
     if origin.anchor == here.anchor:  # so that the two folders can be moved together
         origin = Path(os.path.relpath(origin, here))
-    write_atomically(path, sealed(index_page(cards, origin.as_posix())))
+    measures = Measures(is_imperial=settings.options.get("measures") == "imperial")
+    write_atomically(path, sealed(index_page(cards, origin.as_posix(), measures)))

@@ -161,6 +161,7 @@ def _with_absolute_paths(job: Job, settings: Settings) -> tuple[Job, Settings]:
         job,
         inputs=tuple(map(absolute, job.inputs)),
         output=absolute(job.output),
+        more_outputs=tuple(map(absolute, job.more_outputs)),
         report=absolute(job.report),
     )
     options = {name: absolute(value) for name, value in settings.options.items()}

@@ -9,7 +9,14 @@ from typing import Any
 
 import click
 
-from pf_cad.commands import PATH, ReadingCommand, arranging_command, print_and_exit, settings_of
+from pf_cad.commands import (
+    OUTPUTS,
+    PATH,
+    ReadingCommand,
+    arranging_command,
+    print_and_exit,
+    settings_of,
+)
 from pf_cad.pipeline.job import Job, Monitor, Settings, arrange_job, convert_job
 
 
@@ -23,10 +30,12 @@ def arrange(job: Job, settings: Settings) -> None:
 
 @click.command(cls=ReadingCommand)
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
-@click.option("-o", "--output", required=True, type=PATH, help="Its suffix picks the format.")
-def convert(inputs: tuple[Path, ...], output: Path, **values: Any) -> None:
+@OUTPUTS
+def convert(inputs: tuple[Path, ...], output: tuple[Path, ...], **values: Any) -> None:
     """Write the rooms of INPUTS where they are drawn, moving nothing."""
-    print_and_exit(convert_job(Job(inputs, output), settings_of(values)))
+    print_and_exit(
+        convert_job(Job(inputs, output[0], more_outputs=output[1:]), settings_of(values))
+    )
 
 
 @contextmanager

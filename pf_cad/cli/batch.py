@@ -1,5 +1,6 @@
 """The command that runs a folder of jobs: `pfcad batch`."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,13 @@ MAX_SHOWN = 3  # notes of one job
 @click.argument("folder", type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, help="A folder for plans and reports.")
 @click.option("--jobs", type=click.IntRange(1), help="Worker processes.  [default: one a core]")
-@click.option("--suffix", default=".dxf", show_default=True, help="Picks the outputs' format.")
+@click.option(
+    "--suffix",
+    multiple=True,
+    default=[".dxf"],
+    show_default=True,
+    help="Picks the outputs' format. Repeat it, or list several, as in dxf,pdf.",
+)
 @click.option(
     "--time-limit",
     type=click.FloatRange(0, 1e6, min_open=True),
@@ -36,7 +43,7 @@ def batch(
     folder: Path,
     output: Path,
     jobs: int | None,
-    suffix: str,
+    suffix: tuple[str, ...],
     time_limit: float,
     scheduler: str | None,
     **values: Any,
@@ -48,8 +55,10 @@ def batch(
     from tqdm import tqdm
 
     settings = settings_of(values)
-    planned, skipped = plan_batch(folder, output, "." + suffix.lstrip("."))
-    writer_for(planned[0].output)
+    suffixes = {each.casefold(): "." + each for each in re.findall(r"[^.,\s]+", ",".join(suffix))}
+    planned, skipped = plan_batch(folder, output, list(suffixes.values()) or [""])
+    for path in planned[0].outputs:
+        writer_for(path)
     make_folder(output)
     for path, is_doubtful in skipped.items():
         doubt = ", which may hold a plan but cannot be read" if is_doubtful else ""

@@ -136,7 +136,7 @@ class Session:
 
     def _check_outputs(self, settings: Settings) -> None:
         job = self.job
-        check_outputs(job.output, job.report, job.inputs, settings.force, settings.alternatives)
+        check_outputs(job.outputs, job.report, job.inputs, settings.force, settings.alternatives)
 
     def _resumed(self, saved: Step) -> Journal:
         """The journal of any unsaved work, or else a new one that starts from the saved hints."""

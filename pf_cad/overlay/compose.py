@@ -1,20 +1,21 @@
 """Deciding what a writer draws over a plan, and what it takes away."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import shapely
 
+from pf_cad.building.storeys import storeys_of
 from pf_cad.errors import one_line
 from pf_cad.geometry import length_scale_of, polygon
-from pf_cad.geometry.walls import storeys_of
 from pf_cad.hints import TEXT_LAYER, hint_layer
 from pf_cad.hints.keeping import as_kept, kept_texts
 from pf_cad.hooks import Options
 from pf_cad.memos import memos_of
 from pf_cad.model import Arrangement, Pose, Source, Survey
 from pf_cad.overlay import OVERLAY_OPTIONS
+from pf_cad.overlay.finish import finish
 from pf_cad.overlay.items import (
     ADDED_LAYER,
     FINISH_LAYERS,
@@ -23,10 +24,9 @@ from pf_cad.overlay.items import (
     Item,
     Line,
     Text,
-    scaled,
+    moved,
 )
 from pf_cad.overlay.review_marks import id_labels, review_marks
-from pf_cad.overlay.wall_drawing import draw_walls
 from pf_cad.stacking.order import storeys_in_order, title_of
 
 __all__ = ["Overlay", "compose", "hint_entities", "join_moves"]
@@ -48,16 +48,21 @@ class Overlay(NamedTuple):
     has_walls: bool  # whether the output has walls, drawn now or kept
     keeps_records: bool  # whether to store a `pf_cad.drawing.Record` with each room
     memos: dict[str, str]  # to store with each piece, by its id; see `pf_cad.memos`
+    names: dict[str, Text]  # where the rooms that are drawn afresh have room for their names
 
 
 def compose(
-    survey: Survey, arrangement: Arrangement, options: Options, edited: Collection[int] = ()
+    survey: Survey,
+    arrangement: Arrangement,
+    options: Options,
+    edited: Collection[int] = (),
+    dimensions: Sequence[Item] = (),
 ) -> Overlay:
     """The overlay of an arranged plan: walls, titles, review marks, ids, and hints to keep.
 
     `options` holds values of `pf_cad.overlay.OVERLAY_OPTIONS`; any that is missing has its default.
     `edited` holds the indices of the sources that the writer edits in place, whose drawn hints and
-    walls therefore survive.
+    walls therefore survive. `dimensions` are those of any sheets, to be drawn with the walls.
 
     A final drawing keeps records only while it has doubts, so that these can be settled.
     """
@@ -66,7 +71,7 @@ def compose(
     # Walls that a source has already stay true, unless a room moves or new ones are asked for.
     is_unmoved = all(each.pose == Pose() for each in arrangement.placements)
     keeps_walls = is_unmoved and not options["walls"]
-    sizes: tuple[float, ...] = options["outer_wall"], options["inner_wall"]
+    sizes: tuple[float, ...] = options["outer_wall"] or 0.0, options["inner_wall"]
     with_walls = {
         n for n, source in enumerate(survey.sources) if WALL_LAYER in source.overlay_layers
     }
@@ -81,20 +86,28 @@ def compose(
     # Marks are sized for rooms, so fragments are scaled to that size and back.
     length_scale = length_scale_of(survey.pieces)
     survey, arrangement = _scaled(survey, arrangement, 1 / length_scale)
-    items = list(draw_walls(survey, arrangement, *sizes)) if draws_walls else []
-    items += [*_storey_titles(survey, arrangement), *_added_doors(survey, arrangement)]
+    items: list[Item] = [
+        *_storey_titles(survey, arrangement, dimensions),
+        *_added_doors(survey, arrangement),
+    ]
     if not options["final"]:
         items += review_marks(survey, arrangement)
         items += _hint_texts(survey, arrangement, hints)
         if arrangement.doubts or any(hint.kind not in UNLABELLED for hint in survey.constraints):
             items += id_labels(arrangement.placed(survey))
+    names: dict[str, Text] = {}
+    if draws_walls:
+        options |= {"outer_wall": sizes[0], "inner_wall": sizes[1]}
+        finished, names = finish(survey, arrangement, options, edited, dimensions, items)
+        items = [*finished, *items]
     return Overlay(
-        items=[scaled(item, length_scale) for item in items],
+        items=[moved(item, Pose(), length_scale) for item in items] if length_scale != 1 else items,
         kept_layers=FINISH_LAYERS if keeps_walls and not draws_walls else (),
         final=options["final"],
         has_walls=has_walls,
         keeps_records=not options["final"] or arrangement.status == "review",
         memos=memos,
+        names=names,
     )
 
 
@@ -107,7 +120,9 @@ def _scaled(survey: Survey, arrangement: Arrangement, factor: float) -> tuple[Su
     return replace(survey, pieces=pieces), replace(arrangement, placements=tuple(placements))
 
 
-def _storey_titles(survey: Survey, arrangement: Arrangement) -> Iterator[Text]:
+def _storey_titles(
+    survey: Survey, arrangement: Arrangement, dimensions: Sequence[Item]
+) -> Iterator[Text]:
     """A title over each storey, if there are several. Those that lie on each other get a column."""
     storeys = {rooms[0].storey: rooms for rooms in storeys_of(survey, arrangement)}
     if len(storeys) < 2:
@@ -116,7 +131,11 @@ def _storey_titles(survey: Survey, arrangement: Arrangement) -> Iterator[Text]:
     taken: list[tuple[float, float]] = []
     for storey in arrangement.storeys or storeys_in_order(survey.pieces):
         left, _, right, top = boxes[storey.name].tolist()
-        x, y, pitch = (left + right) / 2, top + TITLE_RISE, HINT_SPACING * TITLE_HEIGHT
+        x, y, pitch = (
+            (left + right) / 2,
+            top + TITLE_RISE * (1 + bool(dimensions)),
+            HINT_SPACING * TITLE_HEIGHT,
+        )
         while any(
             abs(x - other) < (right - left) / 2 and abs(y - level) < 0.99 * pitch
             for other, level in taken

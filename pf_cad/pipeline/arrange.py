@@ -80,7 +80,7 @@ def arrange(
         keywords.refuse("seed", seed, "a whole number, 0 or more")
 
     chosen = installed().named(Solver, solver) if solver else _solver_for(survey)
-    own_options = installed().options_for(chosen, options)
+    own_options = installed().options_for(chosen, {**survey.options, **options})
     subject = survey.sources[0].path.name if survey.sources else "the survey"
     if any(piece.kind != survey.kind for piece in survey.pieces):
         raise InputError(f"{subject}: holds both rooms and fragments; make two jobs")

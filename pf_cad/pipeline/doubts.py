@@ -28,7 +28,7 @@ RECURRING = ("unclosed", "plain-room", "one-entity", "unseen", "xref", "hidden-r
 LASTING = ("split-dimension", "viewport", "control", "not-redrawn")
 UNFINISHED = ("time-out", "interrupted")  # of a search that was cut short
 INACCURATE = "inaccurate"  # arranging judges this anew, by its own tolerance
-OF_OUTLINES = ("unclosed", "unexplained", "absurd")  # settled by correcting the room's outline
+OF_OUTLINES = ("unclosed", "unexplained", "absurd", "misclosure")  # settled by a new outline
 EDITED_SHARE = 0.002  # the share by which a perimeter must have changed
 SAME_PLACE = 1e-4  # of a perimeter
 

@@ -23,7 +23,7 @@ WORDS_PER_LENGTH = 6  # at most, in a table of measurements
 UNREAD_SUFFIXES = (
     *(".3dm", ".dae", ".dgn", ".dwf", ".fbx", ".pln", ".rvt", ".skp", ".step", ".stp", ".vwx"),
     *(".e57", ".gsi", ".las", ".laz", ".pts", ".xyz", ".usd", ".usda", ".usdc", ".usdz"),
-    *(".gpkg", ".kml", ".kmz", ".shp", ".svgz", ".numbers", ".ods", ".xls", ".xlsx"),
+    *(".gpkg", ".kml", ".kmz", ".shp", ".svgz", ".numbers"),
     *(".7z", ".gz", ".rar", ".zip", ".crdownload", ".part", ".icloud"),
 )
 

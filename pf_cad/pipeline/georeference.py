@@ -59,6 +59,8 @@ def georeferenced(
         message = f"the control points lie {abs(misclosure):.3f} m {way} in the plan than as given"
         is_large = abs(misclosure) > MAX_MISCLOSURE * length_scale_of(survey.pieces)
         notes.append(Note("control", message, review=is_large))
+    elif north == 0:
+        return replace(arrangement, is_north_up=True)
     elif north:
         bounds = shapely.total_bounds([polygon(piece) for piece in arrangement.placed(survey)])
         x, y = bounds.reshape(2, 2).mean(0).tolist()
@@ -73,9 +75,8 @@ def georeferenced(
         replace(each, pose=motion.inverse().then(each.pose).then(motion))
         for each in arrangement.storeys
     )
-    return replace(
-        arrangement, storeys=storeys, placements=placements, notes=(*arrangement.notes, *notes)
-    )
+    sited = replace(arrangement, storeys=storeys, placements=placements, is_north_up=True)
+    return replace(sited, notes=(*arrangement.notes, *notes))
 
 
 def _targets(survey: Survey, control: Sequence[Control]) -> np.ndarray:

@@ -54,6 +54,12 @@ class Job:
     output: Path
     report: Path | None = None
     fingerprint: str | None = None  # of its inputs and settings, in a batch
+    more_outputs: tuple[Path, ...] = ()  # the same plan in other formats
+
+    @property
+    def outputs(self) -> tuple[Path, ...]:
+        """Every file that its plan is written to."""
+        return self.output, *self.more_outputs
 
 
 @dataclass(frozen=True)
@@ -100,7 +106,7 @@ def convert_job(job: Job, settings: Settings) -> Outcome:
     """Read a job and write its pieces where they were drawn."""
     from pf_cad.meetings import find_joints
 
-    check_outputs(job.output, job.report, job.inputs, settings.force)
+    check_outputs(job.outputs, job.report, job.inputs, settings.force)
     survey = read_job(job.inputs, settings)
     arrangement = replace(as_drawn(survey), joints=find_joints(survey.pieces))
     arrangement = with_storeys(survey, arrangement, may_doubt=False)
@@ -109,7 +115,7 @@ def convert_job(job: Job, settings: Settings) -> Outcome:
 
 def arrange_job(job: Job, settings: Settings, monitor: Monitor | None = None) -> Outcome:
     """Read, arrange and write a job. Its outputs are checked first, before any work is done."""
-    check_outputs(job.output, job.report, job.inputs, settings.force, settings.alternatives)
+    check_outputs(job.outputs, job.report, job.inputs, settings.force, settings.alternatives)
     survey = read_job(job.inputs, settings)
     count = max(settings.alternatives, SHOWN_ALTERNATIVES if job.report else 0)
     return _write_outcome(job, settings, survey, arrange_with(survey, settings, count, monitor))
@@ -144,7 +150,7 @@ def _review_command(job: Job, settings: Settings) -> str | None:
     usual = vars(Settings()) | {
         name: each[0].default for name, each in installed().options().items()
     }
-    options = {"output": job.output} | {
+    options = {"output": job.outputs} | {
         name: value
         for name, value in given.items()
         if value != usual[name] and name not in ("force", "deadline", "options")
@@ -157,11 +163,11 @@ def _review_command(job: Job, settings: Settings) -> str | None:
 def _write_outcome(
     job: Job, settings: Settings, survey: Survey, arrangement: Arrangement
 ) -> Outcome:
-    arrangement = with_cautions(survey, arrangement, job.output, settings.options)
+    arrangement = with_cautions(survey, arrangement, job.outputs, settings.options)
     written = write_files(
         survey,
         arrangement,
-        job.output,
+        job.outputs,
         report=job.report,
         alternatives=settings.alternatives,
         force=settings.force,

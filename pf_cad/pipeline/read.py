@@ -19,7 +19,7 @@ from pf_cad.model import METRES_PER_UNIT, PieceKind, Source, Survey
 from pf_cad.pipeline import keywords
 from pf_cad.pipeline.doubts import with_reading_doubts
 from pf_cad.pipeline.format_detection import SKIPPED, Claim, JobFiles, claim_job
-from pf_cad.pipeline.registry import blaming, installed
+from pf_cad.pipeline.registry import blaming, installed, profile_options
 from pf_cad.profile import Profile
 
 if TYPE_CHECKING:
@@ -122,7 +122,9 @@ def read_unhinted(
         raise InputError(f"{units} is not a unit; use {', '.join(METRES_PER_UNIT)}")
     paths = [Path(each) for each in inputs]
     office = Profile() if profile is None else Profile.load(Path(profile))
-    job = claim_job(paths)
+    usual = {} if profile is None else profile_options(Path(profile), office)
+    usual = {name: value for name, value in usual.items() if name in installed().options()}
+    options, job = usual | options, claim_job(paths)
     results = [_run_reader(claim, units, office, options) for claim in job.claims]
     survey = _job_survey(_without_own_plans(results, job, paths), piece_kind, office, paths, view)
     listed = Survey((), account=job.ledger.entries(source=None))
@@ -134,6 +136,7 @@ def read_unhinted(
         hints_file=written[0] if written else hints_file_for(paths[0]),
         account=listed.account + survey.account,
         checked=frozenset(checked),
+        options=usual,
         other_inputs=tuple(files) if profile is None else (*files, Path(profile)),
     )
     return Reading(survey, statements_of(survey, files), files)

@@ -14,8 +14,9 @@ import click
 import pluggy
 
 from pf_cad import hooks
-from pf_cad.errors import PfcadError, PluginError, describe
+from pf_cad.errors import InputError, PfcadError, PluginError, describe
 from pf_cad.hooks import API_VERSION, Command, Extension, Option, Options, Reader, Solver, Writer
+from pf_cad.profile import Profile
 
 Kind = TypeVar("Kind", bound=Extension)
 
@@ -33,6 +34,10 @@ CORE_OPTIONS = {
     *("solver", "seed", "effort", "deadline", "alternatives", "should_stop", "on_progress"),
     *("tolerance", "survey_error"),
     *("jobs", "suffix", "fingerprint", "time_limit", "scheduler"),
+}
+PROFILE_OPTIONS = {  # those of the core's that an office may set for all its jobs
+    *("kind", "units", "checked", "north", "solver", "seed", "effort", "deadline", "alternatives"),
+    *("tolerance", "survey_error", "no_report", "jobs", "suffix", "time_limit"),
 }
 OPTION_TYPES = (str, int, float, bool, Path)
 PATH = click.Path(path_type=Path, readable=False)  # bad paths are reported with exit code 1
@@ -214,6 +219,21 @@ def installed() -> Registry:
                 PluginEntry(point.name, "plugin", package, error=describe(error))
             )
     return registry
+
+
+def profile_options(path: Path, profile: Profile) -> dict[str, Any]:
+    """The options in the profile at this path. A file that one names is relative to the profile.
+
+    Raises InputError for one that no command has, or that must be given anew for each job.
+    """
+    declared, options = installed().options(), {}
+    for name, value in profile.options.items():
+        if name not in declared and name not in PROFILE_OPTIONS:
+            cause = "belongs to one job" if name in CORE_OPTIONS | {"view"} else "is no option"
+            raise InputError(f"{path}: {name} {cause}; take it out, and see `pfcad arrange --help`")
+        is_path = any(each.type is Path for each in declared.get(name, ()))
+        options[name] = path.parent / str(value) if is_path else value
+    return options
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Writing an arrangement: choose a writer, check the paths, and write the plan and report."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
@@ -29,7 +29,7 @@ from pf_cad.pipeline.registry import blaming, installed
 def write(
     survey: Survey,
     arrangement: Arrangement,
-    output: str | PathLike[str],
+    output: str | PathLike[str] | Sequence[str | PathLike[str]],
     *,
     report: str | PathLike[str] | None = None,
     alternatives: int = 0,
@@ -39,21 +39,25 @@ def write(
 ) -> list[Path]:
     """Write the plan in the format that its suffix names, and return the files written.
 
-    Up to so many of its `alternatives` are written beside it. A `report` is written both as JSON
-    and as HTML. It records the `fingerprint`, by which a later batch knows that the job is done.
-    Other keywords are the options of plugins.
+    `output` may be a list of paths, which are all written or none. Up to so many `alternatives` are
+    written beside the first. A `report` is written both as JSON and as HTML. It records the
+    `fingerprint`, by which a later batch knows that the job is done. Other keywords are the options
+    of plugins.
     """
     keywords.check_type("survey", survey, Survey, "what `pf_cad.read` returns")
     keywords.check_type("arrangement", arrangement, Arrangement, "what `pf_cad.arrange` returns")
-    keywords.check_path("output", output)
+    given: Sequence[Any] = output if isinstance(output, list | tuple) and output else [output]
+    for each in given:
+        keywords.check_path("output", each)
+    outputs, options = [Path(each) for each in given], {**survey.options, **options}
     keywords.check_path("report", report, optional=True)
     keywords.check_count("alternatives", alternatives)
     if force not in (True, False, None):  # or force="no" would replace someone's work
         keywords.refuse("force", force, "True or False")
     return write_files(
         survey,
-        with_cautions(survey, arrangement, Path(output), options),
-        Path(output),
+        with_cautions(survey, arrangement, outputs, options),
+        outputs,
         report=None if report is None else Path(report),
         alternatives=alternatives,
         force=force,
@@ -65,7 +69,7 @@ def write(
 def write_files(
     survey: Survey,
     arrangement: Arrangement,
-    output: Path,
+    outputs: Sequence[Path],
     *,
     report: Path | None,
     alternatives: int,
@@ -74,7 +78,7 @@ def write_files(
     options: Options,
     command: str | None = None,
 ) -> list[Path]:
-    """Write an arrangement that has its writer's cautions already, and return the files.
+    """Write an arrangement that has its writers' cautions already, and return the files.
 
     pfcad's own alternatives and reports of the plan that this one replaces are deleted. The report
     gives the `command` that opens the job for correction.
@@ -83,18 +87,29 @@ def write_files(
 
     inputs = [*survey.inputs, *(value for value in options.values() if isinstance(value, Path))]
     others = arrangement.alternatives[:alternatives]
-    writer = check_outputs(output, report, inputs, force, len(others))
-    own_options, contents = installed().options_for(writer, options), {}
-    paths = [output, *alternative_paths(output, MOST_ALTERNATIVES)]
-    for path, each in zip(paths, (arrangement, *others), strict=False):
+    check_outputs(outputs, report, inputs, force, len(others))
+    output, spares = outputs[0], alternative_paths(outputs[0], MOST_ALTERNATIVES)
+    contents = {}
+    for each in (arrangement, *others):
         check_arrangement(survey, each)
+    for path, each in (
+        dict.fromkeys(outputs, arrangement) | dict(zip(spares, others, strict=False))
+    ).items():
+        writer = writer_for(path)
         with blaming(writer, path):
-            contents[path] = sealed(writer.render(survey, each, own_options))
+            contents[path] = sealed(
+                writer.render(survey, each, installed().options_for(writer, options))
+            )
     old_reports = _reports_on(output, but_for=seal_in(contents[output]) if report else None)
-    stale = [path for path in (*paths[len(contents) :], *old_reports) if is_untouched(path)]
+    stale = [path for path in (*spares[len(others) :], *old_reports) if is_untouched(path)]
     if report:
-        fields = {"review_command": command, "fingerprint": fingerprint}
-        contents |= _reports(survey, arrangement, contents, report, fields)
+        fields = {
+            "outputs": [path.name for path in outputs],
+            "review_command": command,
+            "fingerprint": fingerprint,
+        }
+        plans = {path: contents[path] for path in (output, *spares[: len(others)])}
+        contents |= _reports(survey, arrangement, plans, report, fields)
     write_together(contents)
     for path in stale:
         if not is_among(path, (*inputs, *contents)):
@@ -103,16 +118,16 @@ def write_files(
 
 
 def with_cautions(
-    survey: Survey, arrangement: Arrangement, output: Path, options: Options
+    survey: Survey, arrangement: Arrangement, outputs: Sequence[Path], options: Options
 ) -> Arrangement:
-    """The arrangement with the notes of the writer for `output` on what it cannot keep."""
-    writer = writer_for(output)
-    with blaming(writer, output):
-        cautions = writer.cautions(survey, installed().options_for(writer, options))
-        added = [
-            note for note in accepted(cautions, survey.checked) if note not in arrangement.notes
-        ]
-    return replace(arrangement, notes=(*arrangement.notes, *added))
+    """The arrangement with the notes of the writers of `outputs` on what they cannot keep."""
+    notes = list(arrangement.notes)
+    for output in outputs:
+        writer = writer_for(output)
+        with blaming(writer, output):
+            cautions = writer.cautions(survey, installed().options_for(writer, options))
+            notes += [note for note in accepted(cautions, survey.checked) if note not in notes]
+    return replace(arrangement, notes=tuple(notes))
 
 
 def usual_reports(output: Path) -> tuple[Path, Path]:
@@ -134,7 +149,7 @@ def _reports(
     arrangement: Arrangement,
     plans: dict[Path, bytes],
     path: Path,
-    fields: dict[str, str | None],
+    fields: dict[str, Any],
 ) -> dict[Path, bytes]:
     """The content of the page and the JSON. The JSON is last: if it is there, the whole job is."""
     from pf_cad.report.html_report import report_page
@@ -173,18 +188,29 @@ def writer_for(path: Path) -> Writer:
 
 
 def check_outputs(
-    output: Path, report: Path | None, inputs: Iterable[Path], force: bool, alternatives: int = 0
-) -> Writer:
-    """The writer for `output`. Raises OutputError unless all the job's files may be written."""
-    inputs = list(inputs)
-    check_output(output, inputs, force)
+    outputs: Sequence[Path],
+    report: Path | None,
+    inputs: Iterable[Path],
+    force: bool,
+    alternatives: int = 0,
+) -> None:
+    """Raises OutputError unless all the job's files may be written, and each has a writer."""
+    inputs, seen = list(inputs), set[str]()
+
+    def check(path: Path, clash: str) -> None:
+        # Windows and macOS ignore case.
+        if (key := str(path.resolve()).casefold()) in seen:
+            raise OutputError(f"{path}: {clash}; give two names")
+        check_output(path, inputs, force)
+        seen.add(key)
+
+    for path in outputs:
+        check(path, "is given twice as an output")
     if report and not report.name:
         raise OutputError(f"{report}: is not a file; give a file name to write to")
-    others = alternative_paths(output, alternatives)
-    if report:
-        others += reversed(report_paths(report))
-    for path in others:
-        if path.resolve() == output.resolve():
-            raise OutputError(f"{path}: is both the output and the report; give two names")
-        check_output(path, inputs, force)
-    return writer_for(output)
+    for path in alternative_paths(outputs[0], alternatives):
+        check(path, "is both an output and an alternative")
+    for path in reversed(report_paths(report)) if report else ():
+        check(path, "is both the output and the report")
+    for path in outputs:
+        writer_for(path)

@@ -19,6 +19,7 @@ from pf_cad.recognise.doors.details import with_both_sides_alike, with_stored_de
 from pf_cad.recognise.doors.marks import with_marks
 from pf_cad.recognise.doors.reveals import with_reveals
 from pf_cad.recognise.doors.seats import seat_symbols, with_openings_in_order, with_seated_openings
+from pf_cad.recognise.doors.symbols import Symbol
 from pf_cad.recognise.drawn_hints import drawn_hints
 from pf_cad.recognise.entity_account import (
     EntityDoubt,
@@ -49,6 +50,7 @@ from pf_cad.recognise.scale import (
 from pf_cad.recognise.sheet import Sheet
 from pf_cad.recognise.stairs import with_stairs
 from pf_cad.recognise.storeys import with_storeys
+from pf_cad.recognise.vocabulary import OPENING_ROLES
 
 
 class JobContext(NamedTuple):
@@ -141,9 +143,12 @@ def recognise_rooms(sheet: Sheet, source: Source, context: JobContext) -> Survey
     notes += [*gap_notes(sheet, found.rooms, pieces), *earlier_review_notes(drawing)]
     if may_move:
         notes += mixed_layer_notes(sheet, (symbol for symbol, _ in seated))
+    source = replace(
+        source, reading=summary, not_fittings=_not_fittings(sheet, found.rooms, seated)
+    )
     return Survey(
         tuple(pieces),
-        (source_with_scale(replace(source, reading=summary), drawing, scale, scale_note),),
+        (source_with_scale(source, drawing, scale, scale_note),),
         tuple(drawn_hints(sheet, pieces, ownership.owners, source.path.name)),
         tuple(notes),
         account=entity_account(sheet, pieces, ownership, doubts, may_move),
@@ -190,6 +195,17 @@ def recognise_fragments(sheet: Sheet, source: Source, context: JobContext) -> Su
 
 
 RECOGNISERS = {"room": recognise_rooms, "fragment": recognise_fragments}
+
+
+def _not_fittings(
+    sheet: Sheet, rooms: Sequence[Room], seated: Sequence[tuple[Symbol, int]]
+) -> frozenset[int]:
+    """The indices of the strokes that a finished sheet draws in its own way, or leaves out."""
+    drawn = {stroke for room in rooms if room.is_outline for stroke in room.strokes}
+    drawn |= {stroke for symbol, _ in seated for stroke in (*symbol.strokes, *symbol.leaves)}
+    return frozenset(
+        drawn.union(np.flatnonzero(np.isin(sheet.roles, (*OPENING_ROLES, "annotation"))).tolist())
+    )
 
 
 def _recorded_owners(drawing: Drawing, pieces: Sequence[Piece]) -> dict[str, int]:

@@ -10,6 +10,7 @@ import jinja2
 import numpy as np
 import shapely
 
+from pf_cad.building.measures import Measures
 from pf_cad.files import BLANK_SEAL
 from pf_cad.geometry import ROOM_SIZE
 from pf_cad.model import Pose, area_in_words, grade_of, percent
@@ -59,7 +60,7 @@ def report_page(report: Report, hints_file: str) -> bytes:
     return _page("report.html", report=report, rooms=rooms, hints_file=hints_file)
 
 
-def index_page(jobs: Iterable[tuple[str, Report]], inputs: str) -> bytes:
+def index_page(jobs: Iterable[tuple[str, Report]], inputs: str, measures: Measures) -> bytes:
     """The HTML index of a batch, from each job's name and report, and the inputs' folder.
 
     The jobs that most need a person come first.
@@ -71,7 +72,8 @@ def index_page(jobs: Iterable[tuple[str, Report]], inputs: str) -> bytes:
             "name": name,
             "status": report["status"],
             "confidence": report.get("confidence", 0),
-            "output": report.get("output"),
+            "outputs": report.get("outputs") or [report.get("output")],
+            "areas": report.get("areas_m2"),
             "command": report.get("review_command"),
             "rooms": len(report["pieces"]),
             "kind": report.get("kind", "room"),
@@ -83,7 +85,7 @@ def index_page(jobs: Iterable[tuple[str, Report]], inputs: str) -> bytes:
     cards.sort(
         key=lambda card: (STATUS_ORDER.index(card["status"]), card["confidence"], card["name"])
     )
-    return _page("index.html", cards=cards, order=STATUS_ORDER, inputs=inputs)
+    return _page("index.html", cards=cards, order=STATUS_ORDER, inputs=inputs, measures=measures)
 
 
 class RoomView(NamedTuple):

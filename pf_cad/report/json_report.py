@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from pf_cad.account import describe_account
+from pf_cad.building.areas import Areas, areas_of
+from pf_cad.building.measures import Measures
+from pf_cad.building.storeys import measured_on, storeys_of
 from pf_cad.checks import overlaps
 from pf_cad.files import BLANK_SEAL
 from pf_cad.geometry import length_scale_of, rounded_area
-from pf_cad.geometry.walls import measured_on, storeys_of
 from pf_cad.hints.checking import hint_results
 from pf_cad.hints.ids import door_ids, id_of
 from pf_cad.hints.notation import as_block, as_lines
@@ -69,6 +71,7 @@ def describe_job(survey: Survey, arrangement: Arrangement, written: Sequence[Pat
             }
             for each in arrangement.storeys
         ],
+        "areas_m2": _areas(storeys) if survey.kind == "room" else None,
         "survey_errors_m": arrangement.errors
         and {key: round(value, 4) for key, value in asdict(arrangement.errors).items()},
         "overlaps": [
@@ -102,6 +105,11 @@ def describe_job(survey: Survey, arrangement: Arrangement, written: Sequence[Pat
         "notes": [asdict(note) for note in arrangement.notes],
         "account": describe_account(survey),
     }
+
+
+def _areas(storeys: Sequence[Sequence[Piece]]) -> dict[str, float]:
+    areas = Areas.total(areas_of(rooms, rooms, Measures()) for rooms in storeys)._asdict()
+    return {key: areas[key] for key in ("net", "gross", "garage", "outdoor")}
 
 
 def describe_failure(message: str) -> Report:

@@ -6,6 +6,8 @@ An opening that is in no room yet swings "in" to its left, seen from its start.
 from collections.abc import Sequence
 from dataclasses import replace
 
+import shapely
+
 from pf_cad.geometry import as_point
 from pf_cad.geometry.packed import facing_openings, shapes_of
 from pf_cad.model import Hinge, Opening, Piece, Swing
@@ -75,18 +77,26 @@ def with_both_sides_alike(pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def with_stored_details(piece: Piece) -> Piece:
-    """The piece with the details that an output stored, for each opening that is where it was."""
-    if not piece.memo or not piece.memo.details:
+    """The piece with the details that an output stored, for each part that is where it was."""
+    if not piece.memo or not (piece.memo.details or piece.memo.walls):
         return piece
-    stored = replace(piece, openings=piece.memo.details).moved(piece.own_frame.inverse()).openings
+    stored = replace(piece, openings=piece.memo.details, walls=piece.memo.walls)
+    stored, outline = stored.moved(piece.own_frame.inverse()), shapely.LinearRing(piece.outline)
+    walls = (
+        w
+        for w in stored.walls
+        if outline.distance(shapely.points([w.start, w.end])).max() < SAME_PLACE
+    )
 
     def restored(opening: Opening) -> Opening:
-        for each in stored:
+        for each in stored.openings:
             if each.kind == opening.kind and abs(_middle(each) - _middle(opening)) < SAME_PLACE:
                 return filled_from(opening, each)
         return opening
 
-    return replace(piece, openings=tuple(map(restored, piece.openings)))
+    return replace(
+        piece, openings=tuple(map(restored, piece.openings)), walls=piece.walls or tuple(walls)
+    )
 
 
 def _middle(opening: Opening) -> complex:

@@ -1,4 +1,4 @@
-"""What one cell of a list of points says: as a header, or as a number."""
+"""What one cell of a table says: its words, its unit, or its number."""
 
 import re
 import unicodedata
@@ -8,14 +8,6 @@ from typing import NamedTuple
 from pf_cad.errors import InputError
 from pf_cad.model import METRES_PER_UNIT
 
-# In lower case and without accents. Cyrillic has letters that look like x and y.
-HEADERS = {
-    "x": "x \u0445 e east easting rechtswert rechts rw ost est este oost",
-    "y": "y \u0443 n north northing hochwert hoch hw nord norte noord",
-    "z": "z h height elev elevation hohe hoehe hauteur altura cota quota altezza hoogte kot",
-    "room": "room raum piece local habitacion estancia stanza vano ruimte kamer oda",
-}
-STOREY_HEADERS = "storey story floor level geschoss etage ebene niveau planta piano verdieping"
 UNIT_WORDS = {
     "mm": "mm",
     "cm": "cm",
@@ -66,18 +58,6 @@ def words_in(cell: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W\d_]+", bare))
 
 
-def header_match(cell: str) -> tuple[int, str] | None:
-    """How loosely a cell matches a key of HEADERS, with 0 for exactly, and that key."""
-    words = [word for word in words_in(cell) if word not in UNIT_WORDS]
-    # A letter such as N means a number too, so it counts only alone, and for less than X or Y.
-    usable = {word for word in words if word in "xyz" or len(word) > 1 or len(words) == 1}
-    for key, names in HEADERS.items():
-        if not usable.isdisjoint(names.split()):
-            looseness = len(words) if words[0] in ("e", "n", "h") else len(words) - 1
-            return looseness, key
-    return None
-
-
 def units_in(cell: str) -> str | None:
     """The last unit that a cell names, as a key of SIZES."""
     return next((UNIT_WORDS[word] for word in reversed(words_in(cell)) if word in UNIT_WORDS), None)
@@ -105,7 +85,7 @@ def number_in(cell: str, line: int = 0) -> Number | None:
 
 
 def values_of(numbers: list[Number], axes: int) -> list[float]:
-    """The values of a file's coordinates, of which each point has `axes`.
+    """The values of a file's numbers, of which each row has `axes`.
 
     The decimal mark is a point or a comma. Raises InputError if it could be a thousands mark.
     """

@@ -1,10 +1,19 @@
-"""Options that more than one built-in solver takes."""
+"""Options that more than one built-in plugin takes."""
 
 from pathlib import Path
 
 from pf_cad.errors import PfcadError
 from pf_cad.hooks import Option, Options
 
+WALL_HEIGHT = Option(
+    "wall_height",
+    "The height of a ceiling that was not measured, in metres.",
+    float,
+    2.5,
+    minimum=0.5,
+    maximum=30,
+    subject="Walls",
+)
 SCORE = Option(
     "score",
     "A folder from `pfcad fit-score` or `fit-fragments`, in place of the shipped scores.",

@@ -4,11 +4,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pf_cad.drawing import Drawing
-from pf_cad.hooks import Options, Reader, Writer, hookimpl
+from pf_cad.hooks import Option, Options, Reader, Writer, hookimpl
 from pf_cad.model import Arrangement, Note, Survey
 from pf_cad.overlay import CLEAN, OVERLAY_OPTIONS
+from pf_cad.sheets import SHEET_OPTIONS
 
 FORMAT = "dxf"
+SHEETS = Option(
+    "sheets",
+    "In DXF, also add dimensions and a layout for each storey.  [default: with --walls]",
+    bool,
+    subject="Sheets",
+)
 
 
 def _read(paths: Sequence[Path], options: Options) -> Drawing:
@@ -48,7 +55,7 @@ def pfcad_readers() -> list[Reader]:
 @hookimpl
 def pfcad_writers() -> list[Writer]:
     """The writer of DXF."""
-    options = (*OVERLAY_OPTIONS, CLEAN)
+    options = (*OVERLAY_OPTIONS, CLEAN, SHEETS, *SHEET_OPTIONS)
     return [
         Writer(
             name=FORMAT,

@@ -72,7 +72,8 @@ def read_drawing(path: Path) -> Drawing:
         extras=tuple(
             f"layout {layout.name}"
             for layout in document.layouts
-            if not layout.is_modelspace and any(e.dxftype() != "VIEWPORT" for e in layout)
+            if not layout.is_modelspace
+            and any(e.dxftype() != "VIEWPORT" and not is_overlay(e) for e in layout)
         ),
         depictions=tuple(tracer.depictions),
         dimensions=tuple(_dimensions(document)),
@@ -128,7 +129,9 @@ def _viewports(document: Document) -> Iterator[Stroke]:
             continue
         for entity in layout.query("VIEWPORT"):
             view = entity.dxf
-            if view.id == 1 or not view.height > 0:  # the first shows the paper itself
+            if (
+                view.id == 1 or not view.height > 0 or is_overlay(entity)
+            ):  # the first shows the paper itself
                 continue
             half = complex(view.width / view.height, 1) * view.view_height / 2
             centre = complex(view.view_center_point[0], view.view_center_point[1])

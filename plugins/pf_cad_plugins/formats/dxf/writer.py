@@ -7,15 +7,20 @@ from collections.abc import Sequence
 import numpy as np
 from ezdxf.document import Drawing
 from ezdxf.entities import DXFGraphic
+from ezdxf.lldxf.const import DXF2000
 from ezdxf.math import Matrix44
 
+from pf_cad.building.measures import Measures
 from pf_cad.drawing import Record
 from pf_cad.files import check_unchanged
 from pf_cad.geometry import length_scale_of
 from pf_cad.hooks import Options
-from pf_cad.model import METRES_PER_UNIT, Arrangement, Piece, Pose, Survey
+from pf_cad.model import METRES_PER_UNIT, Arrangement, Piece, Pose, Source, Survey
 from pf_cad.overlay.compose import Overlay, compose, hint_entities, join_moves
+from pf_cad.overlay.items import REVIEW_LAYER, Dimension
 from pf_cad.redraw import bare, figures
+from pf_cad.sheets.compose import sheets_of
+from pf_cad_plugins.formats.dxf.dimensions import add_style
 from pf_cad_plugins.formats.dxf.document import (
     is_binary,
     new_document,
@@ -24,6 +29,7 @@ from pf_cad_plugins.formats.dxf.document import (
     unit_code,
 )
 from pf_cad_plugins.formats.dxf.entities import layer_of
+from pf_cad_plugins.formats.dxf.layouts import add_sheets, erase_sheets
 from pf_cad_plugins.formats.dxf.merging import keep_visibility, merge, rescale
 from pf_cad_plugins.formats.dxf.moving import Mover, is_level_name, matrix_of, turn_back
 from pf_cad_plugins.formats.dxf.new_entities import (
@@ -32,6 +38,7 @@ from pf_cad_plugins.formats.dxf.new_entities import (
     draw_overlay,
     erase,
     is_overlay,
+    text_style,
 )
 from pf_cad_plugins.formats.dxf.records import (
     APPLICATION,
@@ -55,18 +62,29 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
     survey = bare(survey) if options["clean"] else survey
     drawings = {n: source for n, source in enumerate(survey.sources) if source.format == own_format}
     first = next(iter(drawings.values()), None)
-    overlay = compose(survey, arrangement, options, drawings)
+    documents = [_opened(source) for source in drawings.values()]
+    is_r12 = bool(documents) and all(each.acad_release == "R12" for each in documents)
+    wanted = options["walls"] and not is_r12 if options["sheets"] is None else options["sheets"]
+    options = {**options, "walls": options["walls"] or wanted}
+    sheets = sheets_of(survey, arrangement, options) if wanted else []
+    dimensions = [item for sheet in sheets for item in sheet.plan if isinstance(item, Dimension)]
+    overlay = compose(survey, arrangement, options, drawings, dimensions)
     units = survey.sources[0].units if survey.sources else "m"
     scale = first.metres_per_unit if first else METRES_PER_UNIT.get(units, 1.0)
     length_scale = length_scale_of(survey.pieces)
-    documents = [_edited_source(survey, arrangement, number, overlay, scale) for number in drawings]
+    for document, number in zip(documents, drawings, strict=True):
+        _edit_source(document, survey, arrangement, number, overlay, scale)
     result = documents[0] if documents else new_document("R2018", scale)
     result.dxfversion = max(document.dxfversion for document in [result, *documents])
+    if sheets:
+        result.dxfversion = max(result.dxfversion, DXF2000)  # R12 has no layouts
     if len(documents) > 1:
         keep_visibility(documents)
     for document, source in list(zip(documents, drawings.values(), strict=True))[1:]:
         merge(document, result, source.path)
-    for piece, placement, origin, items in figures(survey, arrangement, skip=set(drawings)):
+    for piece, placement, origin, items in figures(
+        survey, arrangement, set(drawings), overlay.names
+    ):
         entities = [draw_item(result, item, scale, length_scale) for item in items]
         if piece and placement:
             file = origin.path.name if origin else ""
@@ -81,17 +99,30 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
     if not overlay.keeps_records:
         for entity in result.modelspace():
             entity.discard_xdata(APPLICATION)
-    draw_overlay(result, overlay.items, scale)
+    measures, style = Measures.of(survey, options), ""
+    if dimensions:
+        style = add_style(result, dimensions[0].height, scale, measures, text_style(result))
+    draw_overlay(result.modelspace(), overlay.items, scale, style)
+    if sheets:
+        add_sheets(result, sheets, scale)
     return to_bytes(result, binary=first is not None and is_binary(first.path))
 
 
-def _edited_source(
-    survey: Survey, arrangement: Arrangement, number: int, overlay: Overlay, scale: float
-) -> Drawing:
-    """A source's document with its rooms moved, in units of `scale` metres, and no old overlay."""
-    source = survey.sources[number]
+def _opened(source: Source) -> Drawing:
     check_unchanged(source.path, source.sha256)
-    document, _ = open_document(source.path)
+    return open_document(source.path)[0]
+
+
+def _edit_source(
+    document: Drawing,
+    survey: Survey,
+    arrangement: Arrangement,
+    number: int,
+    overlay: Overlay,
+    scale: float,
+) -> None:
+    """Move a source's rooms, erase its old overlay, and bring it to units of `scale` metres."""
+    source = survey.sources[number]
     unit = source.metres_per_unit
     mover = Mover(document)
     by_handle = {e.dxf.handle: e for e in document.modelspace()}
@@ -121,9 +152,12 @@ def _edited_source(
         if is_overlay(e) and layer_of(e).upper() not in overlay.kept_layers
     }
     erase(document, (entity for handle, entity in by_handle.items() if handle in to_erase))
+    is_doubted = arrangement.status == "review" and not overlay.final
+    erase_sheets(
+        document, overlay.kept_layers and (*overlay.kept_layers, *[REVIEW_LAYER] * is_doubted)
+    )
     if unit != scale:
         rescale(document, unit / scale, source.path)
-    return document
 
 
 def _group_rooms(document: Drawing, survey: Survey) -> None:

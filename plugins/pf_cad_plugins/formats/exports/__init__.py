@@ -1,15 +1,15 @@
-"""The exports plugin: writers that always draw afresh, for CSV, pictures, GeoJSON and 3D."""
+"""The exports plugin: writers that always draw afresh, for schedules, sheets, GeoJSON and 3D."""
 
+from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
 
 from pf_cad.hooks import Option, Options, Writer, hookimpl
-from pf_cad.model import Arrangement, Survey
-from pf_cad.overlay import OVERLAY_OPTIONS, WALL_SIZES
+from pf_cad.model import Arrangement, Note, Survey
+from pf_cad.overlay import FINAL, MEASURES, OVERLAY_OPTIONS, WALL_SIZES
+from pf_cad.sheets import SHEET_OPTIONS, TITLE_OPTIONS
+from pf_cad_plugins.common.options import WALL_HEIGHT
 
-HEIGHT = Option(
-    "wall_height", "The height of 3D walls, in metres.", float, 2.5, minimum=0.5, maximum=30
-)
 COORDINATES = Option(
     "coordinates",
     "Of a GeoJSON output. By default it is in degrees if its input was, and else in metres.",
@@ -25,16 +25,22 @@ def _render(
     return import_module(f"{__name__}.{module}").render(survey, arrangement, options, kind)
 
 
+def _cautions(module: str, survey: Survey, options: Options) -> Iterable[Note]:
+    own = getattr(import_module(f"{__name__}.{module}"), "cautions", None)
+    return own(survey, options) if own else ()
+
+
 @hookimpl
 def pfcad_writers() -> list[Writer]:
     """A writer for each format, named after its suffix."""
     formats = {
-        "csv": ("schedule", ()),
-        "png": ("picture", OVERLAY_OPTIONS),
-        "pdf": ("picture", OVERLAY_OPTIONS),
+        "csv": ("schedule_csv", (FINAL, MEASURES, *WALL_SIZES)),
+        "xlsx": ("schedule_xlsx", (FINAL, MEASURES, *WALL_SIZES, *TITLE_OPTIONS)),
+        "png": ("picture", (*OVERLAY_OPTIONS, *SHEET_OPTIONS)),
+        "pdf": ("picture", (*OVERLAY_OPTIONS, *SHEET_OPTIONS)),
         "geojson": ("geojson", (COORDINATES,)),
-        "glb": ("mesh", (*WALL_SIZES, HEIGHT)),
-        "obj": ("mesh", (*WALL_SIZES, HEIGHT)),
+        "glb": ("mesh", (*WALL_SIZES, FINAL, WALL_HEIGHT)),
+        "obj": ("mesh", (*WALL_SIZES, FINAL, WALL_HEIGHT)),
     }
     return [
         Writer(
@@ -42,6 +48,7 @@ def pfcad_writers() -> list[Writer]:
             api_version=1,
             suffixes=(f".{kind}",),
             render=partial(_render, module, kind),
+            cautions=partial(_cautions, module),
             options=options,
         )
         for kind, (module, options) in formats.items()

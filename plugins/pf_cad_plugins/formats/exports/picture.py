@@ -1,105 +1,153 @@
-"""Writing the plan as a PNG or a PDF, on A3 paper at a usual scale."""
+"""Printing sheets as a PDF, or as a PNG with one under another."""
 
-import math
+import io
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from math import degrees
 
+import matplotlib
 import numpy as np
-import shapely
-import shapely.plotting
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 
 from pf_cad.errors import one_line
-from pf_cad.geometry import inscribed_circle, length_scale_of, polygon
 from pf_cad.hooks import Options
-from pf_cad.imaging.files import OPENING_COLOURS, picture_bytes
-from pf_cad.model import Arrangement, PieceKind, Survey
+from pf_cad.imaging.files import picture_bytes, with_seal
+from pf_cad.memos import review_mark
+from pf_cad.model import Arrangement, Note, Survey
 from pf_cad.overlay.compose import compose
-from pf_cad.overlay.items import COLOURS, Fill, Item, Line, Text, caption_of, letter_height
+from pf_cad.overlay.items import COLOURS, PENS, Dimension, Fill, Item, Line, Text
+from pf_cad.overlay.lettering import CAPITAL_HEIGHT
+from pf_cad.sheets.compose import Sheet, sheets_of
+from pf_cad.sheets.margin import title_fields
 from pf_cad_plugins.formats.exports.mosaic import mosaic, mosaic_png
 
-PAPER = np.array([0.42, 0.297])  # metres
-SCALES = (10, 20, 25, 50, 75)  # times any power of ten
-MARGIN = 1.5  # metres, for the outer wall and the notes
-INCH = 0.0254  # metres
-POINTS_PER_INCH = 72
-FONT_SIZE = 1.35  # in heights of a capital letter
-USABLE_SHARE = 0.94  # of the paper's width and height
-# In metres of paper: the scale bar's distance from the corner, its greatest length, and its gap.
-BAR_INSET, BAR_LENGTH, BAR_GAP = 0.012, 0.1, 0.003
+FONT = "DejaVu Sans"
+INCH, POINT = 25.4, 25.4 / 72  # millimetres
+DASHES = 1.2, 0.8  # millimetres
+DPI, MOST_PNG_PIXELS = 150, 60e6
+STYLE = {
+    "pdf.fonttype": 42,
+    "path.simplify": False,
+    "path.snap": False,
+    "text.usetex": False,
+    "text.hinting": "no_hinting",
+}
 
 
 def render(survey: Survey, arrangement: Arrangement, options: Options, kind: str) -> bytes:
     """The content of a "png" or "pdf" file. A PNG of pieces with pictures is their mosaic."""
-    rooms = arrangement.placed(survey)
-    overlay = compose(survey, arrangement, options)
-    items = overlay.items
-    length_scale = length_scale_of(rooms)
-    has_pictures = any(piece.picture for piece in rooms)
+    has_pictures = any(piece.picture for piece in survey.pieces)
     if has_pictures and kind == "png":
-        return mosaic_png(survey, arrangement, items)
-    places = [point for room in rooms for point in room.outline]
-    places += [item.position for item in items if isinstance(item, Text)]
-    low, high = np.min(places, 0) - MARGIN * length_scale, np.max(places, 0) + MARGIN * length_scale
-    paper = PAPER if (high - low).argmax() == 0 else PAPER[::-1]
-    scale = _usual_scale(((high - low) / paper).max() / USABLE_SHARE, survey.kind)
+        return mosaic_png(survey, arrangement, compose(survey, arrangement, options).items)
+    sheets = sheets_of(survey, arrangement, options)
+    fonts, (width, height) = _fonts_for(_own_letters(survey, options))[0], sheets[0].paper.size
 
-    figure = Figure(figsize=tuple(paper / INCH))
-    axes = figure.add_axes((0, 0, 1, 1))
-    if has_pictures:
-        image, (left, bottom, right, top) = mosaic(survey, arrangement)
-        axes.imshow(image, extent=(left, right, bottom, top))
-    for room in (room for room in rooms if not room.picture):
-        shape = polygon(room)
-        shapely.plotting.plot_polygon(shape, axes, False, facecolor="0.97", edgecolor="k", lw=0.6)
-        if not overlay.has_walls:
-            x, y, radius = inscribed_circle(shape)
-            height = letter_height(radius / length_scale) * length_scale
-            items.append(Text("", caption_of(room), (x, y), height))
-            for opening in room.openings:
-                colour = OPENING_COLOURS[opening.kind]
-                axes.plot(
-                    *np.transpose([opening.start, opening.end]), c=colour, solid_capstyle="butt"
+    def figure_of(own: Sequence[Sheet]) -> Figure:
+        figure = Figure(figsize=(width / INCH, len(own) * height / INCH))
+        for number, sheet in enumerate(reversed(own)):
+            axes = figure.add_axes((0, number / len(own), 1, 1 / len(own)))
+            if has_pictures:
+                image, (left, bottom, right, top) = mosaic(survey, arrangement)
+                place = (
+                    Affine2D().translate(sheet.pose.x, sheet.pose.y).scale(1 / sheet.paper.metres)
                 )
+                axes.imshow(
+                    image, extent=(left, right, bottom, top), transform=place + axes.transData
+                )
+            _draw(axes, [*map(sheet.on_paper, sheet.plan), *sheet.margin], fonts)
+            axes.set(xlim=(0, width), ylim=(0, height))
+            axes.set_axis_off()
+        return figure
+
+    with matplotlib.rc_context(), warnings.catch_warnings(action="ignore"):
+        matplotlib.rcdefaults()  # a user's own settings could crop the page, and so its scale
+        matplotlib.rcParams.update(STYLE)
+        if kind == "png":
+            dpi = min(DPI, int(INCH * (MOST_PNG_PIXELS / width / height / len(sheets)) ** 0.5))
+            return picture_bytes(figure_of(sheets), kind, dpi)
+        content, fields = io.BytesIO(), title_fields(options)
+        about = {
+            "CreationDate": None,
+            "Creator": "pfcad",
+            "Title": fields.get("project", "Floor plans"),
+        }
+        with PdfPages(content, metadata=about) as pages:
+            for sheet in sheets:
+                pages.savefig(figure_of([sheet]), dpi=DPI)
+    return with_seal(content.getvalue() + f"%{review_mark(arrangement)}\n".encode())
+
+
+def cautions(survey: Survey, options: Options) -> Iterator[Note]:
+    """A note on the letters that no font on this computer has."""
+    if missing := _fonts_for(_own_letters(survey, options))[1]:
+        cause = f"no font on this computer has the letters {missing[:12]}, so they print as boxes"
+        yield Note("font", f"{cause}; install one, such as Noto Sans CJK", review=True)
+
+
+def _own_letters(survey: Survey, options: Options) -> frozenset[str]:
+    texts = [text for piece in survey.pieces for text in (piece.name, piece.storey or "")]
+    return frozenset(one_line("".join([*texts, *title_fields(options).values()])))
+
+
+@cache
+def _fonts_for(letters: frozenset[str]) -> tuple[list[str], str]:
+    """The families that have these letters between them, and the letters that none has."""
+    families, missing = [], {ord(letter) for letter in letters}
+    others = sorted(
+        (each.name, each.fname) for each in fontManager.ttflist if "Last Resort" not in each.name
+    )
+    for name, path in [(FONT, findfont(FONT)), *others]:
+        if not families or missing & get_font(path).get_charmap().keys():
+            families.append(name)
+            missing -= get_font(path).get_charmap().keys()
+        if not missing:
+            break
+    return families, "".join(map(chr, sorted(missing)))
+
+
+def _parts_of(items: Iterable[Item]) -> Iterator[Line | Fill | Text]:
     for item in items:
-        _draw_item(axes, item, scale)
-    left, bottom = (low + high - paper * scale) / 2
-    axes.set(xlim=(left, left + paper[0] * scale), ylim=(bottom, bottom + paper[1] * scale))
-    _draw_scale_bar(axes, left + BAR_INSET * scale, bottom + BAR_INSET * scale, scale)
-    axes.set_axis_off()
-    return picture_bytes(figure, kind, dpi=150)
+        yield from (*item.lines(), item.label) if isinstance(item, Dimension) else (item,)
 
 
-def _usual_scale(least: float, kind: PieceKind) -> float:
-    """The smallest usual n of 1:n that is at least this. Only fragments are drawn above 1:10."""
-    power = 10.0 ** max(math.floor(math.log10(least)) - 1, 0 if kind == "room" else -9)
-    return next(each * power for each in (*SCALES, 100) if each * power >= least)
-
-
-def _draw_item(axes: Axes, item: Item, scale: float) -> None:
-    colour = COLOURS.get(item.layer, "k")
-    match item:
-        case Line(_, points, closed):
-            path = [*points, points[0]] if closed else points
-            axes.plot(*np.transpose(path), color=colour, linewidth=0.7)
-        case Fill(_, (outline, *holes)):
-            shape = shapely.Polygon(outline, holes)
-            shapely.plotting.plot_polygon(shape, axes, False, facecolor=colour, edgecolor="none")
-        case Text(_, text, (x, y), height):
-            size = max(FONT_SIZE * height / scale / INCH * POINTS_PER_INCH, 1)
+def _draw(axes: Axes, items: Iterable[Item], fonts: list[str]) -> None:
+    """Draw items that are in millimetres of paper."""
+    lines, rings = defaultdict(list), defaultdict(list)
+    for item in _parts_of(items):
+        if isinstance(item, Line):
+            lines[item.layer, item.is_dashed].append(item.points + item.points[: item.closed])
+        elif isinstance(item, Fill):
+            rings[item.layer] += [Path([*ring, ring[0]], closed=True) for ring in item.rings]
+        else:
+            base = complex(*item.position) - 0.5j * item.height * np.exp(1j * item.angle)
+            size = item.height / CAPITAL_HEIGHT / POINT
+            font = FontProperties(fonts, weight="bold" if item.is_bold else "normal", size=size)
             axes.text(
-                x,
-                y,
-                one_line(text),
-                size=size,
-                c=colour,
-                ha="center",
-                va="center",
+                base.real,
+                base.imag,
+                one_line(item.text),
+                fontproperties=font,
+                color=COLOURS[item.layer],
+                horizontalalignment=item.align,
+                rotation=round(degrees(item.angle), 6),
+                rotation_mode="anchor",
                 parse_math=False,
             )
-
-
-def _draw_scale_bar(axes: Axes, x: float, y: float, scale: float) -> None:
-    metres = 10 ** math.floor(math.log10(BAR_LENGTH * scale))
-    axes.plot([x, x + metres], [y, y], "k|-", linewidth=0.8)
-    ratio = f"1:{scale:g}" if scale >= 1 else f"{1 / scale:.3g}:1"
-    axes.text(x + metres + BAR_GAP * scale, y, f"{metres:g} m;  {ratio} on A3", size=8, va="center")
+    for layer, own in rings.items():
+        axes.add_artist(PathPatch(Path.make_compound_path(*own), color=COLOURS[layer], linewidth=0))
+    for (layer, is_dashed), paths in lines.items():
+        style = (0, [each / PENS[layer] for each in DASHES]) if is_dashed else "solid"
+        pens = LineCollection(
+            paths, colors=COLOURS[layer], linewidths=PENS[layer] / POINT, linestyles=[style]
+        )
+        pens.set(capstyle="butt" if is_dashed else "round", joinstyle="round")
+        axes.add_collection(pens, autolim=False)

@@ -1,7 +1,7 @@
 """The geometry of a model's products, in metres in its own frame."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import ifcopenshell.geom
 import numpy as np
@@ -9,8 +9,7 @@ import shapely
 from ifcopenshell.ifcopenshell_wrapper import CURVES_SURFACES_AND_SOLIDS
 
 from pf_cad.errors import one_line
-
-Entity = Any  # IfcOpenShell's objects, which have no static types
+from pf_cad_plugins.formats.ifc.entities import Entity
 
 CRACK = 1e-4  # metres; narrower gaps between triangles are closed
 LONGEST_NAME = 40  # characters of an entity's name in the account

@@ -108,6 +108,8 @@ def _hung(opening: Opening, door: Entity, frame: np.ndarray) -> Opening:
     """
     stated = (getattr(each, "OperationType", None) for each in (door, get_type(door)))
     operation = next((each for each in stated if each and each != "NOTDEFINED"), "")
+    if operation == "USERDEFINED":
+        operation = getattr(door, "UserDefinedOperationType", None) or ""
     if "SWING" not in operation:
         return replace(opening, swing=operation_in(operation))
     run = complex(*opening.end) - complex(*opening.start)

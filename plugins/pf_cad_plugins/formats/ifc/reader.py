@@ -11,12 +11,15 @@ from pf_cad.account import Ledger
 from pf_cad.errors import InputError, expecting, one_line
 from pf_cad.files import read_bytes
 from pf_cad.limits import MOST_ROOMS
-from pf_cad.model import Survey
+from pf_cad.memos import marked_notes
+from pf_cad.model import Pose, Survey
 from pf_cad.recognise.known import piece_of, storeys_by_height, survey_of, unique_ids
 from pf_cad.recognise.polygonise import widths_of
 from pf_cad.recognise.vocabulary import storey_in
 from pf_cad_plugins.formats.ifc.bodies import Entity, Space, item_of, spaces_of
 from pf_cad_plugins.formats.ifc.openings import apertures_of, with_apertures
+from pf_cad_plugins.formats.ifc.own import as_written, is_own
+from pf_cad_plugins.formats.ifc.siting import map_frame
 
 THICKEST_WALL = 0.9  # metres
 
@@ -53,8 +56,14 @@ def read_model(path: Path) -> Survey:
                 )
             )
             ledger.use([item_of(space.entity)], piece_id)
-        rooms = with_apertures(rooms, list(apertures_of(model, ledger)), ledger)
-        return survey_of([path], rooms, one_frame=True, account=ledger.entries())
+        apertures, was_ours = list(apertures_of(model, ledger)), is_own(model)
+        written = as_written(rooms, spaces, apertures, ledger) if was_ours else None
+        pose, crs = map_frame(model) if was_ours else (Pose(), "")
+        rooms = [room.moved(pose) for room in written or with_apertures(rooms, apertures, ledger)]
+        notes = marked_notes(read_bytes(path))
+        return survey_of(
+            [path], rooms, notes=notes, one_frame=True, crs=crs, account=ledger.entries()
+        )
 
 
 def _opened(path: Path) -> Entity:

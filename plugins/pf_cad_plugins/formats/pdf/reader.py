@@ -6,6 +6,8 @@ from pathlib import Path
 from pf_cad.account import Ledger
 from pf_cad.drawing import Drawing
 from pf_cad.errors import InputError
+from pf_cad.files import read_bytes
+from pf_cad.memos import marked_notes
 from pf_cad.model import METRES_PER_UNIT, AccountEntry, Note
 from pf_cad_plugins.common.paper import scale_ratio
 from pf_cad_plugins.formats.pdf.document import opened
@@ -36,7 +38,7 @@ def read_drawing(
                 left = right + PAGE_GAP * (right - left)
         if not (drawn := [page for page in pages if page.has_line_work]):
             raise InputError(_refusal(pages, only))
-    notes = list(_picture_notes(drawn))
+    notes = [*_picture_notes(drawn), *marked_notes(read_bytes(path))]
     if document.is_repaired:
         notes.append(Note("repaired", REPAIRED, review=True))
     if not ratio and not has_units and (ratio := _stated_ratio(drawn)):

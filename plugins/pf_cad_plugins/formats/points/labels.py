@@ -13,7 +13,7 @@ from pf_cad.errors import one_line
 from pf_cad.model import OpeningKind
 from pf_cad.recognise.known import mark_in
 from pf_cad.recognise.vocabulary import Vocabulary, storey_in
-from pf_cad_plugins.formats.points.cells import number_in, words_in
+from pf_cad_plugins.common.cells import number_in, words_in
 from pf_cad_plugins.formats.points.table import COMMENTS, Shot, Table, cell_under
 
 OPENING_TAGS: tuple[OpeningKind, ...] = ("door", "window", "opening")

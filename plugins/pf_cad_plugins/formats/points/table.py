@@ -1,9 +1,6 @@
 """Finding the points in a text table, whatever its separator, its language and its title rows."""
 
-import csv
-import re
-from collections.abc import Iterator
-from itertools import accumulate, islice, pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,29 +8,12 @@ from pf_cad.errors import InputError
 from pf_cad.files import decoded, read_bytes
 from pf_cad.limits import MOST_POINTS
 from pf_cad.model import METRES_PER_UNIT
-from pf_cad_plugins.formats.points.cells import (
-    SIZES,
-    STOREY_HEADERS,
-    Number,
-    header_match,
-    number_in,
-    units_in,
-    values_of,
-    words_in,
-)
+from pf_cad_plugins.common.cells import SIZES, Number, number_in, units_in, values_of, words_in
+from pf_cad_plugins.common.rows import JUDGED_LINES, UNITS_TITLE, Row, rows_of, text_of_head
+from pf_cad_plugins.formats.points.headers import STOREY_HEADERS, header_match
 
-SEPARATORS = ";\t|, "
 COMMENTS = "# ", "//"
-JUDGED_LINES = 200  # from which the separator and the columns are found
-LONGEST_LINE = 2000  # characters
 ROWS_UNDER_HEADER = 5  # among which the first point must be
-UNITS_TITLE = re.compile(
-    r"\b(units?|einheit(en)?|unit[ée]s?|unidad(es)?|unità|eenheid)\b", re.IGNORECASE
-)
-# A cell in quotes may hold line breaks. It is bounded, so that a stray quote swallows no points.
-QUOTED = re.compile(r'(?<![^;,\t\n])"[^"\n]{0,200}(?:\n[^";\t\n\d]{0,200}){0,9}"(?![^;,\t\n])')
-
-Row = tuple[int, list[str]]  # its line, and its cells
 
 
 class Shot(NamedTuple):
@@ -67,19 +47,13 @@ class Table(NamedTuple):
 
 def holds_points(path: Path, head: bytes) -> bool:
     """Whether a file that begins with `head` is a list of points."""
-    # The head may end inside a letter, and its encoding may be one that only --encoding names.
-    whole_lines = head[: head.rfind(b"\n")] if len(head) < path.stat().st_size else head
-    try:
-        text = decoded(whole_lines)
-    except InputError:
-        text = decoded(whole_lines, "latin_1")
-    return _columns(list(islice(_rows(text), JUDGED_LINES))) is not None
+    return _columns(list(islice(rows_of(text_of_head(path, head)), JUDGED_LINES))) is not None
 
 
 def load(path: Path, encoding: str | None = None) -> Table:
     """The table in a file. Raises InputError if it has no points, too many, or a faulty one."""
     text = decoded(read_bytes(path), encoding)
-    rows = list(islice(_rows(text), MOST_POINTS + JUDGED_LINES))
+    rows = list(islice(rows_of(text), MOST_POINTS + JUDGED_LINES))
     if not (columns := _columns(rows[:JUDGED_LINES])):
         raise InputError("has no points under the headers X and Y; export it again")
     axes = [columns.places[key] for key in "xyz" if key in columns.places]
@@ -133,29 +107,6 @@ def _units_in_title(remarks: list[Row]) -> str | None:
     """The units that a row such as "Units: feet" states."""
     texts = (" ".join(cells) for _, cells in remarks)
     return next((units_in(text) for text in texts if UNITS_TITLE.search(text)), None)
-
-
-def _rows(text: str) -> Iterator[Row]:
-    """The rows that are not blank, split by the separator that leaves most numbers whole."""
-    text = re.sub(r"\r\n?", "\n", text.replace("\0", ""))
-    lines = QUOTED.sub(lambda cell: cell[0].replace("\n", "\v"), text).split("\n")
-
-    def split(separator: str) -> Iterator[Row]:
-        numbers = accumulate((1 + line.count("\v") for line in lines), initial=1)
-        for number, line in zip(numbers, lines, strict=False):
-            line = line[:LONGEST_LINE].strip(" \ufeff")
-            if separator == " ":  # a header's "(cm)" is no cell of its own, nor are inches
-                line = re.sub(r" +(?=[(\[])|(?<=\d') +(?=[\d.]+\")", "", line)
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            cells = [cell.strip() for cell in cells]
-            if any(cells):
-                yield number, cells
-
-    def numbers(separator: str) -> int:
-        rows = islice(split(separator), JUDGED_LINES)
-        return sum(bool(number_in(cell)) for _, cells in rows for cell in cells)
-
-    return split(max(SEPARATORS, key=numbers))
 
 
 def _columns(rows: list[Row]) -> Columns | None:

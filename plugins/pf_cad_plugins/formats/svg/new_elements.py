@@ -24,6 +24,7 @@ from pf_cad_plugins.formats.svg.moving import motion_of, set_transform
 MARK, VERSION = "data-pfcad-overlay", "1"
 CHECKSUM = "data-pfcad-checksum"
 OVERLAY_PEN, OPENING_PEN, OUTLINE_PEN = 0.025, 0.06, 0.015  # metres
+DASH = 0.1  # metres
 FONT_SIZE = 1.4  # in heights of a capital letter
 LAYER_COLOURS = {"DOORS": "#d22", "OPENINGS": "#2a2", "WINDOWS": "#22d", "CONTENTS": "#999"}
 _NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -63,10 +64,11 @@ def draw_overlay(root: Element, items: Iterable[Item], unit: float, length_scale
             groups[item.layer] = etree.SubElement(root, f"{{{SVG}}}g", {"class": item.layer})
         colour, content = COLOURS.get(item.layer, "#000"), None
         match item:
-            case Line(_, points, closed):
+            case Line(_, points, closed, is_dashed):
                 tag = "polygon" if closed else "polyline"
                 attributes = {"points": _point_list(points, unit)}
                 attributes |= _pen(colour, OVERLAY_PEN * length_scale / unit)
+                attributes |= {"stroke-dasharray": f"{DASH / unit:g}"} if is_dashed else {}
             case Fill(_, rings):
                 tag, path = "path", "".join(f"M{_point_list(ring, unit)}Z" for ring in rings)
                 attributes = {"d": path, "fill": colour, "fill-rule": "evenodd"}
@@ -90,8 +92,11 @@ def draw_item(parent: Element, item: Stroke | Label, unit: float, length_scale: 
     colour, attributes = LAYER_COLOURS.get(role, "#000"), {"class": item.layer}
     if isinstance(item, Label):
         x, y = item.position
-        font_size = TEXT_HEIGHT * FONT_SIZE * length_scale / unit
+        font_size = (item.height or TEXT_HEIGHT * length_scale) * FONT_SIZE / unit
         attributes |= {"x": str(x / unit), "y": str(-y / unit), "font-size": f"{font_size:g}"}
+        if role == "LABELS":
+            attributes |= {"text-anchor": "middle", "dominant-baseline": "central"}
+            attributes["font-family"] = "sans-serif"
         element = etree.SubElement(parent, f"{{{SVG}}}text", attributes, fill=colour)
         element.text = _NOT_IN_XML.sub(" ", item.text)
         return element

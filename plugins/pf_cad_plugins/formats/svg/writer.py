@@ -65,7 +65,7 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
         root = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG})
         styles, page = Styles(root), None
         unit, paper = NEW_UNITS[survey.kind]
-    for piece, placement, origin, items in figures(survey, arrangement, skip=set(edited)):
+    for piece, placement, origin, items in figures(survey, arrangement, set(edited), overlay.names):
         group = etree.SubElement(root, f"{{{SVG}}}g")
         pictures = []
         if piece and placement and piece.picture:  # first, so that it lies under the lines

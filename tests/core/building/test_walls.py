@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 import shapely
+from pf_cad.geometry.walls import build_walls
 
 from flats import flat, room
 from pf_cad import Opening, Survey
 from pf_cad.geometry import polygon
-from pf_cad.geometry.walls import build_walls
 from pf_cad.meetings import find_joints
 from pf_cad.model import as_drawn
 
