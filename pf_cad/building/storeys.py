@@ -25,7 +25,7 @@ from pf_cad.building.envelope import (
     wall_behind,
     without_slivers,
 )
-from pf_cad.building.voids import SMALLEST_HOLE, Void, holes_of, notches_of, ways_of
+from pf_cad.building.voids import SMALLEST_HOLE, Void, holes_of, notches_of, piers_of, ways_of
 from pf_cad.errors import OutputError
 from pf_cad.geometry import polygon
 from pf_cad.geometry.packed import THICKEST_WALL
@@ -146,6 +146,8 @@ def build_storeys(
         voids = [Void(each, True) for each in holes_of(envelope, rooms)]
         voids += [Void(each, False) for each in notches]
         envelope = closing([envelope, *(each.shape for each in voids)]) if voids else envelope
+        if piers := piers_of(envelope, rooms, ways):
+            envelope = closing([envelope, *piers])
         faces = [
             [
                 f if f.is_measured else f._replace(thickness=outer, is_measured=outer == taped)

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from pf_cad.building.envelope import closing, grown, rings_of
+from pf_cad.building.envelope import STRAIGHT, closing, grown, rings_of
 from pf_cad.geometry import as_complex, as_pairs, as_point, polygon, unit
 from pf_cad.model import Opening, Piece
 
 SMALLEST_HOLE = 0.3  # square metres
 NARROWEST, WIDEST = 0.75, 6.5  # of a notch that may be a room
+WIDEST_PIER = 2.6
 ROUGH = 0.2  # by which the sides of a notch may be uneven
 AT_SIDE = 0.25  # from a notch to an opening in its side
 COVERED = 0.85  # the share of a notch that another storey must cover
@@ -141,6 +142,27 @@ def notches_of(
     return found
 
 
+def piers_of(
+    envelope: shapely.Geometry, rooms: Sequence[Piece], ways: Sequence[Way]
+) -> list[shapely.Polygon]:
+    """The shallow notches with no opening in them, such as chimney breasts and boxed-in pipes.
+
+    They are masonry, and the outer wall runs straight on behind them.
+    """
+    found, middles = [], shapely.MultiPoint([way.middle for way in ways])
+    for part in shapely.get_parts(envelope):
+        filled = closing([part], WIDEST_PIER)
+        gaps = shapely.get_parts(grown(grown(filled.difference(part), -STRAIGHT), STRAIGHT))
+        found += [gap for gap in gaps if gap.area and grown(gap, -NARROWEST / 2).is_empty]
+        found += _corner_notches(filled.simplify(STRAIGHT), 2 * STRAIGHT, NARROWEST)
+    outdoors = shapely.MultiPolygon([polygon(room) for room in rooms if room.type == "balcony"])
+    return [
+        each
+        for each in found
+        if not each.dwithin(middles, STRAIGHT) and not each.intersects(outdoors)
+    ]
+
+
 def _is_thin(way: Way, outer: float | None) -> bool | None:
     """Whether an opening's wall is an inner one by its reveal, or None if nothing tells."""
     return way.opening.reveal < THIN_SHARE * outer if outer and way.opening.reveal else None
@@ -158,10 +180,19 @@ def _candidates(envelope: shapely.Geometry) -> Iterator[tuple[shapely.Polygon, i
         filled = closing([rough], WIDEST)
         gaps = grown(grown(filled.difference(whole), -NARROWEST / 2), NARROWEST / 2)
         yield from ((gap, 3) for gap in shapely.get_parts(gaps) if gap.area)
-        for ring in rings_of(filled.simplify(ROUGH)):
-            before, after = ring - np.roll(ring, 1), np.roll(ring, -1) - ring
-            sizes = abs(np.array([before, after]))
-            is_corner = ((unit(after) / unit(before)).imag < -0.95) & (sizes.min(0) > NARROWEST)
-            for n in np.flatnonzero(is_corner & (sizes.max(0) < WIDEST)):
-                corners = ring[n] + np.array([0, -before[n], after[n] - before[n], after[n]])
-                yield shapely.Polygon(as_pairs(corners)), 2
+        yield from (
+            (each, 2) for each in _corner_notches(filled.simplify(ROUGH), NARROWEST, WIDEST)
+        )
+
+
+def _corner_notches(
+    shape: shapely.Geometry, least: float, most: float
+) -> Iterator[shapely.Polygon]:
+    """Each rectangle that would fill out a corner of a shape, with sides between these lengths."""
+    for ring in rings_of(shape):
+        before, after = ring - np.roll(ring, 1), np.roll(ring, -1) - ring
+        sizes, sines = abs(np.array([before, after])), (unit(after) / unit(before)).imag
+        is_corner = (sines < -0.95) & (np.roll(sines, 1) > 0) & (np.roll(sines, -1) > 0)
+        for n in np.flatnonzero(is_corner & (sizes.min(0) > least) & (sizes.max(0) < most)):
+            corners = ring[n] + np.array([0, -before[n], after[n] - before[n], after[n]])
+            yield shapely.Polygon(as_pairs(corners))

@@ -14,9 +14,9 @@ from PIL import ImageFont
 from pf_cad.geometry import as_pairs
 from pf_cad.overlay.items import Dimension, Fill, Item, Line, Text
 
-__all__ = ["CAPITAL_HEIGHT", "box_of"]
+__all__ = ["CAPITAL_HEIGHT", "shapes_of"]
 
-CAPITAL_HEIGHT = 0.729  # of DejaVu Sans, in ems
+CAPITAL_HEIGHT = 0.729  # in ems, of DejaVu Sans, in which sheets are printed
 FONT_SIZE = 200  # at which texts are measured
 # In letter heights, of the box round a text:
 HALF_HEIGHT, PADDING = 0.75, 0.25

@@ -15,7 +15,7 @@ from pf_cad.model import Arrangement, Pose, Survey, area_in_words, percent
 from pf_cad.overlay.captions import caption_in, name_of
 from pf_cad.overlay.contents import contents_of
 from pf_cad.overlay.items import EDGE_LAYER, NAME_LAYER, REVIEW_LAYER, Item, Line, Text, moved
-from pf_cad.overlay.lettering import Clearance, shapes_of
+from pf_cad.overlay.lettering import Clearance
 from pf_cad.sheets.margin import North, Section, draw_margin, title_fields
 from pf_cad.sheets.paper import Paper, paper_for
 from pf_cad.sheets.plan import AREA, NAME, draw_plan
@@ -33,13 +33,6 @@ class Sheet(NamedTuple):
     plan: list[Item]  # in metres, where the arranged plan draws its storey
     margin: list[Item]  # in millimetres of paper
     pose: Pose  # takes the plan to the paper's frame, still in metres
-
-    @property
-    def plan_bounds(self) -> tuple[float, float, float, float]:
-        """The left, bottom, right and top of its plan on the paper, with a millimetre to spare."""
-        shapes = shapes_of(map(self.on_paper, self.plan))
-        left, bottom, right, top = shapely.total_bounds(shapes).tolist()
-        return left - 1, bottom - 1, right + 1, top + 1
 
     def on_paper(self, item: Item) -> Item:
         """An item of its plan, in millimetres of paper."""

@@ -20,11 +20,16 @@ KEEP_ZEROS = 1  # of `dimzin`, so that 12'-0" keeps its inches
 
 
 def add_style(
-    document: Drawing, height: float, unit: float, measures: Measures, text_style: str
+    document: Drawing,
+    height: float,
+    unit: float,
+    measures: Measures,
+    text_style: str,
+    space: str = "MODEL",
 ) -> str:
     """Add a dimension style with letters so many metres high, and return its name."""
     size, shown = height / unit, "in" if measures.is_imperial else "mm"
-    name = f"PFCAD-{shown.upper()}-{height * 1000:.0f}"
+    name = f"PFCAD-{space}-{shown.upper()}-{height * 1000:.0f}"
     style = (
         document.dimstyles.get(name) if name in document.dimstyles else document.dimstyles.add(name)
     )

@@ -53,12 +53,18 @@ def is_overlay(entity: DXFEntity) -> bool:
 
 
 def erase(document: Drawing, entities: Iterable[DXFGraphic]) -> None:
-    """Delete entities from the model space, with the pictures of pfcad's own dimensions."""
+    """Delete entities, with the pictures of pfcad's own dimensions."""
+    pictures = set()
     for entity in list(entities):
-        if isinstance(entity, Dimension) and is_overlay(entity) and entity.get_geometry_block():
-            document.blocks.delete_block(entity.dxf.geometry, safe=False)
+        if isinstance(entity, Dimension) and is_overlay(entity):
+            pictures.add(entity.dxf.get("geometry"))
         entity.destroy()
-    document.modelspace().purge()
+    for layout in document.layouts:
+        layout.purge()
+    if pictures:  # a copy that the user made their own may share one
+        pictures -= {each.dxf.get("geometry") for each in document.query("DIMENSION")}
+    for name in sorted(name for name in pictures if name and name in document.blocks):
+        document.blocks.delete_block(name, safe=False)
 
 
 def draw_overlay(

@@ -104,7 +104,7 @@ def render(survey: Survey, arrangement: Arrangement, options: Options, own_forma
         style = add_style(result, dimensions[0].height, scale, measures, text_style(result))
     draw_overlay(result.modelspace(), overlay.items, scale, style)
     if sheets:
-        add_sheets(result, sheets, scale)
+        add_sheets(result, sheets, scale, measures)
     return to_bytes(result, binary=first is not None and is_binary(first.path))
 
 
