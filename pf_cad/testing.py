@@ -125,7 +125,7 @@ def check_writer(writer: Writer, **options: Any) -> bytes:
         writer.render(awkward_survey, still, given)
     _require(isinstance(first, bytes) and bool(first), "it must return the file's bytes")
     _require(first == again, "it must give the same bytes each time")
-    is_table = ".csv" in writer.suffixes
+    is_table = not {".csv", ".xlsx"}.isdisjoint(writer.suffixes)
     _require(is_table or first != elsewhere, "it must draw the pieces where they were placed")
     _require(bool(seal_in(first)), "it must put files.BLANK_SEAL in the file")
     return sealed(first)

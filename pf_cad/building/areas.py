@@ -72,8 +72,8 @@ def bases_of(measured_on: str) -> dict[str, str]:
         "net": f"Net internal area is the sum of the rooms, to the {measured_on}s of their walls.",
         "gross": f"Gross internal area lies within the {measured_on} of the outer wall, and "
         "includes inner walls.",
-        "garage": "Garages count in neither.",
-        "outdoor": "Outdoor spaces count in neither.",
+        "garage": "Garages are outside the net and gross areas.",
+        "outdoor": "Outdoor spaces are outside the net and gross areas.",
         "not_entered": "A space that was not entered counts in the gross area only if rooms lie "
         "all round it.",
     }

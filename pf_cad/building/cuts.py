@@ -102,7 +102,7 @@ def cuts_of(
     openings = {
         (r.id, n): (r, o) for r in rooms for n, o in enumerate(r.openings) if o.start != o.end
     }
-    mates = {}
+    mates: dict[tuple[str, int], tuple[str, int]] = {}
     for joint in (joint for joint in joints if joint.kind != "wall"):
         one, other = ((span.piece, span.opening or 0) for span in (joint.first, joint.second))
         if one in openings and other in openings:

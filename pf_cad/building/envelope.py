@@ -89,7 +89,7 @@ def faces_of(envelope: shapely.Geometry, measured: Sequence[Face]) -> list[list[
         low, high = local.real.min(1).clip(0), local.real.max(1).clip(max=length)
         is_own = (abs(local.imag).max(1) < ON_FACE) & (high - low > min(2 * ON_FACE, length / 2))
         stretches: list[list[int]] = []
-        for n in sorted(np.flatnonzero(is_own), key=lambda n: low[n]):
+        for n in sorted(np.flatnonzero(is_own).tolist(), key=lambda n: low[n]):
             last = stretches[-1][-1] if stretches else None
             if last is None or (
                 abs(sizes[n] - sizes[last]) > SAME_THICKNESS and low[n] > high[last] - ON_FACE

@@ -5,6 +5,7 @@ too, or else a recess in the outer wall, and there the doors and the other store
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -108,7 +109,7 @@ def notches_of(
     others = shapely.union_all([polygon(room) for room in rooms]).difference(envelope)
     middles, candidates = np.array([way.middle for way in ways], object), []
     for shape, sides in _candidates(envelope):
-        own = [ways[n] for n in np.flatnonzero(shapely.dwithin(middles, shape, AT_SIDE))]
+        own = list(compress(ways, shapely.dwithin(middles, shape, AT_SIDE)))
         is_outdoors = any(
             way.opening.kind == "window" or way.leads_outside or _is_thin(way, outer) is False
             for way in own

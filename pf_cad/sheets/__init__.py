@@ -33,7 +33,9 @@ TITLE_OPTIONS = tuple(  # `title_client` and so on, which a profile gives in its
 )
 SHEET_OPTIONS = (  # `paper`, `plot_scale` and the title block, for a writer of sheets
     Option(
-        "paper", f"{', '.join(PAPERS)}.  [default: A3, or larger to reach 1:100]", subject="Sheets"
+        "paper",
+        f"{', '.join(PAPERS)}.  [default: A3 or tabloid, or larger for 1:100]",
+        subject="Sheets",
     ),
     Option(
         "plot_scale",

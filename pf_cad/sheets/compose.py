@@ -1,5 +1,6 @@
 """The sheets of an arranged plan."""
 
+import textwrap
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -58,7 +59,8 @@ def sheets_of(survey: Survey, arrangement: Arrangement, options: Options) -> lis
 
     def to_check(ids: set[str]) -> Section:
         notes = (n for n in arrangement.notes if n.review and (not n.pieces or ids & {*n.pieces}))
-        rows = [(note.message[:LONGEST_REASON], "") for note in notes if not options.get("final")]
+        reasons = (textwrap.shorten(n.message, LONGEST_REASON, placeholder=" …") for n in notes)
+        rows = [] if options.get("final") else [(reason, "") for reason in reasons]
         return Section("To check before issue", rows, REVIEW_LAYER)
 
     if survey.kind == "fragment":

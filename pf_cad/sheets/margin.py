@@ -193,6 +193,8 @@ def _scale_bar(
         x = left + number * step
         if number < parts:
             box = _box(x, y, x + step, y + 1.5)
-            yield from [box, Fill(SHEET_LAYER, (box.points,))][: 2 - number % 2]
+            yield box
+            if number % 2 == 0:
+                yield Fill(SHEET_LAYER, (box.points,))
         words = f"{whole * number / parts:g}" + (f" {symbol}" if number == parts else "")
         yield Text(SHEET_LAYER, words, (x, y - 2.2), SMALL)

@@ -16,8 +16,12 @@ from pf_cad.hooks import Options
 from pf_cad.model import Piece
 from pf_cad.sheets import PAPERS
 
-USUAL_PAPERS = ("A3", "A2", "A1")
-METRIC_SCALES, IMPERIAL_SCALES = (20, 25, 50, 75, 100), (24, 48, 64, 96)  # and their multiples
+# The last of each is taken only for a scale that the user gave.
+METRIC_PAPERS, IMPERIAL_PAPERS = ("A3", "A2", "A1", "A0"), ("tabloid", "arch-c", "arch-d", "arch-e")
+METRIC_SCALES, IMPERIAL_SCALES = (
+    (20, 25, 50, 75, 100, 125, 150),
+    (24, 48, 64, 96),
+)  # and their multiples
 LEGIBLE = 100  # the n of the smallest scale that is worth a larger paper
 BORDER = 10.0  # millimetres
 CLEAR = 19.0  # millimetres round the plan, for its dimensions
@@ -75,13 +79,14 @@ def paper_for(pieces: Sequence[Piece], options: Options, measures: Measures) -> 
     def largest(name: str) -> Paper:
         return next(filter(None, (fitted(name, each) for each in _scales(measures, are_rooms))))
 
+    usual = IMPERIAL_PAPERS if measures.is_imperial else METRIC_PAPERS
     if scale:
-        names = [name] if name else [*USUAL_PAPERS, "A0"]
+        names = [name] if name else list(usual)
         if paper := next(filter(None, (fitted(each, scale) for each in names)), None):
             return paper
         cure = f"give a larger --paper, or --plot-scale 1:{largest(names[-1]).scale:g}"
         raise OutputError(f"the plan does not fit on {names[-1]} at 1:{scale:g}; {cure}")
-    papers = [largest(each) for each in ([name] if name else USUAL_PAPERS)]
+    papers = [largest(each) for each in ([name] if name else usual[:-1])]
     return min(papers, key=lambda paper: max(paper.scale, LEGIBLE))
 
 
@@ -91,7 +96,8 @@ def _scales(measures: Measures, are_rooms: bool) -> Iterator[float]:
         yield from IMPERIAL_SCALES
         yield from (IMPERIAL_SCALES[-1] * 2**power for power in count(1))
     for power in count(0 if are_rooms else -8):
-        yield from (float(f"{each}e{power}") for each in METRIC_SCALES)
+        own = METRIC_SCALES if are_rooms else (20, 50, 100)
+        yield from (float(f"{each}e{power}") for each in own)
 
 
 def _paper_named(text: str | None) -> str | None:

@@ -42,6 +42,7 @@ def print_of_a_flat(path):
 
 SAMPLES = {
     "dxf": ("a.dxf", lambda path: saved(drawing(flat()), path)),
+    "fieldbook": ("a.txt", lambda path: path.write_text("Hall\nAB 4.2 door 1 0.8\nBC 3.1\n")),
     "geojson": ("a.geojson", lambda path: written(path, features(flat()))),
     "ifc": ("a.ifc", lambda path: ifc_model({"Ground floor": [ell()]}, path)),
     "magicplan": ("a.xml", lambda path: written(path, magicplan(flat()))),

@@ -66,7 +66,8 @@ def test_the_examples_of_fragments_photos_and_tiles(pfcad, tmp_path, monkeypatch
     assert {line: r.output for line, r in results.items() if r.exit_code not in (0, 3)} == {}
 
 
-def test_every_command_in_the_docs_has_such_options():
+def test_every_command_in_the_docs_has_such_options(monkeypatch):
+    monkeypatch.chdir(ROOT / "examples" / "house")  # a profile is read with the command line
     # The plugins' pages use options of their own, and are run with those installed.
     pages = [README, *{*DOCS.glob("*.md")} - {*DOCS.glob("plugin*.md")}]
     for name, *words in (words for page in pages for words in commands_in(page.read_text("utf-8"))):

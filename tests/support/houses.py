@@ -1,7 +1,10 @@
 """Houses whose answer is known: a row of rooms with thick walls, and a house of two storeys."""
 
 from dataclasses import replace
+from functools import cache
 
+import pf_cad
+from checkout import ROOT
 from flats import room
 
 
@@ -61,3 +64,10 @@ def first_floor():
 def on_storeys(*floors):
     """The rooms of these floors, on storeys numbered from 0."""
     return tuple(replace(each, storey=str(n)) for n, floor in enumerate(floors) for each in floor)
+
+
+@cache
+def typed_house(**options):
+    """The survey and the arrangement of the example's field book."""
+    survey = pf_cad.read(ROOT / "examples" / "house" / "book.txt")
+    return survey, pf_cad.arrange(survey, solver="search", **options)

@@ -108,7 +108,8 @@ def find_spaces(maps: Maps, boundaries: Boundaries, doors: Segments) -> Spaces:
     # Each sample stands for a strip along its edge.
     strips, count = edges.lengths * depths * (labels[left] >= 0), len(kept) - 1
     floors = np.bincount(labels[left].clip(0), floor * strips, count)[:count]
-    floors /= np.bincount(labels[left].clip(0), (1 - solid) * strips, count)[:count].clip(1e-9)
+    spaces = np.bincount(labels[left].clip(0), (1 - solid) * strips, count)[:count]
+    floors = np.divide(floors, spaces.clip(1e-9))
     order = np.argsort(labels[:-1], kind="stable")
     groups = np.split(cells[order], np.searchsorted(labels[order], np.arange(len(kept) - 1)))[1:]
     shapes = np.array([shapely.coverage_union_all(group) for group in groups], object)

@@ -21,7 +21,8 @@ def test_walls_are_drawn_on_our_layers_and_not_read_back(pfcad, tmp_path, out, v
     assert not document.audit().has_errors
     assert len(on(out, "DOOR-SYMBOLS")) == 5 and len(on(out, "WALL-FILL")) and len(on(out, "WALLS"))
     captions = [ezdxf.decode_dxf_unicode(text.dxf.text) for text in on(out, "AREAS")]
-    assert "Living 18.93 m²" in captions and "Areas are measured to inner faces" in captions
+    assert "18.93 m²" in captions and "Areas are measured to inner faces" in captions
+    assert sum("Living" in text.dxf.text for text in document.modelspace().query("TEXT")) == 1
     again = pf_cad.read(out).pieces
     assert summary(again) == summary(flat())
     if version != "R12":

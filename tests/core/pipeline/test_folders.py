@@ -105,8 +105,8 @@ def test_a_room_that_lies_a_storey_higher_is_not_joined(read):
     ("name", "content", "is_doubt"),
     [
         ("Study.json", b"", True),
-        ("Study.csv", b"wall;length\nnorth;3,05\neast;4,10\n", True),
-        ("Study.txt", b"Study\n3050 by 4100\n", True),
+        ("Study.csv", b"tape;reading\nnorth;3,05\neast;4,10\n", True),
+        ("Study.txt", b"Study\nabout 3050 across, and 4100 the other way\n", True),
         ("Study.usdz", b"PK", True),
         (".Study.dxf.icloud", b"bplist", True),
         ("notes.txt", b"Keys from Mrs Hill at number 12, on 2024-05-03 at 10:30.", False),

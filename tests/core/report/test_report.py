@@ -86,7 +86,7 @@ def test_the_report_gives_the_command_that_opens_the_job(pfcad, page, tmp_path, 
     program, name, *words = shlex.split(page.inner_text("#command"))
     monkeypatch.chdir(folder)
     given = main.get_command(None, name).make_context(name, words).params
-    assert (program, name, given["output"].name) == ("pfcad", "review", "out.dxf")
+    assert (program, name, given["output"][0].name) == ("pfcad", "review", "out.dxf")
     assert given["inputs"][0].samefile(source) and not given["force"]
     assert [given[key] for key in ("units", "walls", "checked", "seed")] == [
         "m",

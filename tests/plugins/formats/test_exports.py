@@ -1,33 +1,28 @@
-"""CSV, pictures, GeoJSON and 3D; and that names stay text in every output."""
+"""Pictures, GeoJSON and 3D; and that names stay text in every output."""
 
 import csv
 import json
 import re
+import zipfile
 from dataclasses import replace
 
 import ezdxf
+import ifcopenshell
+import pypdf
 import pytest
 import shapely
 import trimesh
 from lxml import etree, html
 from matplotlib.image import imread
+from python_calamine import CalamineWorkbook
 
 import pf_cad
 from flats import drawing, flat, saved, scatter, twins
+from houses import typed_house
 from pf_cad import Survey
 from pf_cad.geometry import polygon
 
 HOSTILE = "<script>alert(1)</script>", "=1+1", r"\P{ $\frac{ %%u"
-
-
-def test_the_schedule_adds_up(pfcad, plan, tmp_path):
-    assert pfcad("arrange", plan, "-o", tmp_path / "a.csv").exit_code == 0
-    *rooms, total = csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
-    assert [(r["name"], r["area_m2"]) for r in rooms] == [
-        (p.name, f"{polygon(p).area:.2f}") for p in flat()
-    ]
-    assert float(total["area_m2"]) == pytest.approx(sum(float(room["area_m2"]) for room in rooms))
-    assert {room["measured_on"] for room in rooms} == {"inner face"}
 
 
 def test_geojson_holds_the_rooms_and_where_doors_lead(pfcad, tmp_path):
@@ -44,7 +39,7 @@ def test_pictures_show_the_walls_and_the_doubts(pfcad, tmp_path):
     source = saved(drawing(scatter(twins())), tmp_path / "a.dxf")
     pfcad("arrange", source, "-o", tmp_path / "a.png", "--walls")
     pixels = imread(tmp_path / "a.png")[..., :3]
-    assert (abs(pixels - 0.69).max(2) < 0.01).mean() > 0.02
+    assert (abs(pixels - 0x5B / 255).max(2) < 0.01).mean() > 0.01
     assert ((pixels[..., 0] > 0.8) & (pixels[..., 1] < 0.2)).any()
     pfcad("arrange", source, "-o", tmp_path / "a.pdf")
     box = re.search(rb"/MediaBox \[ ?0 0 (\S+) (\S+)", (tmp_path / "a.pdf").read_bytes())
@@ -65,7 +60,9 @@ def test_walls_in_3d_have_their_openings(pfcad, tmp_path, suffix):
     assert mesh.volume == pytest.approx(walls + 0.05 * floor, rel=1e-3)
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".png", ".pdf", ".geojson", ".glb", ".obj"])
+@pytest.mark.parametrize(
+    "suffix", [".csv", ".xlsx", ".png", ".pdf", ".geojson", ".glb", ".obj", ".ifc"]
+)
 def test_each_format_replaces_only_its_own_untouched_file(pfcad, plan, tmp_path, suffix):
     out = tmp_path / f"out{suffix}"
     assert [pfcad("convert", plan, "-o", out).exit_code for _ in range(2)] == [0, 0]
@@ -104,4 +101,23 @@ def test_names_stay_plain_text_in_every_output(tmp_path):
     features = json.loads(written(".geojson").read_text())["features"]
     assert tuple(each["properties"]["name"] for each in features[:3]) == HOSTILE
     assert "<" not in written(".obj").read_text()
-    assert all(written(suffix).stat().st_size for suffix in (".png", ".pdf", ".glb"))
+    assert all(written(suffix).stat().st_size for suffix in (".png", ".glb"))
+    printed = "".join(pypdf.PdfReader(written(".pdf")).pages[0].extract_text().split())
+    assert all("".join(name.split()) in printed for name in HOSTILE)
+    spaces = ifcopenshell.open(written(".ifc")).by_type("IfcSpace")
+    assert tuple(space.LongName for space in spaces) == HOSTILE
+    workbook = CalamineWorkbook.from_path(written(".xlsx"))
+    cells = workbook.get_sheet_by_name("Rooms", load_merged_cells=False).to_python()
+    assert {*HOSTILE} <= {cell for row in cells for cell in row}
+    assert b"<f>" not in zipfile.ZipFile(written(".xlsx")).read("xl/worksheets/sheet2.xml")
+
+
+def test_storeys_stand_on_each_other_with_their_measured_heights(tmp_path):
+    pf_cad.write(*typed_house(), tmp_path / "a.glb")
+    meshes = trimesh.load_scene(tmp_path / "a.glb").geometry
+    below, above = meshes["walls_1"], meshes["walls_2"]
+    assert below.bounds[:, ::2] == pytest.approx(above.bounds[:, ::2], abs=0.01)
+    assert below.bounds[1, 1] == pytest.approx(above.bounds[0, 1])
+    assert {0.75, 1.05, 2.03, 2.15} <= set(below.vertices[:, 1].round(3))
+    ceilings = {round(m.bounds[0, 1], 3) for name, m in meshes.items() if "ceiling" in name}
+    assert sorted(ceilings) == pytest.approx([2.55, above.bounds[0, 1] + 2.4])

@@ -118,7 +118,7 @@ def test_the_files_that_leica_writes_for_a_room_are_one_room(tmp_path, pfcad):
         ),
         ("x;y;z\n0;0;0\n4;0;1\n4;3;2\n", "no three points on one level"),
         ("x,y,z\n" + "1,2,3\n" * 30_000, "over 20000 points"),
-        ("name,area\nHall,3\n", "is not a list of points"),
+        ("name,area\nHall,3\n", "is not a .* list of points"),
     ],
     ids=range(7),
 )
@@ -341,8 +341,11 @@ def test_a_corrected_copy_is_no_companion(tmp_path, name, change):
         "1,3.1,88.6\n2,2.8,94.7\n3,3.9,99.2\n4,4.1,87.5\n",
     ],
 )
-def test_a_field_book_is_never_taken_for_a_sure_room(tmp_path, pfcad, out, text):
-    assert pfcad("convert", written(tmp_path / "a.csv", text), "-o", out).exit_code in (1, 3)
+def test_a_field_book_is_never_taken_for_a_list_of_points(tmp_path, text):
+    try:
+        assert pf_cad.read(written(tmp_path / "a.csv", text)).sources[0].format == "fieldbook"
+    except InputError as error:
+        assert "does not close" in str(error)
 
 
 def test_a_frame_gives_the_sill_and_the_head(tmp_path):

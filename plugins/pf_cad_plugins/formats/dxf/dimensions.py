@@ -65,12 +65,10 @@ def add_dimension(space: Layout, item: Dimension, style: str) -> DXFGraphic:
     Its text is not typed over, so a CAD program works it out afresh when the dimension is edited.
     """
     document, label, lines = space.doc, item.label, list(item.lines())
-    block, look = (
-        document.blocks.new_anonymous_block("D"),
-        {"color": 0, "lineweight": -2},
-    )  # by block
+    block = document.blocks.new_anonymous_block("D")
+    look = {"color": 0, "lineweight": -2}  # by block
     for line in lines:
-        block.add_line(*line.points, dxfattribs=look)
+        block.add_line(line.points[0], line.points[1], dxfattribs=look)
     font = {"style": document.dimstyles.get(style).dxf.dimtxsty}
     text = block.add_text(
         label.text, height=label.height, rotation=math.degrees(label.angle), dxfattribs=look | font

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from math import degrees
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -34,7 +35,7 @@ FONT = "DejaVu Sans"
 INCH, POINT = 25.4, 25.4 / 72  # millimetres
 DASHES = 1.2, 0.8  # millimetres
 DPI, MOST_PNG_PIXELS = 150, 60e6
-STYLE = {
+STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "path.simplify": False,
     "path.snap": False,
@@ -101,7 +102,7 @@ def _own_letters(survey: Survey, options: Options) -> frozenset[str]:
 @cache
 def _fonts_for(letters: frozenset[str]) -> tuple[list[str], str]:
     """The families that have these letters between them, and the letters that none has."""
-    families, missing = [], {ord(letter) for letter in letters}
+    families, missing = list[str](), {ord(letter) for letter in letters}
     others = sorted(
         (each.name, each.fname) for each in fontManager.ttflist if "Last Resort" not in each.name
     )
@@ -116,12 +117,16 @@ def _fonts_for(letters: frozenset[str]) -> tuple[list[str], str]:
 
 def _parts_of(items: Iterable[Item]) -> Iterator[Line | Fill | Text]:
     for item in items:
-        yield from (*item.lines(), item.label) if isinstance(item, Dimension) else (item,)
+        if isinstance(item, Dimension):
+            yield from item.lines()
+            yield item.label
+        else:
+            yield item
 
 
 def _draw(axes: Axes, items: Iterable[Item], fonts: list[str]) -> None:
     """Draw items that are in millimetres of paper."""
-    lines, rings = defaultdict(list), defaultdict(list)
+    lines, rings = defaultdict(list), defaultdict[str, list[Path]](list)
     for item in _parts_of(items):
         if isinstance(item, Line):
             lines[item.layer, item.is_dashed].append(item.points + item.points[: item.closed])

@@ -57,7 +57,7 @@ class Schedule:
                 "perimeter": shape.exterior.length,
                 "height": room.height,
                 "counts_as": use_of(room) if storey else None,
-                "measured_on": storey and storey.measured_on,
+                "measured_on": storey.measured_on if storey else None,
                 "confidence": round(confidences[room.id], 2),
                 "review": "; ".join([*doubts.get(room.id, []), *general]),
             }

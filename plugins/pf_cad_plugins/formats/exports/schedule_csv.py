@@ -50,9 +50,10 @@ def _rows(schedule: Schedule) -> Iterator[Row]:
     *parts, whole = schedule.subtotals()
     for storey, flat, areas in (*parts, whole):
         scope = "storey" if storey else "flat" if flat else "building"
+        name = storey.place.name if storey else None
         for key, title in AREA_TITLES.items():
             if getattr(whole.areas, key):
-                place: Row = {"storey": storey and storey.place.name, "flat": flat, "row": scope}
+                place: Row = {"storey": name, "flat": flat, "row": scope}
                 yield place | {
                     "name": title,
                     "area": getattr(areas, key),

@@ -102,15 +102,13 @@ def _room_rows(schedule: Schedule) -> Iterator[Row]:
             own.sort(key=lambda row: (len(str(row["flat"] or "")), str(row["flat"] or "")))
             if own:
                 area = round(sum(float(row["area"] or 0) for row in own), 2)
-                yield from (
-                    *own,
-                    {
-                        "storey": storey.title,
-                        "name": AREA_TITLES[use],
-                        "area": area,
-                        "is_sum": True,
-                    },
-                )
+                yield from own
+                yield {
+                    "storey": storey.title,
+                    "name": AREA_TITLES[use],
+                    "area": area,
+                    "is_sum": True,
+                }
 
 
 def _add_worksheet(

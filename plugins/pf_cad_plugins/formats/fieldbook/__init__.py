@@ -10,6 +10,7 @@ measures   the corners of one room, and the measurements between them
 traverse   a room's corners, by least squares
 closure    whether those can be trusted, and which measurement to check
 features   doors, windows, stairs and fittings on a wall
+room       one room, with all that is on its walls
 reader     the survey
 """
 

@@ -138,7 +138,7 @@ class Gatherer:
     def _heading(self) -> Entry | None:
         """The line that names the next room. Others beside it are titles or remarks."""
         typed = [each for each in self._headings if self._vocabulary.room_type(each.remark)]
-        return (typed or self._headings or [None])[-1]
+        return next(reversed(typed or self._headings), None)
 
     def _settle_headings(self, used: Entry | None) -> None:
         for each in self._headings:

@@ -135,7 +135,7 @@ def _rival_doubt(names: Sequence[str], best: Shape, rivals: Sequence[Shape]) -> 
             and (own != (other := turns_of(rival.corners) < 0)).any()
         ):
             taken, instead = (
-                " and ".join(names[n] for n in np.flatnonzero(each)) or "none"
+                " and ".join(names[n] for n in np.flatnonzero(each).tolist()) or "none"
                 for each in (own & ~other, other & ~own)
             )
             cause = (

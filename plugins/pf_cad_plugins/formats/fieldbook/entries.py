@@ -19,8 +19,10 @@ LENGTHS = (
     *("offset", "depth", "sill", "head", "reveal"),
 )
 USUAL_WALL, USUAL_DOOR, USUAL_HEIGHT = 3.3, 0.85, 2.5  # metres
+SHARPEST = 15  # degrees; a smaller figure after a length is more likely a height
 BY = re.compile(r"\s*(?:[x\u00d7*]|by)\s*", re.IGNORECASE)  # between a length and a width
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_TO_MILLIMETRES = re.compile(r"\d\d?[.,]\d{3,}")
 _ANGLE = re.compile(
     r"(\d+(?:[.,]\d+)?) ?"
     r"(?:(gon|grad|g)|(?:[°º]|deg\w*|d)? ?(?:(\d\d?) ?['\u2032] ?(?:(\d\d?)\D*)?)?)"
@@ -64,7 +66,7 @@ def degrees_in(cell: Cell) -> float:
         value = float(found[1].replace(",", ".")) + int(found[3] or 0) / 60
         value += int(found[4] or 0) / 3600
         value *= 0.9 if found[2] or cell.units == "gon" else 1
-        if 0 < value < 360:
+        if SHARPEST <= value <= 360 - SHARPEST:
             return value
     cure = "give the inside angle in degrees"
     raise InputError(f"on {cell.place}, {cell.text[:30]} is not an angle; {cure}")
@@ -104,8 +106,11 @@ class Lengths:
                 ]
             )
         ]
+        walls = [self._numbers[cell].digits for key, cell in bare if key == "length"]
         if not clues:
             stated = next((each for each in typed if each), stated)
+        elif not (stated or self._has_thousands) and all(map(_TO_MILLIMETRES.fullmatch, walls)):
+            stated = "m"  # nobody tapes thousandths of a foot
         known = stated if stated in METRES_PER_UNIT else None
         self.units: Units = likeliest_units(given, known, *clues)
 

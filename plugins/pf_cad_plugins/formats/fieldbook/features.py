@@ -26,6 +26,11 @@ class Side(NamedTuple):
     inwards: complex  # a unit vector
     names: tuple[str, str]  # of those two corners
 
+    @property
+    def is_forward(self) -> bool:
+        """Whether it runs counter-clockwise round its room."""
+        return (self.inwards / (self.end - self.start)).imag > 0
+
     def at(self, along: float | np.ndarray, out: float | np.ndarray = 0.0) -> np.ndarray:
         """The points so far along the wall, and so far into the room."""
         direction = (self.end - self.start) / abs(self.end - self.start)
@@ -82,8 +87,7 @@ def opening_of(fields: Fields, side: Side, lengths: Lengths) -> Opening:
 
 def _hinge(text: str, side: Side) -> Hinge:
     """The end that a word names. Left and right are as seen from inside the room."""
-    is_start_right = (side.inwards / (side.end - side.start)).imag > 0
-    right, left = cast(tuple[Hinge, Hinge], ("start", "end")[:: 1 if is_start_right else -1])
+    right, left = cast(tuple[Hinge, Hinge], ("start", "end")[:: 1 if side.is_forward else -1])
     words: dict[str, Hinge] = {"l": left, "left": left, "r": right, "right": right}
     words |= {"start": "start", "near": "start", "end": "end", "far": "end"}
     words |= {"both": "both", "double": "both"}

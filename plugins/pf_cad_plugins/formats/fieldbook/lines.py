@@ -80,6 +80,7 @@ def entry_in(place: str, text: str) -> Entry:
         return entry
     entry.remark = "".join(comment)
     feature: Fields | None = None
+    unknown = -1  # the token after the last word that was not understood
     while token := line.peek():
         fields = entry.fields if feature is None else feature
         key, kind = line.meaning(FIELDS), line.meaning(KINDS)
@@ -90,7 +91,8 @@ def entry_in(place: str, text: str) -> Entry:
             (entry.fields if key in OF_THE_WALL else fields)[key or ""] = line.take(skipping=1)
         elif line.is_number():
             wanted = IN_ORDER[feature["kind"].text if feature else ""]
-            if key := next((each for each in wanted if each not in fields), None):
+            key = next((each for each in wanted if each not in fields), None)
+            if key and (line.at != unknown or key != "angle"):
                 fields[key] = line.take()
             else:
                 entry.unread.append(line.take().text)
@@ -98,6 +100,7 @@ def entry_in(place: str, text: str) -> Entry:
             fields["angle"] = line.take()
         elif feature is None or not _take_detail(line, feature):
             word = line.take().text
+            unknown = line.at
             if any(map(str.isdigit, word)):
                 entry.unread.append(word)
             entry.remark += f" {word}"

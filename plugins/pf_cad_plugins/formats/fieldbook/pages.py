@@ -119,7 +119,8 @@ def _worksheets(path: Path, most: int) -> Iterator[Page]:
                     raise InputError("is too large for a field book; delete what is not the survey")
         with CalamineWorkbook.from_path(path) as workbook:
             for name in workbook.sheet_names:
-                rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=None)
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False)
                 filled = ((n, row) for n, row in enumerate(rows, 1) if row.count("") < len(row))
                 texts = ((n, [*map(text_of, row[:MOST_COLUMNS])]) for n, row in filled)
                 noun = f"{name} row" if len(workbook.sheet_names) > 1 else "row"

@@ -2,52 +2,30 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import shapely
 
 from pf_cad.account import Ledger
 from pf_cad.errors import InputError, naming
-from pf_cad.geometry import as_complex, as_point, unit
+from pf_cad.geometry import as_complex, as_point
 from pf_cad.hooks import Options
 from pf_cad.limits import MOST_ROOMS
-from pf_cad.model import Constraint, Note, Opening, Piece, Pose, Span, Survey, Wall, note_on
-from pf_cad.recognise.known import question_opening, survey_of
+from pf_cad.model import Constraint, Note, Piece, Pose, Span, Survey, note_on
+from pf_cad.recognise.known import survey_of
 from pf_cad.recognise.vocabulary import Vocabulary
 from pf_cad.strokes import Label
 from pf_cad_plugins.common.cells import words_in
-from pf_cad_plugins.formats.fieldbook.book import Gatherer, ListedRoom, stated_units
-from pf_cad_plugins.formats.fieldbook.closure import Closure, closed
-from pf_cad_plugins.formats.fieldbook.entries import Cell, Lengths
-from pf_cad_plugins.formats.fieldbook.features import (
-    HIGHEST_ROOM,
-    THICKEST_WALL,
-    Side,
-    lines_of,
-    opening_of,
-    size_of,
-)
-from pf_cad_plugins.formats.fieldbook.measures import figure_of
+from pf_cad_plugins.formats.fieldbook.book import Gatherer, stated_units
+from pf_cad_plugins.formats.fieldbook.entries import Lengths
 from pf_cad_plugins.formats.fieldbook.pages import pages_of
+from pf_cad_plugins.formats.fieldbook.room import Room, room_of
 from pf_cad_plugins.formats.fieldbook.words import OUTSIDE
 
 BETWEEN_ROOMS = 3.0  # metres
 LABEL_HEIGHT = 0.1  # metres, of a fitting's name
 MOST_LISTED = 12  # rooms in the note on misclosures
-
-
-@dataclass
-class Room:
-    """A room that closed, with what is drawn in it."""
-
-    piece: Piece
-    closure: Closure
-    is_handed: bool  # whether its mirror image is another room
-    lines: list[np.ndarray] = field(default_factory=list)
-    labels: dict[int, str] = field(default_factory=dict)  # by the index of the line round each
-    leads: dict[int, Cell] = field(default_factory=dict)  # where each opening leads, by its index
 
 
 def read_book(path: Path, options: Options) -> Survey:
@@ -64,7 +42,7 @@ def read_book(path: Path, options: Options) -> Survey:
         for number, each in enumerate(listed, 1):
             order = each.order or options["wall_order"]
             try:
-                rooms.append(_room(str(number), each, order == "clockwise", lengths, ledger))
+                rooms.append(room_of(str(number), each, order == "clockwise", lengths, ledger))
             except InputError as error:
                 is_located = str(error).startswith("on ")
                 failures.append(str(error) if is_located else f"{each.name or 'the room'} {error}")
@@ -88,81 +66,6 @@ def read_book(path: Path, options: Options) -> Survey:
     source = survey.sources[0]
     labels = tuple(_labels(rooms, survey))
     return replace(survey, constraints=hints, sources=(replace(source, labels=labels),))
-
-
-def _room(
-    piece_id: str, listed: ListedRoom, is_clockwise: bool, lengths: Lengths, ledger: Ledger
-) -> Room:
-    figure = figure_of(listed, lengths)
-    closure, count = closed(figure.names, figure.measures), len(figure.names)
-    corners = closure.corners.conj() if is_clockwise else closure.corners
-    outline = np.roll(corners[::-1], 1) if is_clockwise else corners
-    unmeasured = tuple(count - 1 - n if is_clockwise else n for n in figure.unmeasured)
-    walls = abs(np.roll(corners, -1) - corners)
-    is_rectangle = count == 4 and np.ptp(abs(corners[:2] - corners[2:])) + np.ptp(walls[::2]) < 1e-3
-    room = Room(Piece(piece_id, tuple(map(as_point, outline))), closure, is_handed=not is_rectangle)
-    openings, thick, stairs, height = list[tuple[Opening, Cell | None]](), [], [], None
-    for entry, ends in figure.walls:
-        ledger.use([entry.place], piece_id)
-        if entry.unread:
-            ledger.question(
-                [entry.place],
-                f"have figures of no known meaning, such as {entry.unread[0][:30]}",
-                piece_id,
-            )
-        try:
-            if listed.fields.get("height") == entry.fields.get("height") or height is None:
-                height = size_of(listed.fields, "height", lengths, HIGHEST_ROOM) or None
-            if ends is None:
-                if entry.features or "thickness" in entry.fields:
-                    question_opening(ledger, [entry.place], piece_id)
-                elif (
-                    entry.text("wall")
-                    and entry.text("length")
-                    and not any(m.place == entry.place for m in figure.measures)
-                ):
-                    ledger.question([entry.place], "name a corner that the room lacks", piece_id)
-                continue
-            start, end = corners[list(ends)]
-            is_forward = ((ends[1] - ends[0]) % count == 1) != is_clockwise
-            inwards = complex(unit(end - start)) * (1j if is_forward else -1j)
-            side = Side(start, end, inwards, (figure.names[ends[0]], figure.names[ends[1]]))
-            if thickness := size_of(entry.fields, "thickness", lengths, THICKEST_WALL):
-                thick.append(
-                    Wall(*map(as_point, (start, end)[:: 1 if is_forward else -1]), thickness)
-                )
-            for feature in entry.features:
-                room.is_handed = True
-                if feature["kind"].text not in ("stair", "fitting"):
-                    openings.append((opening_of(feature, side, lengths), feature.get("to")))
-                    continue
-                lines = lines_of(feature, side, lengths)
-                if feature["kind"].text == "stair":
-                    stairs.append(tuple(map(as_point, lines[0][:4][:: 1 if is_forward else -1])))
-                elif "name" in feature:
-                    room.labels[len(room.lines)] = feature["name"].text
-                room.lines += lines
-        except InputError as error:
-            ledger.question([entry.place], str(error), piece_id)
-    ring = shapely.LinearRing(room.piece.outline)
-    openings.sort(
-        key=lambda each: ring.project(shapely.MultiPoint([each[0].start, each[0].end]).centroid)
-    )
-    room.leads = {
-        n: to for n, (opening, to) in enumerate(openings) if to and opening.kind != "window"
-    }
-    room.piece = replace(
-        room.piece,
-        openings=tuple(opening for opening, _ in openings),
-        name=listed.name,
-        storey=listed.storey,
-        measured_on="inner face",
-        unmeasured_edges=unmeasured,
-        height=height,
-        walls=tuple(thick),
-        stairs=tuple(stairs),
-    )
-    return room
 
 
 def _set_out(rooms: Sequence[Room]) -> None:
@@ -195,6 +98,8 @@ def _hints(rooms: Sequence[Room], path: Path, ledger: Ledger) -> Iterator[Constr
     for room in rooms:
         named.setdefault((room.piece.storey, _key(room.piece.name)), []).append(room)
 
+    questioned = {item for each in ledger.entries() if each.fate != "used" for item in each.items}
+
     def span(room: Room, index: int) -> Span:
         opening = room.piece.openings[index]
         return Span(room.piece.id, opening.start, opening.end, index)
@@ -218,12 +123,9 @@ def _hints(rooms: Sequence[Room], path: Path, ledger: Ledger) -> Iterator[Constr
                     )
             elif set(words_in(to.text)) & set(OUTSIDE.split()):
                 yield Constraint("outside", (room.piece.id,), (span(room, index),), origin=origin)
-            elif len(rooms) > 1 and to.place not in {
-                p for e in ledger.entries() if e.fate != "used" for p in e.items
-            }:
-                ledger.ignore(
-                    [to.place], "lead a door to no one room of this book, and so give no hint"
-                )
+            elif len(rooms) > 1 and to.place not in questioned:
+                cause = "lead a door to no one room of this book, and so give no hint"
+                ledger.ignore([to.place], cause)
 
 
 def _key(name: str) -> str:

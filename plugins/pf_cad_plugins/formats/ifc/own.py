@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import shapely
 from ifcopenshell.util.element import get_aggregate, get_pset
@@ -19,9 +20,13 @@ KINDS = ("door", "window", "opening")
 SAME_PLACE = 0.5  # metres; an opening that is further from its boundary has been moved since
 
 
+def _basis_of(product: Entity) -> dict[str, Any]:
+    return (get_pset(product, BASIS) if product else None) or {}
+
+
 def is_own(model: Entity) -> bool:
     """Whether pfcad wrote a model. Raises InputError if a later pfcad did."""
-    versions = [get_pset(each, BASIS, "Version") for each in model.by_type("IfcBuilding")]
+    versions = [_basis_of(each).get("Version") for each in model.by_type("IfcBuilding")]
     if any(each and each > VERSION for each in versions):
         raise InputError("was written by a newer pfcad; upgrade pfcad to read it")
     return any(versions)
@@ -36,9 +41,7 @@ def as_written(
     """
     by_item, found, hosts = {each.item: each for each in apertures}, [], {}
     for room, space in zip(rooms, spaces, strict=True):
-        basis, storey = (
-            get_pset(each, BASIS) or {} for each in (space.entity, get_aggregate(space.entity))
-        )
+        basis, storey = _basis_of(space.entity), _basis_of(get_aggregate(space.entity))
         frame, openings = get_local_placement(space.entity.ObjectPlacement), []
         for boundary in (each for each in space.entity.BoundedBy if each.Description in KINDS):
             corners = boundary.ConnectionGeometry.CurveOnRelatingElement.Points
@@ -78,7 +81,7 @@ def _opening(
     """The opening of a boundary, with its element's details. "in" is to its left."""
     if aperture is None:
         return Opening(kind, *map(as_point, ends))
-    own, basis = aperture.above(floor), get_pset(element, BASIS) or {}
+    own, basis = aperture.above(floor), _basis_of(element)
     start, end = complex(*own.start), complex(*own.end)
     if (
         abs(((sum(ends) - start - end) / 2 / (end - start)).real) * abs(end - start) > SAME_PLACE
