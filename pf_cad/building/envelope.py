@@ -39,7 +39,8 @@ class Face(NamedTuple):
 
 def grown(shape: shapely.Geometry, distance: float) -> shapely.Geometry:
     """The shape grown by this distance, with sharp corners."""
-    return shapely.buffer(shape, distance, join_style="mitre", mitre_limit=LONGEST_MITRE)
+    with np.errstate(divide="ignore", invalid="ignore"):  # GEOS does so, harmlessly, at a spike
+        return shapely.buffer(shape, distance, join_style="mitre", mitre_limit=LONGEST_MITRE)
 
 
 def without_slivers(shape: shapely.Geometry) -> shapely.Geometry:

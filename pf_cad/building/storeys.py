@@ -7,8 +7,8 @@ import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import count, pairwise
+from functools import cache, cached_property
+from itertools import count
 from typing import Literal
 
 import numpy as np
@@ -16,6 +16,7 @@ import shapely
 
 from pf_cad.building.cuts import Cut, cuts_of
 from pf_cad.building.envelope import (
+    SLIVER,
     Face,
     closing,
     faces_of,
@@ -37,6 +38,7 @@ __all__ = ["MeasuredOn", "Storey", "build_storeys", "measured_on", "storeys_of"]
 
 NO_WALL = 0.04  # rooms that usually lie closer were measured to centre lines
 USUAL_OUTER, USUAL_INNER = 0.3, 0.1
+DEEPEST_FRAME = 0.12  # a window that is drawn no deeper shows its frame, and not its wall
 MARK_LETTERS = {"door": "D", "window": "W", "opening": "O"}
 
 MeasuredOn = Literal["inner face", "centre line"]  # what the outline of a room follows
@@ -130,7 +132,8 @@ def build_storeys(
     ]
     rings = (faces_of(e, measured_walls(own, ())) for e, own in zip(envelopes, glazed, strict=True))
     taped = next((hint.outer_wall for hint in survey.constraints if hint.outer_wall), None)
-    usual = usual_thickness([face for own in rings for ring in own for face in ring]) or taped
+    walls = [f for own in rings for ring in own for f in ring if f.thickness > DEEPEST_FRAME]
+    usual = usual_thickness(walls) or taped
     outer, inner = (
         options.get("outer_wall") or usual or USUAL_OUTER,
         options.get("inner_wall", USUAL_INNER),
@@ -225,20 +228,22 @@ def _squeezed_walls(rooms: Sequence[Piece], shapes: Sequence[shapely.Polygon]) -
     That is known of a side with a door, and of each side that its source calls a face.
     """
     tree, strips = shapely.STRtree(shapes), []
+    wider = cache(lambda n: grown(shapes[n].simplify(SLIVER), NO_WALL))
     for number, room in enumerate(rooms):
-        others = [shapes[n] for n in tree.query(shapes[number], "dwithin", NO_WALL) if n != number]
+        others = [wider(n) for n in tree.query(shapes[number], "dwithin", NO_WALL) if n != number]
         if not others:
             continue
-        near = shapely.union_all(grown(np.array(others), NO_WALL))
-        doors = shapely.MultiLineString(
-            [(o.start, o.end) for o in room.openings if o.kind == "door"]
-        )
-        for edge, ends in enumerate(pairwise((*room.outline, room.outline[0]))):
-            side = shapely.LineString(ends)
-            has_door = side.buffer(0.01, cap_style="flat").intersection(doors).length > 0.1
-            is_wall = has_door or (room.measured_on and edge not in room.unmeasured_edges)
-            if is_wall and (stretch := side.intersection(near)).length > 4 * NO_WALL:
-                strips.append(stretch.buffer(NO_WALL, cap_style="flat"))
+        corners = np.array(room.outline)
+        sides = shapely.linestrings(np.stack([corners, np.roll(corners, -1, 0)], 1))
+        doors = [(o.start, o.end) for o in room.openings if o.kind == "door"]
+        at_doors = shapely.MultiLineString(doors).buffer(0.01, cap_style="flat")
+        is_wall = np.full(len(sides), bool(room.measured_on))
+        is_wall[list(room.unmeasured_edges)] = False
+        is_wall |= shapely.length(shapely.intersection(sides, at_doors)) > 0.1
+        is_wall &= shapely.length(sides) > 4 * NO_WALL
+        stretches = shapely.intersection(sides[is_wall], shapely.union_all(others))
+        long = stretches[shapely.length(stretches) > 4 * NO_WALL]
+        strips += shapely.buffer(long, NO_WALL, cap_style="flat").tolist()
     return shapely.union_all([shapely.Polygon(), *strips])
 
 

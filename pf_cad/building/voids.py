@@ -23,6 +23,8 @@ AT_SIDE = 0.25  # from a notch to an opening in its side
 COVERED = 0.85  # the share of a notch that another storey must cover
 THIN_SHARE = 0.65  # of the outer wall, under which a reveal is that of an inner one
 WIDEST_INNER_DOOR = 0.82  # an entrance is wider
+WIDEST_PRIVATE_DOOR = 0.95
+PRIVATE, OPEN_FRONTED = ("bedroom", "bathroom", "toilet"), ("garage", "balcony")
 WITH_BACK_DOORS = ("kitchen", "laundry", "garage", "living", "dining")
 WITH_FRONT_DOORS = ("hall", "corridor", "stair")
 
@@ -46,6 +48,12 @@ class Way(NamedTuple):
     def width(self) -> float:
         """How wide it is."""
         return abs(complex(*self.opening.end) - complex(*self.opening.start))
+
+    @property
+    def is_inner(self) -> bool:
+        """Whether it is of a kind that hardly ever leads outdoors."""
+        is_private = self.room.type in PRIVATE and self.width < WIDEST_PRIVATE_DOOR
+        return is_private or (self.opening.kind == "opening" and self.room.type not in OPEN_FRONTED)
 
 
 def ways_of(
@@ -123,7 +131,8 @@ def notches_of(
         is_covered = any(
             shape.intersection(each).area > COVERED * shape.area for each in neighbours
         )
-        if any(_is_thin(way, outer) for way in own):
+        is_between_rooms = sides > 2 and len({way.room.id for way in own}) > 1
+        if is_between_rooms or any(_is_thin(way, outer) or way.is_inner for way in own):
             return True
         if entrance in own:
             return False
@@ -169,8 +178,9 @@ def _is_thin(way: Way, outer: float | None) -> bool | None:
     return way.opening.reveal < THIN_SHARE * outer if outer and way.opening.reveal else None
 
 
-def _likeness_to_entrance(way: Way) -> tuple[bool, float]:
-    return way.leads_outside, min(way.width, 1.0) + 0.15 * (way.room.type in WITH_FRONT_DOORS)
+def _likeness_to_entrance(way: Way) -> tuple[bool, bool, float]:
+    size = min(way.width, 1.0) + 0.15 * (way.room.type in WITH_FRONT_DOORS)
+    return way.leads_outside, not way.is_inner, size
 
 
 def _candidates(envelope: shapely.Geometry) -> Iterator[tuple[shapely.Polygon, int]]:

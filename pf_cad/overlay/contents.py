@@ -19,6 +19,7 @@ from pf_cad.recognise.lettering import stated_area, stated_length
 from pf_cad.strokes import Label, Point, Stroke
 
 AT_WALL = 0.02  # metres; a line this near a wall is that wall's
+GRID = 0.001  # metres, to which fittings are drawn
 ON_WALL_SHARE = 0.6  # of a line, past which what is left of it is only the wall's own roughness
 _SIZE = re.compile(r"[\d\W]+m?\s*[x\u00d7][\d\W]+m?", re.IGNORECASE)  # such as 3.2 x 4.1
 USUAL_TEXT = 0.2  # metres; the height of a label that states none
@@ -109,20 +110,19 @@ def _off_the_walls(
     corners = shapely.multipoints([corner for room in storey.rooms for corner in room.outline])
     ends = shapely.dwithin(shapely.get_point(lines, [[0], [1]]), corners, AT_WALL).all(0)
     is_shown &= ~(ends & (shapely.get_num_points(lines) == 2))  # a diagonal, taped as a check
-    for line, is_dashed, is_cut in zip(
-        lines[is_shown],
-        are_dashed[is_shown],
-        shapely.intersects(walls, lines[is_shown]),
-        strict=True,
-    ):
-        left = line
-        if is_cut:
-            nearby = shapely.clip_by_rect(walls, *line.envelope.buffer(0.1, quad_segs=1).bounds)
-            left = line.difference(
-                shapely.make_valid(nearby, method="structure", keep_collapsed=False)
-            )
-        if left.length > (1 - ON_WALL_SHARE) * line.length:
-            yield from lines_of(left, FITTING_LAYER, bool(is_dashed))
+    lines, are_dashed = lines[is_shown], are_dashed[is_shown]
+    left = lines.copy()
+    for n in np.flatnonzero(shapely.intersects(walls, lines)):
+        nearby = shapely.clip_by_rect(walls, *lines[n].envelope.buffer(0.1, quad_segs=1).bounds)
+        left[n] = lines[n].difference(
+            shapely.make_valid(nearby, method="structure", keep_collapsed=False)
+        )
+    is_kept = shapely.length(left) > (1 - ON_WALL_SHARE) * shapely.length(lines)
+    for is_dashed in (False, True):
+        # Furniture is often exploded into thousands of short lines.
+        parts = shapely.get_parts(left[is_kept & (are_dashed == is_dashed)])
+        whole = shapely.line_merge(shapely.geometrycollections(shapely.set_precision(parts, GRID)))
+        yield from lines_of(whole.simplify(GRID, preserve_topology=False), FITTING_LAYER, is_dashed)
 
 
 def is_name(label: Text, room: Piece) -> bool:

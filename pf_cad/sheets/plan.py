@@ -29,6 +29,7 @@ from pf_cad.overlay.wall_drawing import draw_walls, lines_of
 
 # The heights of letters on paper, in millimetres:
 NAME, AREA, FIGURE, TAG = 2.4, 1.9, 1.6, 1.3
+BESIDE_A_NAME = 2.6  # millimetres that are kept free along the walls, if they can be
 FRAME_INSET = 1.0  # millimetres, of the frame in a doubtful room
 LONGEST_NOTE = 40  # letters
 ROUND_A_NOTE = np.array([0, 1j, -1j, 2j, -2j, 2, -2, 4, -4, 4j, -4j, 7, -7])  # letter heights
@@ -115,6 +116,13 @@ def _caption(
     if check:
         figures.append(Text(REVIEW_LAYER, check, (0, 0), TAG * metres))
     name = Text(NAME_LAYER, name_of(room), (0, 0), NAME * metres)
+    # A name that fills a narrow room would leave no way past it for a dimension.
+    inner = polygon(room).buffer(-BESIDE_A_NAME * metres, join_style="mitre")
+    if inner.geom_type == "Polygon" and not inner.is_empty:
+        caption = caption_in(inner, name, figures, clearance)
+        is_whole = [t.text for t in caption[-len(figures) :]] == [t.text for t in figures]
+        if is_whole and caption[0].height > 0.8 * (name if name.text else figures[0]).height:
+            return caption
     return caption_in(polygon(room), name, figures, clearance)
 
 

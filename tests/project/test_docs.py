@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +96,26 @@ def test_the_walk_through(pfcad, python, tmp_path, monkeypatch):
             else:
                 codes.append(pfcad(*words).exit_code)
     assert codes == [0, 0, 3, 0, 0, 0] and len(pf_cad.read("client.dxf").pieces) == 5
+
+
+def test_the_walk_through_of_the_house(pfcad, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples" / "house", tmp_path / "house"))
+    page = (DOCS / "house.md").read_text("utf-8")
+    results = [pfcad(*words) for words in commands_in(page)]
+    assert [each.exit_code for each in results] == [0, 0]
+    assert f"`{results[1].stdout.splitlines()[-1]}`" in page and "Kitchen 1 mm" in results[0].output
+    assert all(Path(name).stat().st_size for name in re.findall(r"`(house\.\w+)`", page))
+    assert [len(pf_cad.read(f"house.{each}").pieces) for each in ("dxf", "ifc")] == [12, 12]
+
+
+def test_the_field_book_example(tmp_path):
+    (tmp_path / "book.txt").write_text(example("field-book.md", "text"))
+    survey = pf_cad.read(tmp_path / "book.txt")
+    assert [(room.name, len(room.openings)) for room in survey.pieces] == [
+        ("Kitchen", 2),
+        ("Hall", 1),
+    ]
+    assert pf_cad.arrange(survey).status == "sure"
 
 
 def test_the_hints_example_is_met_by_the_flat_that_it_describes(pfcad, plan, out):

@@ -84,6 +84,8 @@ FORMS = {
     "a bare list": ("Kitchen\n4.2 window 1.5 1.2\n3.0 door 0.4 0.8\n4.2\n3.0\n", "a.txt"),
     "a title": (f"Survey of 14 Mill Lane\nDate: 3 May 2026\n\n{KITCHEN}", "a.txt"),
     "table": (TABLE, "a.csv"),
+    "a name retyped": (TABLE.replace(",CD", "KITCHEN.,CD") + "Total,,14.4,,,,\n", "a.csv"),
+    "a row of units": (TABLE.replace("width\n", "width\n,,m,m,m,m,m\n"), "a.csv"),
     "semicolons": (TABLE.replace(",", ";").replace(".", ","), "a.csv"),
     "upper case": (TABLE.upper().replace("KITCHEN", "Kitchen"), "a.csv"),
     "tab-separated": (TABLE.replace(",", "\t"), "a.txt", "utf-16"),
@@ -126,6 +128,7 @@ def test_a_schedule_of_sizes_gives_rectangles(book):
     survey = book("Room,Length,Width,Height\nHall,5,2,2.4\nWC,1.5,1,2.1\nTotal,,,\n", "a.csv")
     found = [(p.name, round(polygon(p).area, 6), p.height) for p in survey.pieces]
     assert found == [("Hall", 10, 2.4), ("WC", 1.5, 2.1)] and not doubts(survey)
+    assert doubts(book("Room,Length,Width\nHall,,2\nBed,4,3\n", "a.csv")) >= {"not-a-room"}
 
 
 def test_the_other_way_round_mirrors_a_room_and_silence_is_a_doubt(book):

@@ -137,25 +137,16 @@ def _add_worksheet(
     first = len(about) + 2
     for place, column in enumerate(columns):
         header, form = _header_and_format(column, measures)
-        align = "right" if form else "left"
-        write(first, place, header, bold=True, bottom=1, bg_color="#eeeeee", align=align)
+        align = {"align": "right" if form else "left", "indent": int(place > 0 and not form)}
+        write(first, place, header, bold=True, bottom=1, bg_color="#eeeeee", **align)
         values = [_shown(column, row.get(column), measures) for row in table.rows]
         for number, (row, value) in enumerate(zip(table.rows, values, strict=True), first + 1):
             is_sum = bool(row.get("is_sum"))
             write(
-                number,
-                place,
-                value,
-                bold=is_sum,
-                top=int(is_sum),
-                align=align,
-                num_format=form or "@",
+                number, place, value, bold=is_sum, top=int(is_sum), num_format=form or "@", **align
             )
-        sheet.set_column(
-            place,
-            place,
-            min(max(len(str(each or "")) for each in (header, *values)) + 3, WIDEST_COLUMN),
-        )
+        longest = max(len(str(each or "")) for each in (header, *values))
+        sheet.set_column(place, place, min(longest + 4, WIDEST_COLUMN))
     for number, note in enumerate(table.notes, first + len(table.rows) + 2):
         write(number, 0, note, italic=True)
     sheet.freeze_panes(first + 1, 0)

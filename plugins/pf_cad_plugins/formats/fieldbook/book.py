@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 from pf_cad.account import Ledger
 from pf_cad.errors import InputError
@@ -37,6 +38,12 @@ class ListedRoom:
     def walls(self) -> list[Entry]:
         """Its entries that give a length."""
         return [entry for entry in self.entries if "length" in entry.fields]
+
+
+def key_of(name: str) -> str:
+    """A room's name without its case, spaces and punctuation."""
+    plain = normalize("NFKC", name).casefold()
+    return re.sub(r"(?<!\d)\W+|\W+(?!\d)", "", plain) or plain
 
 
 def corners_in(wall: str) -> tuple[str, str] | None:
@@ -162,10 +169,15 @@ class Gatherer:
         if name and entry.text("flat"):
             flat = entry.text("flat")
             name = f"{flat} {name}" if len(flat) > 3 else f"Flat {flat} {name}"
-        if room and not heading and name in ("", room.name) and not _starts_again(room, entry):
+        if (
+            room
+            and not heading
+            and key_of(name) in ("", key_of(room.name))
+            and not _starts_again(room, entry)
+        ):
             return room
         if entry.features and "length" not in entry.fields:  # openings that are listed apart
-            named = [each for each in self.rooms if each.name.casefold() == name.casefold()]
+            named = [each for each in self.rooms if key_of(each.name) == key_of(name)]
             if len(named) > 1:
                 named = [each for each in named if each.storey == self._storey]
             if len(named) != 1:
@@ -178,7 +190,7 @@ class Gatherer:
         return self.rooms[-1]
 
     def _is_named(self, heading: Entry) -> bool:
-        return any(room.name.casefold() == heading.remark.casefold() for room in self.rooms)
+        return any(key_of(room.name) == key_of(heading.remark) for room in self.rooms)
 
 
 def _orders(entry: Entry) -> Iterator[str]:

@@ -26,8 +26,10 @@ class Figure(NamedTuple):
 def figure_of(room: ListedRoom, lengths: Lengths) -> Figure:
     """The figure of a room. Raises InputError if it has too few walls, or too many."""
     listed = room.walls
-    is_sized = bool(listed) and "width" in listed[0].fields
-    names, ends = _by_corners(room) if listed and not is_sized else ([], {})
+    if not listed:
+        raise InputError("has no length; add it")
+    is_sized = "width" in listed[0].fields
+    names, ends = ([], {}) if is_sized else _by_corners(room)
     if not names:
         names, ends = _in_order(room, is_sized)
     count = len(names)

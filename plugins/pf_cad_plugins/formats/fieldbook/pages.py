@@ -14,7 +14,7 @@ from pf_cad_plugins.common.cells import number_in, values_of
 from pf_cad_plugins.common.rows import JUDGED_LINES, Row, rows_by, text_of_head
 from pf_cad_plugins.formats.fieldbook.entries import Entry, degrees_in
 from pf_cad_plugins.formats.fieldbook.lines import entry_in
-from pf_cad_plugins.formats.fieldbook.table import columns_under, entry_of
+from pf_cad_plugins.formats.fieldbook.table import columns_under, columns_with_units, entry_of
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 ANGLE_SLACK = 12.0  # degrees by which the angles of a list with no words may miss their sum
@@ -136,6 +136,9 @@ def _page(name: str, noun: str, rows: Iterable[Row]) -> Page:
         place, text = f"{noun} {number}", " ".join(filter(None, cells))
         if header := columns_under(cells):
             columns, has_header = header, True
+            entries.append(Entry(place, remark=f"# {text}"))
+        elif columns and (with_units := columns_with_units(columns, cells)):
+            columns = with_units
             entries.append(Entry(place, remark=f"# {text}"))
         else:
             entries.append(entry_of(place, cells, columns) if columns else entry_in(place, text))

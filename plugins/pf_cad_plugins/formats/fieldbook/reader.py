@@ -17,7 +17,7 @@ from pf_cad.recognise.known import survey_of
 from pf_cad.recognise.vocabulary import Vocabulary
 from pf_cad.strokes import Label
 from pf_cad_plugins.common.cells import words_in
-from pf_cad_plugins.formats.fieldbook.book import Gatherer, stated_units
+from pf_cad_plugins.formats.fieldbook.book import Gatherer, key_of, stated_units
 from pf_cad_plugins.formats.fieldbook.entries import Lengths
 from pf_cad_plugins.formats.fieldbook.pages import pages_of
 from pf_cad_plugins.formats.fieldbook.room import Room, room_of
@@ -96,7 +96,7 @@ def _hints(rooms: Sequence[Room], path: Path, ledger: Ledger) -> Iterator[Constr
     """The hints of the doors that say where they lead."""
     named: dict[tuple[str | None, str], list[Room]] = {}
     for room in rooms:
-        named.setdefault((room.piece.storey, _key(room.piece.name)), []).append(room)
+        named.setdefault((room.piece.storey, key_of(room.piece.name)), []).append(room)
 
     questioned = {item for each in ledger.entries() if each.fate != "used" for item in each.items}
 
@@ -105,13 +105,13 @@ def _hints(rooms: Sequence[Room], path: Path, ledger: Ledger) -> Iterator[Constr
         return Span(room.piece.id, opening.start, opening.end, index)
 
     def leading(room: Room, other: Room) -> list[int]:
-        return [n for n, to in room.leads.items() if _key(to.text) == _key(other.piece.name)]
+        return [n for n, to in room.leads.items() if key_of(to.text) == key_of(other.piece.name)]
 
     for room in rooms:
         for index, to in room.leads.items():
             origin, others = (
                 f"{to.place} of {path.name}",
-                named.get((room.piece.storey, _key(to.text)), []),
+                named.get((room.piece.storey, key_of(to.text)), []),
             )
             if len(others) == 1 and (other := others[0]) is not room:
                 ids, back = (room.piece.id, other.piece.id), leading(other, room)
@@ -126,10 +126,6 @@ def _hints(rooms: Sequence[Room], path: Path, ledger: Ledger) -> Iterator[Constr
             elif len(rooms) > 1 and to.place not in questioned:
                 cause = "lead a door to no one room of this book, and so give no hint"
                 ledger.ignore([to.place], cause)
-
-
-def _key(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def _notes(rooms: Sequence[Room], is_unordered: bool) -> Iterator[Note]:

@@ -58,6 +58,16 @@ def columns_under(cells: list[str]) -> list[Column] | None:
     return list(map(settled, columns))
 
 
+def columns_with_units(columns: list[Column], cells: list[str]) -> list[Column] | None:
+    """The columns with the units that a row under their header gives, if it is such a row."""
+    own = [(column, text) for column, text in zip(columns, cells, strict=False) if text]
+    sized = [text for column, text in own if column.key in LENGTHS]
+    if not sized or any(map(number_in, cells)) or not all(map(units_in, sized)):
+        return None
+    units = {column: units_in(text) for column, text in own}
+    return [each._replace(units=each.units or units.get(each)) for each in columns]
+
+
 def _column(header: str) -> Column:
     words = words_in(header)
     key = meaning_in(header, FIELDS) if len(words) <= LONGEST_HEADER else None
@@ -77,7 +87,7 @@ def entry_of(place: str, cells: list[str], columns: list[Column]) -> Entry:
     entry, features = Entry(place), defaultdict[tuple[str, str], Fields](dict)
     first = next(filter(None, cells))
     if first.startswith(("#", "//")) or " ".join(words_in(first)[:1]) in TOTALS:
-        return Entry(place, remark=" ".join(cells))
+        return Entry(place, remark="# " + " ".join(cells))
     if sum(map(bool, cells)) == 1 and not number_in(first):  # a heading between the rows
         return Entry(place, remark=first)
     entry.unread += filter(number_in, cells[len(columns) :])
