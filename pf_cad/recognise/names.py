@@ -107,7 +107,7 @@ def with_names(
     # Names are written once in each room, in one style, so that style is in most rooms.
     styles = Counter(
         style for own in labels for style in {_style(each) for each in own if _words_in(each.text)}
-    )
+    ) or Counter(_style(own[0]) for own in labels if len(own) == 1)  # rooms that are only lettered
     for number, (piece, room) in enumerate(zip(pieces, rooms, strict=True)):
         layer = sheet.drawing.strokes[room.strokes[0]].layer if room.is_outline else ""
         texts = [

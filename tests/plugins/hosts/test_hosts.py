@@ -15,7 +15,7 @@ from lxml import etree
 import pf_cad
 from flats import drawing, flat, misfit, saved, scatter, twins
 from pf_cad import Pose
-from pf_cad.geometry import as_complex
+from pf_cad.geometry import as_complex, polygon
 from pf_cad_plugins.hosts.pfcad_runner import doubts_in
 from pf_cad_plugins.solvers.tiles import solver as tile_solver
 from shards import folder_of_tiles
@@ -125,8 +125,13 @@ def svg_of(pieces):
     def points(ring):
         return " ".join(f"{x * 10},{-y * 10}" for x, y in ring)
 
+    def area(piece):  # which confirms the scale; a doubt would open a dialog
+        x, y = polygon(piece).point_on_surface().coords[0]
+        return f'<text x="{x * 10}" y="{-y * 10}" font-size="1">{polygon(piece).area:.2f} m2</text>'
+
     rooms = "".join(
-        f'<g id="{p.name}"><polygon id="{p.name}-outline" points="{points(p.outline)}"/></g>'
+        f'<g id="{p.name}"><polygon id="{p.name}-outline" points="{points(p.outline)}"/>'
+        f"{area(p)}</g>"
         for p in pieces
     )
     openings = "".join(
