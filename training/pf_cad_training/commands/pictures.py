@@ -13,7 +13,8 @@ from pf_cad.batch.workers import usable_cores
 from pf_cad_plugins.photos.options import require_libraries
 from pf_cad_plugins.solvers.tiles.command import METHODS
 
-PICTURE_PRESETS = {"tiles": 4000, "layout": 3000, "reading": 35_000}  # and the steps of each
+# The presets, and the steps of each.
+PICTURE_PRESETS = {"tiles": 4000, "layout": 3000, "reading": 35_000, "continuation": 24_000}
 RENDERED_PHOTOS = 5000
 TILE_METHODS = (*METHODS, "every-order")
 
@@ -42,6 +43,8 @@ def train_on_pictures(
         train, own_settings = _prepare_layout(changes["generated"], steps)
     elif preset == "reading":
         train, own_settings = _prepare_reading(plans, steps)
+    elif preset == "continuation":
+        train, own_settings = _prepare_continuation(steps)
     else:
         train, own_settings = _prepare_tiles(pictures, grid, steps)
     settings = {"preset": preset, "seed": changes["seed"] or 0, **own_settings}
@@ -70,6 +73,13 @@ def _prepare_reading(paths: Sequence[Path], steps: int) -> Preparation:
 
     plans = load_plans(paths)
     return partial(train_segmenter, plans, steps), {"plans": len(plans)}
+
+
+def _prepare_continuation(steps: int) -> Preparation:
+    require_libraries("--preset continuation")  # for its renders
+    from pf_cad_training.tasks.continuation.training import train_continuation
+
+    return partial(train_continuation, steps), {}
 
 
 def _prepare_tiles(path: Path | None, grid: int, steps: int) -> Preparation:

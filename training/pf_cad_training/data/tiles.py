@@ -1,5 +1,6 @@
 """Pictures to train the tile networks on, and the puzzles that are cut from them."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -82,3 +83,17 @@ def draw_puzzles(pictures: Tensor, count: int, side: int, pixels: int) -> Tensor
         whole = functional.interpolate(whole, (size, size), mode="area")
     tiles = whole.round().byte().unflatten(3, (side, pixels)).unflatten(2, (side, pixels))
     return tiles.permute(0, 2, 4, 3, 5, 1).flatten(1, 2)
+
+
+def as_jpeg(pixels: np.ndarray, quality: int) -> np.ndarray:
+    """An RGB picture after it was saved as a JPEG, with the usual subsampling of its colours."""
+    Image.fromarray(np.ascontiguousarray(pixels)).save(
+        content := io.BytesIO(), "jpeg", quality=quality
+    )
+    return np.array(Image.open(content))
+
+
+def without_edges(tiles: np.ndarray, lost: int) -> np.ndarray:
+    """(tiles, rows, columns, channels) squares that have lost so many pixels from every edge."""
+    end = tiles.shape[1] - lost
+    return tiles[:, lost:end, lost:end].copy()

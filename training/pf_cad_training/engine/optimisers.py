@@ -24,11 +24,12 @@ NEWTON_SCHULZ_STEPS, NEWTON_SCHULZ_COEFFICIENTS = 5, (3.4445, -4.775, 2.0315)
 class Muon(torch.optim.Optimizer):
     """Muon (Jordan et al., 2024): Nesterov momentum, with each matrix's update orthogonalised.
 
-    `torch.optim.Muon` works in bf16, at 3 times the cost on a CPU.
+    `torch.optim.Muon` always works in bf16, at 3 times the cost on a CPU that lacks it.
     """
 
-    def __init__(self, matrices: list[Tensor]) -> None:
+    def __init__(self, matrices: list[Tensor], precision: torch.dtype = torch.float32) -> None:
         super().__init__(matrices, {"lr": 0.0})
+        self.precision = precision
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -41,10 +42,10 @@ class Muon(torch.optim.Optimizer):
             gradients = torch.stack([matrix.grad for matrix in matrices])
             momentum = self.state[matrices[0]].setdefault("momentum", torch.zeros_like(gradients))
             momentum.lerp_(gradients, 1 - MUON_MOMENTUM)
-            updates = _orthogonalised(gradients.lerp(momentum, MUON_MOMENTUM))
+            updates = _orthogonalised(gradients.lerp(momentum, MUON_MOMENTUM).to(self.precision))
             step_size = rate * MUON_UPDATE_RMS * max(shape) ** 0.5
             torch._foreach_mul_(matrices, 1 - rate * MUON_WEIGHT_DECAY)
-            torch._foreach_add_(matrices, updates.unbind(), alpha=-step_size)
+            torch._foreach_add_(matrices, updates.float().unbind(), alpha=-step_size)
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:
@@ -60,12 +61,14 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
     return result
 
 
-def muon_and_adamw(network: nn.Module) -> list[torch.optim.Optimizer]:
+def muon_and_adamw(
+    network: nn.Module, precision: torch.dtype = torch.float32
+) -> list[torch.optim.Optimizer]:
     """Muon for a network's hidden matrices, and AdamW for its other parameters."""
     weights = (each.weight for each in network.modules() if isinstance(each, nn.Linear))
     matrices: list[Tensor] = [each for each in weights if min(each.shape) >= SMALLEST_MUON_SIDE]
     rest = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
-    return [Muon(matrices), torch.optim.AdamW(rest, betas=(0.9, 0.98), fused=True)]
+    return [Muon(matrices, precision), torch.optim.AdamW(rest, betas=(0.9, 0.98), fused=True)]
 
 
 def constant(rate: float) -> Schedule:

@@ -105,9 +105,14 @@ def flushing_denormals() -> Iterator[None]:
         torch.set_flush_denormal(was_flushing)
 
 
+def has_bf16() -> bool:
+    """Whether the processor has instructions for bf16."""
+    return torch.cpu._is_avx512_bf16_supported()
+
+
 def cpu_bf16() -> torch.autocast:
     """Autocast to bf16 if the processor has instructions for it, which nearly halves a step."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast("cpu", torch.bfloat16, enabled=has_bf16())
 
 
 def seeded_batches(

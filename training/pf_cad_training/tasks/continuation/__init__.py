@@ -1,0 +1,1 @@
+"""Training the measure of how well two pictures continue across a gap."""
