@@ -1,4 +1,4 @@
-"""The pixels of a fragment's picture, and how well the colours on two sides of a joint agree."""
+"""The pixels of a fragment's picture, and its colours along the edge."""
 
 import io
 
@@ -13,9 +13,6 @@ from pf_cad.model import Piece
 __all__ = ["bleed_colours", "pixels_of"]
 
 FRINGE = 1.5  # pixels at a piece's edge, which have taken colour from the background
-USUAL_STEP = 5.0  # in CIELAB, across a true joint
-OUTLIER_SHARE = 0.15  # of a true joint, along which the picture changes anyway
-MAX_SAMPLES = 400
 
 
 def pixels_of(piece: Piece) -> np.ndarray:
@@ -50,22 +47,3 @@ def colours_at(piece: Piece, points: np.ndarray) -> np.ndarray:
         for each, size in zip((down, across), pixels.shape, strict=False)
     )
     return rgb2lab(smooth[rows, columns])
-
-
-def mean_similarity(colours: np.ndarray, population: np.ndarray) -> np.ndarray:
-    """Each colour's mean similarity to a colour drawn at random from the population."""
-    samples = population[:: len(population) // MAX_SAMPLES + 1]
-    return _similarity(colours[:, None], samples).mean(1) + 1 / len(samples)
-
-
-def match_log_ratio(one: np.ndarray, other: np.ndarray, common: np.ndarray) -> np.ndarray:
-    """The log-likelihood ratio that two colours lie on the two sides of a true joint.
-
-    `common` is their `mean_similarity`. White beside white says little in a mostly white picture.
-    """
-    return np.log(OUTLIER_SHARE + (1 - OUTLIER_SHARE) * _similarity(one, other) / common)
-
-
-def _similarity(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """1 for equal colours. Its tail is heavy, since a picture has edges of its own."""
-    return np.exp(-2 * np.log1p(((one - other) ** 2).sum(-1) / USUAL_STEP**2))

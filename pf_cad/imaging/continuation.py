@@ -9,7 +9,7 @@ a log-likelihood ratio, up to a constant for each point.
 This runs in NumPy. `pf_cad_training.tasks.continuation` trains the same layers.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +24,8 @@ FORMAT, VERSION = "continuation weights", 1
 SHIPPED = Path(__file__).with_name("continuation.safetensors")
 DEPTH, WIDTH = 12, 16  # of a patch, in pixels. Its first row lies along the edge.
 SPACING = 3  # pixels between the points of an edge
+RUN = 6  # points of a break, which are matched together
+WIDEST_BREAK = 7.0  # pixels
 MOST_TILE_POINTS = 16  # along one edge
 HIDDEN, BLOCKS = 256, 3
 # A description is in two groups, each of which may fail to match by itself. These are the channels
@@ -67,6 +69,11 @@ def describe(patches: np.ndarray, damage: Damage) -> Descriptors:
         parts.append((_forward(weights, inputs), levels, spreads))
     whole = (np.concatenate(column) for column in zip(*parts, strict=True))
     return descriptors_of(*(each.reshape(*patches.shape[:-3], -1) for each in whole), np)
+
+
+def joined(parts: Sequence[Descriptors]) -> Descriptors:
+    """The descriptors of the points of all these parts."""
+    return Descriptors(*(np.concatenate(column, -2) for column in zip(*parts, strict=True)))
 
 
 def continuation_scores(one: Descriptors, other: Descriptors, xp: Any = np) -> Array:

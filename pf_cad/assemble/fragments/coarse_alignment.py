@@ -4,14 +4,17 @@ A seed lines up either two stretches of like shape, by Procrustes fits of slidin
 chords between corners.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter
 
 from pf_cad.assemble.fragments.config import COARSE
+from pf_cad.assemble.fragments.pairings import best_of_each
 from pf_cad.assemble.fragments.problem import Jigsaw, smoothed
 from pf_cad.geometry import unit
+
+PEAK_REACH = 2  # strides, within which a fit must be the best
 
 
 class Seeds(NamedTuple):
@@ -29,7 +32,19 @@ class _Stretches(NamedTuple):
     centres: np.ndarray
     shapes: np.ndarray  # (points, window) about their centres
     sizes: np.ndarray  # their mean squares
-    bends: np.ndarray  # how far each is from a straight line, squared
+    bends: np.ndarray  # how far each is from a straight line
+
+
+def best_seeds(
+    jigsaw: Jigsaw, host: int, guests: np.ndarray, merits: np.ndarray, per_guest: int
+) -> np.ndarray:
+    """The indices of the best so many seeds of each guest, in the order of the guests.
+
+    In a large jigsaw, only as many are kept as are this host's share of `COARSE.most_seeds`.
+    """
+    kept = best_of_each(guests, merits, per_guest)
+    share = math.ceil(COARSE.most_seeds * (jigsaw.size - 1 - host) / math.comb(jigsaw.size, 2))
+    return kept[np.sort(np.argsort(-merits[kept], kind="stable")[:share])]
 
 
 class CoarseAligner:
@@ -41,20 +56,48 @@ class CoarseAligner:
         if jigsaw.size > COARSE.crowd:
             self.per_window = COARSE.crowded_seeds_per_window
             self.max_mismatch = COARSE.crowded_length_mismatch
-        self.stretches = []
-        for piece in range(jigsaw.size):
-            contour = smoothed(jigsaw.contour(piece), COARSE.smoothing)[:: COARSE.stride]
-            self.stretches.append([_stretches(contour, half) for half in COARSE.half_windows])
+        contours = [
+            smoothed(jigsaw.contour(piece), COARSE.smoothing)[:: COARSE.stride]
+            for piece in range(jigsaw.size)
+        ]
+        self.first = np.cumsum([0, *map(len, contours)])
+        self.owners = np.repeat(np.arange(jigsaw.size), np.diff(self.first))
+        points = np.concatenate(contours)
+        self.stretches = [_stretches(points[self._about(half)]) for half in COARSE.half_windows]
+        self.nearby = self._about(PEAK_REACH)
 
     def seeds(self, host: int) -> Seeds:
         """The seeds of all the pieces that come after this one."""
-        found = [self._by_chords(host)]
-        for guest in range(host + 1, self.jigsaw.size):
-            pairs = zip(self.stretches[host], self.stretches[guest], strict=True)
-            found += [_by_stretches(own, its, guest, self.per_window) for own, its in pairs]
+        found = [self._by_chords(host), *(self._by_stretches(host, s) for s in self.stretches)]
         columns = [np.concatenate(column) for column in zip(*found, strict=True)]
         order = np.argsort(columns[0], kind="stable")
         return Seeds(*(column[order] for column in columns))
+
+    def _about(self, half: int) -> np.ndarray:
+        """For each point, those of its contour from so many before it to so many after."""
+        starts, counts = self.first[self.owners, None], np.diff(self.first)[self.owners, None]
+        window = np.arange(len(starts))[:, None] + np.arange(-half, half + 1)
+        return starts + (window - starts) % counts
+
+    def _by_stretches(self, host: int, stretches: _Stretches) -> Seeds:
+        """Seeds at the best local maxima of the fit between two contours' windows.
+
+        Any two straight stretches fit, so a fit counts by how much shape there was to match.
+        """
+        start, end = self.first[host : host + 2]
+        centres, shapes, sizes, bends = stretches
+        products = shapes[end:] @ shapes[start:end, ::-1].conj().T
+        misfits = sizes[end:, None] + (sizes[start:end] + 4e-4) - 2 * abs(products)
+        merits = np.minimum(bends[end:, None], bends[start:end]) / misfits
+        highest = np.maximum.reduce([merits[rows] for rows in (self.nearby[end:] - end).T])
+        its, own = np.nonzero(merits == highest)
+        is_peak = merits[its, own] == highest[its[:, None], self.nearby[start + own] - start].max(1)
+        its, own = its[is_peak], own[is_peak]
+        guests = self.owners[end + its]
+        best = best_seeds(self.jigsaw, host, guests, merits[its, own], self.per_window)
+        its, own = its[best], own[best]
+        turns, pivots = unit(products[its, own].conj().astype(complex)), centres[start + own]
+        return Seeds(guests[best], turns, pivots - centres[end + its] * turns, pivots)
 
     def _by_chords(self, host: int) -> Seeds:
         """Seeds that lay two chords together, level at their starts, middles or ends."""
@@ -66,6 +109,8 @@ class CoarseAligner:
         mismatch = excess / abs(chords + unit(chords) * abs(others))
         partial = (excess > COARSE.same_length) & (mismatch < self.max_mismatch)
         place, rows = np.nonzero([partial, excess < 2.5 * COARSE.same_length, partial])
+        best = best_seeds(self.jigsaw, host, owners[its[rows]], -mismatch[rows], len(rows))
+        place, rows = place[best], rows[best]
         own, its, chords, others = own[rows], its[rows], chords[rows], others[rows]
         turns, level = unit(chords / others), starts[own] + chords * place / 2
         shifts = level - (ends[its] + others * place / 2) * turns
@@ -85,24 +130,9 @@ def _chords(jigsaw: Jigsaw) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return shapes.corner_pieces[starts[long]], corners[starts[long]], corners[ends[long]]
 
 
-def _stretches(contour: np.ndarray, half: int) -> _Stretches:
-    points = contour[(np.arange(len(contour))[:, None] + np.arange(-half, half + 1)) % len(contour)]
-    centres = points.mean(1)
-    shapes = (points - centres[:, None]) / (2 * half + 1) ** 0.5
+def _stretches(windows: np.ndarray) -> _Stretches:
+    centres = windows.mean(1)
+    shapes = (windows - centres[:, None]) / windows.shape[1] ** 0.5
     sizes = (abs(shapes) ** 2).sum(1)
-    return _Stretches(centres, shapes, sizes, (sizes - abs((shapes**2).sum(1))) / 2)
-
-
-def _by_stretches(own: _Stretches, its: _Stretches, guest: int, count: int) -> Seeds:
-    """Seeds at the best local maxima of the fit between two contours' windows.
-
-    Any two straight stretches fit, so a fit counts by how much shape there was to match.
-    """
-    products = own.shapes @ its.shapes[:, ::-1].conj().T
-    misfits = own.sizes[:, None] + its.sizes - 2 * abs(products)
-    merits = (np.minimum(own.bends[:, None], its.bends) + 4e-4) ** 0.5 / (misfits + 4e-4)
-    rows, columns = np.nonzero(merits == maximum_filter(merits, 5, mode="wrap"))
-    best = np.argsort(-merits[rows, columns], kind="stable")[:count]
-    rows, columns = rows[best], columns[best]
-    turns, pivots = unit(products[rows, columns]), own.centres[rows]
-    return Seeds(np.full(len(best), guest), turns, pivots - its.centres[columns] * turns, pivots)
+    bends = ((sizes - abs((shapes**2).sum(1))) / 2 + 4e-4) ** 0.5
+    return _Stretches(centres, shapes.astype(np.complex64), *np.float32([sizes, bends]))

@@ -19,11 +19,12 @@ class ContourConfig(NamedTuple):
 
 
 class StraightConfig(NamedTuple):
-    """Pairing straight edges. Each number is a difference between two edges' lengths."""
+    """Pairing straight edges. Each length is a difference between those of two edges."""
 
     same_length: float = 0.12  # edges that differ by more may also share only one corner
     distinct_length: float = 0.45  # and by this much, that is another placing altogether
     max_wear: float = 1.3  # by which the two sides of one break can differ
+    most_pairings: int = 60_000  # of each kind in a whole jigsaw, which bounds time and memory
 
 
 class CoarseConfig(NamedTuple):
@@ -40,6 +41,7 @@ class CoarseConfig(NamedTuple):
     crowd: int = 16  # pieces; with more, only the likelier seeds of each pair are tried
     crowded_seeds_per_window: int = 3
     crowded_length_mismatch: float = 0.15
+    most_seeds: int = 40_000  # of each kind in a whole jigsaw, which bounds time and memory
 
 
 class IcpConfig(NamedTuple):
@@ -49,17 +51,23 @@ class IcpConfig(NamedTuple):
     sparse_iterations: int = 4  # the first ones, which use every other point
     lenient_iterations: int = 3  # the first ones, which allow a deeper overlap
     first_scale: float = 0.16  # of the robust weights; it then follows the residuals
-    last_scale: float = 0.025
-    shift_damping: float = 0.02
-    turn_damping: float = 0.01
-    opposed_cosine: float = 0.5  # between the normals of two points that correspond
+    opposed_cosine: float = 0.5  # between the normals of two points of a seam
     max_depth: float = 0.35  # overlap past which two pieces do not fit
-    seam_gap: float = 0.18  # up to which two contours are taken to run together
     wide_gap_cost: float = 0.6  # at most, to a seam, of a point whose gap is wider
     unmatched_cost: float = 0.8  # the same, of a point that has no partner
     longest_seam: float = 0.7  # of a perimeter
     shortest_seam: int = 6  # points
     same_fit: float = 0.15
+
+
+class Grip(NamedTuple):
+    """How closely ICP expects two contours to run together."""
+
+    last_scale: float  # of the robust weights
+    opposed_cosine: float  # between the normals of two points that pull on each other
+    shift_damping: float  # against sliding, which nothing else stops on a straight stretch
+    turn_damping: float
+    seam_gap: float  # up to which two contours are taken to run together
 
 
 class MatchConfig(NamedTuple):
@@ -68,11 +76,31 @@ class MatchConfig(NamedTuple):
     hopeless_odds: float = -13.0
     max_per_pair: int = 40  # of pieces
     max_offers: int = 160  # for one piece
-    max_wear: float = 0.2
+    max_wear: float = 0.25
     hint_worth: float = 25.0
     arc_trim: float = 0.15  # of a seam at each end, which its neighbours may share
-    colour_samples: int = 32  # along each seam
-    colour_correlation: float = 0.4  # samples closer than this are not independent
+
+
+class PictureConfig(NamedTuple):
+    """Comparing the pictures on fragments. A run is a short stretch of an edge."""
+
+    # Of the cues from runs, bands and directions, by logistic regression on generated frescoes.
+    weights: tuple[float, ...] = (0.55, 1.5, 0.65)
+    worn_gap: float = 0.06  # between neighbours, from which pictures propose seams
+    smoothing: float = 0.15  # of a contour, for the direction in which a patch looks
+    most_usual_runs: int = 600  # against which a run's usual score is found
+    outlier_share: float = 0.1  # of the runs of a true seam, at which the picture changes anyway
+    run_seeds: int = 30  # for each two pieces
+    least_run_odds: float = 1.0  # of a seed
+    peak_width: int = 3  # runs
+    band_seeds: int = 8  # for each two pieces, on either side
+    least_band_match: float = 0.5  # of a seed
+    band_contact: float = 0.4  # within which points are taken to meet, as pieces slide together
+    band_slack: float = 0.12  # the usual error of a pairing across a band
+    band_twist: float = 0.09  # and of its turn, in radians
+    lone_line_cost: float = 0.25
+    square_share: float = 0.25  # of neighbours, whose lines meet square and are not parallel
+    least_direction_ratio: float = 0.2
 
 
 class BeamWeights(NamedTuple):
@@ -159,6 +187,13 @@ CONTOURS = ContourConfig()
 STRAIGHT = StraightConfig()
 COARSE = CoarseConfig()
 ICP = IcpConfig()
+TIGHT = Grip(
+    last_scale=0.025, opposed_cosine=0.5, shift_damping=0.02, turn_damping=0.01, seam_gap=0.18
+)
+# A tight grip would slide and twist worn sides from where their pictures put them.
+RUN_GRIP = Grip(0.16, opposed_cosine=0.85, shift_damping=2.0, turn_damping=0.3, seam_gap=0.25)
+BAND_GRIP = RUN_GRIP._replace(turn_damping=30.0)
+PICTURES = PictureConfig()
 MATCHING = MatchConfig()
 BEAM = BeamConfig()
 BEAM_WEIGHTS = {

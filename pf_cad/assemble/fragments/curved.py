@@ -3,29 +3,33 @@
 The constants beside features only bring them near unit size. The perceptron was fitted to them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from pf_cad.assemble.fragments.coarse_alignment import CoarseAligner
+from pf_cad.assemble.fragments.coarse_alignment import Seeds
+from pf_cad.assemble.fragments.config import Grip
 from pf_cad.assemble.fragments.icp import BANDS, GAP_LIMITS, GUEST, Fits, IcpContext, fit_seeds
 from pf_cad.assemble.fragments.pairings import Pairings, global_columns
 from pf_cad.assemble.fragments.problem import Jigsaw, outward_normals, smoothed
 from pf_cad.geometry import nearest_edges, unit
 
 SMOOTHINGS = (0.01, 0.08, 0.18, 0.4)  # a band of detail lies between each two
+WHOLE_FEATURES = 8  # the last ones, which describe the whole jigsaw
 PROFILE_PAST_END = np.array([3, 7, 14])  # points of a contour, past a seam's end
 
 
-def curved_pairings(jigsaw: Jigsaw, is_over: Callable[[], bool] = lambda: False) -> Pairings:
-    """The distinct fits between each two pieces. Once `is_over()`, later pieces are left out."""
-    contours, context, aligner = jigsaw.bodies, _icp_context(jigsaw), CoarseAligner(jigsaw)
+def curved_pairings(
+    jigsaw: Jigsaw, seeds_of: Callable[[int], Seeds], grip: Grip, is_over: Callable[[], bool]
+) -> Pairings:
+    """The distinct fits that each host's seeds lead to. Once `is_over()`, hosts are left out."""
+    contours, context = jigsaw.bodies, _icp_context(jigsaw, grip)
     found = list[list[np.ndarray]]()
     for host in range(jigsaw.size - 1):
         if found and is_over():
             break
-        seeds = aligner.seeds(host)
+        seeds = seeds_of(host)
         fits = Fits.empty(len(seeds.guests))
         fit_seeds(context, host, seeds, fits)
         pieces = np.c_[np.full(len(seeds.guests), host), seeds.guests]
@@ -50,7 +54,14 @@ def curved_pairings(jigsaw: Jigsaw, is_over: Callable[[], bool] = lambda: False)
     )
 
 
-def _icp_context(jigsaw: Jigsaw) -> IcpContext:
+def with_proposed(found: Pairings, proposed: Sequence[Pairings]) -> Pairings:
+    """The pairings that shape has found, and then others, which take their view of the whole."""
+    joined = Pairings(*map(np.concatenate, zip(found, *proposed, strict=True)))
+    joined.features[:, -WHOLE_FEATURES:] = joined.features[:1, -WHOLE_FEATURES:]
+    return joined._replace(groups=np.arange(len(joined.groups)))
+
+
+def _icp_context(jigsaw: Jigsaw, grip: Grip) -> IcpContext:
     """The context, with each contour's detail as a difference of Gaussians at three scales."""
     details, bends = [], []
     for contour in map(jigsaw.contour, range(jigsaw.size)):
@@ -65,6 +76,7 @@ def _icp_context(jigsaw: Jigsaw) -> IcpContext:
         fields=jigsaw.fields,
         detail=np.concatenate(details),
         bends=np.concatenate(bends),
+        grip=grip,
         gaps=np.zeros(longest),
         partners=np.zeros(longest, int),
     )

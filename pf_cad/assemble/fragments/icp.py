@@ -11,7 +11,7 @@ import numpy as np
 
 from pf_cad.assemble.common.jit import inlined, kernel
 from pf_cad.assemble.fragments.coarse_alignment import Seeds
-from pf_cad.assemble.fragments.config import CONTOURS, ICP
+from pf_cad.assemble.fragments.config import CONTOURS, ICP, Grip
 from pf_cad.assemble.fragments.distance_fields import DistanceFields, cell_at, gap_at
 from pf_cad.assemble.fragments.problem import Contours
 
@@ -29,6 +29,7 @@ class IcpContext(NamedTuple):
     fields: DistanceFields
     detail: np.ndarray  # (points, BANDS) how far each point stands out, from fine scales to coarse
     bends: np.ndarray  # (points,) the angle through which the contour turns about each
+    grip: Grip
     gaps: np.ndarray  # scratch for the gap from each of the guest's points to the host
     partners: np.ndarray  # scratch for the host's point that faces each, or -1
 
@@ -70,7 +71,7 @@ def fit_seeds(context: IcpContext, host: int, seeds: Seeds, fits: Fits) -> None:
         guest = seeds.guests[row]
         count = _point_count(contours, guest)
         fits.depth[row] = _find_partners(context, host, guest, seeds.turns[row], seeds.shifts[row])
-        start, steps = _best_run(context.gaps, partners, count)
+        start, steps = _best_run(context, count)
         if steps < ICP.shortest_seam or fits.depth[row] > ICP.max_depth:
             continue
         host_start = partners[(start + steps) % count]  # the two contours run opposite ways
@@ -94,6 +95,7 @@ def _align(context: IcpContext, host: int, seeds: Seeds, row: int) -> bool:
     """Run ICP on one seed by Gauss-Newton steps. False if the pieces lie deep inside each other."""
     contours, guest, pivot = context.contours, seeds.guests[row], seeds.pivots[row]
     turn, shift, scale = seeds.turns[row], seeds.shifts[row], ICP.first_scale
+    grip = context.grip
     for iteration in range(ICP.iterations):
         stride = 2 if iteration < ICP.sparse_iterations else 1
         is_early = iteration < ICP.lenient_iterations
@@ -107,7 +109,8 @@ def _align(context: IcpContext, host: int, seeds: Seeds, row: int) -> bool:
                 return False
             if gap > 3 * scale:
                 continue
-            opposed = (contours.normals[n] * turn * gradient.conjugate()).real < -ICP.opposed_cosine
+            cosine = (contours.normals[n] * turn * gradient.conjugate()).real
+            opposed = cosine < -grip.opposed_cosine
             weight = 1 / (1 + (gap / scale) ** 2) ** 2 if opposed else 0.0  # Geman-McClure
             if gap < -scale:  # overlap always pushes back
                 weight = max(weight, -0.2 * scale / gap)
@@ -118,9 +121,8 @@ def _align(context: IcpContext, host: int, seeds: Seeds, row: int) -> bool:
             bx, by, bt = bx - weight * x * gap, by - weight * y * gap, bt - weight * t * gap
         if total < 1:
             return False
-        # Damped, since nothing stops two straight stretches from sliding.
-        xx, yy = xx + ICP.shift_damping * total, yy + ICP.shift_damping * total
-        tt += ICP.turn_damping * total
+        xx, yy = xx + grip.shift_damping * total, yy + grip.shift_damping * total
+        tt += grip.turn_damping * total
         # The angle is eliminated first, by its Schur complement.
         xx, xy, yy = xx - xt * xt / tt, xy - xt * yt / tt, yy - yt * yt / tt
         bx, by = bx - xt * bt / tt, by - yt * bt / tt
@@ -128,7 +130,7 @@ def _align(context: IcpContext, host: int, seeds: Seeds, row: int) -> bool:
         angle = (bt - xt * move.real - yt * move.imag) / tt
         spin = complex(math.cos(angle), math.sin(angle))
         turn, shift = turn * spin, (shift - pivot) * spin + pivot + move
-        scale = min(scale, max(3 * (squared / total) ** 0.5, ICP.last_scale))
+        scale = min(scale, max(3 * (squared / total) ** 0.5, grip.last_scale))
     seeds.turns[row], seeds.shifts[row] = turn, shift
     return True
 
@@ -165,17 +167,18 @@ def _find_partners(
 
 
 @inlined
-def _best_run(gaps: np.ndarray, partners: np.ndarray, count: int) -> tuple[int, int]:
+def _best_run(context: IcpContext, count: int) -> tuple[int, int]:
     """The start and steps of the stretch of the guest that lies best along the host.
 
     This is a maximum subarray (Kadane's algorithm) round the contour, so it may bridge a chip.
     """
+    gaps, partners, seam_gap = context.gaps, context.partners, context.grip.seam_gap
     best = total = 0.0
     start = best_start = best_steps = 0
     for n in range(count + count // 2):
         worth = -ICP.unmatched_cost
         if partners[n % count] >= 0:
-            worth = max(1 - (gaps[n % count] / ICP.seam_gap) ** 2, -ICP.wide_gap_cost)
+            worth = max(1 - (gaps[n % count] / seam_gap) ** 2, -ICP.wide_gap_cost)
         if total <= 0 or n - start > ICP.longest_seam * count:
             total, start = 0.0, n
         total += worth

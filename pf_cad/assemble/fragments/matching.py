@@ -1,4 +1,4 @@
-"""Pairwise matching: weighing each pairing by shape, colour and hints, and keeping the best."""
+"""Pairwise matching: weighing each pairing by shape, pictures and hints, and keeping the best."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad.assemble.fragments.config import MATCHING
+from pf_cad.assemble.fragments.coarse_alignment import CoarseAligner
+from pf_cad.assemble.fragments.config import MATCHING, PICTURES, TIGHT
 from pf_cad.assemble.fragments.curved import curved_pairings
-from pf_cad.assemble.fragments.pairings import Pairings
+from pf_cad.assemble.fragments.pairings import Pairings, best_of_each
 from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.assemble.fragments.straight import straight_pairings
 from pf_cad.assemble.fragments.weights import Perceptron, apply
-from pf_cad.imaging.colour import colours_at, match_log_ratio, mean_similarity
 
 BELIEF_COLUMNS = 5
-PAIRINGS_PER_PASS = 20_000  # when colours are compared, to bound memory
 
 
 class DirectedMatches(NamedTuple):
@@ -47,34 +46,50 @@ class Matches:
 
     pairings: Pairings
     odds: np.ndarray  # log-odds by shape
-    colour_odds: np.ndarray  # log-odds to add to those
+    picture_odds: np.ndarray  # log-odds to add to those
     wear: np.ndarray  # on each side
     hints: np.ndarray  # (pieces, pieces) 1 for "next to", and -1 for "not next to"
     directed: DirectedMatches
 
     @classmethod
     def of(
-        cls, jigsaw: Jigsaw, pairings: Pairings, pairs: Perceptron, beliefs: np.ndarray | None
+        cls,
+        jigsaw: Jigsaw,
+        pairs: Perceptron,
+        beliefs: np.ndarray | None,
+        is_over: Callable[[], bool],
     ) -> "Matches":
-        """The best pairings of each two pieces, by a perceptron, the colours and the hints."""
-        odds, wear = apply(pairs, with_beliefs(pairings, beliefs)).T
+        """The best pairings of each two pieces, by a perceptron, the pictures and the hints."""
+
+        def weighed(pairings: Pairings) -> tuple[np.ndarray, np.ndarray]:
+            odds, wear = apply(pairs, with_beliefs(pairings, beliefs)).T
+            return odds, wear.clip(0, MATCHING.max_wear)
+
+        pairings, hints = find_pairings(jigsaw, is_over), _neighbour_hints(jigsaw)
+        odds, wear = weighed(pairings)
+        pictured = np.zeros(len(odds))
+        if sum(bool(piece.picture) for piece in jigsaw.survey.pieces) > 1:
+            from pf_cad.assemble.fragments.pictures import Pictures
+
+            pictures = Pictures(jigsaw, usual_gap(pairings, odds, wear))
+            odds, wear = weighed(pairings := pictures.with_proposals(pairings, is_over))
+            pictured = pictures.cues(pairings, wear) @ PICTURES.weights
         # Straight pieces are pulled tight: only a whole layout shows how much they have lost.
-        wear = wear.clip(0, MATCHING.max_wear if jigsaw.setting == "curved" else 0)
-        colours, hints = _colour_odds(jigsaw, pairings, wear), _neighbour_hints(jigsaw)
-        total = odds + colours + MATCHING.hint_worth / 2 * (hints > 0)[*pairings.pieces.T]
+        wear *= jigsaw.setting == "curved"
+        total = odds + pictured + MATCHING.hint_worth / 2 * (hints > 0)[*pairings.pieces.T]
         merits = np.where(total > MATCHING.hopeless_odds, total, -np.inf)
         pair = np.sort(pairings.pieces) @ [jigsaw.size, 1]
-        kept = _best_of_each(pair, merits, MATCHING.max_per_pair)
+        kept = best_of_each(pair, merits, MATCHING.max_per_pair)
         pairings = pairings.where(kept)
         directed = _directed(pairings, total[kept], wear[kept], hints < 0)
-        return cls(pairings, odds[kept], colours[kept], wear[kept], hints, directed)
+        return cls(pairings, odds[kept], pictured[kept], wear[kept], hints, directed)
 
 
 def find_pairings(jigsaw: Jigsaw, is_over: Callable[[], bool] = lambda: False) -> Pairings:
     """Every way for two of a jigsaw's pieces to meet, with its features."""
     if jigsaw.setting == "straight":
         return straight_pairings(jigsaw)
-    return curved_pairings(jigsaw, is_over)
+    return curved_pairings(jigsaw, CoarseAligner(jigsaw).seeds, TIGHT, is_over)
 
 
 def with_beliefs(pairings: Pairings, beliefs: np.ndarray | None) -> np.ndarray:
@@ -88,33 +103,10 @@ def with_beliefs(pairings: Pairings, beliefs: np.ndarray | None) -> np.ndarray:
     return np.c_[pairings.features, columns]
 
 
-def _colour_odds(jigsaw: Jigsaw, pairings: Pairings, wear: np.ndarray) -> np.ndarray:
-    """The log-odds that the picture runs on across each seam, or 0 if a piece has no picture."""
-    contours, pieces = jigsaw.bodies, jigsaw.survey.pieces
-    odds = np.zeros(len(wear))
-    painted = np.array([bool(piece.picture) for piece in pieces])
-    if painted.sum() < 2:
-        return odds
-    colours = np.zeros((len(contours.points), 3), np.float32)
-    owners = jigsaw.point_pieces
-    for number in np.flatnonzero(painted).tolist():
-        points = (jigsaw.contour(number) + jigsaw.centres[number]) * jigsaw.length_scale
-        colours[owners == number] = colours_at(pieces[number], points)
-    common = mean_similarity(colours, colours[painted[owners]])
-    counts = np.diff(contours.first)
-    shares = (np.arange(MATCHING.colour_samples) + 0.5) / MATCHING.colour_samples
-    rows = np.flatnonzero(painted[pairings.pieces].all(1))
-    for part in np.array_split(rows, len(rows) // PAIRINGS_PER_PASS + 1):
-        arcs, own = pairings.arcs[part], pairings.pieces[part, :, None]
-        along = arcs[..., :1] + np.diff(arcs) * np.stack([shares, shares[::-1]])
-        points = contours.first[own] + np.rint(along * counts[own]).astype(int) % counts[own]
-        one, other = points.swapaxes(0, 1)
-        samples = match_log_ratio(
-            colours[one], colours[other], np.sqrt(common[one] * common[other])
-        )
-        lengths = (np.diff(arcs) * contours.perimeter[own]).min((1, 2))
-        odds[part] = samples.mean(1) * lengths / (MATCHING.colour_correlation + 6 * wear[part])
-    return odds
+def usual_gap(pairings: Pairings, odds: np.ndarray, wear: np.ndarray) -> float:
+    """The gap between neighbours, by the wear on the likeliest seam of each piece."""
+    best = best_of_each(pairings.pieces.ravel(), np.repeat(odds, 2), 1) // 2
+    return 2 * float(np.median(wear[best])) if len(best) else 0.0
 
 
 def _neighbour_hints(jigsaw: Jigsaw) -> np.ndarray:
@@ -125,13 +117,6 @@ def _neighbour_hints(jigsaw: Jigsaw) -> np.ndarray:
             one, other = (numbers[name] for name in hint.pieces)
             hints[one, other] = hints[other, one] = 1 if hint.kind == "next to" else -1
     return hints
-
-
-def _best_of_each(labels: np.ndarray, merits: np.ndarray, most: int) -> np.ndarray:
-    """The indices of the best so many of each label, by label and then best first, if finite."""
-    order = np.lexsort((-merits, labels))
-    ranks = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
-    return order[(ranks < most) & np.isfinite(merits[order])]
 
 
 def _directed(
@@ -146,7 +131,7 @@ def _directed(
     anchors = pairings.anchors + pairings.outwards * wear[:, None, None]
     lengths, bits = abs(np.diff(anchors)[..., 0]), _arc_bits(pairings.arcs)
     merits = np.where(forbidden[hosts, guests], -np.inf, odds[rows])
-    offers = _best_of_each(hosts, merits, MATCHING.max_offers)
+    offers = best_of_each(hosts, merits, MATCHING.max_offers)
     keys = np.random.default_rng(0).integers(2**62, size=pairings.groups.max(initial=0) + 1)
     return DirectedMatches(
         first=np.searchsorted(pairs, np.arange(size * size + 1)),

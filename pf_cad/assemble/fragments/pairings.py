@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pf_cad.geometry import unit
+
 GLOBAL_FEATURES = 6  # the last features of each pairing, which describe the whole jigsaw
 
 
@@ -17,6 +19,12 @@ class Pairings(NamedTuple):
     edges: np.ndarray  # (rows, 2) the edges of `Jigsaw.shapes` on which it mostly lies
     groups: np.ndarray  # (rows,) equal for rows that differ too little for a search to try both
     features: np.ndarray  # (rows, features)
+
+    @property
+    def turns(self) -> np.ndarray:
+        """The turn of each second piece, in the frame of the first."""
+        chords = np.diff(self.anchors)[..., 0]
+        return unit(chords[:, 0] * chords[:, 1].conj())
 
     def where(self, chosen: np.ndarray) -> "Pairings":
         """The chosen rows."""
@@ -32,3 +40,10 @@ class Pairings(NamedTuple):
 def global_columns(values: list[float], rows: int) -> np.ndarray:
     """Features of the whole jigsaw, repeated as columns for so many pairings."""
     return np.broadcast_to(np.array(values, np.float32), (rows, len(values)))
+
+
+def best_of_each(labels: np.ndarray, merits: np.ndarray, most: int) -> np.ndarray:
+    """The indices of the best so many of each label, by label and then best first, if finite."""
+    order = np.lexsort((-merits, labels))
+    ranks = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    return order[(ranks < most) & np.isfinite(merits[order])]

@@ -14,7 +14,7 @@ from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.fragments.adjust import adjust
 from pf_cad.assemble.fragments.config import ADJUST, BEAM_WEIGHTS, CONTOURS, MATCHING, SEARCH
 from pf_cad.assemble.fragments.distance_fields import DistanceFields, gap_at
-from pf_cad.assemble.fragments.matching import Matches, find_pairings
+from pf_cad.assemble.fragments.matching import Matches
 from pf_cad.assemble.fragments.moves import SKIPPED, UNSEARCHED, SearchContext, find_loop_closures
 from pf_cad.assemble.fragments.pairings import GLOBAL_FEATURES
 from pf_cad.assemble.fragments.problem import Contours, Jigsaw
@@ -42,7 +42,7 @@ class Evidence(NamedTuple):
 
     features: np.ndarray  # (pieces of the main component, features) for the reranker
     shape_score: float
-    other_score: float  # from colours, hints and parking, in which the reranker has no say
+    other_score: float  # from pictures, hints and parking, in which the reranker has no say
 
 
 class Scorer:
@@ -109,7 +109,7 @@ class Scorer:
             np.log(jigsaw.shapes.corner_counts),
             np.tile(of_whole, (jigsaw.size, 1)),
         ]
-        other = self.matches.colour_odds[seams].sum()
+        other = self.matches.picture_odds[seams].sum()
         other -= SEARCH.parking_cost * (layout.component_count - 1)
         neighbours = touching + touching.T > NEIGHBOUR_LENGTH
         other += MATCHING.hint_worth / 2 * (self.matches.hints * neighbours).sum()
@@ -204,8 +204,7 @@ def scorer_for(
     beliefs and without. Pass the scorer on to `Search` and `conclude`; its members are not public.
     """
     model = model or score_models()[jigsaw.setting]
-    matches = Matches.of(jigsaw, find_pairings(jigsaw, is_over), model.pairs, beliefs)
-    return Scorer(jigsaw, matches, model)
+    return Scorer(jigsaw, Matches.of(jigsaw, model.pairs, beliefs, is_over), model)
 
 
 @kernel

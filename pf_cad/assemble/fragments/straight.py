@@ -26,7 +26,16 @@ def straight_pairings(jigsaw: Jigsaw) -> Pairings:
     long, short = np.where(swapped, other, one), np.where(swapped, one, other)
     excess = lengths[long] - lengths[short]
     whole, partial = excess < STRAIGHT.max_wear, excess > STRAIGHT.same_length
-    kinds, pairs = np.nonzero([whole, partial, partial])
+    # In a large jigsaw, an edge meets only those most like it in length, or in line with it.
+    most, bends = (
+        STRAIGHT.most_pairings // len(lengths),
+        np.angle(shapes.edges / shapes.edges[shapes.preceding]),
+    )
+    kinks = abs(bends[:, None] + bends[following] - np.pi)
+    alike, in_line = (_among_least(each, most) for each in (apart, kinks))
+    kinds, pairs = np.nonzero(
+        [whole & alike[long, short], partial & in_line[long, short], partial & in_line[short, long]]
+    )
     long, short, excess = long[pairs], short[pairs], excess[pairs]
 
     # Along the longer edge, the seam runs from `spans[:, 0]` to `spans[:, 1]`.
@@ -50,6 +59,13 @@ def straight_pairings(jigsaw: Jigsaw) -> Pairings:
         groups=3 * pairs + kinds * (excess > STRAIGHT.distinct_length),
         features=_features(jigsaw, edges, kinds, apart),
     )
+
+
+def _among_least(costs: np.ndarray, most: int) -> np.ndarray:
+    """Whether each cell of a square table is among the least so many of its row or its column."""
+    rank = min(most, len(costs) - 1)
+    by_row, by_column = (np.partition(costs, rank, axis).take([rank], axis) for axis in (1, 0))
+    return costs <= np.maximum(by_row, by_column)
 
 
 def _features(

@@ -37,9 +37,12 @@ def voronoi(rng: np.random.Generator, count: int | None = None, narrowest: float
     return _normalised(list(shapely.intersection(cells, whole)))
 
 
-def shatter(rng: np.random.Generator, count: int) -> Cells:
-    """Cells from cracks that each end at an earlier one, so that an edge may meet several."""
-    cells = voronoi(rng, max(round(count * rng.uniform(0, 0.9)), 1), narrowest=0.7)
+def shatter(rng: np.random.Generator, count: int, seeded: float | None = None) -> Cells:
+    """Cells from cracks that each end at an earlier one, so that an edge may meet several.
+
+    `seeded` is the share of the count that are Voronoi cells to begin with.
+    """
+    cells = voronoi(rng, max(round(count * (seeded or rng.uniform(0, 0.9))), 1), narrowest=0.7)
     while len(cells) < count:
         areas = shapely.area(cells) ** 1.5
         cell = cells.pop(rng.choice(len(cells), p=areas / areas.sum()))

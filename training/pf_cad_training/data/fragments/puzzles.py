@@ -17,6 +17,8 @@ Fragments = tuple[Piece, ...]  # in their true places
 CROSSCUT_SHRINKING = (0.0, 2 / 115, 4 / 115)  # its cross-cut puzzles are about 115 across
 VORONOI_SIGMAS = (0.0, 2**0.5 / 256, 2 / 256)
 CRACK_EROSION = (0.0, 0.01, 0.03)  # of a piece's size
+FRESCO_GAPS = (0.0, 0.03, 0.07)  # the same
+EXCAVATED_SHARE = 0.62  # of the varied puzzles that have curved edges
 
 
 def seeded_rng(seed: str) -> np.random.Generator:
@@ -27,7 +29,7 @@ def seeded_rng(seed: str) -> np.random.Generator:
 def named_puzzle(
     seed: str, family: str, noise: int = 0, missing: float = 0.0, duplicated: float = 0.0
 ) -> Fragments:
-    """A puzzle of the family "crosscut", "voronoi" or "cracks", at a level of noise from 0 to 2.
+    """A puzzle of "crosscut", "voronoi", "cracks" or "frescoes", at a level of noise from 0 to 2.
 
     `missing` and `duplicated` are chances for each piece. The same seed gives the same cuts at
     every level of damage.
@@ -41,6 +43,8 @@ def named_puzzle(
         cells = cuts.voronoi(rng)
         sigma = VORONOI_SIGMAS[noise] * longer_side(cells)
         cells = [wear.jittered(cell, rng, sigma) for cell in cells]
+    elif family == "frescoes":
+        cells = _excavated(rng, int(rng.integers(3, 11)), FRESCO_GAPS[noise])
     else:
         cells = cuts.cracked(cuts.shatter(rng, int(rng.integers(3, 16))), rng, 0.4, 0.2)
         cells = [wear.eroded(cell, rng, CRACK_EROSION[noise], 0.001) for cell in cells]
@@ -85,7 +89,9 @@ def _straight_cells(rng: np.random.Generator) -> Cells:
 
 def _curved_cells(rng: np.random.Generator) -> Cells:
     """Cells with curved edges: a whole that is freshly torn, or a worn cluster out of one."""
-    is_worn = rng.random() < 0.75
+    if rng.random() < EXCAVATED_SHARE:
+        return _excavated(rng, int(rng.integers(2, 13)), 0.08 * rng.random() ** 1.3)
+    is_worn = rng.random() < 0.45
     count = int(rng.integers(16, 40)) if is_worn else int(rng.integers(3, 20))
     cut = cuts.strips if rng.random() < (0.08 if is_worn else 0.4) else cuts.shatter
     roughness = rng.uniform(0.08, 0.3 if is_worn else 0.5)
@@ -98,6 +104,22 @@ def _curved_cells(rng: np.random.Generator) -> Cells:
     depth = size * (rng.uniform(0.006, 0.036) if is_worn else 0.008 * rng.random() ** 2)
     tracing_error = size * rng.uniform(0.0003, 0.003)
     return [wear.eroded(cell, rng, depth * rng.lognormal(0, 0.3), tracing_error) for cell in cells]
+
+
+def _excavated(rng: np.random.Generator, count: int, gap: float) -> Cells:
+    """Up to so many neighbours out of a fallen wall, with gaps of about `gap` of their size."""
+    total = int(count * rng.uniform(2, 6)) + 25
+    cells = cuts.shatter(rng, total, seeded=rng.uniform(0.4, 1))
+    cells = cuts.cracked(cells, rng, rng.uniform(0.2, 0.6), rng.uniform(0.2, 0.55))
+    # Slivers crumble, and are not found.
+    stout = [each for each in cells if each.area / each.length > rng.uniform(0.05, 0.14)]
+    cells = _cluster(stout if len(stout) > 1 else cells, rng, count)
+    size, roughness = shapely.area(cells).mean() ** 0.5, rng.uniform(0.005, 0.02)
+    gap += 0.003
+    return [
+        wear.weathered(cell, rng, size * gap, size * roughness * rng.lognormal(0, 0.2))
+        for cell in cells
+    ]
 
 
 def _cluster(cells: Cells, rng: np.random.Generator, count: int) -> Cells:

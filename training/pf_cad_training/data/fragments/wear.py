@@ -1,4 +1,4 @@
-"""Damage to a cell's outline: shrinking, jitter, tracing from pixels, and erosion."""
+"""Damage to a cell's outline: shrinking, jitter, tracing from pixels, erosion and weathering."""
 
 import numpy as np
 import shapely
@@ -9,6 +9,7 @@ from pf_cad.geometry.contours import resampled
 from pf_cad_training.data.fragments.cuts import largest_part
 
 WEAR_STEP = 0.02
+SIDE_TOLERANCE = 0.12  # by which one side of a cell may bend
 
 
 def shrunk(cell: shapely.Polygon, rng: np.random.Generator, most: float) -> shapely.Polygon:
@@ -59,6 +60,31 @@ def eroded(
     points = points + inwards * (loss + tracing_error * ripple(0.008))
     worn = shapely.make_valid(shapely.Polygon(as_pairs(points)), method="structure")
     return largest_part(worn) if worn.area > 0.2 * cell.area else cell
+
+
+def weathered(
+    cell: shapely.Polygon, rng: np.random.Generator, gap: float, roughness: float
+) -> shapely.Polygon:
+    """The painted face of a thick fragment, which lies about half of `gap` inside each break.
+
+    A break runs through the slab at a slant, so each side loses its own width, and more at one end.
+    The tips have snapped off, and the edge is then `eroded` by about `roughness`.
+    """
+    corners = _corners(cell.simplify(SIDE_TOLERANCE))
+    ring = resampled(_corners(cell), WEAR_STEP * 2)
+    starts = np.sort(abs(ring[:, None] - corners).argmin(0))
+    strips = []
+    for start, end in zip(starts, np.r_[starts[1:], starts[0] + len(ring)], strict=True):
+        side = ring.take(np.arange(start, end + 1), mode="wrap")
+        losses = gap / 2 * rng.lognormal(-0.1, 0.5) * rng.lognormal(0, 0.4, 2)
+        inner = side + 1j * unit(side[-1] - side[0]) * np.linspace(*losses, len(side))
+        outer = side - 1j * unit(side[-1] - side[0]) * WEAR_STEP
+        strips.append(shapely.Polygon(as_pairs(np.r_[outer, inner[::-1]])).buffer(0))
+    radius = rng.uniform(0.03, 0.16)
+    face = (cell - shapely.union_all(strips)).buffer(-radius, 2)
+    face = face.buffer(radius, join_style="mitre", mitre_limit=rng.uniform(1, 1.7)) & cell
+    face = largest_part(face) if face.area > 0.2 * cell.area else cell
+    return eroded(face, rng, roughness, roughness * rng.uniform(0.1, 0.35))
 
 
 def _corners(cell: shapely.Polygon) -> np.ndarray:

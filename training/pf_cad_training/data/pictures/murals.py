@@ -15,6 +15,7 @@ PIGMENTS = np.array(
         *((115, 150, 160), (115, 85, 105), (60, 55, 55), (220, 215, 205)),
     ]
 )
+FRAGMENT_SIDE = 100  # pixels, at which a mural is about twice as fine as patches see it
 PLASTER, DIRT = np.array((195, 190, 182)), np.array((135, 125, 110))
 
 

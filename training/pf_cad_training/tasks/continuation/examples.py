@@ -7,13 +7,14 @@ from PIL import Image, ImageFilter
 
 from pf_cad.imaging.continuation import (
     SPACING,
+    WIDEST_BREAK,
     Damage,
     patch_points,
     pixels_at,
     tile_patches,
 )
 from pf_cad_training.data.fragments.puzzles import seeded_rng
-from pf_cad_training.data.pictures.murals import faded, mural
+from pf_cad_training.data.pictures.murals import FRAGMENT_SIDE, faded, mural
 from pf_cad_training.data.pictures.scenery import scenery
 from pf_cad_training.data.pictures.textures import Rng, noise
 from pf_cad_training.data.tiles import as_jpeg, without_edges
@@ -21,10 +22,8 @@ from pf_cad_training.data.tiles import as_jpeg, without_edges
 SIDE = 320  # pixels
 SOIL_SIDE = 200  # pixels of the stains that each side of a break has to itself
 RENDER_SHARE = 0.15  # of the photographs
-FRAGMENT_SIDE = 100  # pixels of a mural, which is about twice as fine as patches see it
 MOST_SEAMS = 56  # of tiles, in one example
 BREAKS, BREAK_POINTS = 20, 12  # in one example
-WIDEST_BREAK = 7.0  # pixels
 
 
 class Example(NamedTuple):

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from pf_cad.files import write_atomically
 from pf_cad.imaging import continuation
-from pf_cad.imaging.continuation import BLOCKS, HIDDEN, Descriptors, continuation_scores
+from pf_cad.imaging.continuation import BLOCKS, HIDDEN, RUN, Descriptors, continuation_scores
 from pf_cad.weights import arrays_as_bytes
 from pf_cad_training.engine.optimisers import muon_and_adamw, warmup_stable_decay
 from pf_cad_training.engine.trainer import WEIGHTS, Record, Run, Task, has_bf16, train
@@ -28,7 +28,6 @@ RATE = 2e-3
 STEPS_A_PHOTOGRAPH, STEPS_A_WALL, PICTURES_IN_USE = 6, 12, 500
 TILE_EXAMPLES = 3  # in a step, beside one of breaks
 BROKEN_PHOTOGRAPHS = 0.2  # the share of the breaks that do not cross murals
-RUN = 6  # points of a break, which are matched together
 VALIDATION_STEPS = 24
 
 

@@ -6,7 +6,7 @@ from pf_cad_plugins.solvers.diffusion.config import NetworkConfig
 from pf_cad_training.tasks.paper.config import PaperConfig
 
 # For each, the share of the puzzle within which two edges count as lying together.
-PUZZLE_FAMILIES = {"crosscut": 0.04, "voronoi": 0.1, "cracks": 0.04}
+PUZZLE_FAMILIES = {"crosscut": 0.04, "voronoi": 0.1, "cracks": 0.04, "frescoes": 0.1}
 FAMILIES = ("rooms", "fragments", *PUZZLE_FAMILIES)  # "fragments" mixes every break and damage
 
 
