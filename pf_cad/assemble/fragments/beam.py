@@ -34,6 +34,7 @@ class Beam:
             context = context._replace(matches=matches)
         states, children = self._first_states(start, width), States.empty(width, self.jigsaw.size)
         moves, count, self.work = Moves.empty(width), 1, 0
+        links = np.empty(self.jigsaw.size + 2 * states.seams.shape[1], int)
         for _ in range((start.layout.components < 0).sum()):
             if self.is_over():
                 count = 1
@@ -42,7 +43,7 @@ class Beam:
             if not (made := apply_moves(context, states, moves, ranked, children)):
                 break
             states, children, count = children, states, made
-            relax(matches, states, count, self.jigsaw.pinned)
+            relax(matches, states, count, self.jigsaw.pinned, links)
         return (self._assembly(states, state) for state in range(count))
 
     def _first_states(self, start: Assembly, width: int) -> States:

@@ -1,20 +1,23 @@
 """Coarse alignment of curved contours, which gives ICP the poses to start from.
 
 A seed lines up either two stretches of like shape, by Procrustes fits of sliding windows, or two
-chords between corners.
+chords between corners. Two likely pairings with a piece in common imply a third.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from pf_cad.assemble.common.jit import inlined, kernel
 from pf_cad.assemble.fragments.config import COARSE
-from pf_cad.assemble.fragments.pairings import best_of_each
-from pf_cad.assemble.fragments.problem import Jigsaw, smoothed
+from pf_cad.assemble.fragments.pairings import Pairings, best_of_each
+from pf_cad.assemble.fragments.problem import Jigsaw, smoothed, windows
 from pf_cad.geometry import unit
 
-PEAK_REACH = 2  # strides, within which a fit must be the best
+PEAK_STEPS = (0, 1, -1, 2, -2)  # strides, within which a fit must be the best
+LEAST_MISFIT = np.float32(2e-5)  # squared, which even a fresh break has from tracing
 
 
 class Seeds(NamedTuple):
@@ -61,10 +64,11 @@ class CoarseAligner:
             for piece in range(jigsaw.size)
         ]
         self.first = np.cumsum([0, *map(len, contours)])
-        self.owners = np.repeat(np.arange(jigsaw.size), np.diff(self.first))
         points = np.concatenate(contours)
-        self.stretches = [_stretches(points[self._about(half)]) for half in COARSE.half_windows]
-        self.nearby = self._about(PEAK_REACH)
+        self.stretches = [
+            _stretches(points[windows(self.first, np.arange(-half, half + 1))])
+            for half in COARSE.half_windows
+        ]
 
     def seeds(self, host: int) -> Seeds:
         """The seeds of all the pieces that come after this one."""
@@ -73,29 +77,18 @@ class CoarseAligner:
         order = np.argsort(columns[0], kind="stable")
         return Seeds(*(column[order] for column in columns))
 
-    def _about(self, half: int) -> np.ndarray:
-        """For each point, those of its contour from so many before it to so many after."""
-        starts, counts = self.first[self.owners, None], np.diff(self.first)[self.owners, None]
-        window = np.arange(len(starts))[:, None] + np.arange(-half, half + 1)
-        return starts + (window - starts) % counts
-
     def _by_stretches(self, host: int, stretches: _Stretches) -> Seeds:
-        """Seeds at the best local maxima of the fit between two contours' windows.
-
-        Any two straight stretches fit, so a fit counts by how much shape there was to match.
-        """
+        """Seeds at the best local maxima of the fit between two contours' windows."""
         start, end = self.first[host : host + 2]
-        centres, shapes, sizes, bends = stretches
+        centres, shapes = stretches.centres, stretches.shapes
         products = shapes[end:] @ shapes[start:end, ::-1].conj().T
-        misfits = sizes[end:, None] + (sizes[start:end] + 4e-4) - 2 * abs(products)
-        merits = np.minimum(bends[end:, None], bends[start:end]) / misfits
-        highest = np.maximum.reduce([merits[rows] for rows in (self.nearby[end:] - end).T])
-        its, own = np.nonzero(merits == highest)
-        is_peak = merits[its, own] == highest[its[:, None], self.nearby[start + own] - start].max(1)
-        its, own = its[is_peak], own[is_peak]
-        guests = self.owners[end + its]
-        best = best_seeds(self.jigsaw, host, guests, merits[its, own], self.per_window)
-        its, own = its[best], own[best]
+        merits = np.empty(products.shape, np.float32)
+        peaks = np.zeros((self.jigsaw.size - host - 1, self.per_window, 3))
+        _find_peaks(stretches, self.first[host:], products, merits, peaks)
+        guests, ranks = np.nonzero(peaks[..., 0])
+        best = best_seeds(self.jigsaw, host, guests, peaks[guests, ranks, 0], self.per_window)
+        its, own = peaks[guests[best], ranks[best], 1:].astype(int).T
+        guests += host + 1
         turns, pivots = unit(products[its, own].conj().astype(complex)), centres[start + own]
         return Seeds(guests[best], turns, pivots - centres[end + its] * turns, pivots)
 
@@ -118,6 +111,23 @@ class CoarseAligner:
         return Seeds(owners[its], turns, shifts, level + inwards)
 
 
+def implied_seeds(pairings: Pairings) -> Callable[[int], Seeds]:
+    """For each host, the poses of the later pieces that these pairings join to its neighbours."""
+    turns, shifts = pairings.poses
+    turns, shifts = np.r_[turns, turns.conj()], np.r_[shifts, -shifts / turns]
+    hosts, guests = np.r_[pairings.pieces, pairings.pieces[:, ::-1]].T
+
+    def seeds(host: int) -> Seeds:
+        own = np.flatnonzero(hosts == host)
+        second, first = np.nonzero((hosts[:, None] == guests[own]) & (guests > host)[:, None])
+        order = np.argsort(guests[second], kind="stable")
+        first, second = own[first[order]], second[order]
+        shift = shifts[first] + turns[first] * shifts[second]
+        return Seeds(guests[second], turns[first] * turns[second], shift, shift / 2)
+
+    return seeds
+
+
 def _chords(jigsaw: Jigsaw) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Edges, and pairs of edges that are nearly one: their pieces, starts and ends."""
     shapes, corners = jigsaw.shapes, jigsaw.corners
@@ -130,9 +140,64 @@ def _chords(jigsaw: Jigsaw) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return shapes.corner_pieces[starts[long]], corners[starts[long]], corners[ends[long]]
 
 
-def _stretches(windows: np.ndarray) -> _Stretches:
-    centres = windows.mean(1)
-    shapes = (windows - centres[:, None]) / windows.shape[1] ** 0.5
+def _stretches(points: np.ndarray) -> _Stretches:
+    centres = points.mean(1)
+    shapes = (points - centres[:, None]) / points.shape[1] ** 0.5
     sizes = (abs(shapes) ** 2).sum(1)
-    bends = ((sizes - abs((shapes**2).sum(1))) / 2 + 4e-4) ** 0.5
+    bends = ((sizes - abs((shapes**2).sum(1))) / 2 + LEAST_MISFIT) ** 0.5
     return _Stretches(centres, shapes.astype(np.complex64), *np.float32([sizes, bends]))
+
+
+@kernel
+def _find_peaks(
+    stretches: _Stretches,
+    first: np.ndarray,
+    products: np.ndarray,
+    merits: np.ndarray,
+    peaks: np.ndarray,
+) -> None:
+    """Fill `peaks[guest]` with the merit, row and column of the best local maxima, best first.
+
+    `first` begins at the host. The rows of `products` are all its guests' points, and the columns
+    its own. Any two straight stretches fit, so a fit counts by how much shape there was to match.
+    """
+    own_sizes, own_bends = stretches.sizes[first[0] :], stretches.bends[first[0] :]
+    columns, last = merits.shape[1], peaks.shape[1] - 1
+    for row in range(len(merits)):
+        size, bend = stretches.sizes[first[1] + row], stretches.bends[first[1] + row]
+        for column in range(columns):
+            product = products[row, column]
+            fit = np.sqrt(product.real * product.real + product.imag * product.imag)
+            misfit = size + own_sizes[column] + LEAST_MISFIT - (fit + fit)
+            merits[row, column] = min(bend, own_bends[column]) / misfit
+    for guest in range(len(peaks)):
+        top, rows = first[guest + 1] - first[1], first[guest + 2] - first[guest + 1]
+        least = 0.0
+        for row in range(rows):
+            for column in range(columns):
+                merit = merits[top + row, column]
+                if merit <= least or not _is_peak(merits, top, rows, row, column):
+                    continue
+                rank = last
+                while rank and peaks[guest, rank - 1, 0] < merit:
+                    for field in range(3):
+                        peaks[guest, rank, field] = peaks[guest, rank - 1, field]
+                    rank -= 1
+                peaks[guest, rank, 0], peaks[guest, rank, 1] = merit, top + row
+                peaks[guest, rank, 2], least = column, peaks[guest, last, 0]
+
+
+@inlined
+def _is_peak(merits: np.ndarray, top: int, rows: int, row: int, column: int) -> bool:
+    """Whether a cell is the highest near it, among some rows that wrap round as columns do."""
+    for down in PEAK_STEPS:
+        near = top + _wrapped(row + down, rows)
+        for across in PEAK_STEPS:
+            if merits[near, _wrapped(column + across, merits.shape[1])] > merits[top + row, column]:
+                return False
+    return True
+
+
+@inlined
+def _wrapped(index: int, count: int) -> int:
+    return index if 0 <= index < count else index % count

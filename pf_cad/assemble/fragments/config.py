@@ -32,7 +32,7 @@ class CoarseConfig(NamedTuple):
 
     smoothing: float = 0.06
     stride: int = 2  # points of a contour
-    half_windows: tuple[int, ...] = (4, 8, 13)  # strides
+    half_windows: tuple[int, ...] = (4, 7, 12)  # strides
     seeds_per_window: int = 6
     shortest_chord: float = 0.5
     gentle_corner: float = 0.7  # radians; two edges that meet at less also make one chord
@@ -41,7 +41,7 @@ class CoarseConfig(NamedTuple):
     crowd: int = 16  # pieces; with more, only the likelier seeds of each pair are tried
     crowded_seeds_per_window: int = 3
     crowded_length_mismatch: float = 0.15
-    most_seeds: int = 40_000  # of each kind in a whole jigsaw, which bounds time and memory
+    most_seeds: int = 70_000  # of each kind in a whole jigsaw, which bounds time and memory
 
 
 class IcpConfig(NamedTuple):
@@ -75,6 +75,8 @@ class MatchConfig(NamedTuple):
 
     hopeless_odds: float = -13.0
     max_per_pair: int = 40  # of pieces
+    closing_rounds: int = 2  # in a crowd, in which likely pairings propose those that they imply
+    closing_seams: int = 6  # of each piece
     max_offers: int = 160  # for one piece
     max_wear: float = 0.25
     hint_worth: float = 25.0
@@ -217,7 +219,7 @@ BEAM_WEIGHTS = {
         overlap_tolerance=0.03,
         length_bonus=0.35,
         diversity_penalty=1.7,
-        offers_per_piece=20,
+        offers_per_piece=30,
     ),
 }
 SEARCH = SearchConfig()

@@ -16,6 +16,7 @@ from pf_cad.assemble.fragments.problem import Jigsaw, outward_normals, smoothed
 from pf_cad.geometry import nearest_edges, unit
 
 SMOOTHINGS = (0.01, 0.08, 0.18, 0.4)  # a band of detail lies between each two
+LARGEST_LEARNED = 30  # pieces; of larger jigsaws, the perceptron would only guess
 WHOLE_FEATURES = 8  # the last ones, which describe the whole jigsaw
 PROFILE_PAST_END = np.array([3, 7, 14])  # points of a contour, past a seam's end
 
@@ -134,7 +135,7 @@ def _features(
         *np.median(best, 0)[[0, 1, 3]] / 2,
         *np.log(np.median(abs(context.detail), 0) + 1e-4) + 5,
         30 * np.median(tips),
-        np.log(len(contours.area)),
+        np.log(min(len(contours.area), LARGEST_LEARNED)),
     ]
     features = [
         length / 2,

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pf_cad.assemble.fragments.coarse_alignment import CoarseAligner
-from pf_cad.assemble.fragments.config import MATCHING, PICTURES, TIGHT
-from pf_cad.assemble.fragments.curved import curved_pairings
+from pf_cad.assemble.fragments.coarse_alignment import CoarseAligner, implied_seeds
+from pf_cad.assemble.fragments.config import COARSE, ICP, MATCHING, PICTURES, TIGHT
+from pf_cad.assemble.fragments.curved import curved_pairings, with_proposed
 from pf_cad.assemble.fragments.pairings import Pairings, best_of_each
+from pf_cad.assemble.fragments.pictures import Pictures
 from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.assemble.fragments.straight import straight_pairings
 from pf_cad.assemble.fragments.weights import Perceptron, apply
@@ -67,11 +68,16 @@ class Matches:
 
         pairings, hints = find_pairings(jigsaw, is_over), _neighbour_hints(jigsaw)
         odds, wear = weighed(pairings)
+        is_crowded = jigsaw.setting == "curved" and jigsaw.size > COARSE.crowd
+        for _ in range(MATCHING.closing_rounds * is_crowded):
+            seeds = implied_seeds(
+                pairings.where(_likeliest(pairings, odds, MATCHING.closing_seams))
+            )
+            implied = curved_pairings(jigsaw, seeds, TIGHT, is_over)
+            odds, wear = weighed(pairings := with_proposed(pairings, [implied]))
         pictured = np.zeros(len(odds))
-        if sum(bool(piece.picture) for piece in jigsaw.survey.pieces) > 1:
-            from pf_cad.assemble.fragments.pictures import Pictures
-
-            pictures = Pictures(jigsaw, usual_gap(pairings, odds, wear))
+        if len(odds) and sum(bool(piece.picture) for piece in jigsaw.survey.pieces) > 1:
+            pictures = Pictures(jigsaw, 2 * float(np.median(wear[_likeliest(pairings, odds, 1)])))
             odds, wear = weighed(pairings := pictures.with_proposals(pairings, is_over))
             pictured = pictures.cues(pairings, wear) @ PICTURES.weights
         # Straight pieces are pulled tight: only a whole layout shows how much they have lost.
@@ -80,6 +86,8 @@ class Matches:
         merits = np.where(total > MATCHING.hopeless_odds, total, -np.inf)
         pair = np.sort(pairings.pieces) @ [jigsaw.size, 1]
         kept = best_of_each(pair, merits, MATCHING.max_per_pair)
+        if jigsaw.setting == "curved":
+            kept = kept[_are_distinct(jigsaw, pairings.where(kept))]
         pairings = pairings.where(kept)
         directed = _directed(pairings, total[kept], wear[kept], hints < 0)
         return cls(pairings, odds[kept], pictured[kept], wear[kept], hints, directed)
@@ -103,10 +111,23 @@ def with_beliefs(pairings: Pairings, beliefs: np.ndarray | None) -> np.ndarray:
     return np.c_[pairings.features, columns]
 
 
-def usual_gap(pairings: Pairings, odds: np.ndarray, wear: np.ndarray) -> float:
-    """The gap between neighbours, by the wear on the likeliest seam of each piece."""
-    best = best_of_each(pairings.pieces.ravel(), np.repeat(odds, 2), 1) // 2
-    return 2 * float(np.median(wear[best])) if len(best) else 0.0
+def _likeliest(pairings: Pairings, odds: np.ndarray, count: int) -> np.ndarray:
+    """The rows of the likeliest pairings of each piece, with so many other pieces."""
+    rows = best_of_each(pairings.pieces @ [2**20, 1], odds, 1)
+    best = best_of_each(pairings.pieces[rows].ravel(), np.repeat(odds[rows], 2), count)
+    return np.unique(rows[best // 2])
+
+
+def _are_distinct(jigsaw: Jigsaw, pairings: Pairings) -> np.ndarray:
+    """Which pairings, in order of their pieces and then best first, repeat no better one's pose."""
+    (turns, shifts), pieces = pairings.poses, pairings.pieces
+    swept = turns * jigsaw.bodies.area[pieces[:, 1]] ** 0.5 / 2
+    distinct, rows = np.ones(len(pieces), bool), np.arange(len(pieces))
+    for lag in range(1, MATCHING.max_per_pair):
+        rows = rows[(rows >= lag) & (pieces[rows] == pieces[(rows - lag).clip(0)]).all(1)]
+        apart = np.hypot(*(abs(each[rows] - each[rows - lag]) for each in (shifts, swept)))
+        distinct[rows[apart < ICP.same_fit]] = False
+    return distinct
 
 
 def _neighbour_hints(jigsaw: Jigsaw) -> np.ndarray:

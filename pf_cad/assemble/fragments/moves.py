@@ -330,22 +330,36 @@ def _copy_state(states: States, state: int, out: States, place: int) -> None:
 
 
 @kernel
-def relax(matches: DirectedMatches, states: States, count: int, pinned: np.ndarray) -> None:
-    """Spread the misclosure of loops, by two Gauss-Seidel sweeps that refit each piece in turn."""
+def relax(
+    matches: DirectedMatches, states: States, count: int, pinned: np.ndarray, links: np.ndarray
+) -> None:
+    """Spread the misclosure of loops, by two Gauss-Seidel sweeps that refit each piece in turn.
+
+    `links` is scratch for a list of each piece's seams: its head, and then two nodes for each seam.
+    """
     size = len(pinned)
     for state in range(count):
+        for piece in range(size):
+            links[piece] = -1
+        for node in range(2 * states.seam_counts[state]):
+            piece = matches.guest[_seam_at(matches, states, state, node)]
+            links[size + node], links[piece] = links[piece], node
         for step in range(2 * size):
             piece, moments = step % size, _no_moments()
-            if pinned[piece] or not states.placed[state, piece]:
-                continue
-            for seam in range(states.seam_counts[state]):
-                match = states.seams[state, seam]
-                if matches.host[match] == piece:
-                    match = matches.reverse[match]
-                if matches.guest[match] == piece:
-                    moments = _with_match(moments, matches, match, states, state)
+            node = -1 if pinned[piece] else links[piece]
+            while node >= 0:
+                match = _seam_at(matches, states, state, node)
+                moments = _with_match(moments, matches, match, states, state)
+                node = links[size + node]
             if moments.number > 2:
                 states.turns[state, piece], states.shifts[state, piece], _ = _rigid_fit(moments)
+
+
+@inlined
+def _seam_at(matches: DirectedMatches, states: States, state: int, node: int) -> int:
+    """A state's seams, each first as it was made and then reversed."""
+    match = states.seams[state, node // 2]
+    return matches.reverse[match] if node % 2 else match
 
 
 @kernel

@@ -21,10 +21,11 @@ class Pairings(NamedTuple):
     features: np.ndarray  # (rows, features)
 
     @property
-    def turns(self) -> np.ndarray:
-        """The turn of each second piece, in the frame of the first."""
-        chords = np.diff(self.anchors)[..., 0]
-        return unit(chords[:, 0] * chords[:, 1].conj())
+    def poses(self) -> tuple[np.ndarray, np.ndarray]:
+        """The turn and the shift of each second piece, in the frame of the first."""
+        chords, middles = np.diff(self.anchors)[..., 0], self.anchors.mean(2)
+        turns = unit(chords[:, 0] * chords[:, 1].conj())
+        return turns, middles[:, 0] - middles[:, 1] * turns
 
     def where(self, chosen: np.ndarray) -> "Pairings":
         """The chosen rows."""

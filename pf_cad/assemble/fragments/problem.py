@@ -146,6 +146,13 @@ def smoothed(contour: np.ndarray, length: float, step: float = CONTOURS.step) ->
     return gaussian_filter1d(contour, length / step, mode="wrap")
 
 
+def windows(first: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """For each point of rings that begin at `first`, those that lie these steps further round."""
+    counts = np.diff(first)
+    starts, sizes = (np.repeat(each, counts)[:, None] for each in (first[:-1], counts))
+    return starts + (np.arange(first[-1])[:, None] + steps - starts) % sizes
+
+
 def outward_normals(contour: np.ndarray) -> np.ndarray:
     """The outward unit normal at each point of a contour."""
     return -1j * unit(np.roll(contour, -1) - np.roll(contour, 1))

@@ -12,7 +12,13 @@ import shapely
 from pf_cad.assemble.common.jit import kernel
 from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.fragments.adjust import adjust
-from pf_cad.assemble.fragments.config import ADJUST, BEAM_WEIGHTS, CONTOURS, MATCHING, SEARCH
+from pf_cad.assemble.fragments.config import (
+    ADJUST,
+    BEAM_WEIGHTS,
+    CONTOURS,
+    MATCHING,
+    SEARCH,
+)
 from pf_cad.assemble.fragments.distance_fields import DistanceFields, gap_at
 from pf_cad.assemble.fragments.matching import Matches
 from pf_cad.assemble.fragments.moves import SKIPPED, UNSEARCHED, SearchContext, find_loop_closures
@@ -142,7 +148,8 @@ class Scorer:
     def _seam_features(self, assembly: Assembly) -> tuple[np.ndarray, np.ndarray]:
         """Each piece's features, and each seam's strain: its squared residual beyond its slack."""
         layout, seams = assembly.layout, self.matches.pairings.where(assembly.seams)
-        odds, wear = self.matches.odds[assembly.seams], self.matches.wear[assembly.seams]
+        odds = self.matches.odds[assembly.seams] + self.matches.picture_odds[assembly.seams]
+        wear = self.matches.wear[assembly.seams]
         residuals, by_wear = seams.residuals(layout.turns, layout.shifts)
         residuals = abs(residuals + by_wear * wear[:, None])
         lengths = abs(np.diff(seams.anchors)[..., 0])

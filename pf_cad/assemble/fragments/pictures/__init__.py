@@ -17,6 +17,9 @@ from pf_cad.assemble.fragments.problem import Jigsaw
 from pf_cad.imaging.bands import HARMONICS, line_directions
 from pf_cad.imaging.painting import Painting
 
+ORDERS = np.arange(1, HARMONICS + 1)
+PARALLEL_OR_SQUARE = np.where(ORDERS % 2, 1 - 2 * PICTURES.square_share, 1)
+
 
 class Pictures:
     """The pictures of one jigsaw, whose neighbours lie about `gap` apart. It has two at least."""
@@ -47,12 +50,10 @@ class Pictures:
     def cues(self, pairings: Pairings, wear: np.ndarray) -> np.ndarray:
         """The three cues for each pairing, which `PICTURES.weights` turn into log-odds."""
         by_runs, by_bands = self.runs.odds(pairings), self.bands.odds(pairings, wear)
-        return np.c_[by_runs, by_bands, self.direction_odds(pairings.pieces, pairings.turns)]
+        return np.c_[by_runs, by_bands, self.direction_odds(pairings.pieces, pairings.poses[0])]
 
     def direction_odds(self, pairs: np.ndarray, turns: np.ndarray) -> np.ndarray:
         """The log-odds by their lines that the second of each pair is turned so from the first."""
         one, other = self.directions[pairs.T]
-        orders = np.arange(1, HARMONICS + 1)
-        weights = np.where(orders % 2, 1 - 2 * PICTURES.square_share, 1)
-        agreement = (one.conj() * other * turns[:, None] ** (2 * orders)).real @ weights
+        agreement = (one.conj() * other * turns[:, None] ** (2 * ORDERS)).real @ PARALLEL_OR_SQUARE
         return np.log(np.maximum(1 + 2 * agreement, PICTURES.least_direction_ratio))

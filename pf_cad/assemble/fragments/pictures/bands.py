@@ -63,7 +63,7 @@ class Bands:
 
     def odds(self, pairings: Pairings, wear: np.ndarray) -> np.ndarray:
         """For each pairing of curved edges, the log of how much of two bands it lines up."""
-        odds, turns = np.zeros(len(wear)), pairings.turns
+        odds, turns = np.zeros(len(wear)), pairings.poses[0]
         middles = (pairings.anchors + pairings.outwards * wear[:, None, None]).mean(2)
         for host in self.hosts:
             rows = np.flatnonzero(pairings.pieces[:, 0] == host)

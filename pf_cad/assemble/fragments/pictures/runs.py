@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 from pf_cad.assemble.fragments.coarse_alignment import Seeds, best_seeds
 from pf_cad.assemble.fragments.config import CONTOURS, PICTURES
 from pf_cad.assemble.fragments.pairings import Pairings
-from pf_cad.assemble.fragments.problem import Jigsaw, outward_normals, smoothed
+from pf_cad.assemble.fragments.problem import Jigsaw, outward_normals, smoothed, windows
 from pf_cad.geometry import unit
 from pf_cad.imaging import continuation
 from pf_cad.imaging.continuation import RUN, Damage, continuation_scores
@@ -40,9 +40,7 @@ class Runs:
         self.points, self.descriptors = np.concatenate(points), continuation.joined(described)
         self.owners = np.repeat(self.painted, list(map(len, points)))
         self.first = np.searchsorted(self.owners, np.arange(jigsaw.size + 1))
-        starts, counts = self.first[self.owners, None], np.diff(self.first)[self.owners, None]
-        window = np.arange(len(self.owners))[:, None] + np.arange(RUN) - RUN // 2
-        self.members = starts + (window - starts) % counts  # (stations, RUN) counter-clockwise
+        self.members = windows(self.first, np.arange(RUN) - RUN // 2)  # the stations of each run
         self.usual = np.concatenate(list(map(self._usual_scores, self.painted)), dtype=np.float32)
 
     def seeds(self, host: int) -> Seeds:

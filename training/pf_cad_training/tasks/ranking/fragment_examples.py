@@ -1,6 +1,6 @@
 """Jigsaws with known answers, with labels for their pairings of edges and for their layouts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from pf_cad.assemble.fragments.weights import Perceptron, apply
 from pf_cad.geometry import as_complex, fit_rigid
 from pf_cad.hooks import Budget
 from pf_cad_training.data.cases import scattered
+from pf_cad_training.data.fragments.paint import painted
 from pf_cad_training.data.fragments.puzzles import seeded_rng, varied_puzzle
 from pf_cad_training.evaluation.fragments import in_place
 from pf_cad_training.tasks.ranking.pipeline import Example
@@ -29,6 +30,7 @@ MOST_WEAR_ON_SEAM, MOST_USUAL_WEAR = 0.25, 0.3
 RIGHT_BELOW, WRONG_ABOVE = 0.2, 0.4  # the error of a curved pairing
 MOST_TWIST = 0.9  # of a straight pairing that is right; about its angle in radians
 
+MURAL_SHARE = 0.85  # of the painted puzzles
 SEARCH_EFFORT = 0.3
 CANDIDATES = 20  # in a ranking list, besides the truth
 RANK_NOISE = 0.8  # log-normal, on the ranks by which they are chosen
@@ -62,13 +64,16 @@ class FragmentExample(Example[Scorer]):
     truth: Layout
 
     @classmethod
-    def draw(cls, seed: str, setting: Setting) -> "FragmentExample":
-        """The jigsaw that a seed gives, with straight breaks or with curved ones."""
+    def draw(cls, seed: str, setting: Setting, painted_share: float = 0.0) -> "FragmentExample":
+        """The jigsaw that a seed gives, with straight or curved breaks, and at times a picture."""
         rng = seeded_rng(f"{seed}/scatter")
         case = scattered(varied_puzzle(seed, curved=setting == "curved"), rng)
-        jigsaw = Jigsaw.of(case.survey)
+        survey = case.survey
+        if painted_share and rng.random() < painted_share:
+            survey = replace(survey, pieces=painted(case, rng, rng.random() < MURAL_SHARE))
+        jigsaw = Jigsaw.of(survey)
         if jigsaw.setting != setting:  # a crack can run straight
-            return cls.draw(f"{seed}+", setting)
+            return cls.draw(f"{seed}+", setting, painted_share)
         poses = [
             fit_rigid(as_complex(drawn.outline), as_complex(true.outline))
             for drawn, true in zip(case.survey.pieces, case.truth, strict=True)

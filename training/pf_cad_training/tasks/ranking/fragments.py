@@ -52,6 +52,7 @@ FIRST_LISTS, SECOND_LISTS = "contests", "rematches"
 # How many puzzles each takes, as shares of the run's count.
 SHARES = {PILOT: 0.05, PAIRINGS: 2.0, FIRST_LISTS: 0.4, SECOND_LISTS: 0.6, TRIALS: 0.25}
 SETTING_SHARES = {"straight": 1, "curved": 0.6}  # curved ones take longer
+PAINTED_SHARES = {"straight": 0.0, "curved": 0.35}  # of the puzzles that are searched
 FEWEST_PUZZLES = 4  # of a stage
 
 Models = dict[Setting, ScoreModel]
@@ -108,9 +109,10 @@ def _stages(run: RankingRun, setting: Setting, count: int) -> list[Stage[Models]
     def stage(
         name: str, record: Callable[..., Any], fit: Callable[[ScoreModel, str], ScoreModel]
     ) -> Stage[Models]:
+        painted_share = 0.0 if record is _pairings else PAINTED_SHARES[setting]
         return Stage(
             shards(name),
-            draw=partial(_draw, f"{name}/{run.seed}", setting),
+            draw=partial(_draw, f"{name}/{run.seed}", setting, painted_share),
             record=partial(record, run),
             fit=lambda models: {**models, setting: fit(models[setting], name)},
         )
@@ -124,8 +126,8 @@ def _stages(run: RankingRun, setting: Setting, count: int) -> list[Stage[Models]
     ]
 
 
-def _draw(seed: str, setting: Setting, number: int) -> FragmentExample:
-    return FragmentExample.draw(f"{seed}/{number}", setting)
+def _draw(seed: str, setting: Setting, painted_share: float, number: int) -> FragmentExample:
+    return FragmentExample.draw(f"{seed}/{number}", setting, painted_share)
 
 
 def _pairings(run: RankingRun, example: FragmentExample, models: Models) -> LabelledPairings:
