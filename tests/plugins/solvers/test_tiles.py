@@ -14,6 +14,8 @@ from pf_cad_plugins.solvers.tiles.network import SHIPPED, load_networks
 from pf_cad_plugins.solvers.tiles.pictures import cut
 from pf_cad_plugins.solvers.tiles.tree_search import Game
 from pf_cad_training.data.fragments.paint import painting
+from pf_cad_training.data.pictures.scenery import scenery
+from pf_cad_training.data.tiles import as_jpeg, without_edges
 from shards import folder_of_tiles
 
 STROKES = {
@@ -90,6 +92,25 @@ def test_a_shuffled_picture_that_was_saved_as_jpeg_is_solved(pfcad, tmp_path):
     shuffled(whole, 28).save(tmp_path / "a.jpg", quality=92)
     image, _ = solved(pfcad, tmp_path, Image.open(tmp_path / "a.jpg"), 28)
     assert abs(np.asarray(image, int) - whole).mean() < 6
+
+
+@pytest.mark.parametrize("damage", ["lost", "blanked", "compressed", "large"])
+def test_tiles_whose_edges_say_nothing_are_solved_from_further_in(pfcad, tmp_path, damage):
+    tiles = cut(np.asarray(scenery(np.random.default_rng(2), 336)), 28)
+    if damage != "compressed":
+        tiles = without_edges(tiles, 2)
+    if damage == "blanked":
+        tiles = np.pad(tiles, ((0, 0), (2, 2), (2, 2), (0, 0)))
+    if damage == "large":
+        tiles = tiles.repeat(3, 1).repeat(3, 2)
+    side, order = tiles.shape[1], np.random.default_rng(0).permutation(144)
+    sheet = tiles[order].reshape(12, 12, side, side, 3).swapaxes(1, 2).reshape(12 * side, -1, 3)
+    sheet = as_jpeg(sheet, 75) if damage == "compressed" else sheet
+    image, record = solved(pfcad, tmp_path, Image.fromarray(sheet), side)
+    grid = order[record["permutation"]].reshape(12, 12)
+    assert np.mean([np.diff(grid) == 1, np.diff(grid.T) == 12]) > 0.8
+    assert record["status"] == "review" or (grid.ravel() == np.arange(144)).all()
+    assert np.array_equal(cut(np.asarray(image), side), cut(sheet, side)[record["permutation"]])
 
 
 def test_parts_that_only_blank_tiles_join_are_not_sure(pfcad, tmp_path):

@@ -111,6 +111,12 @@ def _record_option(name: str, what: str) -> Callable[[Callable[..., None]], Call
 @click.option(
     "--method", type=click.Choice(TILE_METHODS), default="auto", help="For --family tiles."
 )
+@click.option(
+    "--lost", type=click.IntRange(0), default=0, help="Pixels to cut from every edge of a tile."
+)
+@click.option(
+    "--jpeg", type=click.IntRange(1, 100), metavar="QUALITY", help="Save the shuffled tiles so."
+)
 @click.option("--solver", help="[default: the one that suits]")
 @click.option(
     "--weights", type=PATH, help="Weights from `pfcad train`.  [default: the shipped ones]"
@@ -139,6 +145,8 @@ def evaluate(
     family: str | None,
     tile: int | None,
     method: str,
+    lost: int,
+    jpeg: int | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -157,7 +165,8 @@ def evaluate(
 
         if family == "tiles":
             wanted = {name: options[name] for name in ("seed", "effort", "weights")}
-            figures = measure_tiles(plans, count, mapped, tile, method=method, **wanted)
+            wanted |= {"method": method, "lost": lost, "jpeg": jpeg}
+            figures = measure_tiles(plans, count, mapped, tile, **wanted)
         elif family == "photos":
             figures = measure_photos(plans, count, mapped, options["weights"])
         else:
@@ -231,7 +240,8 @@ def _measure_plans(
         raise click.UsageError(f"--{min(clues).replace('_', '-')} is for rooms, not for fragments")
     else:
         reach = PUZZLE_FAMILIES.get(family or "", PUZZLE_FAMILIES["crosscut"])
-        measure = partial(evaluate_puzzle, reach=reach, pictures=painted)
+        is_mural = family == "frescoes"
+        measure = partial(evaluate_puzzle, reach=reach, pictures=painted, is_mural=is_mural)
     results = mapped(partial(measure, seed=seed, options=options), jobs, range(len(chosen)))
     if picture:
         write_atomically(picture, sealed(failure_picture(results)))

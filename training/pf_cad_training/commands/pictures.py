@@ -121,6 +121,8 @@ def measure_tiles(
         raise click.UsageError(
             "--family tiles needs --tile, and a folder of pictures or an .npz file"
         )
+    if tile - 2 * options["lost"] < 2:
+        raise click.UsageError(f"--lost {options['lost']} leaves nothing of --tile {tile}")
     pictures = [each for path in paths for each in load_pictures(path, "x_test")][:count]
     measure = partial(evaluate_picture, tile=tile, **options)
     return summarise_pictures(mapped(measure, pictures, range(len(pictures))))

@@ -108,15 +108,21 @@ class FragmentResult(NamedTuple):
 
 
 def evaluate_puzzle(
-    puzzle: Fragments, number: int, seed: int, reach: float, pictures: bool, options: dict[str, Any]
+    puzzle: Fragments,
+    number: int,
+    seed: int,
+    reach: float,
+    pictures: bool,
+    options: dict[str, Any],
+    is_mural: bool = False,
 ) -> FragmentResult:
     """Scatter a puzzle, solve it with these options of `pf_cad.arrange`, and measure the result.
 
-    With `pictures`, its pieces carry their parts of a painting.
+    With `pictures`, its pieces carry their parts of a painting, or of a faded mural.
     """
     rng = np.random.default_rng([seed, number])
     case = scattered(puzzle, rng)
-    survey = replace(case.survey, pieces=painted(case, rng)) if pictures else case.survey
+    survey = replace(case.survey, pieces=painted(case, rng, is_mural)) if pictures else case.survey
     arrangement = pf_cad.arrange(survey, seed=seed, **options)
     found = arrangement.placed(case.survey)
     figures = measure_fragments(found, case.truth, reach)

@@ -14,6 +14,7 @@ from pf_cad.model import SURE_CONFIDENCE
 from pf_cad_plugins.solvers.tiles.methods import Solution, network_input, solve_tiles
 from pf_cad_plugins.solvers.tiles.network import SHIPPED, load_networks
 from pf_cad_plugins.solvers.tiles.pictures import cut
+from pf_cad_training.data.tiles import as_jpeg, without_edges
 
 ORDERS_A_PASS = 20_000
 
@@ -36,19 +37,26 @@ def evaluate_picture(
     method: str,
     effort: float,
     weights: Path | None,
+    lost: int = 0,
+    jpeg: int | None = None,
 ) -> TileResult:
     """Cut a picture into tiles, shuffle and solve them, and measure the result.
 
-    What the tiles do not fill, at the right and the bottom, is left out.
+    What the tiles do not fill, at the right and the bottom, is left out. Each loses `lost` pixels
+    from every edge, and with a `jpeg` quality the shuffled picture is saved so.
     """
     rng = np.random.default_rng([seed, number])
     shape = (len(picture) // tile, picture.shape[1] // tile)
     whole = picture[: shape[0] * tile, : shape[1] * tile].repeat(3 // picture.shape[2], 2)
     true, shuffle = cut(whole, tile), rng.permutation(shape[0] * shape[1])
+    tiles = without_edges(true, lost)[shuffle]
+    if jpeg:
+        sheet = tiles.reshape(*shape, *tiles.shape[1:]).swapaxes(1, 2)
+        tiles = cut(as_jpeg(sheet.reshape(shape[0] * len(tiles[0]), -1, 3), jpeg), len(tiles[0]))
     if method == "every-order":
-        found = _by_every_order(true[shuffle], weights)
+        found = _by_every_order(tiles, weights)
     else:
-        found = solve_tiles(true[shuffle], [shape], rng, Budget(effort), method, weights)
+        found = solve_tiles(tiles, [shape], rng, Budget(effort), method, weights)
     grid = shuffle[found.grid]
     right = (true[grid.ravel()] == true).all((1, 2, 3))
     across = (np.diff(grid) == 1) & (grid[:, 1:] % shape[1] > 0)

@@ -12,14 +12,13 @@ from pf_cad.hooks import Budget
 from pf_cad.limits import MOST_TILES
 
 if TYPE_CHECKING:
-    from pf_cad_plugins.solvers.tiles.best_buddies import Seams
     from pf_cad_plugins.solvers.tiles.network import TileNetworks
+    from pf_cad_plugins.solvers.tiles.seams import Seams
 
 SIMULATIONS = 24  # before each move
 DIGIT_SHAPE, BLANK_SHARE = (3, 3), 0.55
 # What is reported of a tile that hangs together with most others by clear seams, and of any other.
 HELD_CONFIDENCE, LOOSE_CONFIDENCE = 0.98, 0.5
-CLEAR_LEAD = 0.25
 BLANK_RANGE = 4  # of 255
 TURNED_SHARE = 0.6  # of the steps in colour round a tile, which a turn must bring them under
 
@@ -101,9 +100,11 @@ def _by_edges(
     budget: Budget,
     reason: str,
 ) -> Solution:
-    from pf_cad_plugins.solvers.tiles.best_buddies import Seams, assemble
+    from pf_cad_plugins.solvers.tiles.best_buddies import assemble
+    from pf_cad_plugins.solvers.tiles.worn import clearest_seams, without_frame
 
-    seams, pixels = Seams.clearest(tiles), tiles.reshape(len(tiles), -1)
+    pixels, tiles = tiles.reshape(len(tiles), -1), without_frame(tiles)
+    seams = clearest_seams(tiles)
     grid = assemble(seams, shapes, rng, budget)
     given = np.arange(grid.size).reshape(grid.shape)
     grid = given if seams.cost(given) <= seams.cost(grid) else grid  # it was whole already
@@ -123,7 +124,7 @@ def _are_held(seams: "Seams", grid: np.ndarray, tiles: np.ndarray) -> np.ndarray
     is_blank = (np.ptp(tiles, axis=(1, 2)).max(1) <= BLANK_RANGE)[grid]
     if is_blank.all():
         return is_blank
-    clear, smooth = (seams.segments(grid, CLEAR_LEAD, with_flat) for with_flat in (False, True))
+    clear, smooth = (seams.segments(grid, seams.clear, with_flat) for with_flat in (False, True))
     main = clear == np.bincount(clear[~is_blank]).argmax()
     fills_frame = main.any(0).all() and main.any(1).all()
     fillers = is_blank & ~main & (smooth == smooth[main][0])

@@ -72,7 +72,7 @@ def weathered(
     """
     corners = _corners(cell.simplify(SIDE_TOLERANCE))
     ring = resampled(_corners(cell), WEAR_STEP * 2)
-    starts = np.sort(abs(ring[:, None] - corners).argmin(0))
+    starts = np.unique(abs(ring[:, None] - corners).argmin(0))
     strips = []
     for start, end in zip(starts, np.r_[starts[1:], starts[0] + len(ring)], strict=True):
         side = ring.take(np.arange(start, end + 1), mode="wrap")
@@ -81,8 +81,10 @@ def weathered(
         outer = side - 1j * unit(side[-1] - side[0]) * WEAR_STEP
         strips.append(shapely.Polygon(as_pairs(np.r_[outer, inner[::-1]])).buffer(0))
     radius = rng.uniform(0.03, 0.16)
-    face = (cell - shapely.union_all(strips)).buffer(-radius, 2)
-    face = face.buffer(radius, join_style="mitre", mitre_limit=rng.uniform(1, 1.7)) & cell
+    whole = cell.buffer(0)  # a crack may have left it touching itself
+    face = (whole - shapely.union_all(strips)).buffer(-radius, 2)
+    face = face.buffer(radius, join_style="mitre", mitre_limit=rng.uniform(1, 1.7))
+    face = face.buffer(0) & whole
     face = largest_part(face) if face.area > 0.2 * cell.area else cell
     return eroded(face, rng, roughness, roughness * rng.uniform(0.1, 0.35))
 
