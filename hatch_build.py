@@ -1,4 +1,4 @@
-"""Compiles the search for rooms while pfcad is installed, so that no first plan waits for it.
+"""Compiles the searches while pfcad is installed, so that no first job waits for it.
 
 Numba's cache is keyed by its own version, the processor and the source. Wherever one of them
 differs from the wheel's, the kernels are compiled on first use instead.
@@ -12,11 +12,22 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+SCRIPT = """
+import runpy, sys
+import numpy as np
+sys.path.append("plugins")
+from pf_cad.hooks import Budget
+from pf_cad_plugins.solvers.tiles.methods import solve_tiles
+rng = np.random.default_rng(0)
+solve_tiles(rng.integers(256, size=(4, 8, 8, 3), dtype=np.uint8), [(2, 2)], rng, Budget())
+runpy.run_module("pf_cad.assemble.precompile", run_name="__main__")
+"""
+
 
 class Precompile(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         listing = subprocess.check_output(
-            [sys.executable, "-m", "pf_cad.assemble.precompile"],
+            [sys.executable, "-c", SCRIPT],
             cwd=self.root,
             env={**os.environ, "PYTHONUTF8": "1"},
             encoding="utf-8",

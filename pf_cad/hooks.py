@@ -6,6 +6,7 @@ heavy libraries inside its functions.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -173,11 +174,18 @@ class Solver(Extension):
 
     `claims(survey)` says whether it should take this survey in place of the default solver, when
     the user names none.
+
+    `for_batch(options)` gives a context that lasts while a batch's workers run on this machine. It
+    may start what they share, such as a process that owns a GPU. Its value is added to their
+    environment variables. It is entered for the solver that the user names, or the default one.
     """
 
     solve: Callable[[Survey, Options, "Generator", Budget], Sequence[Arrangement]]  # best first
     kinds: tuple[PieceKind, ...] = ("room",)  # the pieces that it can arrange
     claims: Callable[[Survey], bool] = lambda survey: False
+    for_batch: Callable[[Options], AbstractContextManager[Mapping[str, str]]] = lambda options: (
+        nullcontext({})
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

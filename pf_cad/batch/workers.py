@@ -4,17 +4,22 @@ import gc
 import multiprocessing
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, as_completed
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pf_cad.cores import usable_threads
 from pf_cad.errors import PfcadError, describe
 from pf_cad.files import check_output, is_untouched, sealed, write_atomically
+from pf_cad.hooks import Solver
 from pf_cad.model import Note
+from pf_cad.pipeline.arrange import DEFAULT_SOLVER
 from pf_cad.pipeline.job import Job, Outcome, Settings, arrange_job
+from pf_cad.pipeline.registry import installed
 from pf_cad.pipeline.write import report_paths
 
 DIED = "its worker process died; check the file, or use fewer --jobs if memory is short"
@@ -22,16 +27,11 @@ SEARCH_SHARE = 0.8  # of the time limit, so that a long search still leaves its 
 CONNECT_SECONDS = 10  # to wait for a Dask scheduler
 
 
-def usable_cores() -> int:
-    """How many cores this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def use_one_thread() -> None:
-    """Keep numerical libraries that are imported from now on to one thread."""
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+def use_one_thread(search_threads: int = 1) -> None:
+    """Keep numerical libraries that are imported from now on to one thread, but not a search."""
+    os.environ.update(
+        OMP_NUM_THREADS=str(search_threads), OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1"
+    )
 
 
 def collect_rarely() -> None:
@@ -51,11 +51,23 @@ def run_locally(
 
     A job that hangs past `time_limit` seconds, or kills its worker, fails alone.
     """
+    solver = installed().named(Solver, settings.solver or DEFAULT_SOLVER)
+    settings = _with_deadline(settings, SEARCH_SHARE * time_limit)
+    with solver.for_batch(installed().options_for(solver, settings.options)) as variables:
+        yield from _run_in_pool(jobs, settings, min(workers, len(jobs)), time_limit, variables)
+
+
+def _run_in_pool(
+    jobs: Sequence[Job],
+    settings: Settings,
+    workers: int,
+    time_limit: float,
+    variables: Mapping[str, str],
+) -> Iterator[Outcome]:
     from pebble import ProcessExpired, ProcessPool
 
-    settings = _with_deadline(settings, SEARCH_SHARE * time_limit)
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPool(min(workers, len(jobs)), initializer=_start_worker, context=context)
+    start = partial(_start_worker, max(usable_threads() // workers, 1), dict(variables))
+    pool = ProcessPool(workers, initializer=start, context=multiprocessing.get_context("spawn"))
     try:
         futures: dict[Future[Outcome], Job] = {
             pool.schedule(run_safely, [job, settings], timeout=time_limit): job for job in jobs
@@ -74,14 +86,15 @@ def run_locally(
         pool.join()
 
 
-def _start_worker() -> None:
+def _start_worker(threads: int, variables: Mapping[str, str]) -> None:
     def end_with_the_batch() -> None:
         """Exit with the parent, as an orphan would write over the next run's files."""
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    use_one_thread()
+    os.environ.update(variables)
+    use_one_thread(threads)
     collect_rarely()
     threading.Thread(target=end_with_the_batch, daemon=True).start()
 

@@ -9,8 +9,8 @@ import click
 
 from pf_cad.batch.planning import INDEX, plan_batch
 from pf_cad.batch.running import run_batch
-from pf_cad.batch.workers import usable_cores
 from pf_cad.commands import EXIT_CODES, PATH, JobCommand, settings_of
+from pf_cad.cores import usable_cores
 from pf_cad.errors import one_line
 from pf_cad.files import make_folder
 from pf_cad.pipeline.job import Outcome

@@ -13,12 +13,13 @@ from pf_cad import Survey, testing
 from pf_cad.hooks import Reader, Solver, Writer
 from pf_cad.model import as_drawn
 from pf_cad.pipeline.registry import installed
+from pf_cad_training.data.instruments import magicplan, point_list, roomplan, shell, shots
 from pf_cad_training.tasks.paper.config import PaperConfig
 from pf_cad_training.tasks.paper.network import PaperNetwork
 from pf_cad_training.tasks.paper.training import save_paper
 from renders import panorama, photo, stage
 from shards import folder_of_tiles
-from surveys import ell, features, ifc_model, magicplan, point_list, roomplan, shell, shots, written
+from surveys import ell, features, ifc_model, written
 
 
 def built_in(kind):

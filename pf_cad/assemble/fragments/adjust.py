@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from pf_cad.assemble.common.cholesky import solved
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.fragments.config import ADJUST
 from pf_cad.assemble.fragments.pairings import Pairings
@@ -111,6 +112,6 @@ def _gauss_newton_step(jigsaw: Jigsaw, layout: Layout, observations: _Observatio
     held = jigsaw.pinned if jigsaw.root_stays else np.arange(jigsaw.size) == pieces[0, 0]
     normal.flat[:: size + 1] += np.repeat(np.where(held, 1e12, 1e-3), 3)
     rhs = -np.bincount(columns.ravel(), (weighted * residuals[:, None]).ravel(), size)
-    x, y, angle = np.linalg.solve(normal, rhs).reshape(-1, 3).T
+    x, y, angle = solved(normal, rhs).reshape(-1, 3).T
     turns, shifts = layout.turns * np.exp(1j * angle), layout.shifts + x + 1j * y
     return layout._replace(turns=turns, shifts=shifts)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from pf_cad.assemble.network.accuracy import accuracies, without_rigid_motion
 from pf_cad.assemble.network.advice import best_measurement
@@ -36,8 +35,6 @@ class _Result(NamedTuple):
     errors: np.ndarray  # of the corners, in each of the posterior's draws
 
 
-# The matrices are small. With threads, numpy's BLAS and scipy's fight, and are ten times slower.
-@ThreadpoolController().wrap(limits=1, user_api="blas")
 def adjusted(
     survey: Survey,
     plan: Arrangement,

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
+from pf_cad.assemble.common.cholesky import drawn
 from pf_cad.assemble.network.config import NETWORK, NOISE_PRIORS, Noise
 from pf_cad.assemble.network.kernels import Block, State, accumulate_all, sweep
 from pf_cad.assemble.network.model import Model
@@ -136,10 +137,7 @@ def _solved(
     matrix: np.ndarray, rhs: np.ndarray, rng: np.random.Generator, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The solution of normal equations, and so many draws from its distribution."""
-    root = lapack.dpotrf(matrix, lower=True, clean=False)[0]
-    solution = lapack.dpotrs(root, rhs, lower=True)[0]
-    errors = lapack.dtrtrs(root, rng.standard_normal((count, len(rhs))).T, lower=True, trans=1)[0]
-    return solution, solution + errors.T
+    return drawn(matrix, rhs, rng.standard_normal((count, len(rhs))))
 
 
 def _drawn_sigmas(

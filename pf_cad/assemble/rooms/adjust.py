@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pf_cad.assemble.common.cholesky import solved
 from pf_cad.assemble.common.jit import inlined, kernel
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.config import ADJUST
@@ -57,15 +58,22 @@ def adjust(
         rhs[-1] += (guess - layout.thickness) * ADJUST.guess_sigma**-2
         if held is not None:
             fixed = np.flatnonzero(np.repeat(held, 2))
-            matrix[fixed], rhs[fixed] = np.eye(len(rhs))[fixed], 0
-        step = np.linalg.solve(matrix, rhs)
+            _fix(matrix, rhs, fixed, 0.0)
+        step = solved(matrix, rhs)
         if layout.thickness + step[-1] < 0:  # solve again, with the thickness held at zero
-            matrix[-1], matrix[-1, -1], rhs[-1] = 0, 1, -layout.thickness
-            step = np.linalg.solve(matrix, rhs)
+            _fix(matrix, rhs, np.array([-1]), -layout.thickness)
+            step = solved(matrix, rhs)
         shifts = layout.shifts + step[:-1].view(complex)
         thickness = max(layout.thickness + step[-1], 0.0)
         layout = Layout(layout.turns, shifts, layout.components, thickness)
     return layout
+
+
+def _fix(matrix: np.ndarray, rhs: np.ndarray, unknowns: np.ndarray, value: float) -> None:
+    """Give some unknowns of normal equations one value, and keep the matrix symmetric."""
+    rhs -= value * matrix[unknowns].sum(0)
+    matrix[unknowns] = matrix[:, unknowns] = 0
+    matrix[unknowns, unknowns], rhs[unknowns] = 1, value
 
 
 def _roughness(scorer: Scorer, layout: Layout) -> float:
@@ -91,15 +99,18 @@ def straighten(scorer: Scorer, layout: Layout, held: np.ndarray | None = None) -
     world, first, second = scorer.world, contacts["first"], contacts["second"]
     angles = np.angle((world.wall_direction[second] / world.wall_direction[first]) ** 2) / 2
     lengths = np.minimum(world.wall_length[first], world.wall_length[second])
-    identity = np.eye(len(layout.turns))
-    jacobian = identity[world.wall_body[second]] - identity[world.wall_body[first]]
-    if held is not None:
-        jacobian *= ~held
-    turns = np.zeros(len(identity))
+    size, ends = len(layout.turns), world.wall_body[np.array([first, second])]
+    signs = np.array([[-1], [1]]) * (np.ones(size) if held is None else ~held)[ends]
+    cells, turns = (ends[:, None] * size + ends).ravel(), np.zeros(size)
     for tolerance in np.geomspace(ADJUST.wall_sigma, ADJUST.wall_sigma / 100, 8):
-        weights = lengths**2 / np.hypot(tolerance, (angles + jacobian @ turns) * lengths)
-        weighted = jacobian.T * weights
-        turns = np.linalg.solve(weighted @ jacobian + 1e-6 * identity, -weighted @ angles)
+        residuals = angles + (signs * turns[ends]).sum(0)
+        weighted = signs * lengths**2 / np.hypot(tolerance, residuals * lengths)
+        matrix = np.bincount(cells, (weighted[:, None] * signs).ravel(), size**2).astype(
+            float, copy=False
+        )
+        matrix[:: size + 1] += 1e-6
+        rhs = np.bincount(ends.ravel(), (-weighted * angles).ravel(), size)
+        turns = solved(matrix.reshape(size, size), rhs.astype(float))
     return layout._replace(turns=layout.turns * np.exp(1j * turns))
 
 

@@ -1,5 +1,6 @@
 """Beam search for rooms: grow layouts a body at a time, through free doors and then along walls."""
 
+import copy
 from collections.abc import Callable
 
 import numpy as np
@@ -44,15 +45,32 @@ class Beam:
             context.scores.pair_scores[:] += CLUES.weight * pair.log_ratios
         gains = np.full(context.scores.pair_scores.shape, -np.inf)
         fill_joint_gains(context, gains)
+        self._price(context, gains)
+
+    def varied(self, scorer: Scorer, added: PairGains | None = None) -> "Beam":
+        """This beam for its scorer's twin, and perhaps with further gains for pairs of doors."""
+        beam, context = copy.copy(self), _with_scratch(self.context, scorer)
+        beam.scorer, beam.context = scorer, context
+        if added:
+            more, scores = CLUES.weight * added.log_ratios, context.scores
+            scores = scores._replace(
+                pair_scores=scores.pair_scores + more, door_prices=self._prices
+            )
+            beam._price(context._replace(scores=scores), self._gains + more + more.T)
+        return beam
+
+    def _price(self, context: SearchContext, gains: np.ndarray) -> None:
+        """Set each door's price and its likely mates, from what each joint gains on its own."""
         np.fill_diagonal(gains, 0)
         premiums, odds = _sinkhorn_matching(gains)
-        self._gains, self._odds = gains, odds.copy()
-        self._affinities = _affinities(scorer.world, odds) if by_walls else None
+        self._gains, self._odds, self._prices = gains, odds.copy(), context.scores.door_prices
+        self._chances = np.exp(odds / BEAM.match_temperature)
+        self._affinities = _affinities(context.world, odds) if self.by_walls else None
         self._certainty = odds.max(1, initial=-np.inf)
         np.fill_diagonal(odds, -np.inf)
         ranked = np.argsort(-odds, 1, kind="stable")
         is_likely = np.take_along_axis(odds, ranked, 1) > -BEAM.prune_margin
-        scores = context.scores._replace(door_prices=context.scores.door_prices + premiums)
+        scores = context.scores._replace(door_prices=self._prices + premiums)
         self.context = context._replace(scores=scores, likely_mates=np.where(is_likely, ranked, -1))
 
     def complete(
@@ -110,8 +128,7 @@ class Beam:
     def _prices_given(self, start: Layout) -> np.ndarray:
         """The doors' prices, if those of placed bodies can meet only the bodies that are left."""
         is_left = start.components[self.scorer.puzzle.opening_bodies] < 0
-        chances = np.exp(self._odds / BEAM.match_temperature)
-        kept = np.minimum(chances.diagonal() + chances @ is_left, 1)
+        kept = np.minimum(self._chances.diagonal() + self._chances @ is_left, 1)
         return self.context.scores.door_prices + BEAM.match_temperature * np.log(kept) * ~is_left
 
     def _first_states(self, start: Layout) -> States:
@@ -182,6 +199,13 @@ def _unpriced_context(scorer: Scorer, thickness: float, by_walls: bool) -> Searc
         trial=np.zeros(count, np.int16),
         before=np.zeros(count, np.int16),
     )
+
+
+def _with_scratch(context: SearchContext, scorer: Scorer) -> SearchContext:
+    """The context with a scorer's scratch space, and with nothing cached."""
+    own = {name: getattr(context, name).copy() for name in ("waiting", "trial", "before")}
+    cache = PoseCache.empty(scorer.puzzle.size)
+    return context._replace(world=scorer.world, contacts=scorer.buffer, cache=cache, **own)
 
 
 def _affinities(world: Bodies, door_odds: np.ndarray) -> np.ndarray | None:

@@ -1,9 +1,11 @@
 """The repair operators of the search for rooms: beams, under the clues that a layout bears out."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from pf_cad.assemble.common.lanes import Memo
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.beam import Beam
 from pf_cad.assemble.rooms.clues.hypothesis import Guidance, PairGains, guidance_of
@@ -26,7 +28,14 @@ class Builder:
         self.width = max(round(SEARCH.beam_width * budget.effort**0.5), 2)
         self.work = 0.0  # since the search last took it, as a number of doors tried
         self._beams: dict[tuple[int, bool, Pairs], Beam] = {}
-        self._chains: dict[tuple[Pairs, int, bool], Chains] = {}  # by the clues that they follow
+        self._shared = Memo(CORRIDORS.most_shared)  # beams and chains, between it and its twins
+        self.thickness = SEARCH.thickness_guesses[0]  # of the walls, in its chains
+
+    def twin(self, scorer: Scorer, rng: np.random.Generator, budget: Budget) -> "Builder":
+        """A builder for another thread, given its scorer's twin."""
+        twin = Builder(scorer, rng, budget)
+        twin._shared, twin.thickness = self._shared, self.thickness
+        return twin
 
     def guidance(self, layout: Layout) -> Guidance:
         """Guidance by each clue with its probability given a layout (Thompson sampling)."""
@@ -92,7 +101,7 @@ class Builder:
         Its marginals either lead a beam from one hub, or give wings that a beam then joins.
         """
         rng, (start, guidance) = self.rng, self.seed(reference, self.draw_hub())
-        chains = self._chains_for(start.thickness, guidance)
+        chains = self._chains_for(guidance)
         bias = rng.normal(0, CORRIDORS.noise / 2**0.5, chains.gains.shape)
         for parent in parents:
             count = round(self.puzzle.size / rng.uniform(*CORRIDORS.rooms_per_wing))
@@ -106,7 +115,7 @@ class Builder:
             return self.rejoined(
                 snap(self.scorer, likely_pairs(chances), start.thickness), (gains,)
             )
-        beam = Beam(self.scorer, start.thickness, False, (*guidance.pairs, gains))
+        beam = self._beam_for(start.thickness, False, guidance.pairs).varied(self.scorer, gains)
         return self.run(beam, start, guidance, self.width, SEARCH.noise_scale)
 
     def run(
@@ -127,16 +136,16 @@ class Builder:
     def _beam_for(self, thickness: float, by_walls: bool, pairs: Pairs) -> Beam:
         step = round(thickness / SEARCH.thickness_pitch)
         if (key := (step, by_walls, pairs)) not in self._beams:
-            self._beams[key] = Beam(self.scorer, step * SEARCH.thickness_pitch, by_walls, pairs)
+            make = partial(Beam, self.scorer, step * SEARCH.thickness_pitch, by_walls, pairs)
+            self._beams[key] = self._shared.get(key, make).varied(self.scorer)
         return self._beams[key]
 
-    def _chains_for(self, thickness: float, guidance: Guidance) -> Chains:
+    def _chains_for(self, guidance: Guidance) -> Chains:
         if guidance.poses.reward:  # a few drags say nothing of the doors round a room
             guidance = guidance._replace(poses=NO_POSES)
-        key = guidance.pairs, id(guidance.order), len(guidance.poses.turns) > 0
-        if key not in self._chains:
-            if len(self._chains) == CORRIDORS.most_chains:
-                del self._chains[next(iter(self._chains))]
-            self._chains[key] = self._beam_for(thickness, False, guidance.pairs).chains(guidance)
-            self.work += CORRIDORS.fit_work * self._chains[key].transitions.size
-        return self._chains[key]
+        if len(guidance.poses.turns):  # only the turns between rooms count, which are as drawn
+            guidance = guidance._replace(poses=NO_POSES._replace(turns=self.puzzle.headings))
+        step = round(self.thickness / SEARCH.thickness_pitch)
+        key = "chains", step, guidance.pairs, id(guidance.order), len(guidance.poses.turns)
+        beam = self._beam_for(self.thickness, False, guidance.pairs)
+        return self._shared.get(key, partial(beam.chains, guidance))

@@ -109,6 +109,9 @@ class SearchConfig(NamedTuple):
     large_finalists: int = 3
     work_per_body: int = 16_000
     large_work_per_body: int = 50_000
+    lanes: int = 4  # that search a large floor side by side, on as many cores as there are
+    lap_work: float = 600  # for each body, after which the lanes share what they have found
+    large_promising: int = 8  # of a beam's layouts on a large floor, which get the fast score
     scoring_work: float = 25  # for each body of a finalist
     fast_scoring_work: float = 5
     wall_try_work: float = 0.15  # most of these are cached
@@ -167,20 +170,20 @@ class CorridorConfig(NamedTuple):
     """Belief propagation along the doors of a large floor."""
 
     states: int = 64  # of one door
-    iterations: int = 60
+    iterations: int = 36
+    least_belief: float = 1e-6  # beside a door's likeliest state, that it passes on
     temperature: float = 1.2  # of the gain of one joint
     fit_temperature: float = 0.7  # and of the gain between the rooms behind two doors
     noise: float = 1.0  # on the gain of each joint
     weight: float = 0.7  # of the log-probabilities, in a beam
     floor: float = -8.0  # under which they count no further
     wing_chance: float = 0.5  # that the marginals give wings, and do not lead a beam from a hub
-    first_restarts: int = 6
+    first_restarts: int = 2  # in each lane
     crossover_chance: float = 0.15  # that a rebuild starts afresh from the wings of two layouts
     inheritance: float = 3.0  # added to the gain of a joint within one of those wings
     rooms_per_wing: tuple[float, float] = (2.0, 5.0)
     work: float = 100  # for each opening, in one propagation
-    fit_work: float = 0.15  # for each two states of neighbouring doors
-    most_chains: int = 8  # sets of clues, for which the chains are kept
+    most_shared: int = 16  # beams and chains that are kept, each for one set of clues
 
 
 class ScoreConfig(NamedTuple):

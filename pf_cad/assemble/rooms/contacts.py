@@ -92,9 +92,10 @@ def common_area(world: Bodies, one: int, other: int) -> float:
     Each polygon is a signed sum of the trapezoids under its edges, so those are intersected.
     """
     area, floor = 0.0, min(world.box[one, 0].imag, world.box[other, 0].imag)
+    low, high = world.box[other, 0].real, world.box[other, 1].real
     for edge in range(world.first_core[one], world.first_core[one + 1]):
         a, b = world.core_start[edge], world.core_end[edge]
-        if abs(a.real - b.real) < 1e-6:
+        if min(max(a.real, b.real), high) - max(min(a.real, b.real), low) < 1e-6:
             continue
         for second in range(world.first_core[other], world.first_core[other + 1]):
             c, d = world.core_start[second], world.core_end[second]
@@ -148,6 +149,9 @@ def _wall_contacts(
     back = world.wall_direction[wall].conjugate()
     relative = world.wall_direction[other] * back
     start = (world.wall_start[other] - world.wall_start[wall]) * back
+    askew = abs(relative.imag) * (world.wall_length[other] + CONTACTS.reach)
+    if abs(start.imag) > thickness + CONTACTS.max_excess + askew:
+        return count
     end = start + relative * world.wall_length[other]
     length = world.wall_length[wall]
     low = max(min(start.real, end.real), 0.0)
@@ -277,6 +281,13 @@ def box_distance(world: Bodies, body: int, low: complex, high: complex) -> float
 
 
 @inlined
+def segment_distance(world: Bodies, body: int, start: complex, end: complex) -> float:
+    """The `box_distance` from a body to the box round a segment."""
+    low = complex(min(start.real, end.real), min(start.imag, end.imag))
+    return box_distance(world, body, low, start + end - low)
+
+
+@inlined
 def covers(world: Bodies, body: int, point: complex) -> bool:
     """Whether a point lies in one of a body's rooms, by the even-odd rule."""
     inside = False
@@ -363,15 +374,21 @@ def find_contacts(
             count = _same_door_contacts(world, one, other, out, count)
     first = count
     for wall in range(world.first_wall[one], world.first_wall[one + 1]):
-        back = world.wall_direction[wall].conjugate()
+        back, start = world.wall_direction[wall].conjugate(), world.wall_start[wall]
+        end = start + world.wall_direction[wall] * world.wall_length[wall]
+        if segment_distance(world, other, start, end) > CONTACTS.reach + CONTACTS.max_step:
+            continue
         for second in range(world.first_wall[other], world.first_wall[other + 1]):
             if abs((world.wall_direction[second] * back).imag) < CONTACTS.parallel_sine:
                 count = _wall_contacts(world, wall, second, thickness, out, count)
     if apart < THICKEST_WALL:
         count = _touch_contact(out, first, count)
+        reach = max(THICKEST_WALL, thickness + CONTACTS.blocked_excess) + CONTACTS.max_door_offset
         for own, facing in ((one, other), (other, one)):
             for opening in range(world.first_opening[own], world.first_opening[own + 1]):
-                count = _opening_contacts(world, opening, facing, thickness, out, count)
+                centre = world.opening_centre[opening]
+                if box_distance(world, facing, centre, centre) < reach:
+                    count = _opening_contacts(world, opening, facing, thickness, out, count)
     return count
 
 

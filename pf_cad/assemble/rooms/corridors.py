@@ -28,6 +28,8 @@ class Chains(NamedTuple):
     states: np.ndarray  # (openings, states) the opening itself, and then its likeliest mates
     gains: np.ndarray  # (openings, openings) of each joint on its own
     transitions: np.ndarray  # (openings, states, states) weights of its state with the next door's
+    returns: np.ndarray  # the same, transposed
+    places: np.ndarray  # (openings, states) which state of that mate is this opening, or -1
 
     @classmethod
     def of(
@@ -49,44 +51,95 @@ class Chains(NamedTuple):
         _fill_fits(context, following, states, fits)
         if len(context.scores.order.log_ratios):
             _add_order_fits(context.scores.order, following, states, fits)
-        weights = np.exp(np.minimum(fits / CORRIDORS.fit_temperature, LARGEST_LOG_WEIGHT))
-        return cls(following, states, gains, weights)
+        weights = np.exp((fits / CORRIDORS.fit_temperature).clip(-30, LARGEST_LOG_WEIGHT))
+        places = np.full((len(own), len(own) + 1), -1)  # its last column takes the unused states
+        places[own[:, None], states] = np.arange(states.shape[1])
+        returns = np.ascontiguousarray(weights.mT)
+        return cls(following, states, gains, weights, returns, places[states, own[:, None]])
 
     def log_chances(self, bias: np.ndarray | float = 0.0) -> np.ndarray:
         """The log-probability that each door meets each other, or on the diagonal none.
 
         A symmetric `bias` is added to the gains, to lead the messages to another fixed point.
         """
-        following, own = self.following, np.arange(len(self.following))
-        is_used, states = self.states >= 0, np.where(self.states >= 0, self.states, own[:, None])
+        rows, is_used = np.arange(len(self.states))[:, None], self.states >= 0
+        states = np.where(is_used, self.states, rows)
         gains = (self.gains + bias) / CORRIDORS.temperature
         halves = np.exp(np.minimum(gains / 2, LARGEST_LOG_WEIGHT))  # one for each side of a joint
-        linked = np.flatnonzero(following != own)
-        fits, ahead = self.transitions[linked].astype(float), following[linked]
-        forward, backward = np.ones((2, *states.shape))
-        messages = halves / (halves.sum(1, keepdims=True) + 1)  # from each door to each pair
-        rows = own[:, None]
-        for _ in range(CORRIDORS.iterations):
-            unary = halves[rows, states] * messages[states, rows] * is_used
-            unary[:, 0] = 1
-            sent = ((unary * forward)[linked, None] @ fits)[:, 0]
-            forward[ahead] = _damped(forward[ahead], sent / sent[:, :1])
-            sent = (fits @ (unary * backward)[ahead, :, None])[..., 0]
-            backward[linked] = _damped(backward[linked], sent / sent[:, :1])
-            support = forward * backward
-            weights = support * unary
-            totals = weights.sum(1, keepdims=True)
-            new = halves / totals
-            new[rows, states] *= support * totals / np.maximum(totals - weights, 1)
-            messages = _damped(messages, new)
-        odds = messages * messages.T
+        shares, ones = 1 / (halves.sum(1) + 1), np.ones(states.shape)
+        preceding = rows[:, 0].copy()
+        is_linked = self.following != preceding
+        preceding[self.following[is_linked]] = preceding[is_linked]
+        weights = halves[rows, states] * halves[states, rows] * is_used
+        messages = _Messages(
+            weights, ones * shares[:, None], shares, ones.copy(), ones, shares.copy()
+        )
+        width = states.shape[1]
+        _propagate(self, preceding, messages, np.empty(width), np.empty(width, np.float32))
+        factors = np.repeat(messages.shares[:, None], len(rows), 1)
+        factors[rows, states] = messages.factors
+        odds = (halves * factors) * (halves * factors).T
         chances = odds / (1 + odds)
-        chances[own, own] = 1 / totals[:, 0]
+        np.fill_diagonal(chances, messages.alone)
         return np.log(chances + 1e-12)
 
 
-def _damped(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    return np.sqrt(old * np.maximum(new, 1e-12))
+class _Messages(NamedTuple):
+    """The state of a propagation. The first axis is the doors, and any second their states."""
+
+    weights: np.ndarray  # of each joint on its own
+    factors: np.ndarray  # by which the door's other choices change that weight
+    shares: np.ndarray  # that factor, for any mate that is not among its states
+    forward: np.ndarray  # from the door before it
+    backward: np.ndarray  # and from the next
+    alone: np.ndarray  # the chance that it meets none
+
+
+@kernel
+def _propagate(
+    chains: Chains, preceding: np.ndarray, messages: _Messages, unary: np.ndarray, sums: np.ndarray
+) -> None:
+    """Update each door's messages in turn, there and back. The last two are scratch."""
+    count, forward, backward = len(preceding), messages.forward, messages.backward
+    for step in range(CORRIDORS.iterations * count):
+        door = count - 1 - step % count if step // count % 2 else step % count
+        unary[0] = total = 1.0
+        for state in range(1, len(unary)):
+            mate, place = chains.states[door, state], chains.places[door, state]
+            factor = messages.factors[mate, place] if place >= 0 else messages.shares[mate]
+            unary[state] = messages.weights[door, state] * factor
+            total += unary[state] * forward[door, state] * backward[door, state]
+        for state in range(len(unary)):
+            support = forward[door, state] * backward[door, state]
+            factor = support / max(total - support * unary[state], 1.0)
+            messages.factors[door, state] = np.sqrt(messages.factors[door, state] * factor)
+        messages.shares[door], messages.alone[door] = (
+            np.sqrt(messages.shares[door] / total),
+            1 / total,
+        )
+        after, before = chains.following[door], preceding[door]
+        if after != door:
+            _send(unary, forward[door], chains.transitions[door], sums, forward[after])
+        if before != door:
+            _send(unary, backward[door], chains.returns[before], sums, backward[before])
+
+
+@inlined
+def _send(
+    unary: np.ndarray, heard: np.ndarray, weights: np.ndarray, sums: np.ndarray, sent: np.ndarray
+) -> None:
+    """Pass a door's beliefs on to its neighbour, damped. The least of them are left out."""
+    highest = 0.0
+    for state in range(len(sums)):
+        highest, sums[state] = max(highest, unary[state] * heard[state]), 0
+    for state in range(len(sums)):
+        belief, row = np.float32(unary[state] * heard[state] / highest), weights[state]
+        if belief > CORRIDORS.least_belief:
+            for other in range(len(sums)):
+                sums[other] += belief * row[other]
+    scale = 1 / sums[0]
+    for state in range(len(sums)):
+        sent[state] = np.sqrt(sent[state] * max(sums[state] * scale, 1e-12))
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from pf_cad.assemble.common.jit import inlined, kernel
 from pf_cad.assemble.common.problem import Layout
 from pf_cad.assemble.rooms.config import CONTACTS
-from pf_cad.assemble.rooms.contacts import box_distance, cast_ray, covers, record
+from pf_cad.assemble.rooms.contacts import box_distance, cast_ray, covers, record, segment_distance
 from pf_cad.assemble.rooms.problem import OUTDOOR, UNMEASURED, Bodies
 from pf_cad.assemble.rooms.terms import Term
 from pf_cad.geometry.packed import WINDOW
@@ -106,12 +106,30 @@ def _is_first_of_its_component(components: np.ndarray, body: int) -> bool:
 
 
 @inlined
-def _clearance(world: Bodies, components: np.ndarray, wall: int, point: complex) -> float:
-    """How far it is from a point on a wall to the next room. Balconies hide nothing indoors."""
-    own, along, nearest = world.wall_body[wall], world.wall_direction[wall], CONTACTS.open_air
+def _ahead_of(world: Bodies, components: np.ndarray, wall: int, scratch: np.ndarray) -> int:
+    """List in `scratch` the bodies that a ray out from a wall might hit, and count them."""
+    own, along = world.wall_body[wall], world.wall_direction[wall]
+    depth = CONTACTS.open_air + 2 * CONTACTS.max_penetration
+    length, count = world.wall_length[wall], 0
+    middle = world.wall_start[wall] + along * complex(length, -CONTACTS.open_air) / 2
+    cos, sin = abs(along.real), abs(along.imag)
+    half = complex(cos * length + sin * depth, sin * length + cos * depth) / 2
     for body in range(len(components)):
-        is_near = box_distance(world, body, point, point) < nearest
-        if is_near and components[body] == components[own] and body != own:
+        scratch[count] = body
+        is_ahead = (
+            box_distance(world, body, middle - half, middle + half) < CONTACTS.max_penetration
+        )
+        count += is_ahead & (components[body] == components[own]) & (body != own)
+    return count
+
+
+@inlined
+def _clearance(world: Bodies, ahead: np.ndarray, wall: int, point: complex) -> float:
+    """How far it is from a point on a wall to the next room. Balconies hide nothing indoors."""
+    along, nearest = world.wall_direction[wall], CONTACTS.open_air
+    for body in ahead:
+        end = point - 1j * along * nearest
+        if segment_distance(world, body, point, end) < CONTACTS.max_penetration:
             distance, hit = cast_ray(world, point, along, body)
             if hit >= 0 and (
                 world.wall_flags[wall] & OUTDOOR or not world.wall_flags[hit] & OUTDOOR
@@ -150,16 +168,26 @@ def _indoor_box(
 
 @kernel
 def clearance_contacts(
-    world: Bodies, layout: Layout, leader: int, mates: np.ndarray, out: np.ndarray, count: int
+    world: Bodies,
+    layout: Layout,
+    leader: int,
+    mates: np.ndarray,
+    scratch: np.ndarray,
+    out: np.ndarray,
+    count: int,
 ) -> int:
-    """Append the clearance of lone openings and of walls, and how well the plan fills its box."""
+    """Append the clearance of lone openings and of walls, and how well the plan fills its box.
+
+    `scratch` has a number for each body.
+    """
     components, thickness = layout.components, layout.thickness
     lone_doors = 0
     for opening in range(len(mates)):
         if mates[opening] == opening:
             wall, is_window = world.opening_wall[opening], world.opening_kind[opening] == WINDOW
             lone_doors += not is_window
-            distance = _clearance(world, components, wall, world.opening_centre[opening])
+            ahead = scratch[: _ahead_of(world, components, wall, scratch)]
+            distance = _clearance(world, ahead, wall, world.opening_centre[opening])
             term = Term.WINDOW_CLEARANCE if is_window else Term.DOOR_CLEARANCE
             count = record(out, count, term, distance, 1.0, wall, wall)
     first = world.first_wall[leader]
@@ -168,13 +196,19 @@ def clearance_contacts(
 
     for body in range(len(components)):
         if _is_first_of_its_component(components, body):
-            count = _outline_contacts(world, layout, components[body], leader, out, count)
+            count = _outline_contacts(world, layout, components[body], leader, scratch, out, count)
     return count
 
 
 @inlined
 def _outline_contacts(
-    world: Bodies, layout: Layout, component: int, leader: int, out: np.ndarray, count: int
+    world: Bodies,
+    layout: Layout,
+    component: int,
+    leader: int,
+    scratch: np.ndarray,
+    out: np.ndarray,
+    count: int,
 ) -> int:
     """Append the clearance of one component's walls and, if it is a building, its box."""
     components, thickness = layout.components, layout.thickness
@@ -198,9 +232,10 @@ def _outline_contacts(
         term = Term.OUTDOOR_CLEARANCE if outdoor else Term.WALL_CLEARANCE
         covered = exposed = depth = 0.0
         is_guess = world.wall_flags[wall] & UNMEASURED
+        ahead = scratch[: _ahead_of(world, components, wall, scratch)]
         for ray in range(rays):
             point = world.wall_start[wall] + world.wall_direction[wall] * stretch * (ray + 0.5)
-            distance = _clearance(world, components, wall, point)
+            distance = _clearance(world, ahead, wall, point)
             if is_guess and _is_in_another(world, components, wall, point):
                 distance = 0.0
             if is_guess and distance >= thickness + CONTACTS.covered_excess:

@@ -38,8 +38,7 @@ def worst_removal(scorer: Scorer, layout: Layout, rng: np.random.Generator) -> n
     lone_doors = np.bincount(puzzle.opening_bodies, is_lone, puzzle.size)
     fit = alignment(puzzle, contacts)
     fit -= SEARCH.lone_door_cost * lone_doors / np.maximum(bodies.door_count, 1)
-    if scorer.reranker:
-        fit += scorer.reranker.rooms(scorer.evidence(layout))
+    fit += scorer.room_odds(layout)
     fit += SEARCH.hub_bonus * bodies.door_count + rng.normal(0, SEARCH.worst_noise, puzzle.size)
     kept[np.argsort(fit)[: round(puzzle.size * rng.uniform(*SEARCH.worst_shares))]] = False
     return kept

@@ -138,9 +138,7 @@ class RoomReview(Review):
         scorer, layout, setting = self.scorer, candidate.layout, self.puzzle.setting
         labels = scorer.door_components(candidate.mates)
         on_doors = (labels == np.bincount(labels).argmax()) & (setting != "doorless")
-        odds = np.zeros(self.puzzle.size)
-        if scorer.reranker:
-            odds = np.clip(scorer.reranker.rooms(scorer.evidence(layout)), -5, 5)
+        odds = np.clip(scorer.room_odds(layout), -5, 5)
         looseness = np.log(np.clip(position_sigmas(scorer, layout), 0.04, 0.4) / 0.04)
         features: list[Feature] = [odds, odds.mean(), looseness, on_doors, on_doors.mean(), 1]
         for name in ("doorless", "large", "once"):  # each has its own intercept and slope

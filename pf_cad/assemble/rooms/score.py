@@ -1,5 +1,7 @@
 """Scoring layouts of rooms, in log-odds: a sum of learned curves over their contacts."""
 
+import copy
+import threading
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -91,6 +93,7 @@ class Scorer:
         if beliefs is not None and beliefs.through is not None:
             odds = beliefs.through[np.ix_(puzzle.openings, puzzle.walls)]
             self.world = self.world._replace(through_odds=np.ascontiguousarray(odds, np.float32))
+        self._reranking = threading.Lock()  # since a reranker need not be safe in threads
         self._pair_terms = _pair_terms(puzzle, beliefs)
 
     def of_puzzle(self, other: Puzzle, beliefs: Beliefs | None) -> "Scorer":
@@ -99,6 +102,12 @@ class Scorer:
         scorer = Scorer(other, weights, beliefs)
         scorer.curves = self.curves  # which must not be sharpened again
         return scorer
+
+    def twin(self) -> "Scorer":
+        """The same scorer with scratch space of its own, for use in another thread."""
+        twin = copy.copy(self)
+        twin.world, twin.buffer = movable_copy(self.world), np.empty_like(self.buffer)
+        return twin
 
     def candidates(self, layouts: list[Layout]) -> list[Candidate]:
         """Whole layouts with their full scores, in the same order."""
@@ -109,8 +118,17 @@ class Scorer:
             penalties.append(self._penalty(layout, evidence[-1], mates[-1]))
         scores = np.array([self._curve_score(each) for each in evidence])
         if self.reranker and layouts:
-            scores = self.reranker.scores(evidence, scores)
+            with self._reranking:
+                scores = self.reranker.scores(evidence, scores)
         return list(map(Candidate, layouts, mates, (scores - penalties).tolist()))
+
+    def room_odds(self, layout: Layout) -> np.ndarray:
+        """The reranker's log-odds that each body of a whole layout is in its place, or zeros."""
+        if not self.reranker:
+            return np.zeros(self.puzzle.size)
+        evidence = self.evidence(layout)
+        with self._reranking:
+            return self.reranker.rooms(evidence)
 
     def fast_score(self, layout: Layout) -> float:
         """The score of a whole layout without the reranker."""
@@ -133,7 +151,7 @@ class Scorer:
         count = connectivity_contacts(world, layout, leader, mates, labels, out, len(contacts))
         for terms, values in self._pair_terms:
             count = _opening_pair_contacts(terms, values, mates, out, count)
-        count = clearance_contacts(world, layout, leader, mates, out, count)
+        count = clearance_contacts(world, layout, leader, mates, labels, out, count)
         if self.clues:
             wall = world.first_wall[leader]
             for term, log_odds in self.clues.evidence(layout, mates):

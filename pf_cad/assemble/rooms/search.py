@@ -1,14 +1,16 @@
 """Large neighbourhood search for rooms: which layouts are built, rebuilt and kept."""
 
-from collections.abc import Iterable, Iterator
-from itertools import cycle
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 from scipy.special import softmax
 
 from pf_cad.assemble.common.earlier import EarlierPlan
 from pf_cad.assemble.common.equivalence import LayoutSet
-from pf_cad.assemble.common.lns import NeighbourhoodSearch
+from pf_cad.assemble.common.lanes import Lanes
+from pf_cad.assemble.common.lns import ELITE, NeighbourhoodSearch
 from pf_cad.assemble.common.problem import Candidate, Layout
 from pf_cad.assemble.rooms.adjust import adjust, straighten
 from pf_cad.assemble.rooms.builder import Builder
@@ -41,8 +43,7 @@ class Search(NeighbourhoodSearch):
         elif self.puzzle.is_dragged:
             self.max_work = min(self.max_work, DRAGS.home_work * budget.effort)
         self.beam_winners: list[Layout] = []  # each beam's best, by its own score
-        self._builders = cycle([Builder(each, rng, budget) for each in (scorer, *others)])
-        self._builder = next(self._builders)
+        self._builders = deque(Builder(each, rng, budget) for each in (scorer, *others))
         given = scorer.constraints.thickness
         self._guesses = SEARCH.thickness_guesses if given is None else (given,)
         measured = scorer.puzzle.measured_thickness
@@ -51,6 +52,12 @@ class Search(NeighbourhoodSearch):
         self._clue_guesses = scorer.clues.first_guesses() if scorer.clues else []
         self._tried: dict[int, LayoutSet] = {}  # by the step of their thickness
         self._parents: list[Layout] = []  # of a large floor, each built afresh
+        self._lanes, self._twins = Lanes(budget), list[Search]()
+        self._news: list[Candidate] = []  # of a twin, since it last shared them
+
+    @property
+    def _builder(self) -> Builder:
+        return self._builders[0]
 
     def propose(self, pairs: Iterable[tuple[int, int]]) -> None:
         """Consider the layout in which these openings of `Puzzle.bodies` meet, where they can."""
@@ -77,7 +84,8 @@ class Search(NeighbourhoodSearch):
                 ):
                     adjusted.append(adjust(self.scorer, adjusted[-1], reach=far))
         self.work += SEARCH.scoring_work * self.puzzle.size * len(adjusted)
-        self._keep(self.scorer.candidates(adjusted))
+        self._news += (candidates := self.scorer.candidates(adjusted))
+        self._keep(candidates)
 
     def settled(self, doubt: float) -> np.ndarray:
         """Which bodies of the best layout are placed alike by its rivals, but for this share."""
@@ -110,8 +118,8 @@ class Search(NeighbourhoodSearch):
         for thickness in self._guesses:
             self._complete(puzzle.seed(puzzle.root, thickness), Guidance(), False, width)
         self._try_clues(self._clue_guesses, puzzle.root, width)
-        for _ in range(CORRIDORS.first_restarts if self._is_large else 0):
-            self._follow_corridors([])
+        if self._is_large:
+            self._in_lanes(lambda twin: twin._follow_corridors([]), CORRIDORS.first_restarts)
         found = self.best.layout.thickness
         guesses = [found]
         if puzzle.setting in ("home", "once") and self._is_disconnected(self.best):
@@ -124,10 +132,29 @@ class Search(NeighbourhoodSearch):
         self._try_apart()
 
     def _improve(self) -> None:
-        if not self.puzzle.is_resumed:
+        in_lanes = self._is_large and not self.puzzle.is_resumed
+        if in_lanes:
+            self._in_lanes(Search._restart)
+        elif not self.puzzle.is_resumed:
             self._restart()
         self._try_apart()
-        for body in self._bodies_in_turn():
+        bodies = self._bodies_in_turn()
+        if not in_lanes:
+            self._rebuild_each(bodies)
+            return
+        shares = np.array_split(list(bodies), SEARCH.lanes)
+        waiting = {
+            twin: deque(each.tolist()) for twin, each in zip(self._twins, shares, strict=True)
+        }
+        while any(waiting.values()) and self._may_go_on():
+            self._in_lanes(lambda twin: twin._rebuild_each(twin._for_a_lap(waiting[twin])))
+
+    def _for_a_lap(self, waiting: deque[int]) -> Iterator[int]:
+        while waiting and self.work < SEARCH.lap_work * self.puzzle.size:
+            yield waiting.popleft()
+
+    def _rebuild_each(self, bodies: Iterable[int]) -> None:
+        for body in bodies:
             if not self._may_go_on():
                 return
             elite = self._draw_elite()
@@ -135,6 +162,36 @@ class Search(NeighbourhoodSearch):
             if not self._rebuild_widely(elite.layout, needs_walls):
                 by_walls = needs_walls or self.rng.random() < SEARCH.wall_chance
                 self.rebuild(elite.layout, body, by_walls)
+
+    def _in_lanes(self, step: Callable[["Search"], None], times: int = 1) -> None:
+        """Let twins of this search each take a step from its best layouts, and keep their finds."""
+        if not self._twins:
+            for builder in self._builders:
+                builder.thickness = self.best.layout.thickness
+            self._twins = [self._twin(rng) for rng in self.rng.spawn(SEARCH.lanes)]
+        elite, known = self.ranked[:ELITE], len(self._parents)
+
+        def lap(twin: Search) -> None:
+            twin.work, twin._news, twin._parents = 0.0, [], self._parents.copy()
+            twin.beam_winners.clear()
+            twin._keep(elite)
+            for _ in range(times):
+                step(twin)
+
+        self._lanes.run([partial(lap, twin) for twin in self._twins])
+        for twin in self._twins:
+            self.work += twin.work
+            self._parents += twin._parents[known:]
+            self.beam_winners += twin.beam_winners
+            self._keep(twin._news)
+
+    def _twin(self, rng: np.random.Generator) -> "Search":
+        """A search that shares nothing which it changes, and starts with the next builder."""
+        budget, scorers = self._lanes.budget, {b.scorer: b.scorer.twin() for b in self._builders}
+        twin = Search(scorers[self.scorer], rng, budget)
+        self._builders.rotate()
+        twin._builders = deque(b.twin(scorers[b.scorer], rng, budget) for b in self._builders)
+        return twin
 
     def _bodies_in_turn(self) -> Iterator[int]:
         """Every body once; or, in a plan that is only mended, mostly those that were disturbed."""
@@ -158,7 +215,7 @@ class Search(NeighbourhoodSearch):
         elif self._parents and rng.random() < CORRIDORS.crossover_chance:
             self._follow_corridors([layout, self._parents[rng.integers(len(self._parents))]])
         elif rng.random() < SEARCH.wing_chance:
-            self._take(self._promising(self._builder.rejoined(layout)))
+            self._take(self._promising(self._builder.rejoined(layout)[: SEARCH.large_promising]))
         elif rng.random() < SEARCH.worst_chance:
             by_walls = needs_walls and rng.random() < SEARCH.worst_by_walls_chance
             self._repair(layout, worst_removal(self.scorer, layout, rng), by_walls)
@@ -181,7 +238,8 @@ class Search(NeighbourhoodSearch):
 
     def _follow_corridors(self, parents: list[Layout]) -> None:
         if not self.budget.is_over():
-            layouts = self._promising(self._builder.along_corridors(self.best.layout, parents))
+            built = self._builder.along_corridors(self.best.layout, parents)
+            layouts = self._promising(built[: SEARCH.large_promising])
             self._parents.append(layouts[0])
             self._take(layouts)
 
@@ -256,7 +314,7 @@ class Search(NeighbourhoodSearch):
     def _take(self, layouts: list[Layout], most: int = SEARCH.finalists) -> None:
         """Consider the best of the layouts that the builder made, and pass on to the next one."""
         self.work, self._builder.work = self.work + self._builder.work, 0.0
-        self._builder = next(self._builders)
+        self._builders.rotate()
         if not layouts:
             return
         if self.puzzle.earlier:

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import shapely
 import shapely.affinity
+from threadpoolctl import ThreadpoolController
 
 from pf_cad.assemble.common.locks import solve_with_locks
 from pf_cad.assemble.network.adjustment import adjusted
@@ -43,6 +44,8 @@ FAR = 20.0  # metres between two buildings, past which they no longer show on on
 SEPARATE = "no door or wall joins it to the rest, so it is arranged as a building of its own"
 
 
+# The matrices are small. With threads, BLAS is slower, and its sums depend on how many there are.
+@ThreadpoolController().wrap(limits=1, user_api="blas")
 def solve_storeys(
     survey: Survey,
     budget: Budget,

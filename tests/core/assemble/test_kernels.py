@@ -19,13 +19,14 @@ EVERY_KERNEL = """
 import sys
 from dataclasses import replace
 
-import numba, numpy as np, pytest
+import numpy as np, pytest
 
 import pf_cad
 from flats import flat, scatter, without_doors
 from pf_cad import Constraint, Pose, Survey
 from pf_cad.assemble.rooms.plan_contacts import label_door_components
 from pf_cad.assemble import Puzzle
+from pf_cad.assemble.common.jit import Deferred
 from pf_cad_training.data.generator import generate_floor, generate_plan
 from shards import case_of, puzzle
 
@@ -55,7 +56,7 @@ pf_cad.arrange(upright, solver="search", effort=0.1, force_clues="headings,numbe
 with pytest.raises(IndexError):  # so the checks were really on
     label_door_components(Puzzle.of(Survey(rooms)).bodies, np.array([999]), np.empty(5, int))
 modules = [module for name, module in sys.modules.items() if name.startswith("pf_cad.assemble.")]
-kernels = {v for m in modules for v in vars(m).values() if numba.extending.is_jitted(v)}
+kernels = {v.compiled for m in modules for v in vars(m).values() if isinstance(v, Deferred)}
 print(len(kernels), *sorted(each.__name__ for each in kernels if not each.signatures))
 """
 

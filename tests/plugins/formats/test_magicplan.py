@@ -7,7 +7,8 @@ import pytest
 import pf_cad
 from flats import flat, misfit, scatter
 from pf_cad import InputError
-from surveys import areas, assert_alike, doubts, ell, magicplan, misfit_to_flat, written
+from pf_cad_training.data.instruments import magicplan
+from surveys import areas, assert_alike, doubts, ell, misfit_to_flat, written
 
 
 @pytest.mark.parametrize("inner", [True, False])

@@ -12,7 +12,8 @@ from flats import codes, flat, room
 from pf_cad import InputError, Pose, Survey
 from pf_cad.geometry import polygon
 from pf_cad.model import as_drawn
-from surveys import Y_UP, assert_alike, assert_heights, doubts, ell, shell
+from pf_cad_training.data.instruments import shell
+from surveys import Y_UP, assert_alike, assert_heights, doubts, ell
 
 
 def read(mesh, path, **options):

@@ -7,14 +7,8 @@ from flats import drawing, flat, misfit, saved, scatter
 from pf_cad import Survey
 from pf_cad.geometry import polygon
 from pf_cad.model import as_drawn
-from surveys import (
-    Y_UP,
-    point_list,
-    roomplan,
-    shell,
-    shots,
-    written,
-)
+from pf_cad_training.data.instruments import point_list, roomplan, shell, shots
+from surveys import Y_UP, written
 
 
 def test_one_job_in_five_formats_is_assembled(tmp_path, pfcad):

@@ -8,7 +8,8 @@ import pytest
 import pf_cad
 from flats import codes, drawing, flat, saved
 from pf_cad import InputError
-from surveys import areas, assert_alike, assert_heights, doubts, ell, point_list, shots, written
+from pf_cad_training.data.instruments import point_list, shots
+from surveys import areas, assert_alike, assert_heights, doubts, ell, written
 
 PLAIN = point_list(shots(ell()))
 FORMS = {

@@ -11,17 +11,8 @@ import pf_cad
 from flats import codes, flat, scatter
 from pf_cad import InputError, Pose
 from pf_cad.geometry import polygon
-from surveys import (
-    areas,
-    assert_alike,
-    doubts,
-    edges,
-    ell,
-    misfit_to_flat,
-    roomplan,
-    surface,
-    written,
-)
+from pf_cad_training.data.instruments import edges, roomplan, surface
+from surveys import areas, assert_alike, doubts, ell, misfit_to_flat, written
 
 
 def lifted(capture, rise):

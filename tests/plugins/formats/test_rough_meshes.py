@@ -9,7 +9,8 @@ import pf_cad
 from flats import room
 from pf_cad import Piece, Pose
 from pf_cad.geometry import as_complex, as_pairs, polygon
-from surveys import Y_UP, assert_alike, doubts, ell, shell
+from pf_cad_training.data.instruments import shell
+from surveys import Y_UP, assert_alike, doubts, ell
 
 STUDY = room("", "other", (0, 0, 5, 4), ("door", (0.6, 0), (1.5, 0)))
 TURN = Pose(0, 0, 0.4)

@@ -1,7 +1,7 @@
 """GPUs, as far as they can be imitated on a CPU."""
 
 import json
-import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,10 +12,9 @@ import pf_cad
 from flats import codes, flat, scatter
 from pf_cad import PfcadError, Survey
 from pf_cad_plugins.common.tensors import load_tensors, save_tensors
-from pf_cad_plugins.solvers.diffusion import device, proposals, solver
-from pf_cad_training.data.corpus import generate_corpus
+from pf_cad_plugins.solvers.diffusion import batching, device, proposals, solver
 from pf_cad_training.engine import distributed, trainer
-from pf_cad_training.tasks.denoiser.batches import Batches
+from pf_cad_training.tasks.denoiser import stream
 from pf_cad_training.tasks.denoiser.config import PRESETS
 from pf_cad_training.tasks.denoiser.recipes import recipe_for
 
@@ -47,7 +46,7 @@ def fail_once(monkeypatch, module, name, error, after=0):
 
 
 @pytest.mark.parametrize(
-    ("failure", "step"), [("old", "_network"), ("full", "sample_rooms"), ("cublas", "conclude")]
+    ("failure", "step"), [("old", "kept_network"), ("full", "sample_rooms"), ("cublas", "conclude")]
 )
 def test_auto_gives_the_cpus_plan_when_the_card_fails(card, monkeypatch, failure, step):
     survey = Survey(scatter(flat()))
@@ -75,13 +74,13 @@ def test_auto_tries_a_card_that_torch_reports(monkeypatch):
 
 
 def test_a_named_card_that_fails_gets_one_line(card, monkeypatch):
-    fail_once(monkeypatch, proposals, "sample", FAILURES["full"])
+    fail_once(monkeypatch, batching, "sample", FAILURES["full"])
     with pytest.raises(PfcadError, match=r"^device cuda failed \(CUDA out of memory\); .*cpu$"):
         pf_cad.arrange(Survey(scatter(flat())), device="cuda")
 
 
 def test_a_bug_is_not_blamed_on_the_card(card, monkeypatch):
-    fail_once(monkeypatch, proposals, "sample", RuntimeError("shapes cannot be multiplied"))
+    fail_once(monkeypatch, batching, "sample", RuntimeError("shapes cannot be multiplied"))
     with pytest.raises(PfcadError, match="shapes cannot be multiplied"):
         pf_cad.arrange(Survey(scatter(flat())))
 
@@ -135,10 +134,22 @@ def test_cards_work_together_without_nccl(monkeypatch, has_nccl, backend):
         assert (started, joined.device) == ([backend], torch.device("cuda", 1))
 
 
-def test_batches_can_be_sent_to_workers_that_are_spawned_as_on_windows():
-    config, corpus = PRESETS["tiny"], generate_corpus("spawn", 4)
-    batches = Batches(corpus, np.ones(4), config, 0, recipe_for(config).batch)
-    assert torch.equal(pickle.loads(pickle.dumps(batches))[3].poses, batches[3].poses)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_batches_made_ahead_are_the_same_and_need_no_shared_memory(monkeypatch, tmp_path, workers):
+    config = replace(PRESETS["tiny"], generated=12, shard_plans=4, shard_steps=2)
+    arguments = (
+        config,
+        recipe_for(config).batch,
+        None,
+        tmp_path,
+        distributed.ProcessGroup(device.CPU),
+    )
+    monkeypatch.setattr(stream, "workers_for", lambda group: workers)
+    ahead = list(stream.training_batches(*arguments, range(1, 9)))
+    monkeypatch.setattr(stream, "workers_for", lambda group: 0)
+    for one, other in zip(ahead, stream.training_batches(*arguments, range(1, 9)), strict=True):
+        assert torch.equal(one.poses, other.poses) and not one.poses.is_shared()
+    assert len(ahead) == 8 and len(list(tmp_path.glob("*.npz"))) == 3
 
 
 class WithoutFloat64(TorchFunctionMode):

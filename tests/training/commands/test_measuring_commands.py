@@ -6,9 +6,12 @@ import time
 import pytest
 from matplotlib.image import imread
 
+import pf_cad
 from pf_cad.assemble import ScoreWeights, Search
 from pf_cad.assemble.rooms.terms import KNOTS
 from pf_cad_plugins.solvers.diffusion import proposals
+from pf_cad_training.evaluation.speed import ROWS
+from pf_cad_training.evaluation.speed_inputs import estate
 
 
 def test_the_shipped_solver_solves_most_generated_plans(pfcad):
@@ -46,6 +49,19 @@ def test_the_benchmark_charges_each_stage_with_its_own_time(pfcad, monkeypatch):
     expected |= {"reading": 0, "writing": 0}
     assert {name: row[name] for name in expected} == pytest.approx(expected, abs=100)
     assert min(row["paper"], row["reading"], row["writing"], figures["plans_sampled_a_second"]) > 0
+
+
+def test_benchmark_times_a_path_in_python_and_as_a_command(pfcad):
+    (row,) = json.loads(pfcad("benchmark", "--paths", "magicplan", "--json").stdout).values()
+    assert list(row) == ["python", "command", "megabytes"]
+    assert all(len(pair) == 2 for pair in row.values()) and min(row["python"]) > 0
+    assert "the rows are read dxf" in pfcad("benchmark", "--paths", "none").stderr
+
+
+@pytest.mark.parametrize("name", [name for name in ROWS if name.startswith("read")])
+def test_the_benchmarks_inputs_are_read(tmp_path, name):
+    count, rooms = len(pf_cad.read(ROWS[name].make(tmp_path, 1)).pieces), len(estate(1).pieces)
+    assert count == 1 if name == "read points" else count > 0.6 * rooms
 
 
 def test_evaluate_uses_the_scores_of_a_folder(pfcad, tmp_path):

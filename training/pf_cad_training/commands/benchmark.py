@@ -12,7 +12,7 @@ COMMAND_REPEATS = 5
 @click.command()
 @click.option(
     "--rooms",
-    type=click.IntRange(2, 250),
+    type=click.IntRange(2, 300),
     multiple=True,
     default=(7, 30, 100),
     show_default=True,
@@ -28,6 +28,11 @@ COMMAND_REPEATS = 5
     metavar="JOBS",
     help="Also time the command's start, and a batch of so many jobs on one worker and on two.",
 )
+@click.option(
+    "--paths",
+    metavar="WORD",
+    help="Instead time each reader, solver and writer whose row's name has this word, or `all`.",
+)
 @click.option("--device", default="auto", show_default=True, help="Where the networks run.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures for programs to read.")
 def benchmark(
@@ -35,10 +40,14 @@ def benchmark(
     count: int | None,
     sampling: bool,
     commands: int | None,
+    paths: str | None,
     device: str,
     as_json: bool,
 ) -> None:
     """Time the paper's sampler, the default solver and the search alone, in seconds a plan."""
+    if paths:
+        _time_paths(paths, as_json)
+        return
     from pf_cad_plugins.solvers.diffusion.device import run_on
     from pf_cad_training.evaluation import timing
 
@@ -65,3 +74,22 @@ def benchmark(
         click.echo(f"{name:24}" + "".join(f"{row[name]:10.{decimals}f}" for row in rows))
     for name, value in others.items():
         click.echo(f"{name:24}{value:10.3f}")
+
+
+def _time_paths(word: str, as_json: bool) -> None:
+    """Print each row as it is measured: its figures on a usual input, and on a large one."""
+    from pf_cad_training.evaluation.speed import ROWS, time_row
+
+    if not (names := [name for name in ROWS if word in ("all", name, *name.split())]):
+        raise click.UsageError(f"--paths {word} names no row; the rows are {', '.join(ROWS)}")
+    if as_json:
+        click.echo(json.dumps({name: time_row(name) for name in names}))
+        return
+    headings = "Python, s", "Command, s", "Command, MB"
+    click.echo(f"{'':18}" + "".join(f"{each:>12}{'at 10 x':>9}{'ratio':>7}" for each in headings))
+    for name in names:
+        cells = (
+            f"{usual:12.{digits}f}{large:9.{digits}f}{large / usual:7.1f}"
+            for (usual, large), digits in zip(time_row(name).values(), (3, 2, 0), strict=False)
+        )
+        click.echo(f"{name:18}" + "".join(cells))

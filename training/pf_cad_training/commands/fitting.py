@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from pf_cad.batch.workers import usable_cores
 from pf_cad.commands import PATH
+from pf_cad.cores import usable_cores
 from pf_cad.model import PieceKind
 
 FOLDER = click.option(

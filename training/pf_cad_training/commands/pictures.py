@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from pf_cad.batch.workers import usable_cores
+from pf_cad.cores import usable_cores
 from pf_cad_plugins.photos.options import require_libraries
 from pf_cad_plugins.solvers.tiles.command import METHODS
 

@@ -3,14 +3,16 @@
 import io
 import multiprocessing
 import os
+import threading
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import CancelledError, ProcessPoolExecutor
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
+from pf_cad.cores import usable_cores
 from pf_cad.files import write_atomically
 from pf_cad.geometry.contours import are_straight, facing_edges, fragment_shapes, scaled_outlines
 from pf_cad.geometry.packed import Shapes, facing_openings, shapes_of
@@ -154,11 +156,24 @@ def _give_way() -> None:
         os.nice(19)
 
 
-def generate_corpus(seed: str, count: int, family: str = "rooms") -> Corpus:
-    """So many generated plans or puzzles, which are the same for a seed on any number of cores."""
+def generate_corpus(
+    seed: str, count: int, family: str = "rooms", stop: threading.Event | None = None
+) -> Corpus:
+    """So many generated plans or puzzles, which are the same for a seed on any number of cores.
+
+    Raises CancelledError soon after `stop` is set.
+    """
     seeds = [f"{seed}/{number}" for number in range(count)]
     tasks = [seeds[first : first + PLANS_A_TASK] for first in range(0, count, PLANS_A_TASK)]
     if len(tasks) == 1:
         return _pack_generated(family, seeds)
-    with ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), _give_way) as pool:
-        return concatenate(list(pool.map(partial(_pack_generated, family), tasks)))
+    pool = ProcessPoolExecutor(usable_cores(), multiprocessing.get_context("spawn"), _give_way)
+    try:
+        parts = []
+        for part in pool.map(partial(_pack_generated, family), tasks):
+            if stop and stop.is_set():
+                raise CancelledError
+            parts.append(part)
+        return concatenate(parts)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -27,11 +27,6 @@ class ProcessGroup:
         """Whether this is the process that writes files and prints."""
         return self.rank == 0
 
-    def barrier(self) -> None:
-        """Wait until every process has come this far."""
-        if self.size > 1:
-            distributed.barrier()
-
     def broadcast(self, value: Value) -> Value:
         """The leader's value, in every process."""
         values = [value]

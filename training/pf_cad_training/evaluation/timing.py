@@ -1,6 +1,7 @@
 """Timing the solvers beside the paper's sampler, and the command beside Python's own start."""
 
 import itertools
+import math
 import statistics
 import subprocess
 import sys
@@ -16,13 +17,14 @@ import pf_cad
 from pf_cad.assemble import Puzzle
 from pf_cad.commands import EXIT_CODES
 from pf_cad.geometry.packed import WINDOW, shapes_of
+from pf_cad.limits import MOST_LOOSE_ROOMS
 from pf_cad.model import Survey, as_drawn
+from pf_cad_plugins.solvers.diffusion.batching import Request, denoise
 from pf_cad_plugins.solvers.diffusion.clues import blank_clues
-from pf_cad_plugins.solvers.diffusion.config import DENOISING_STEPS, SAMPLES
-from pf_cad_plugins.solvers.diffusion.device import choose_device, mixed_precision
+from pf_cad_plugins.solvers.diffusion.config import FIRST_STEP_SHARES, SAMPLES
+from pf_cad_plugins.solvers.diffusion.device import choose_device
 from pf_cad_plugins.solvers.diffusion.inputs import Inputs
 from pf_cad_plugins.solvers.diffusion.proposals import sample_rooms
-from pf_cad_plugins.solvers.diffusion.sampler import sample
 from pf_cad_plugins.solvers.diffusion.solver import one_thread
 from pf_cad_plugins.solvers.diffusion.tokeniser import tokenise
 from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, load_weights
@@ -54,7 +56,11 @@ def surveys(rooms: int, count: int) -> Iterator[Survey]:
         plans, tolerance = (generate_plan(seed) for seed in seeds), 0.0
     else:
         plans, tolerance = (generate_floor(seed, rooms) for seed in seeds), 2 + 0.05 * rooms
-    fitting = (plan for plan in plans if abs(len(plan) - rooms) <= tolerance)
+    fitting = (
+        plan
+        for plan in plans
+        if abs(len(plan) - rooms) <= tolerance and len(plan) <= MOST_LOOSE_ROOMS
+    )
     return (
         make_case(pack([plan]), Conditions.named("survey", 1), rng).survey
         for plan in itertools.islice(fitting, count)
@@ -123,23 +129,19 @@ def _paper_seconds(survey: Survey, device: str) -> float:
 
 
 def plans_a_second(device: str) -> float:
-    """How many plans of 7 rooms are sampled a second in one large batch, at the usual settings."""
-    place = choose_device(device)
-    plans = pack([each.pieces for each in surveys(7, BATCH_PLANS)])
-    network = load_weights(SHIPPED["room"]).to(place)
-    packed = plans.shapes, plans.piece_counts
-    inputs = Inputs.of(tokenise(*packed), clues=blank_clues(*packed))
-    inputs = Inputs(*(each.repeat_interleave(SAMPLES, 0) for each in inputs)).to(place)
-    noise = torch.randn(BATCH_PLANS * SAMPLES, 7, 4, device=place)
-    known = torch.eye(4, device=place)[2].expand_as(noise)
-    held = (torch.arange(7, device=place) == 0).expand(len(noise), -1)
-
-    def sample_with(steps: int) -> None:
-        with mixed_precision(place):
-            sample(network, inputs, known, held, noise, steps)[-1].poses.cpu()
-
-    sample_with(1)
-    return BATCH_PLANS / seconds(lambda: sample_with(DENOISING_STEPS))
+    """How many plans of 7 rooms are sampled a second together, as by the server of a batch."""
+    network, requests = load_weights(SHIPPED["room"]).to(choose_device(device)), []
+    for survey in surveys(7, BATCH_PLANS):
+        packed = shapes_of(survey.pieces), np.array([7])
+        inputs = Inputs.of(tokenise(*packed), clues=blank_clues(*packed))
+        count = math.ceil(SAMPLES * FIRST_STEP_SHARES["home"])
+        noise = np.random.default_rng(0).standard_normal((count, 7, 4), np.float32)
+        known = np.broadcast_to(np.eye(4, dtype=np.float32)[2], noise.shape)
+        requests.append(
+            Request([each[0].numpy() for each in inputs], known, np.arange(7) == 0, noise, 1)
+        )
+    denoise(network, requests)
+    return BATCH_PLANS / seconds(lambda: denoise(network, requests))
 
 
 def time_commands(jobs: int, repeats: int) -> dict[str, float]:
@@ -158,9 +160,12 @@ def time_commands(jobs: int, repeats: int) -> dict[str, float]:
             pf_cad.write(
                 survey, as_drawn(survey), Path(folder, "jobs", f"{number}.dxf"), final=True
             )
+        room = Survey(survey.pieces[:1])
+        pf_cad.write(room, as_drawn(room), Path(folder, "room.dxf"), final=True)
         starts = {
             "import_torch": ("-c", "import torch"),
             "help": ("-m", "pf_cad", "--help"),
+            "nothing_to_solve": ("-m", "pf_cad", "arrange", "room.dxf", "-o", "out.dxf"),
             "arrange": ("-m", "pf_cad", "arrange", "jobs/0.dxf", "-o", "out.dxf"),
         }
         figures = {

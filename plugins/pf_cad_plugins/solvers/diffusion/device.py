@@ -18,6 +18,10 @@ CPU = torch.device("cpu")
 DEVICE_FAILURE = re.compile(r"(CUDA|HIP) (driver )?error|cuDNN|CUBLAS_|MPS backend out of memory")
 
 
+class ServerError(RuntimeError):
+    """The process that owns a device could not do its work."""
+
+
 def run_on(
     name: str,
     work: Callable[[torch.device], Result],
@@ -29,7 +33,8 @@ def run_on(
         return work(device)
     except RuntimeError as error:
         is_typed = isinstance(error, torch.OutOfMemoryError | torch.AcceleratorError)
-        if device == CPU or not (is_typed or DEVICE_FAILURE.search(str(error))):
+        is_the_cards = device != CPU and (is_typed or DEVICE_FAILURE.search(str(error)))
+        if not is_the_cards and not isinstance(error, ServerError):
             raise
         cause = one_line(re.split(r"\n|\. ", str(error))[0])[:80]
         if name != "auto":
@@ -58,9 +63,20 @@ def choose_device(name: str) -> torch.device:
     if name == "auto":
         return torch.device("cuda") if torch.cuda.is_available() else CPU
     try:
+        device = torch.device(name)
+        if device.type == "cuda" and (device.index or 0) < torch.cuda.device_count():
+            return device  # untouched, since that would take memory on the card
         return torch.empty(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise PfcadError(f"device {name} is not available here; use --device auto") from error
+
+
+def every_device(name: str) -> list[str]:
+    """The devices that a name stands for in a batch: for `auto` and `cuda`, all the cards."""
+    device = choose_device(name)
+    if device.type == "cuda" and device.index is None:
+        return [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    return [str(device)]
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

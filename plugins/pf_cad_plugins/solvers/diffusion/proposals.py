@@ -4,18 +4,17 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import torch
 from scipy.special import logsumexp
 
 from pf_cad.assemble import Beliefs, Clues, Layout, Puzzle, forbidden_mates
 from pf_cad.geometry import as_pairs
 from pf_cad.geometry.packed import Shapes
+from pf_cad_plugins.solvers.diffusion.batching import Request, denoise
 from pf_cad_plugins.solvers.diffusion.clues import ClueTokens, Drawing, tokenise_clues
 from pf_cad_plugins.solvers.diffusion.config import DENOISING_STEPS, FIRST_STEP_SHARES
 from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser
-from pf_cad_plugins.solvers.diffusion.device import mixed_precision
 from pf_cad_plugins.solvers.diffusion.inputs import Inputs
-from pf_cad_plugins.solvers.diffusion.sampler import sample
+from pf_cad_plugins.solvers.diffusion.server import Served
 from pf_cad_plugins.solvers.diffusion.tokeniser import tokenise
 
 if TYPE_CHECKING:
@@ -23,7 +22,8 @@ if TYPE_CHECKING:
 
 # Memory grows with the square of a plan's tokens, openings and walls. These keep it under 1 GB.
 MOST_TOKENS, MOST_OPENINGS, MOST_WALLS = 1100, 600, 680
-TOKEN_PAIRS_PER_PASS = 300_000
+
+Model = Denoiser | Served
 
 
 class Given(NamedTuple):
@@ -54,7 +54,7 @@ class Proposals(NamedTuple):
 
 
 def sample_rooms(
-    network: Denoiser,
+    network: Model,
     puzzle: Puzzle,
     rng: np.random.Generator,
     samples: int,
@@ -75,7 +75,7 @@ def sample_rooms(
 
 
 def sample_jigsaw(
-    network: Denoiser, jigsaw: "Jigsaw", rng: np.random.Generator, samples: int, in_full: bool
+    network: Model, jigsaw: "Jigsaw", rng: np.random.Generator, samples: int, in_full: bool
 ) -> Samples | None:
     """The samples of a jigsaw, or None if it is too large. Unless `in_full`, one step is taken."""
     if len(jigsaw.shapes.corners) > MOST_OPENINGS:
@@ -90,7 +90,7 @@ def sample_jigsaw(
 
 
 def propose(
-    network: Denoiser,
+    network: Model,
     puzzle: Puzzle,
     rng: np.random.Generator,
     samples: int,
@@ -133,7 +133,7 @@ def clue_tokens(puzzle: Puzzle, clues: Clues | None) -> ClueTokens:
 
 
 def sample_shapes(
-    network: Denoiser,
+    network: Model,
     shapes: Shapes,
     given: Given,
     rng: np.random.Generator,
@@ -141,9 +141,9 @@ def sample_shapes(
     steps: int,
 ) -> Samples:
     """Samples of some pieces, in the frame of those that are held."""
-    device, held = next(network.parameters()).device, given.held
+    held = given.held
     tokens = tokenise(shapes, np.array([len(held)]), network.config.kind)
-    inputs = Inputs.of(tokens, given.forbidden, given.clues).to(device)
+    inputs = [each[0].numpy() for each in Inputs.of(tokens, given.forbidden, given.clues)]
     scale, openings = float(tokens.scales[0]), len(shapes.opening_kinds)
 
     anchor = np.argmax(held * (1 + shapes.door_counts))
@@ -153,29 +153,19 @@ def sample_shapes(
     known = np.concatenate([as_pairs(shifts), as_pairs(frames * given.turns)], -1) * held[:, None]
     noise = rng.standard_normal(known.shape)  # drawn here, so that every device gets the same
 
-    poses, first, last, walls, through = [], [], [], [], []
-    at_once = max(TOKEN_PAIRS_PER_PASS // tokens.kinds.size**2, 1)
-    for start in range(0, samples, at_once):
-        known_part, noise_part = (
-            torch.tensor(array[start : start + at_once], dtype=torch.float32, device=device)
-            for array in (known, noise)
-        )
-        count = len(known_part)
-        repeated = Inputs(*(tensor.expand(count, *tensor.shape[1:]) for tensor in inputs))
-        held_part = torch.tensor(held, device=device).expand(count, -1)
-        with mixed_precision(device):
-            predictions = sample(network, repeated, known_part, held_part, noise_part, steps)
-        noisiest, cleanest = predictions[0], predictions[-1]
-        poses.append(cleanest.poses.cpu().double().numpy())  # MPS has no float64
-        first.append(noisiest.mates[..., :openings, :openings].cpu().numpy())
-        last.append(cleanest.mates[..., :openings, :openings].cpu().numpy())
-        if noisiest.walls is not None:
-            walls.append(noisiest.walls.sum(0).cpu().numpy() / samples)
-        if noisiest.through is not None:
-            through.append(noisiest.through[:, :openings].sum(0).cpu().numpy() / samples)
-
-    shifts, turns = np.moveaxis(np.concatenate(poses).view(complex), -1, 0)
-    prior = logsumexp(np.concatenate(first), 0, b=1 / samples) if openings else np.zeros((0, 0))
-    beliefs = Beliefs(prior, *(np.sum(parts, 0) if parts else None for parts in (walls, through)))
+    request = Request(inputs, known.astype(np.float32), held, noise.astype(np.float32), steps)
+    found = (
+        network.denoise(request) if isinstance(network, Served) else denoise(network, [request])[0]
+    )
+    poses, last, first, walls, through = (
+        None if column[0] is None else np.array(column) for column in zip(*found, strict=True)
+    )
+    assert poses is not None and last is not None and first is not None
+    shifts, turns = np.moveaxis(poses.astype(float).view(complex), -1, 0)
+    beliefs = Beliefs(
+        logsumexp(first, 0, b=1 / samples)[:openings, :openings],
+        None if walls is None else walls.mean(0),
+        None if through is None else through.mean(0)[:openings],
+    )
     shifts = shifts * scale / frames + given.centres[anchor]
-    return Samples(turns / frames, shifts, np.concatenate(last), beliefs)
+    return Samples(turns / frames, shifts, last[:, :openings, :openings], beliefs)

@@ -1,9 +1,8 @@
 """The steps of the solver: sample with the denoiser, snap, search, rerank and conclude."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,20 +19,18 @@ from pf_cad.assemble import (
     conclude,
     geometric_weights,
     likely_pairs,
-    solve_storeys,
 )
-from pf_cad.files import kept_until_changed
 from pf_cad.geometry import unit
 from pf_cad.hooks import Budget, Options
-from pf_cad.model import Arrangement, Note, PieceKind, Placement, Survey
+from pf_cad.model import Arrangement, Note, PieceKind, Placement
 from pf_cad_plugins.common.options import clue_choices
 from pf_cad_plugins.solvers.diffusion.config import (
     INPAINTING_DOUBT,
     LARGEST_SAMPLED_JIGSAW,
 )
-from pf_cad_plugins.solvers.diffusion.denoiser import Denoiser
 from pf_cad_plugins.solvers.diffusion.device import solve_on
 from pf_cad_plugins.solvers.diffusion.proposals import (
+    Model,
     Proposals,
     Samples,
     propose,
@@ -42,7 +39,8 @@ from pf_cad_plugins.solvers.diffusion.proposals import (
 )
 from pf_cad_plugins.solvers.diffusion.reranker import GraphReranker, RerankerNetwork
 from pf_cad_plugins.solvers.diffusion.scores import RoomScores, load_room_scores
-from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, load_weights
+from pf_cad_plugins.solvers.diffusion.server import Served
+from pf_cad_plugins.solvers.diffusion.weights import SHIPPED, kept_network
 
 if TYPE_CHECKING:
     from pf_cad.assemble.fragments import Jigsaw, ScoreModel
@@ -53,11 +51,22 @@ TOO_LARGE = Note(
 UNSEARCHED = Note("unsearched", "--stop-after left out the search for rival arrangements", True)
 
 
-def solve(
-    survey: Survey, options: Options, rng: np.random.Generator, budget: Budget
+def solve_puzzle(
+    options: Options, rng: np.random.Generator, puzzle: Puzzle, budget: Budget
 ) -> list[Arrangement]:
-    """The best arrangements of a survey of rooms or of fragments."""
-    return solve_on(options["device"], rng, partial(_solve, survey, options, rng, budget))
+    """The best arrangements of one storey's rooms."""
+    scores = load_room_scores(options["score"] and Path(options["score"]))
+    return _solve("room", options, rng, lambda run: run.rooms(scores, puzzle, budget))
+
+
+def solve_jigsaw(
+    options: Options, rng: np.random.Generator, budget: Budget, jigsaw: "Jigsaw"
+) -> list[Arrangement]:
+    """The best arrangements of some fragments."""
+    from pf_cad.assemble.fragments import score_models  # rooms need none of it
+
+    model = score_models(options["score"] and Path(options["score"]))[jigsaw.setting]
+    return _solve("fragment", options, rng, lambda run: run.fragments(model, jigsaw, budget))
 
 
 def guided_scorer(
@@ -91,28 +100,28 @@ def one_thread() -> Iterator[None]:
 
 
 def _solve(
-    survey: Survey, options: Options, rng: np.random.Generator, budget: Budget, device: torch.device
+    kind: PieceKind,
+    options: Options,
+    rng: np.random.Generator,
+    work: Callable[["_Run"], list[Arrangement]],
 ) -> list[Arrangement]:
-    network = _network(Path(options["weights"] or SHIPPED[survey.kind]), survey.kind, device)
-    stage, folder = options["stop_after"], options["score"] and Path(options["score"])
-    run = _Run(
-        network, 1 if stage == "sample" else options["samples"], stage, clue_choices(options), rng
-    )
-    with one_thread():
-        if survey.kind == "room":
-            rooms = partial(run.rooms, load_room_scores(folder))
-            return solve_storeys(survey, budget, rooms, polish=stage != "sample")
-        from pf_cad.assemble.fragments import score_models, solve_fragments  # rooms need none of it
+    path, stage = Path(options["weights"] or SHIPPED[kind]), options["stop_after"]
+    samples, servers = 1 if stage == "sample" else options["samples"], [Served.find(path, kind)]
 
-        models = score_models(folder)
-        return solve_fragments(survey, lambda it: run.fragments(models[it.setting], it, budget))
+    def attempt(device: torch.device) -> list[Arrangement]:
+        served = servers.pop() if servers else None  # a second attempt is the CPU's
+        network = served or kept_network(path, kind, device)
+        with one_thread():
+            return work(_Run(network, samples, stage, clue_choices(options), rng))
+
+    return solve_on(options["device"], rng, attempt)
 
 
 @dataclass(frozen=True)
 class _Run:
-    """One call of the solver, which may solve several puzzles."""
+    """The settings with which one puzzle is solved."""
 
-    network: Denoiser
+    network: Model
     samples: int
     stage: str  # the last to be run
     clue_choices: tuple[set[str], set[str]]  # the forced and the ignored
@@ -188,8 +197,3 @@ def _first_sample(jigsaw: "Jigsaw", samples: Samples) -> Arrangement:
     poses = piece_poses(jigsaw, Layout(turns, shifts, np.zeros(jigsaw.size, int), 0.0))
     pairs = zip(jigsaw.survey.pieces, poses, strict=True)
     return Arrangement(tuple(Placement(piece.id, pose, 0.0) for piece, pose in pairs))
-
-
-@kept_until_changed
-def _network(path: Path, kind: PieceKind, device: torch.device) -> Denoiser:
-    return load_weights(path, kind).to(device)

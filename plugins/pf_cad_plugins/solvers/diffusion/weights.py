@@ -4,9 +4,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from pf_cad.errors import InputError
+from pf_cad.files import kept_until_changed
 from pf_cad.model import PieceKind
 from pf_cad.weights import Header, check_version
 from pf_cad_plugins.common.tensors import load_tensors, save_tensors
@@ -35,6 +37,12 @@ def load_weights(path: Path, kind: PieceKind | None = None) -> Denoiser:
         raise InputError(f"{path}: was trained on {network.config.kind}s; {cure}")
     load_state(network, tensors, path)
     return network
+
+
+@kept_until_changed
+def kept_network(path: Path, kind: PieceKind, device: torch.device) -> Denoiser:
+    """The denoiser in a file, on a device, which is loaded only once."""
+    return load_weights(path, kind).to(device)
 
 
 def read_network(

@@ -48,7 +48,7 @@ def named_puzzle(
     else:
         cells = cuts.cracked(cuts.shatter(rng, int(rng.integers(3, 16))), rng, 0.4, 0.2)
         cells = [wear.eroded(cell, rng, CRACK_EROSION[noise], 0.001) for cell in cells]
-    return _pieces(_with_copies(_without_some(cells, rng, missing), rng, duplicated))
+    return as_fragments(_with_copies(_without_some(cells, rng, missing), rng, duplicated))
 
 
 def varied_puzzle(seed: str, curved: float = 0.25) -> Fragments:
@@ -56,7 +56,7 @@ def varied_puzzle(seed: str, curved: float = 0.25) -> Fragments:
     rng = seeded_rng(seed)
     cells = _curved_cells(rng) if rng.random() < curved else _straight_cells(rng)
     missing = 0.12 if rng.random() < 0.25 else 0.0
-    return _pieces(_without_some(cells, rng, missing))
+    return as_fragments(_without_some(cells, rng, missing))
 
 
 def longer_side(cells: Sequence[shapely.Polygon]) -> float:
@@ -144,7 +144,8 @@ def _with_copies(cells: Cells, rng: np.random.Generator, chance: float) -> Cells
     return cells + [cell for cell in cells if rng.random() < chance]
 
 
-def _pieces(cells: Cells) -> Fragments:
+def as_fragments(cells: Cells) -> Fragments:
+    """The cells as numbered pieces."""
     return tuple(
         Piece(str(number), ring_of(cell.exterior), kind="fragment")
         for number, cell in enumerate(cells, 1)

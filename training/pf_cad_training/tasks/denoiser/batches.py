@@ -1,34 +1,23 @@
-"""Batches for the denoiser: what one holds, which plans go into it, and the stream of them.
+"""Batches for the denoiser: what one holds, and how it is made from some plans."""
 
-A batch depends only on the seed, the step and the process, so a run can resume exactly.
-"""
-
-import math
-import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
 
-from pf_cad.files import make_folder
 from pf_cad.geometry import as_pairs
 from pf_cad.geometry.records import Records
 from pf_cad.model import PieceKind
 from pf_cad_plugins.solvers.diffusion.clues import ClueTokens, Drawing, blank_clues, tokenise_clues
 from pf_cad_plugins.solvers.diffusion.inputs import Inputs
 from pf_cad_plugins.solvers.diffusion.tokeniser import padded, tokenise
-from pf_cad_training.data.corpus import Corpus, concatenate, generate_corpus, starts_of
-from pf_cad_training.data.noise import augment, mirrored_and_resized, simulate_survey
+from pf_cad_training.data.corpus import Corpus, starts_of
+from pf_cad_training.data.noise import simulate_survey
 from pf_cad_training.data.survey.clues import Clues, door_records, drawn_poses
-from pf_cad_training.data.survey.conditions import Conditions, draw_home_count
+from pf_cad_training.data.survey.conditions import Conditions
 from pf_cad_training.data.survey.draft import Surveyed
-from pf_cad_training.engine.distributed import ProcessGroup
-from pf_cad_training.tasks.denoiser.config import TrainConfig
 
 # The anchor is the piece with most doors, after noise is added to the counts. The usual noise only
 # breaks ties, but some plans get enough of it for any piece to be chosen.
@@ -40,20 +29,9 @@ HELD_PLAN_SHARE, DOORLESS_HELD_SHARE, HELD_ERROR = 0.25, 0.5, 0.04
 HIDDEN_HEADINGS_SHARE, HIDDEN_PLACES_SHARE = 0.8, 0.35
 IGNORED_CLUE_SHARE = 0.03
 
-BAND_RATIO = 1.08  # by which the plans of one batch may be longer or shorter than the first
-USUAL_LENGTH = 110  # tokens; a batch of longer plans has fewer, since pairs cost their square
-LONGEST_PAIRED = 90  # tokens; longer plans are never put two in a job, which would be slow
-MOST_WORKERS = 8  # that make batches for one GPU
 VALIDATION_PLANS, PLANS_A_VALIDATION_BATCH = 96, 16
 
 BatchMaker = Callable[[Corpus, np.random.Generator], Any]
-
-
-class OwnCorpus(NamedTuple):
-    """The user's plans to learn from."""
-
-    corpus: Corpus
-    chances: np.ndarray  # (plans,) that each is drawn, if one of them is
 
 
 class Batch(NamedTuple):
@@ -138,107 +116,6 @@ def _draw_clues(jobs: Surveyed, rng: np.random.Generator) -> ClueTokens:
         hidden(places, clues.layout != "sketch", HIDDEN_PLACES_SHARE),
     )
     return tokenise_clues(shapes, jobs.piece_counts, records, drawing)
-
-
-class Batches(Dataset[Any]):
-    """The batch of each step: about `batch_tokens` tokens of augmented plans of similar length.
-
-    Plans are drawn in proportion to `weights`, and `make` turns them into the network's batch.
-    """
-
-    def __init__(
-        self, corpus: Corpus, weights: np.ndarray, config: TrainConfig, rank: int, make: BatchMaker
-    ) -> None:
-        self.corpus, self.rank, self.make = corpus, rank, make
-        self.tokens, self.seed, self.kind = config.batch_tokens, config.seed, config.network.kind
-        self.lengths = corpus.token_counts if self.kind == "room" else corpus.corner_counts
-        self.by_length = np.argsort(self.lengths, kind="stable")
-        self.sorted_lengths = self.lengths[self.by_length]
-        self.cumulative = np.cumsum(weights[self.by_length]) / weights.sum()
-
-    def __getitem__(self, step: int) -> Any:
-        # Every process takes the same band of lengths, so that none waits for another.
-        length = self.lengths[self._plans_at(np.random.default_rng([self.seed, step]).random(1))][0]
-        band = np.searchsorted(self.sorted_lengths, [length / BAND_RATIO, length * BAND_RATIO])
-        low, high = (self.cumulative[end - 1] if end else 0 for end in band)
-        count = int(self.tokens / length * min(USUAL_LENGTH / length, 1) ** 0.7)
-        rng = np.random.default_rng([self.seed, step, self.rank + 1])
-        chosen = self._plans_at(rng.uniform(low, min(high, 1 - 1e-9), max(count, 1)))
-        if self.kind == "fragment":  # they were damaged as they were made
-            return self.make(mirrored_and_resized(self.corpus.select(chosen), rng), rng)
-        # All the jobs of a batch hold as many homes, or most of it would be padding.
-        homes = draw_home_count(rng) if length <= LONGEST_PAIRED else 1
-        plans = augment(self.corpus.select(chosen), rng)
-        conditions = Conditions.varied(len(plans), rng, homes)
-        return self.make(simulate_survey(plans, conditions, rng), rng)
-
-    def _plans_at(self, quantiles: np.ndarray) -> np.ndarray:
-        return self.by_length[np.searchsorted(self.cumulative, quantiles)]
-
-
-def training_batches(
-    config: TrainConfig,
-    make: BatchMaker,
-    own: OwnCorpus | None,
-    cache: Path,
-    group: ProcessGroup,
-    steps: range,
-) -> Iterator[Any]:
-    """The batches of these steps, drawn from generated plans and the user's own.
-
-    So that training starts at once, it begins on one shard of plans. Their number doubles whenever
-    each has had `shard_steps`, and the next shards are generated in the background.
-    """
-    make_folder(cache)
-    shard_count = math.ceil(config.generated / config.shard_plans)
-    on_gpu = group.device.type == "cuda"
-    spare_cores = max((os.cpu_count() or 1) // group.local_size - 1, 0)
-    workers = min(spare_cores // 2, MOST_WORKERS) if on_gpu else 0
-    background, paths = ThreadPoolExecutor(1), list[Future[Path]]()
-    first = steps.start
-    try:
-        while first < steps.stop:
-            doubled = 2 ** int(math.log2(first // config.shard_steps + 1))
-            needed, end = min(doubled, shard_count), steps.stop
-            if needed < shard_count:
-                end = min((2 * doubled - 1) * config.shard_steps, end)
-            wanted = min(2 * needed, shard_count) if on_gpu and end < steps.stop else needed
-            for number in range(len(paths), wanted):
-                paths.append(background.submit(_shard, config, number, cache, group))
-            ready = [path.result() for path in paths[:needed]]
-            group.barrier()
-            corpus, weights = _mixed(list(map(Corpus.load, ready)), own, config.own_share)
-            yield from DataLoader(
-                Batches(corpus, weights, config, group.rank, make),
-                batch_size=None,
-                sampler=range(first, end),
-                num_workers=workers,
-                pin_memory=on_gpu,
-            )
-            first = end
-    finally:
-        background.shutdown(wait=False, cancel_futures=True)
-
-
-def _shard(config: TrainConfig, number: int, cache: Path, group: ProcessGroup) -> Path:
-    """The file of a shard of plans, which one process on each machine makes if it is missing."""
-    count = min(config.shard_plans, config.generated - number * config.shard_plans)
-    path = cache / f"{config.family}-{config.seed}-{number}-{count}.npz"
-    if group.local_rank == 0 and not path.exists():
-        generate_corpus(f"{config.seed}/{number}", count, config.family).save(path)
-    return path
-
-
-def _mixed(
-    shards: list[Corpus], own: OwnCorpus | None, own_share: float
-) -> tuple[Corpus, np.ndarray]:
-    """All the plans in one corpus, and weights that give the user's own their share."""
-    generated = sum(map(len, shards))
-    if own is None:
-        return concatenate(shards), np.ones(generated)
-    weights = np.full(generated, (1 - own_share) / max(generated, 1))
-    own_weights = own.chances * (own_share if shards else 1.0)
-    return concatenate([*shards, own.corpus]), np.r_[weights, own_weights]
 
 
 def validation_batches(

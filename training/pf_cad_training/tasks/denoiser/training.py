@@ -19,12 +19,11 @@ from pf_cad_training.engine.optimisers import warmup_stable_decay
 from pf_cad_training.engine.trainer import WEIGHTS, Record, Run, Task, flushing_denormals, train
 from pf_cad_training.tasks.denoiser.batches import (
     VALIDATION_PLANS,
-    OwnCorpus,
-    training_batches,
     validation_batches,
 )
 from pf_cad_training.tasks.denoiser.config import TrainConfig
 from pf_cad_training.tasks.denoiser.recipes import Recipe, recipe_for
+from pf_cad_training.tasks.denoiser.stream import OwnCorpus, training_batches
 
 TASK_NAME = "checkpoint"  # which names the checkpoint's file
 
