@@ -81,6 +81,6 @@ def line_directions(colours: np.ndarray, is_inside: np.ndarray) -> np.ndarray:
 
 def _slopes(colours: np.ndarray) -> np.ndarray:
     """The gradients of a picture's brightness and hue, as complex numbers with y up."""
-    ycc = colours @ (TO_YCC * np.float32([1, CHROMA_WEIGHT, CHROMA_WEIGHT]))
+    ycc = colours @ (TO_YCC * np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32))
     right, down = (gaussian_filter(ycc, 0.8, order, axes=(0, 1)) for order in ((0, 1), (1, 0)))
     return right - 1j * down

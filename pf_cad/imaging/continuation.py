@@ -68,7 +68,8 @@ def describe(patches: np.ndarray, damage: Damage) -> Descriptors:
         inputs, levels, spreads = network_inputs(flat[first : first + PATCHES_A_PASS], damage)
         parts.append((_forward(weights, inputs), levels, spreads))
     whole = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return descriptors_of(*(each.reshape(*patches.shape[:-3], -1) for each in whole), np)
+    outputs, levels, spreads = (each.reshape(*patches.shape[:-3], -1) for each in whole)
+    return descriptors_of(outputs, levels, spreads, np)
 
 
 def joined(parts: Sequence[Descriptors]) -> Descriptors:
@@ -137,7 +138,10 @@ def network_inputs(patches: np.ndarray, damage: Damage) -> tuple[np.ndarray, ...
     levels[0] -= 128
     inputs = [each * (1 / spread) for each, spread in zip(parts, spreads, strict=True)]
     inputs = [each * (1 + 0.25 * abs(each)) ** -0.5 for each in inputs]
-    inputs += [levels.T / np.float32([48, 16, 16]), *(np.log(each) - 1.5 for each in spreads)]
+    inputs += [
+        levels.T / np.array([48, 16, 16], np.float32),
+        *(np.log(each) - 1.5 for each in spreads),
+    ]
     levels = np.c_[levels.T, np.zeros(count, np.float32)]
     scales = np.hstack([spreads[0], spreads[1], spreads[1], np.ones((count, 1), np.float32)])
     inputs.append(np.broadcast_to(2 * state, (count, 3)))

@@ -56,7 +56,7 @@ def cached(function: Function, **options: Any) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile one of the search's inner loops. It may not allocate arrays, and frees the GIL."""
-    return cast(Function, Deferred(function, partial(cached, **_KERNEL)))
+    return cast(Function, Deferred(function, lambda each: cached(each, **_KERNEL)))
 
 
 def inlined(function: Function) -> Function:

@@ -145,7 +145,7 @@ def _stretches(points: np.ndarray) -> _Stretches:
     shapes = (points - centres[:, None]) / points.shape[1] ** 0.5
     sizes = (abs(shapes) ** 2).sum(1)
     bends = ((sizes - abs((shapes**2).sum(1))) / 2 + LEAST_MISFIT) ** 0.5
-    return _Stretches(centres, shapes.astype(np.complex64), *np.float32([sizes, bends]))
+    return _Stretches(centres, shapes.astype(np.complex64), *np.array([sizes, bends], np.float32))
 
 
 @kernel

@@ -14,7 +14,6 @@ from pf_cad.assemble.rooms.door_moves import fill_joint_gains, offer_door_moves,
 from pf_cad.assemble.rooms.moves import (
     BeamScores,
     Moves,
-    PoseCache,
     SearchContext,
     States,
     apply_moves,
@@ -24,6 +23,7 @@ from pf_cad.assemble.rooms.score import Scorer
 from pf_cad.assemble.rooms.terms import Term, with_terms
 from pf_cad.assemble.rooms.wall_moves import offer_wall_moves
 from pf_cad.geometry.packed import WINDOW
+from pf_cad.limits import MOST_ROOMS
 
 LAST = 1e3  # taken from a door's priority, to put it behind all others
 
@@ -56,20 +56,22 @@ class Beam:
             scores = scores._replace(
                 pair_scores=scores.pair_scores + more, door_prices=self._prices
             )
-            beam._price(context._replace(scores=scores), self._gains + more + more.T)
+            context = context._replace(scores=scores)
+            beam._price(context, self._gains + more + more.T)
         return beam
 
     def _price(self, context: SearchContext, gains: np.ndarray) -> None:
         """Set each door's price and its likely mates, from what each joint gains on its own."""
         np.fill_diagonal(gains, 0)
         premiums, odds = _sinkhorn_matching(gains)
-        self._gains, self._odds, self._prices = gains, odds.copy(), context.scores.door_prices
-        self._chances = np.exp(odds / BEAM.match_temperature)
+        self._gains, self._odds = gains.astype(np.float32), odds.astype(np.float32)
+        self._prices = context.scores.door_prices
+        self._chances = np.exp(self._odds / np.float32(BEAM.match_temperature))
         self._affinities = _affinities(context.world, odds) if self.by_walls else None
         self._certainty = odds.max(1, initial=-np.inf)
         np.fill_diagonal(odds, -np.inf)
-        ranked = np.argsort(-odds, 1, kind="stable")
-        is_likely = np.take_along_axis(odds, ranked, 1) > -BEAM.prune_margin
+        ranked = np.argsort(-odds, 1).astype(np.int16)
+        is_likely = np.arange(len(odds)) < (odds > -BEAM.prune_margin).sum(1, keepdims=True)
         scores = context.scores._replace(door_prices=self._prices + premiums)
         self.context = context._replace(scores=scores, likely_mates=np.where(is_likely, ranked, -1))
 
@@ -88,7 +90,10 @@ class Beam:
         Noise varies the order of doors and bodies. The openings marked in `last` wait for the
         others. Once `is_over()`, the search is finished greedily.
         """
-        bodies = self.context.bodies
+        bodies, visit = self.context.bodies, self.context.cache.visit
+        if not self.context.salt:
+            visit += 1
+            self.context = self.context._replace(salt=int(visit[0]) * MOST_ROOMS)
         priority = self._certainty + noise_scale * rng.random(len(self._certainty))
         doors = np.argsort(-priority if last is None else LAST * last - priority, kind="stable")
         doors = doors[bodies.opening_kind[doors] != WINDOW]
@@ -108,8 +113,9 @@ class Beam:
         )
         states, captures = self._first_states(start), body_order[bodies.is_partial[body_order]]
         self.work, rated_shifts = 0.0, np.full(len(start.shifts), np.nan, complex)
+        moved = np.empty(len(start.shifts), int)
         for _ in range(int((start.components < 0).sum())):
-            self.work += rate_doors(context, states, rated_shifts, priority)
+            self.work += rate_doors(context, states, rated_shifts, moved, priority)
             doors[:] = doors[np.argsort(-priority[doors], kind="stable")]
             states = self._step(context, states, captures, 1 if is_over() else width)
         giving_up = context.scores.pair_scores.diagonal() - context.scores.door_prices
@@ -128,7 +134,7 @@ class Beam:
     def _prices_given(self, start: Layout) -> np.ndarray:
         """The doors' prices, if those of placed bodies can meet only the bodies that are left."""
         is_left = start.components[self.scorer.puzzle.opening_bodies] < 0
-        kept = np.minimum(self._chances.diagonal() + self._chances @ is_left, 1)
+        kept = np.minimum(self._chances.diagonal() + self._chances @ is_left, 1).clip(1e-30)
         return self.context.scores.door_prices + BEAM.match_temperature * np.log(kept) * ~is_left
 
     def _first_states(self, start: Layout) -> States:
@@ -190,10 +196,12 @@ def _unpriced_context(scorer: Scorer, thickness: float, by_walls: bool) -> Searc
         thickness=thickness,
         scores=scores,
         guide=NO_POSES,
-        likely_mates=np.zeros((count, 0), int),
+        likely_mates=np.zeros((count, 0), np.int16),
         door_order=np.zeros(0, int),
         body_order=np.zeros(0, int),
-        cache=PoseCache.empty(scorer.puzzle.size),
+        cache=scorer.cache,
+        salt=0,
+        nearby=np.zeros(scorer.puzzle.size, int),
         waiting=np.zeros(BEAM.bodies_per_step, int),
         contacts=scorer.buffer,
         trial=np.zeros(count, np.int16),
@@ -203,9 +211,10 @@ def _unpriced_context(scorer: Scorer, thickness: float, by_walls: bool) -> Searc
 
 def _with_scratch(context: SearchContext, scorer: Scorer) -> SearchContext:
     """The context with a scorer's scratch space, and with nothing cached."""
-    own = {name: getattr(context, name).copy() for name in ("waiting", "trial", "before")}
-    cache = PoseCache.empty(scorer.puzzle.size)
-    return context._replace(world=scorer.world, contacts=scorer.buffer, cache=cache, **own)
+    own = {name: getattr(context, name).copy() for name in ("nearby", "waiting", "trial", "before")}
+    return context._replace(
+        world=scorer.world, contacts=scorer.buffer, cache=scorer.cache, salt=0, **own
+    )
 
 
 def _affinities(world: Bodies, door_odds: np.ndarray) -> np.ndarray | None:

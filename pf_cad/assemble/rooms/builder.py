@@ -1,7 +1,7 @@
 """The repair operators of the search for rooms: beams, under the clues that a layout bears out."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Builder:
         self.scorer, self.puzzle, self.rng, self.budget = scorer, scorer.puzzle, rng, budget
         self.width = max(round(SEARCH.beam_width * budget.effort**0.5), 2)
         self.work = 0.0  # since the search last took it, as a number of doors tried
-        self._beams: dict[tuple[int, bool, Pairs], Beam] = {}
+        self._beam_at = lru_cache(CORRIDORS.most_shared // 2)(self._new_beam)
         self._shared = Memo(CORRIDORS.most_shared)  # beams and chains, between it and its twins
         self.thickness = SEARCH.thickness_guesses[0]  # of the walls, in its chains
 
@@ -134,11 +134,11 @@ class Builder:
         return layouts
 
     def _beam_for(self, thickness: float, by_walls: bool, pairs: Pairs) -> Beam:
-        step = round(thickness / SEARCH.thickness_pitch)
-        if (key := (step, by_walls, pairs)) not in self._beams:
-            make = partial(Beam, self.scorer, step * SEARCH.thickness_pitch, by_walls, pairs)
-            self._beams[key] = self._shared.get(key, make).varied(self.scorer)
-        return self._beams[key]
+        return self._beam_at(round(thickness / SEARCH.thickness_pitch), by_walls, pairs)
+
+    def _new_beam(self, step: int, by_walls: bool, pairs: Pairs) -> Beam:
+        make = partial(Beam, self.scorer, step * SEARCH.thickness_pitch, by_walls, pairs)
+        return self._shared.get((step, by_walls, pairs), make).varied(self.scorer)
 
     def _chains_for(self, guidance: Guidance) -> Chains:
         if guidance.poses.reward:  # a few drags say nothing of the doors round a room

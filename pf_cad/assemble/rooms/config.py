@@ -67,6 +67,7 @@ class BeamConfig(NamedTuple):
     max_mates: int = 48  # tried for one door
     doors_per_step: int = 3  # that offer a fair joint; the later are tried by giving up the earlier
     fair_gain: float = -4.0
+    vicinity: float = 8.0  # round a door, within which most of the bodies that are tried there lie
     influence: float = 7.0  # distance from a door, within which a new body changes what fits there
     new_component_cost: float = 5.0  # a last resort; whether to park is for the whole plan to say
     match_temperature: float = 1.5  # two bodies alone are weaker evidence than their score claims

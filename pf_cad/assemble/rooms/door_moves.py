@@ -22,7 +22,7 @@ from pf_cad.assemble.rooms.moves import (
     show_state,
     sketch_offset,
 )
-from pf_cad.assemble.rooms.pair_cache import pose_gain
+from pf_cad.assemble.rooms.pair_cache import Vicinity, nowhere, pose_gain, vicinity_of
 from pf_cad.assemble.rooms.poses import BodyPose, pose_by_opening
 from pf_cad.assemble.rooms.problem import Bodies
 from pf_cad.geometry.packed import WINDOW
@@ -66,6 +66,7 @@ def _try_joint(
     door: int,
     mate: int,
     tried: int,
+    vicinity: Vicinity,
 ) -> tuple[float, float, BodyPose]:
     """What a state gains by this joint from its contacts and from the guide, and the pose.
 
@@ -79,7 +80,7 @@ def _try_joint(
         tried >= CLUES.slipped_mates and is_slipped(context, body, pose[0])
     ):
         return -np.inf, guided, pose
-    gain = pose_gain(context, components, host, body, pose, BEAM.door_clash_gain)
+    gain = pose_gain(context, components, host, body, pose, BEAM.door_clash_gain, vicinity)
     if len(scores.order.log_ratios) and gain > -np.inf:
         gain += CLUES.weight * joint_order_gain(scores.order, status, door, mate)
     return max(gain + giving_up_gain(scores, door), BEAM.door_clash_gain * 2), guided, pose
@@ -87,30 +88,38 @@ def _try_joint(
 
 @kernel
 def rate_doors(
-    context: SearchContext, states: States, rated_shifts: np.ndarray, priority: np.ndarray
+    context: SearchContext,
+    states: States,
+    rated_shifts: np.ndarray,
+    moved: np.ndarray,
+    priority: np.ndarray,
 ) -> int:
     """Set the `priority` of each free door of the best state, and return the number of tries.
 
     A door comes first if one mate is clearly its best. `rated_shifts` keeps each body's shift from
-    the last call, so that only the doors near a change are rated again.
+    the last call, so that only the doors near a change are rated again. `moved` is scratch.
     """
     bodies = context.bodies
     show_state(bodies, context.world, states, 0)
     tries, components, status = 0, states.components[0], states.status[0]
     offset = sketch_offset(context.guide, states, 0)
+    count = 0
+    for body in range(len(components)):
+        moved[count] = body
+        count += components[body] >= 0 and rated_shifts[body] != states.shifts[0, body]
     for door in context.door_order:
         if status[door] != FREE or components[body_of(bodies, door)] < 0:
             continue
-        if not _is_near_a_change(context.world, states, rated_shifts, door):
+        if not _is_near_a_change(context.world, moved[:count], door):
             continue
         best = rest = giving_up_gain(context.scores, door)
-        mates_tried = 0
+        mates_tried, vicinity = 0, vicinity_of(context, components, door)
         for mate in context.likely_mates[door]:
             if mate < 0 or mates_tried == BEAM.max_mates:
                 break
             if components[body_of(bodies, mate)] < 0:
                 gain, guided, _ = _try_joint(
-                    context, components, status, offset, door, mate, mates_tried
+                    context, components, status, offset, door, mate, mates_tried, vicinity
                 )
                 if (gain := gain + guided) > -np.inf:
                     best, rest = max(best, gain), np.logaddexp(rest, min(best, gain))
@@ -123,13 +132,12 @@ def rate_doors(
 
 
 @inlined
-def _is_near_a_change(world: Bodies, states: States, rated_shifts: np.ndarray, door: int) -> bool:
+def _is_near_a_change(world: Bodies, moved: np.ndarray, door: int) -> bool:
     centre = world.opening_centre[door]
-    for body in range(len(rated_shifts)):
-        has_moved = states.components[0, body] >= 0 and rated_shifts[body] != states.shifts[0, body]
-        if has_moved and box_distance(world, body, centre, centre) < BEAM.influence:
-            return True
-    return False
+    nearest = np.inf
+    for body in moved:
+        nearest = min(nearest, box_distance(world, body, centre, centre))
+    return nearest < BEAM.influence
 
 
 @kernel
@@ -150,16 +158,16 @@ def offer_door_moves(context: SearchContext, states: States, moves: Moves) -> in
             if status[door] != FREE or component < 0:
                 continue
             mates_tried, is_fair = 0, False
+            is_tried = fair_doors < BEAM.doors_per_step and score >= best - 1.5 * BEAM.prune_margin
+            vicinity = vicinity_of(context, components, door) if is_tried else nowhere()
             for mate in context.likely_mates[door]:
-                if mate < 0 or mates_tried == BEAM.max_mates:
-                    break
-                if fair_doors == BEAM.doors_per_step or score < best - 1.5 * BEAM.prune_margin:
+                if not is_tried or mate < 0 or mates_tried == BEAM.max_mates:
                     break
                 body = body_of(bodies, mate)
                 if components[body] >= 0:
                     continue
                 gain, guided, (turn, shift) = _try_joint(
-                    context, components, status, offset, door, mate, mates_tried
+                    context, components, status, offset, door, mate, mates_tried, vicinity
                 )
                 if gain == -np.inf:
                     continue

@@ -42,7 +42,10 @@ class BeamScores(NamedTuple):
 
 
 class PoseCache(NamedTuple):
-    """Two direct-mapped hash tables, whose sizes are powers of two. A new entry evicts the old."""
+    """Two direct-mapped hash tables, whose sizes are powers of two. A new entry evicts the old.
+
+    Beams that run in turn share one, each with a salt of its own, since fresh memory is slow.
+    """
 
     keys: np.ndarray  # of two bodies and their relative pose
     gains: np.ndarray
@@ -70,6 +73,8 @@ class SearchContext(NamedTuple):
     door_order: np.ndarray  # in which to settle the doors
     body_order: np.ndarray  # in which to try bodies against walls
     cache: PoseCache
+    salt: int  # in the keys of its gains
+    nearby: np.ndarray  # scratch for the bodies about a door
     waiting: np.ndarray  # scratch for the bodies to try against walls
     contacts: np.ndarray  # scratch for the contacts of the move that is being tried
     trial: np.ndarray  # (openings,) scratch for their status after that move

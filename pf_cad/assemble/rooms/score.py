@@ -12,6 +12,7 @@ from pf_cad.assemble.rooms.clues import Clues
 from pf_cad.assemble.rooms.config import CONTACTS, SCORE
 from pf_cad.assemble.rooms.constraints import Constraints
 from pf_cad.assemble.rooms.contacts import contact_buffer, layout_contacts, movable_copy, record
+from pf_cad.assemble.rooms.moves import PoseCache
 from pf_cad.assemble.rooms.plan_contacts import (
     clearance_contacts,
     connectivity_contacts,
@@ -86,7 +87,7 @@ class Scorer:
         self.clues = clues if clues and clues.by_name else None
         self.constraints = Constraints(puzzle)
         self.world = movable_copy(puzzle.bodies)
-        self.buffer = contact_buffer(puzzle.bodies)
+        self.buffer, self.cache = contact_buffer(puzzle.bodies), PoseCache.empty(puzzle.size)
         if beliefs is not None and beliefs.walls is not None:
             odds = beliefs.walls[np.ix_(puzzle.walls, puzzle.walls)]
             self.world = self.world._replace(wall_odds=np.ascontiguousarray(odds, np.float32))
@@ -100,6 +101,7 @@ class Scorer:
         """A scorer with only these curves, for any puzzle of the same pieces."""
         weights = ScoreWeights({other.setting: self.curves}, self.calibration)
         scorer = Scorer(other, weights, beliefs)
+        scorer.cache = self.cache
         scorer.curves = self.curves  # which must not be sharpened again
         return scorer
 
@@ -107,6 +109,7 @@ class Scorer:
         """The same scorer with scratch space of its own, for use in another thread."""
         twin = copy.copy(self)
         twin.world, twin.buffer = movable_copy(self.world), np.empty_like(self.buffer)
+        twin.cache = PoseCache.empty(self.puzzle.size)
         return twin
 
     def candidates(self, layouts: list[Layout]) -> list[Candidate]:
@@ -244,7 +247,7 @@ def _pair_terms(puzzle: Puzzle, beliefs: Beliefs | None) -> list[_PairTerms]:
         prior = beliefs.mates[np.ix_(puzzle.openings, puzzle.openings)]
         tables.append((np.where(windows, Term.MODEL_WINDOWS, Term.MODEL_PRIOR), prior))
     return [
-        _PairTerms(np.ascontiguousarray(terms, int), np.ascontiguousarray(values, float))
+        _PairTerms(np.ascontiguousarray(terms, np.int8), np.ascontiguousarray(values, np.float32))
         for terms, values in tables
     ]
 

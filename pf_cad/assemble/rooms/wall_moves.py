@@ -21,7 +21,7 @@ from pf_cad.assemble.rooms.moves import (
     show_state,
     sketch_offset,
 )
-from pf_cad.assemble.rooms.pair_cache import pose_gain, pose_hash
+from pf_cad.assemble.rooms.pair_cache import nowhere, pose_gain, pose_hash
 from pf_cad.assemble.rooms.poses import (
     BodyPose,
     pose_by_corner,
@@ -160,7 +160,7 @@ def _offer_pose(
     if cache.tried[slot] == key:
         return floor
     cache.tried[slot] = key
-    gain = pose_gain(context, site.components, host, body, pose, BEAM.clash_gain)
+    gain = pose_gain(context, site.components, host, body, pose, BEAM.clash_gain, nowhere())
     score = moves.doorless_scores[site.state] + guided + gain - context.scores.wall_prices[body]
     if score > floor:
         move = Move(score, gain, body, site.component, len(context.door_order), turn, shift)

@@ -106,20 +106,37 @@ def _clusters(
     """
     noise = rng.lognormal(0, SEARCH.wing_noise, gains.shape)
     gains, labels = gains * np.minimum(noise, noise.T), np.arange(len(gains))
-    sizes, is_barred = np.ones(len(gains)), (sides[:, None] != sides) & (np.outer(sides, sides) > 0)
-    for _ in range(len(gains) - count):
-        np.fill_diagonal(gains, 0)
-        merits = gains / np.minimum(sizes, sizes[:, None]) ** SEARCH.wing_size_power
-        merits[is_barred] = 0
-        kept, gone = divmod(int(merits.argmax()), len(gains))
-        if merits[kept, gone] <= 0:
-            break
-        is_barred[kept] = is_barred[:, kept] = is_barred[kept] | is_barred[gone]
-        gains[kept] += gains[gone]
-        gains[:, kept] += gains[:, gone]
-        gains[gone] = gains[:, gone] = 0
-        labels[labels == gone], sizes[kept] = kept, sizes[kept] + sizes[gone]
+    pairs = np.ascontiguousarray(np.argwhere(np.triu(gains > 0, 1)))
+    _merge(gains, pairs, sides.astype(int), len(gains) - count, labels, np.ones(len(gains)))
     return np.unique(labels, return_inverse=True)[1]
+
+
+@kernel
+def _merge(
+    gains: np.ndarray,
+    pairs: np.ndarray,
+    sides: np.ndarray,
+    merges: int,
+    labels: np.ndarray,
+    sizes: np.ndarray,
+) -> None:
+    """Merge so many times. Only clusters that hold one of the `pairs` of bodies can gain."""
+    for _ in range(merges):
+        best, kept, gone = 0.0, -1, -1
+        for pair in range(len(pairs)):
+            one, other = labels[pairs[pair, 0]], labels[pairs[pair, 1]]
+            is_barred = sides[one] != sides[other] and sides[one] * sides[other] > 0
+            if one != other and gains[one, other] > best and not is_barred:
+                merit = gains[one, other] / min(sizes[one], sizes[other]) ** SEARCH.wing_size_power
+                if merit > best:
+                    best, kept, gone = merit, min(one, other), max(one, other)
+        if kept < 0:
+            return
+        sizes[kept] += sizes[gone]
+        sides[kept] = sides[kept] if sides[kept] else sides[gone]
+        for body in range(len(labels)):
+            gains[kept, body] = gains[body, kept] = gains[kept, body] + gains[gone, body]
+            labels[body] = kept if labels[body] == gone else labels[body]
 
 
 @kernel

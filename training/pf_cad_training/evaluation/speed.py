@@ -19,7 +19,7 @@ from pf_cad_training.evaluation.timing import seconds
 
 SCALES = (1, 10)
 WRITTEN = (".dxf", ".svg", ".geojson", ".ifc", ".pdf", ".png", ".glb", ".obj", ".csv", ".xlsx")
-PHOTO_OPTIONS = {"camera_height": 1.5, "room_depth": 5, "room_width": 4}
+PHOTO_OPTIONS: dict[str, Any] = {"camera_height": 1.5, "room_depth": 5, "room_width": 4}
 REPEATED_UNDER = 1.0  # seconds; a shorter call is timed three times, and the best counts
 
 Timer = Callable[[Path, Path], float]  # the seconds of a call, given its input and its output
@@ -74,7 +74,9 @@ def _gesture(path: Path, out: Path) -> float:
 
 def _rows() -> dict[str, Row]:
     estate, read, arrange = partial(inputs.finished, ".dxf"), "inspect IN", "arrange IN -o OUT"
-    readers = {each[1:]: partial(inputs.finished, each) for each in WRITTEN[:5]}
+    readers: dict[str, Callable[[Path, int], Path]] = {
+        each[1:]: partial(inputs.finished, each) for each in WRITTEN[:5]
+    }
     readers |= {
         "sheet": inputs.sheet,
         "roomplan": inputs.roomplan,

@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 import ezdxf
 import numpy as np
@@ -110,7 +111,9 @@ def field_book(folder: Path, scale: int) -> Path:
 
 def mesh(folder: Path, scale: int) -> Path:
     """An estate as a scanner's mesh."""
-    whole = trimesh.util.concatenate([*map(instruments.shell, estate(scale).pieces)])
+    whole = cast(
+        trimesh.Trimesh, trimesh.util.concatenate([*map(instruments.shell, estate(scale).pieces)])
+    )
     trimesh.Trimesh(*trimesh.remesh.subdivide_to_size(whole.vertices, whole.faces, 0.5)).export(
         path := folder / "scan.ply"
     )

@@ -86,6 +86,6 @@ class Bands:
         A pixel at which both have a clear line counts 1, and a line of only one counts against.
         """
         cost = PICTURES.lone_line_cost
-        weights = np.float32([1, 1, 1, -cost, -cost])[:, None] / (1 - 2 * cost)
+        weights = np.array([1, 1, 1, -cost, -cost], np.float32)[:, None] / (1 - 2 * cost)
         own = self.spectra[host, :MOST_BANDS][:, [0, 1, 2, 4, 3]] * weights
         return irfft(np.einsum("acf,gbcf->gabf", own, self.spectra[host + 1 :].conj()), self.length)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from pf_cad.assemble.common.problem import Layout
-from pf_cad.assemble.rooms.clues.doors import PRECISION, PrecisionClue, pair_clues
+from pf_cad.assemble.rooms.clues.doors import PRECISION, PairClue, PrecisionClue, pair_clues
 from pf_cad.assemble.rooms.clues.hypothesis import FORCED, Clue, Guidance, guidance_of
 from pf_cad.assemble.rooms.clues.numbering import NumberClue
 from pf_cad.assemble.rooms.clues.poses import PlaceClue, pose_clues
@@ -53,6 +53,8 @@ class Clues:
     ) -> None:
         self.puzzle, self.ignored = puzzle, frozenset(ignored)
         self.by_name: dict[str, list[Clue]] = {}  # those of one name exclude each other
+        # The log-odds that depend only on which doors meet, as most layouts of a home share.
+        self._by_mates: dict[tuple[str, bytes], float] = {}
         of_doors = *NumberClue.ways(puzzle), *pair_clues(puzzle), *PrecisionClue.ways(puzzle)
         for clue in (*pose_clues(puzzle), *of_doors):
             prior = FORCED if clue.name in forced else clue.prior
@@ -72,9 +74,14 @@ class Clues:
         return CLUES.weight * sum(self._log_odds(name, layout, mates) for name in names)
 
     def _log_odds(self, name: str, layout: Layout, mates: np.ndarray) -> float:
-        ways = self.by_name[name]
+        ways, key = self.by_name[name], (name, mates.tobytes())
+        if key in self._by_mates:
+            return self._by_mates[key]
         odds = [way.prior + way.log_ratio(layout, mates) for way in ways]
-        return float(np.logaddexp.reduce([0.0, *odds]) - np.logaddexp(0.0, ways[0].prior))
+        found = float(np.logaddexp.reduce([0.0, *odds]) - np.logaddexp(0.0, ways[0].prior))
+        if isinstance(ways[0], PairClue) and self.puzzle.setting != "large":
+            self._by_mates[key] = found
+        return found
 
     def posteriors(self, layout: Layout, mates: np.ndarray) -> dict[Clue, float]:
         """The probability that each clue holds if this layout is right, in its likeliest way."""

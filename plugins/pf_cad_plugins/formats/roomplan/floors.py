@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from pf_cad.geometry import polygon
 from pf_cad.model import Piece, Point
 from pf_cad.recognise.polygonise import (
     NARROWEST_ROOM,
@@ -44,12 +45,13 @@ def rooms_within(
     return list(shapely.simplify(rooms, STRAIGHTNESS))
 
 
-def with_unmeasured_edges(room: Piece, walls: np.ndarray) -> Piece:
+def with_unmeasured_edges(room: Piece, walls: shapely.STRtree) -> Piece:
     """The room with the edges marked along which no wall was captured.
 
     An edge that is only partly a wall gets a corner where the wall ends.
     """
-    walled = shapely.union_all(walls).buffer(MISS)
+    near = walls.geometries[walls.query(polygon(room), "dwithin", MISS)]
+    walled = shapely.union_all(shapely.buffer(near, MISS))
     outline = list[Point]()
     unmeasured = []
     for start, end in pairwise([*room.outline, room.outline[0]]):

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -101,27 +102,33 @@ def _rooms(level: Level, first: int, ledger: Ledger) -> tuple[list[Piece], list[
     marks = as_shapes(finite([each["center"] for each in sections]).reshape(-1, 3) @ IN_PLAN)
     shapes, rooms = rooms_within(lines, list(floors.values()), marks), []
     bottoms = np.array(list(map(bottom_of, surfaces)))
+    height = float(np.median([wall["dimensions"][1] for wall in surfaces]))
+    wall_tree, middle_tree, mark_tree = map(
+        shapely.STRtree, (lines, shapely.centroid(lines), marks)
+    )
     for number, shape in enumerate(shapes, first + 1):
-        inside = zip(sections, shapely.contains(shape, marks), strict=True)
-        labels = [one_line(section["label"]) for section, is_inside in inside if is_inside]
+        labels = [
+            one_line(sections[n]["label"]) for n in sorted(mark_tree.query(shape, "contains"))
+        ]
         names = (re.sub("(?<=[a-z])(?=[A-Z])", " ", each).capitalize() for each in labels)
-        own = bottoms[shapely.dwithin(shape, shapely.centroid(lines), ON_OUTLINE)]
+        own = bottoms[middle_tree.query(shape, "dwithin", ON_OUTLINE)]
         room = piece_of(
             str(number),
             shape,
             name=", ".join(dict.fromkeys(name for name in names if name != "Unidentified")),
-            height=float(np.median([wall["dimensions"][1] for wall in surfaces])),
+            height=height,
             elevation=float(np.median(own)) if len(own) else level.floor,
             # Two rooms of one capture share a wall that has no thickness.
             measured_on="centre line" if len(shapes) > 1 else "inner face",
         )
-        rooms.append(with_unmeasured_edges(room, lines))
+        rooms.append(with_unmeasured_edges(room, wall_tree))
     objects = [footprint(each) for each in level.lists["objects"].values()]
     middles = as_shapes(np.array([each.mean() for each in objects], complex))
     places = {"walls": lines, "sections": marks, "objects": middles}
     _account_for_level(level, rooms, places, floors, ledger)
     outlines = shapely.union_all(shapely.boundary(shapes)).buffer(ON_OUTLINE) if shapes else None
-    stubs = [wall for wall, line in zip(walls, lines, strict=True) if not line.within(outlines)]
+    shapely.prepare(outlines)
+    stubs = list(compress(walls, ~shapely.contains(outlines, lines)))
     return rooms, stubs + objects
 
 
@@ -133,8 +140,7 @@ def _account_for_level(
     ledger: Ledger,
 ) -> None:
     """Account for all of a level but its openings. `places` has its items' shapes, by list."""
-    shapes = [polygon(room) for room in rooms]
-    tree, indoors = shapely.STRtree(shapes), shapely.union_all(shapes)
+    tree = shapely.STRtree([polygon(room) for room in rooms])
     missed = "lie outside every room, so one may be missing"
     for key, geometries in places.items():
         items, reach = list(level.lists[key]), ON_OUTLINE if key == "sections" else OWNING_REACH
@@ -146,13 +152,16 @@ def _account_for_level(
         for number, room in found.T:
             ledger.use([items[number]], rooms[room].id)
     ledger.use(level.lists["floors"])
+    wall_tree, reach = shapely.STRtree(places["walls"]), OWNING_REACH / 2
     for item, floor in floors.items():
         # A floor squares off the plan, so what is left of it counts only between walls of its own.
+        indoors = shapely.union_all(tree.geometries[tree.query(floor, "dwithin", OWNING_REACH)])
         left = shapely.get_parts(floor.difference(indoors))
         left = left[shapely.area(left) > WIDEST_LEFTOVER**2]
-        spare = shapely.union_all(places["walls"]).difference(indoors.buffer(OWNING_REACH / 2))
         for each in left[widths_of(left) > WIDEST_LEFTOVER]:
-            if spare.intersection(each.buffer(OWNING_REACH / 2)).length > each.area**0.5:
+            walls = shapely.union_all(places["walls"][wall_tree.query(each, "dwithin", reach)])
+            spare = walls.difference(indoors.buffer(reach))
+            if spare.intersection(each.buffer(reach)).length > each.area**0.5:
                 reason = "reach beyond the rooms, so one may be missing"
                 ledger.question([item], reason, code="not-a-room")
 

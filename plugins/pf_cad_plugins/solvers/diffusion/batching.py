@@ -61,8 +61,8 @@ def denoise(network: Denoiser, requests: Sequence[Request]) -> list[list[Denoise
         outputs = found[-1].poses, found[-1].mates, found[0].mates, found[0].walls, found[0].through
         arrays = [None if each is None else each.cpu().numpy() for each in outputs]
         for row, (number, _) in enumerate(rows):
-            own = Inputs._make(requests[number].inputs)
-            pieces, openings, walls = map(len, (requests[number].held, own.is_opening, own.is_wall))
+            own, pieces = Inputs._make(requests[number].inputs), len(requests[number].held)
+            openings, walls = len(own.is_opening), len(own.is_wall)
             sizes = (pieces, 4), *[(openings, openings)] * 2, (walls, walls), (openings, walls)
             parts = (
                 None if each is None else each[row, :first, :second]
@@ -90,5 +90,5 @@ def _stacked(arrays: Sequence[np.ndarray], fill: int) -> np.ndarray:
     shape = map(max, zip(*(each.shape for each in arrays), strict=True))
     stack = np.full((len(arrays), *shape), fill, arrays[0].dtype)
     for row, each in enumerate(arrays):
-        stack[row, *map(slice, each.shape)] = each
+        stack[row, ...][tuple(slice(size) for size in each.shape)] = each
     return stack

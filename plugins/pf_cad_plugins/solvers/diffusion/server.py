@@ -80,7 +80,8 @@ def _serve(device: str, parent: Connection) -> None:
         while True:
             with suppress(OSError, EOFError, multiprocessing.AuthenticationError):  # a worker died
                 link = listener.accept()
-                waiting.put((link, *link.recv()))
+                weights, request = link.recv()
+                waiting.put((link, weights, request))
 
     def answer_requests() -> None:
         while True:  # each batch is all that came in during the last

@@ -156,6 +156,8 @@ class _Run:
 
     def _inpaint(self, search: Search, clues: Clues) -> None:
         """Hold the rooms on which the best layouts agree, and let the model place the others."""
+        if search.puzzle.setting == "large":  # where it costs as much as dozens of other rebuilds
+            return
         kept = search.settled(INPAINTING_DOUBT)
         if kept.any() and not kept.all() and not search.budget.is_over():
             start = search.best.layout.only(kept)

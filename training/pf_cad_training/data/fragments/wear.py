@@ -77,7 +77,7 @@ def weathered(
     for start, end in zip(starts, np.r_[starts[1:], starts[0] + len(ring)], strict=True):
         side = ring.take(np.arange(start, end + 1), mode="wrap")
         losses = gap / 2 * rng.lognormal(-0.1, 0.5) * rng.lognormal(0, 0.4, 2)
-        inner = side + 1j * unit(side[-1] - side[0]) * np.linspace(*losses, len(side))
+        inner = side + 1j * unit(side[-1] - side[0]) * np.linspace(losses[0], losses[1], len(side))
         outer = side - 1j * unit(side[-1] - side[0]) * WEAR_STEP
         strips.append(shapely.Polygon(as_pairs(np.r_[outer, inner[::-1]])).buffer(0))
     radius = rng.uniform(0.03, 0.16)

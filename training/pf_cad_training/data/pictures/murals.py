@@ -118,7 +118,7 @@ def mural(rng: Rng, side: int, unit: float) -> Image.Image:
     fading = rng.uniform(0, 0.6) + noise(rng, side, 1.8, longest=3 * unit) * rng.uniform(0, 0.2)
     paint = blended(paint, PLASTER.astype(np.float32), np.maximum(1.5 * flakes, fading))
     stains = noise(rng, side, rng.uniform(1, 1.7), longest=2 * unit) - rng.uniform(0, 2)
-    dirt = np.float32(DIRT + rng.normal(0, 8, 3) + rng.normal(0, 25))
+    dirt = (DIRT + rng.normal(0, 8, 3) + rng.normal(0, 25)).astype(np.float32)
     paint = blended(paint, dirt, np.minimum(stains * rng.uniform(0, 0.5), 0.7))
     grain = noise(rng, side, rng.uniform(0.5, 1.1), rng.choice([1, 1, 2])) * rng.uniform(
         0.008, 0.045

@@ -55,7 +55,7 @@ def tile_example(picture: Image.Image, rng: Rng) -> Example:
     """The seams between tiles of a picture that were shuffled, and then worn or compressed."""
     if rng.random() < 0.4:
         picture = picture.resize([round(each * rng.uniform(0.7, 1.1)) for each in picture.size])
-    pixels = np.rot90(np.asarray(picture), rng.integers(4))[:, :: rng.choice([1, -1])]
+    pixels = np.rot90(np.asarray(picture), int(rng.integers(4)))[:, :: rng.choice([1, -1])]
     pixels = 255 * (pixels / np.float32(255)) ** np.float32(rng.lognormal(0, 0.2))
     pixels = pixels * rng.lognormal(0, 0.08, 3).astype(np.float32)
     grain = rng.standard_normal((*pixels.shape[:2], 1), np.float32) * rng.lognormal(-0.3, 0.7)

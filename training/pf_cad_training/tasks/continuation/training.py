@@ -144,9 +144,10 @@ def _losses(network: EdgeNetwork, batch: Batch) -> Tensor:
             scores = continuation_scores(one, other, torch)
             scores = _runs(scores.view(*shape[1:], *shape[1:])) if is_broken else scores.sum(0)
             truth = torch.arange(len(scores))
-            losses.append(
-                sum(functional.cross_entropy(each, truth) for each in (scores, scores.T)) / 2
+            one_way, other_way = (
+                functional.cross_entropy(each, truth) for each in (scores, scores.T)
             )
+            losses.append((one_way + other_way) / 2)
     return torch.stack(losses)
 
 
