@@ -12,12 +12,14 @@ from pf_cad.assemble.rooms.clues.hypothesis import Guidance, PairGains, guidance
 from pf_cad.assemble.rooms.clues.kernels import NO_POSES
 from pf_cad.assemble.rooms.config import CORRIDORS, SEARCH
 from pf_cad.assemble.rooms.corridors import Chains
+from pf_cad.assemble.rooms.door_moves import RULED_OUT
 from pf_cad.assemble.rooms.score import Beliefs, Scorer
 from pf_cad.assemble.rooms.starts import likely_pairs, snap
 from pf_cad.assemble.rooms.wings import Wings, wing_labels
 from pf_cad.hooks import Budget
 
 Pairs = tuple[PairGains, ...]
+MOST_WING_JOINTS = 30_000  # pairs of doors; only a floor of over 170 openings has more
 
 
 class Builder:
@@ -112,9 +114,8 @@ class Builder:
         regrets = np.maximum(chances - chances.max(1, keepdims=True), CORRIDORS.floor)
         gains = PairGains(CORRIDORS.weight / 2 * regrets)
         if rng.random() < CORRIDORS.wing_chance:
-            return self.rejoined(
-                snap(self.scorer, likely_pairs(chances), start.thickness), (gains,)
-            )
+            layout = snap(self.scorer, likely_pairs(chances), start.thickness)
+            return self.rejoined(layout, (gains, _shortlist(chances)))
         beam = self._beam_for(start.thickness, False, guidance.pairs).varied(self.scorer, gains)
         return self.run(beam, start, guidance, self.width, SEARCH.noise_scale)
 
@@ -149,3 +150,12 @@ class Builder:
         key = "chains", step, guidance.pairs, id(guidance.order), len(guidance.poses.turns)
         beam = self._beam_for(self.thickness, False, guidance.pairs)
         return self._shared.get(key, partial(beam.chains, guidance))
+
+
+def _shortlist(chances: np.ndarray) -> PairGains:
+    """Gains that rule out all but each door's likeliest mates, as wings are slow to try."""
+    if (rank := MOST_WING_JOINTS // len(chances)) >= len(chances):
+        return PairGains(np.zeros(chances.shape))
+    is_listed = chances > -np.partition(-chances, rank, 1)[:, rank, None]
+    is_listed |= is_listed.T | np.eye(len(chances), dtype=bool)
+    return PairGains(np.where(is_listed, 0.0, RULED_OUT))

@@ -5,7 +5,7 @@ import numpy as np
 from pf_cad.assemble.common.jit import inlined, kernel
 from pf_cad.assemble.rooms.clues.kernels import FREE, GIVEN_UP, joint_order_gain
 from pf_cad.assemble.rooms.config import BEAM, CLUES
-from pf_cad.assemble.rooms.contacts import box_distance, place
+from pf_cad.assemble.rooms.contacts import box_distance, covers, place
 from pf_cad.assemble.rooms.moves import (
     Move,
     Moves,
@@ -28,6 +28,7 @@ from pf_cad.assemble.rooms.problem import Bodies
 from pf_cad.geometry.packed import WINDOW
 
 RULED_OUT = -1e4  # a score for two openings, with which their joint is not even tried
+MANY_WALL_PAIRS, PROBE_DEPTH = 400, 0.8  # metres inside a wall
 
 
 @kernel
@@ -47,6 +48,8 @@ def fill_joint_gains(context: SearchContext, gains: np.ndarray) -> None:
                 continue
             other = body_of(bodies, mate)
             turn, shift = pose_by_opening(bodies, world, door, mate, context.thickness)
+            if _lie_deep_in_each_other(context, one, other, (turn, shift)):
+                continue
             place(bodies, world, other, turn, shift)
             set_status(bodies, status, one, FREE)
             set_status(bodies, status, other, FREE)
@@ -55,6 +58,25 @@ def fill_joint_gains(context: SearchContext, gains: np.ndarray) -> None:
             for opening in range(bodies.first_opening[one], bodies.first_opening[one + 1]):
                 joints += status[opening] >= 0 and bodies.opening_kind[opening] != WINDOW
             gains[door, mate] = gains[mate, door] = gain / max(joints, 1)
+
+
+@inlined
+def _lie_deep_in_each_other(context: SearchContext, one: int, other: int, pose: BodyPose) -> bool:
+    """Whether a few points show that a large body, so posed, lies on a placed one.
+
+    Most poses of two wings do, and all their contacts would be slow to find.
+    """
+    bodies, (turn, shift), covered = context.bodies, pose, 0
+    first, end = bodies.first_wall[other], bodies.first_wall[other + 1]
+    pairs = (end - first) * (bodies.first_wall[one + 1] - bodies.first_wall[one])
+    if pairs < MANY_WALL_PAIRS or bodies.is_partial[one]:
+        return False
+    for wall in range(first, end, 3):
+        inside = bodies.wall_direction[wall] * complex(bodies.wall_length[wall] / 2, PROBE_DEPTH)
+        covered += covers(context.world, one, (bodies.wall_start[wall] + inside) * turn + shift)
+        if covered == 3:
+            return True
+    return False
 
 
 @inlined

@@ -21,6 +21,7 @@ from pf_cad_plugins.solvers.diffusion.inputs import (
 NEVER = -1e4  # a logit that loses to every other, and stays finite in bf16
 UNLIKELY = -60.0  # a logit that loses to all but those
 USUAL_GAP = 0.15  # metres between the two faces of a wall
+PAIRS_IN_CACHE = 8000  # of walls, which a CPU scores at a time
 POSE_BLUR, SKETCH_BLUR = 0.4, 1.2  # metres, within which two things are about in one place
 
 
@@ -204,9 +205,14 @@ class WallHead(nn.Module):
             features += [2 * each.detach() for each in before[:2]] if before else [0 * near] * 2
         both_trusted = trust[:, :, None] * trust[:, None]
         features = [*pairs.wall_fits, *(each * both_trusted for each in places), *features]
-        hidden = self.geometry(_stacked(features, parts.dtype))
-        hidden = hidden + first[:, 0, :, None] + second[:, 0, None]
-        logits = self.score(hidden.relu()) + (first[:, 1:] @ second[:, 1:].mT).movedim(1, -1) / 8
+        rows = near.shape[1]
+        if near.is_cpu and not self.training:
+            rows = max(PAIRS_IN_CACHE // len(near) // rows, 1)
+        scores = []
+        for own, *block in zip(*(e.split(rows, 1) for e in (first[:, 0], *features)), strict=True):
+            hidden = self.geometry(_stacked(block, parts.dtype)) + own[:, :, None]
+            scores.append(self.score((hidden + second[:, 0, None]).relu()))
+        logits = torch.cat(scores, 1) + (first[:, 1:] @ second[:, 1:].mT).movedim(1, -1) / 8
         # Seen from the other wall, the ends change places, and so do the two bits of a way.
         swapped = logits.unflatten(-1, (2, 2)).permute(0, 2, 1, 4, 3).flatten(-2)
         return (logits + swapped).float()
