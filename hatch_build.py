@@ -12,14 +12,12 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+# The core's script comes last, since it lists the files of all that was compiled.
 SCRIPT = """
-import runpy, sys
-import numpy as np
+import pathlib, runpy, sys
 sys.path.append("plugins")
-from pf_cad.hooks import Budget
-from pf_cad_plugins.solvers.tiles.methods import solve_tiles
-rng = np.random.default_rng(0)
-solve_tiles(rng.integers(256, size=(4, 8, 8, 3), dtype=np.uint8), [(2, 2)], rng, Budget())
+for path in pathlib.Path("plugins").rglob("precompile.py"):
+    runpy.run_path(str(path), run_name="__main__")
 runpy.run_module("pf_cad.assemble.precompile", run_name="__main__")
 """
 

@@ -1,5 +1,6 @@
 """The cache of machine code."""
 
+import runpy
 import shutil
 import subprocess
 import sys
@@ -52,7 +53,7 @@ from pf_cad.assemble.common import jit
 jit.PRECOMPILED = Path(sys.path[1], "precompiled")
 from constants import Inner, Outer
 from kernels import total
-print(total(Outer(Inner(1.0, 2.0))), "loaded" if total.stats.cache_hits else "compiled")
+print(total(Outer(Inner(1.0, 2.0))), "loaded" if total.compiled.stats.cache_hits else "compiled")
 """
 
 
@@ -104,9 +105,10 @@ def test_the_build_needs_only_the_packages_that_it_names(python):
             named.add((found := distribution(requirement.name)).name)
             waiting += found.requires or ()
     absent = {m: None for m, owners in packages_distributions().items() if not named & {*owners}}
-    precompile = "import runpy; runpy.run_module('pf_cad.assemble.precompile', run_name='__main__')"
-    precompile += "; import pf_cad.assemble.fragments"  # as the cache of a used checkout does
-    result = python("-c", f"import sys; sys.modules.update({absent}); {precompile}")
+    script = runpy.run_path(str(ROOT / "hatch_build.py"))["SCRIPT"]
+    result = python(
+        "-c", f"import os, sys; os.chdir({str(ROOT)!r}); sys.modules.update({absent}){script}"
+    )
     assert result.returncode == 0 and "torch" in absent, result.stderr
     assert {Path(line).suffix for line in result.stdout.splitlines()} == {".nbi", ".nbc"}
 

@@ -42,7 +42,8 @@ def uneven_row(count=22):
 def test_neighbouring_doors_tell_what_one_joint_cannot():
     scorer, truth = in_place(uneven_row())
     chains = Beam(scorer, 0.12, False, ()).chains(Guidance())
-    alone = chains._replace(transitions=np.ones_like(chains.transitions))
+    flat = np.ones_like(chains.transitions)
+    alone = chains._replace(transitions=flat, returns=flat)
     mates, together = scorer.mates_in(truth), chains.log_chances()
     assert (alone.log_chances().argmax(1) == mates).mean() < 0.3
     assert (together.argmax(1) == mates).mean() > 0.6

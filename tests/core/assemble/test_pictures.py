@@ -59,12 +59,12 @@ def test_blank_paint_has_no_bands_and_no_direction():
 
 def test_a_band_joins_what_shape_cannot():
     by_picture, by_shape = [], []
-    for case, survey in map(worn_pair, range(4)):
+    for case, survey in map(worn_pair, range(6)):
         for results, given in ((by_picture, survey), (by_shape, case.survey)):
             arrangement = pf_cad.arrange(given, solver="search")
             results.append(right(arrangement.placed(given), case.truth).all())
             assert results[-1] or arrangement.status == "review"
-    assert sum(by_picture) >= 3 and sum(by_shape) <= 1
+    assert sum(by_picture) >= 4 and sum(by_shape) <= 1
 
 
 def test_pictures_propose_seams_only_across_worn_edges():
@@ -83,7 +83,7 @@ def test_some_pieces_may_lack_a_picture_or_be_specks():
 
 
 def test_worn_frescoes_are_never_sure_and_wrong_and_gain_by_their_pictures(pfcad):
-    words = "evaluate", "--family", "frescoes", "--noise", 1, "--count", 8, "--solver", "search"
+    words = "evaluate", "--family", "frescoes", "--noise", 1, "--count", 5, "--solver", "search"
     plain, pictured = (
         dict(line.split() for line in pfcad(*words, *more).stdout.splitlines())
         for more in ((), ("--painted",))

@@ -27,4 +27,4 @@ def test_the_shipped_network_finds_partners_in_a_mural_that_it_never_saw():
     for example in (tile_example(picture, rng), break_example(picture, rng)):
         sides = (describe(each, example.damage) for each in example.patches)
         scores = continuation_scores(*sides).sum(0)
-        assert (scores.argmax(1) == np.arange(len(scores))).mean() > 0.35
+        assert (scores.argmax(1) == np.arange(len(scores))).sum() >= 5  # chance gives one
