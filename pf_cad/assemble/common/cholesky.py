@@ -4,8 +4,12 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse import csc_array
 from scipy.sparse.linalg import SuperLU, splu
+from threadpoolctl import ThreadpoolController
 
 LARGEST_DENSE = 600  # unknowns; with more, a sparse factorisation is the faster
+
+# The matrices are small. With threads, BLAS is slower, and its sums depend on how many there are.
+one_blas_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 def solved(matrix: np.ndarray, rhs: np.ndarray) -> np.ndarray:

@@ -44,12 +44,14 @@ class NeighbourhoodSearch(ABC):
     def run(self) -> list[Candidate]:
         """Search until rounds stop gaining or the budget is spent, and return `ranked`."""
         self._construct()
+        if self._is_plain():
+            return self.ranked
         idle_rounds = 0
         while idle_rounds < PATIENCE * self.budget.effort and self._may_go_on():
             before = self.best.score
             self._improve()
             idle_rounds = 0 if self.best.score > before + LEAST_GAIN else idle_rounds + 1
-            if idle_rounds and self._leads_clearly():
+            if idle_rounds and self._leads_by(CLEAR_LEAD):
                 break
         return self.ranked
 
@@ -60,6 +62,10 @@ class NeighbourhoodSearch(ABC):
     @abstractmethod
     def _improve(self) -> None:
         """Run one round, which destroys and repairs a good layout at every body."""
+
+    def _is_plain(self) -> bool:
+        """Whether the first candidates leave nothing to search for."""
+        return False
 
     def _keep(self, candidates: Iterable[Candidate]) -> None:
         """Add candidates. Of those with equivalent layouts, only the best is kept."""
@@ -74,9 +80,9 @@ class NeighbourhoodSearch(ABC):
         noise = self.rng.gumbel(size=len(elite))
         return elite[int(np.argmax(noise + [candidate.score for candidate in elite]))]
 
-    def _leads_clearly(self) -> bool:
+    def _leads_by(self, margin: float) -> bool:
         best, *rivals = self.ranked
-        return not rivals or rivals[0].score < best.score - CLEAR_LEAD
+        return not rivals or rivals[0].score < best.score - margin
 
     def _may_go_on(self) -> bool:
         self.budget.on_progress(min(self.work / self.max_work, 1.0))

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import shapely
 
+from pf_cad.assemble.common.cholesky import one_blas_thread
 from pf_cad.assemble.common.locks import solve_with_locks
 from pf_cad.assemble.fragments.config import DUPLICATES
 from pf_cad.assemble.fragments.problem import Jigsaw
@@ -23,6 +24,7 @@ HINTS = ("pin", "next to", "not next to", "place", "lock")  # those that fragmen
 Copies = dict[str, tuple[Piece, Pose]]  # by a copy's id: its original, and what lays it on that
 
 
+@one_blas_thread
 def solve_fragments(
     survey: Survey, solve: Callable[[Jigsaw], list[Arrangement]]
 ) -> list[Arrangement]:

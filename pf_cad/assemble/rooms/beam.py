@@ -84,8 +84,9 @@ class Beam:
         is_over: Callable[[], bool],
         guidance: Guidance,
         last: np.ndarray | None = None,
+        margin: float = np.inf,
     ) -> list[Layout]:
-        """Ways to place the bodies that `start` leaves out, best first.
+        """Ways to place the bodies that `start` leaves out, best first and within `margin` of it.
 
         Noise varies the order of doors and bodies. The openings marked in `last` wait for the
         others. Once `is_over()`, the search is finished greedily.
@@ -123,6 +124,7 @@ class Beam:
         return [
             Layout(states.turns[i], states.shifts[i], states.components[i], context.thickness)
             for i in np.argsort(-final_scores, kind="stable")
+            if final_scores[i] >= final_scores.max() - margin
         ]
 
     def chains(self, guidance: Guidance) -> Chains:

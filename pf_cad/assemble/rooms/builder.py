@@ -130,7 +130,10 @@ class Builder:
     ) -> list[Layout]:
         """The layouts of one beam, whose work is counted."""
         width, is_over = max(width, 2), self.budget.is_over
-        layouts = beam.complete(start, width, self.rng, noise_scale, is_over, guidance, last)
+        margin = np.inf if self.puzzle.setting == "large" else SEARCH.beam_margin
+        layouts = beam.complete(
+            start, width, self.rng, noise_scale, is_over, guidance, last, margin
+        )
         self.work += beam.work
         return layouts
 

@@ -105,7 +105,9 @@ class SearchConfig(NamedTuple):
     thickness_pitch: float = 0.04  # beams for thicknesses closer than this are the same
     other_thickness: float = 0.06  # from the one that was found, for a guess to be worth a beam
     beam_width: int = 32  # at the usual effort
-    promising_margin: float = 10.0  # behind the best of a beam
+    beam_margin: float = 9.0  # behind the best of a beam in a home, by the beam's own score
+    promising_margin: float = 10.0  # and then by the fast score
+    plain_lead: float = 3.0  # over the runner-up, with which a home needs no rebuilding
     finalists: int = 8  # of each beam, which are adjusted and scored in full
     large_finalists: int = 3
     work_per_body: int = 16_000

@@ -116,9 +116,10 @@ class Scorer:
         """Whole layouts with their full scores, in the same order."""
         evidence, mates, penalties = [], [], []
         for layout in layouts:
-            evidence.append(self.evidence(layout).copy())
-            mates.append(self.mates(evidence[-1]))
-            penalties.append(self._penalty(layout, evidence[-1], mates[-1]))
+            records, met = self._evidence_and_mates(layout)
+            evidence.append(records.copy())
+            mates.append(met)
+            penalties.append(self._penalty(layout, evidence[-1], met))
         scores = np.array([self._curve_score(each) for each in evidence])
         if self.reranker and layouts:
             with self._reranking:
@@ -135,8 +136,8 @@ class Scorer:
 
     def fast_score(self, layout: Layout) -> float:
         """The score of a whole layout without the reranker."""
-        evidence = self.evidence(layout)
-        return self._curve_score(evidence) - self._penalty(layout, evidence, self.mates(evidence))
+        evidence, mates = self._evidence_and_mates(layout)
+        return self._curve_score(evidence) - self._penalty(layout, evidence, mates)
 
     def contacts(self, layout: Layout) -> np.ndarray:
         """The `CONTACT` records between a layout's bodies. The next call overwrites them."""
@@ -147,6 +148,9 @@ class Scorer:
 
         Beside the `contacts` between bodies, they tell of its openings, connectivity and outline.
         """
+        return self._evidence_and_mates(layout)[0]
+
+    def _evidence_and_mates(self, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
         contacts = self.contacts(layout)
         world, out, mates = self.world, self.buffer, self.mates(contacts)
         leader = int((self.puzzle.main_component(layout) * world.radius).argmax())
@@ -159,7 +163,7 @@ class Scorer:
             wall = world.first_wall[leader]
             for term, log_odds in self.clues.evidence(layout, mates):
                 out[count], count = (term, 0.0, log_odds, wall, wall), count + 1
-        return out[:count]
+        return out[:count], mates
 
     def mates(self, contacts: np.ndarray) -> np.ndarray:
         """For each opening, the one that it meets according to these contacts, or else itself."""

@@ -131,6 +131,13 @@ class Search(NeighbourhoodSearch):
             self._complete(*self._builder.seed(reference, puzzle.root), True, width)
         self._try_apart()
 
+    def _is_plain(self) -> bool:
+        """Whether this is a home that its doors put together in one way, at the usual effort."""
+        if self.puzzle.setting != "home" or self.puzzle.earlier or self.scorer.constraints.has_any:
+            return False
+        is_whole = not self._is_disconnected(self.best)
+        return is_whole and self.budget.effort <= 1 and self._leads_by(SEARCH.plain_lead)
+
     def _improve(self) -> None:
         in_lanes = self._is_large and not self.puzzle.is_resumed
         if in_lanes:

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 import shapely
 import shapely.affinity
-from threadpoolctl import ThreadpoolController
 
+from pf_cad.assemble.common.cholesky import one_blas_thread
 from pf_cad.assemble.common.locks import solve_with_locks
 from pf_cad.assemble.network.adjustment import adjusted
 from pf_cad.assemble.rooms.buildings import other_buildings
@@ -44,8 +44,7 @@ FAR = 20.0  # metres between two buildings, past which they no longer show on on
 SEPARATE = "no door or wall joins it to the rest, so it is arranged as a building of its own"
 
 
-# The matrices are small. With threads, BLAS is slower, and its sums depend on how many there are.
-@ThreadpoolController().wrap(limits=1, user_api="blas")
+@one_blas_thread
 def solve_storeys(
     survey: Survey,
     budget: Budget,

@@ -33,11 +33,11 @@ def scan_of(pieces, background=(20, 110, 240)):
 
 
 def test_a_folder_of_cutouts_becomes_the_picture(pfcad, tmp_path):
-    picture, parts = folder_of(tmp_path, puzzle())
+    picture, parts = folder_of(tmp_path, pieces := puzzle(seed="tests/2"))
     assert pfcad("arrange", parts, "-o", tmp_path / "whole.png").exit_code == 0
     assert difference(tmp_path / "whole.png", picture) < 12
     assert pfcad("arrange", parts, "-o", tmp_path / "whole.svg").exit_code == 0
-    assert (tmp_path / "whole.svg").read_text().count("<image") == len(puzzle())
+    assert (tmp_path / "whole.svg").read_text().count("<image") == len(pieces)
     assert pfcad("convert", parts, "-o", tmp_path / "loose.pdf").exit_code == 0
 
 

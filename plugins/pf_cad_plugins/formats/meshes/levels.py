@@ -37,8 +37,9 @@ class Level(NamedTuple):
 
 def storey_spans(mesh: Trimesh, axes: np.ndarray) -> tuple[list[Span], list[Span]]:
     """The storeys of full height, and the lower gaps between levels. `axes[2]` is up."""
-    faces = np.arange(0, len(mesh.faces), len(mesh.faces) // MAX_FACES + 1)
-    faces = np.union1d(faces, np.flatnonzero(mesh.area_faces > mesh.area / MAX_FACES * 10))
+    is_used = mesh.area_faces > mesh.area / MAX_FACES * 10
+    is_used[:: len(mesh.faces) // MAX_FACES + 1] = True
+    faces = np.flatnonzero(is_used)
     corners = np.asarray(mesh.vertices)[mesh.faces[faces]] @ axes.T  # (faces, 3, 3)
     areas = mesh.area_faces[faces]
     rises = mesh.face_normals[faces] @ axes[2]
