@@ -69,10 +69,15 @@ class Storey:
         cuts = shapely.union_all([cut.shape for cut in self.cuts])
         return without_slivers(self.solid.difference(cuts))
 
+    @cached_property
+    def measured_height(self) -> float | None:
+        """The median height of the rooms in which one was measured, if there are any."""
+        heights = [room.height for room in self.rooms if room.height]
+        return statistics.median(heights) if heights else None
+
     def ceiling_of(self, room: Piece, usual: float) -> float:
         """The elevation of a room's ceiling. One that was not measured is like the others."""
-        heights = [each.height for each in self.rooms if each.height] or [usual]
-        return self.floor_of(room) + (room.height or statistics.median(heights))
+        return self.floor_of(room) + (room.height or self.measured_height or usual)
 
     def floor_of(self, room: Piece) -> float:
         """The elevation of a room's floor, which may lie a few steps off its storey's."""

@@ -40,8 +40,9 @@ def draw_walls(storey: Storey) -> Iterator[Item]:
             yield from (Line(WALL_LAYER, ring, closed=True) for ring in rings)
     for cut in storey.cuts:
         yield from symbol_of(cut)
+    direction = direction_of(storey.rooms)
     for void in storey.voids:
-        yield from lines_of(_hatching(void.shape, direction_of(storey.rooms)), VOID_LAYER)
+        yield from lines_of(_hatching(void.shape, direction), VOID_LAYER)
     outdoors = [polygon(room).boundary for room in storey.rooms if room.type == "balcony"]
     edges = (
         shapely.union_all(outdoors).difference(storey.solid.buffer(0.02, quad_segs=1))

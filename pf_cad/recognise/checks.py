@@ -68,7 +68,8 @@ def _areas(sheet: Sheet, areas: np.ndarray, holders: np.ndarray, in_plans: np.nd
     is_right = agrees(areas, np.bincount(rooms + 1, stamps, len(areas) + 1)[1:])
     is_right[rooms[(rooms >= 0) & agrees(areas[rooms], stamps)]] = True
     # A small room's stamp often stands beside it.
-    passed = np.where(rooms >= 0, is_right[rooms], agrees(areas, stamps[:, None]).any(1))
+    passed = is_right[rooms]
+    passed[rooms < 0] = [agrees(areas, stamp).any() for stamp in stamps[rooms < 0]]
     return _check("areas", "area stamps agree with their rooms", sheet.label_points[own], passed)
 
 
@@ -79,9 +80,12 @@ def _names(sheet: Sheet, holders: np.ndarray, in_plans: np.ndarray) -> Check:
         each[(holders[own] >= 0) | ~np.isin(kinds, UNWALLED_TYPES)] for each in (own, kinds)
     )
     rooms, points = holders[own], sheet.label_points[own]
-    share_a_room = (rooms == rooms[:, None]) & (abs(points - points[:, None]) > 2)
-    is_closed = np.isin(kinds, CLOSED_TYPES)
-    crowded = (share_a_room & is_closed & is_closed[:, None] & (kinds != kinds[:, None])).any(1)
+    closed = np.flatnonzero(np.isin(kinds, CLOSED_TYPES) & (rooms >= 0))
+    crowded = np.zeros(len(own), bool)
+    for room in np.flatnonzero(np.bincount(rooms[closed]) > 1):
+        inside = closed[rooms[closed] == room]
+        are_apart = abs(points[inside] - points[inside, None]) > 2
+        crowded[inside] = (are_apart & (kinds[inside] != kinds[inside, None])).any(1)
     return _check(
         "names", "room names stand in a room of their own", points, (rooms >= 0) & ~crowded
     )

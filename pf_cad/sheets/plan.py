@@ -1,6 +1,7 @@
 """What a sheet shows of one storey, in metres, square to its paper."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -69,12 +70,10 @@ def draw_plan(
             caption = caption_in(polygon(room), letter, [], clearance) or [letter]
         clearance.take(caption)
         items += caption
-    for void in storey.voids:
-        caption = caption_in(
-            void.shape, Text(NAME_LAYER, "Not entered", (0, 0), AREA * metres), [], clearance
-        )
-        walls = _clear_of(walls, caption)
-        items += caption
+    not_entered = Text(NAME_LAYER, "Not entered", (0, 0), AREA * metres)
+    captions = [caption_in(void.shape, not_entered, [], clearance) for void in storey.voids]
+    walls = _clear_of(walls, captions)
+    items += chain(*captions)
     for room in rooms:
         own = contents.dimensions.get(room.id, ())
         items += room_dimensions(room, own, FIGURE * metres, measures, clearance)
@@ -126,15 +125,15 @@ def _caption(
     return caption_in(polygon(room), name, figures, clearance)
 
 
-def _clear_of(items: list[Item], caption: list[Text]) -> list[Item]:
-    """The items, with the hatching taken out from behind a caption."""
-    box = shapely.GeometryCollection([*map(box_of, caption)]).envelope
+def _clear_of(items: list[Item], captions: list[list[Text]]) -> list[Item]:
+    """The items, with the hatching taken out from behind some captions."""
+    boxes = [shapely.GeometryCollection([*map(box_of, each)]).envelope for each in captions]
     hatching = shapely.MultiLineString(
         [e.points for e in items if isinstance(e, Line) and e.layer == VOID_LAYER]
     )
     return [
         *(each for each in items if each.layer != VOID_LAYER),
-        *lines_of(hatching.difference(box), VOID_LAYER),
+        *lines_of(hatching.difference(shapely.union_all(boxes)), VOID_LAYER),
     ]
 
 

@@ -36,7 +36,7 @@ class Builder:
     def twin(self, scorer: Scorer, rng: np.random.Generator, budget: Budget) -> "Builder":
         """A builder for another thread, given its scorer's twin."""
         twin = Builder(scorer, rng, budget)
-        twin._shared, twin.thickness = self._shared, self.thickness
+        twin._shared = self._shared
         return twin
 
     def guidance(self, layout: Layout) -> Guidance:

@@ -1,7 +1,7 @@
 """Large neighbourhood search for rooms: which layouts are built, rebuilt and kept."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -115,21 +115,26 @@ class Search(NeighbourhoodSearch):
         if puzzle.is_resumed or puzzle.is_dragged:  # what is built without the drags breaks them
             self._try_apart()
             return
-        for thickness in self._guesses:
-            self._complete(puzzle.seed(puzzle.root, thickness), Guidance(), False, width)
-        self._try_clues(self._clue_guesses, puzzle.root, width)
+        by_doors = partial(Search._complete, guidance=Guidance(), by_walls=False, width=width)
+        self._run_all([partial(by_doors, start=puzzle.seed(puzzle.root, t)) for t in self._guesses])
+        by_clues = partial(Search._try_clues, body=puzzle.root, width=width)
+        steps = [partial(by_clues, guesses=[each]) for each in self._clue_guesses]
+        self._run_all([*steps, partial(Search._try_walls, width=width)])
         if self._is_large:
-            self._in_lanes(lambda twin: twin._follow_corridors([]), CORRIDORS.first_restarts)
+            restarts = SEARCH.lanes * CORRIDORS.first_restarts
+            self._run_all([partial(Search._follow_corridors, parents=[])] * restarts)
+        self._try_apart()
+
+    def _try_walls(self, width: int) -> None:
         found = self.best.layout.thickness
         guesses = [found]
-        if puzzle.setting in ("home", "once") and self._is_disconnected(self.best):
+        if self.puzzle.setting in ("home", "once") and self._is_disconnected(self.best):
             guesses += [
                 each for each in self._guesses if abs(each - found) > SEARCH.other_thickness
             ]
         for thickness in guesses:
             reference = self.best.layout._replace(thickness=thickness)
-            self._complete(*self._builder.seed(reference, puzzle.root), True, width)
-        self._try_apart()
+            self._complete(*self._builder.seed(reference, self.puzzle.root), True, width)
 
     def _is_plain(self) -> bool:
         """Whether this is a home that its doors put together in one way, at the usual effort."""
@@ -139,14 +144,11 @@ class Search(NeighbourhoodSearch):
         return is_whole and self.budget.effort <= 1 and self._leads_by(SEARCH.plain_lead)
 
     def _improve(self) -> None:
-        in_lanes = self._is_large and not self.puzzle.is_resumed
-        if in_lanes:
-            self._in_lanes(Search._restart)
-        elif not self.puzzle.is_resumed:
-            self._restart()
+        if not self.puzzle.is_resumed:
+            self._run_all([Search._restart] * (SEARCH.lanes if self._is_large else 1))
         self._try_apart()
         bodies = self._bodies_in_turn()
-        if not in_lanes:
+        if self.puzzle.is_resumed or not self._is_large:
             self._rebuild_each(bodies)
             return
         shares = np.array_split(list(bodies), SEARCH.lanes)
@@ -154,7 +156,9 @@ class Search(NeighbourhoodSearch):
             twin: deque(each.tolist()) for twin, each in zip(self._twins, shares, strict=True)
         }
         while any(waiting.values()) and self._may_go_on():
-            self._in_lanes(lambda twin: twin._rebuild_each(twin._for_a_lap(waiting[twin])))
+            self._run_all(
+                [lambda twin: twin._rebuild_each(twin._for_a_lap(waiting[twin]))] * SEARCH.lanes
+            )
 
     def _for_a_lap(self, waiting: deque[int]) -> Iterator[int]:
         while waiting and self.work < SEARCH.lap_work * self.puzzle.size:
@@ -170,22 +174,27 @@ class Search(NeighbourhoodSearch):
                 by_walls = needs_walls or self.rng.random() < SEARCH.wall_chance
                 self.rebuild(elite.layout, body, by_walls)
 
-    def _in_lanes(self, step: Callable[["Search"], None], times: int = 1) -> None:
-        """Let twins of this search each take a step from its best layouts, and keep their finds."""
+    def _run_all(self, steps: Sequence[Callable[["Search"], object]]) -> None:
+        """Take some steps. On a large floor, twins share them, and start from the best layouts."""
+        if not self._is_large:
+            for step in steps:
+                step(self)
+            return
         if not self._twins:
-            for builder in self._builders:
-                builder.thickness = self.best.layout.thickness
             self._twins = [self._twin(rng) for rng in self.rng.spawn(SEARCH.lanes)]
         elite, known = self.ranked[:ELITE], len(self._parents)
 
-        def lap(twin: Search) -> None:
+        def lap(number: int, twin: Search) -> None:
             twin.work, twin._news, twin._parents = 0.0, [], self._parents.copy()
             twin.beam_winners.clear()
             twin._keep(elite)
-            for _ in range(times):
+            if elite and not known:  # the chains are slow to make, so the first ones are kept
+                for builder in twin._builders:
+                    builder.thickness = elite[0].layout.thickness
+            for step in steps[number :: SEARCH.lanes]:
                 step(twin)
 
-        self._lanes.run([partial(lap, twin) for twin in self._twins])
+        self._lanes.run([partial(lap, *each) for each in enumerate(self._twins)])
         for twin in self._twins:
             self.work += twin.work
             self._parents += twin._parents[known:]

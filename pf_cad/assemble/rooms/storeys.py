@@ -105,6 +105,8 @@ def _finished(
             buildings.append([survey.piece(room) for room in note.pieces if room not in parked])
     # Blunders and the best measurement mean little while a large floor is still being sorted out.
     is_unsorted = len(survey.starts) > PROBLEM.largest_home and plan.confidence < DRAGS.sorted_out
+    doubted = sum(each.confidence < 0.5 for each in plan.placements)
+    is_unsorted |= doubted > max(len(plan.placements) / 2, PROBLEM.largest_home)
     for rooms in filter(None, buildings if polish else []):
         is_thorough = is_best and not is_unsorted and not budget.is_over()
         plan = adjusted(survey, plan, _measured(rooms, plan), budget.tolerance, is_thorough)

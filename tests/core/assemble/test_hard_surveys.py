@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 import pf_cad
-from flats import codes, drawing, flat, misfit, room, saved, scatter, without_doors
+from flats import codes, drawing, flat, misfit, room, saved, scatter, twins, without_doors
 from pf_cad import Opening, Piece, Pose, Survey
 from pf_cad.assemble import Layout, Puzzle, Scorer, ScoreWeights, Search
 from pf_cad.assemble.common.equivalence import LayoutSet
@@ -147,6 +147,15 @@ def test_work_grows_with_the_rooms_and_easy_plans_stop_early():
 
     assert share_of_budget(flat()) < 0.5
     assert share_of_budget(generate_floor("budget", 60)) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("pieces", "effort", "is_rebuilt"), [(flat(), 1, False), (flat(), 2, True), (twins(), 1, True)]
+)
+def test_only_a_plain_home_at_the_usual_effort_goes_without_rebuilding(pieces, effort, is_rebuilt):
+    scorer, shares = Scorer(Puzzle.of(Survey(scatter(pieces))), ScoreWeights.load()), []
+    Search(scorer, np.random.default_rng(0), Budget(effort=effort, on_progress=shares.append)).run()
+    assert bool(shares) == is_rebuilt
 
 
 def test_layouts_are_alike_if_only_a_symmetric_room_is_turned():

@@ -55,6 +55,6 @@ def test_ctrl_c_keeps_the_best_so_far_and_a_second_abandons_it(pfcad, plan, out,
 
 def test_progress_runs_from_nothing_to_all():
     shares = []
-    arrangement = pf_cad.arrange(Survey(scatter(flat())), on_progress=shares.append)
+    arrangement = pf_cad.arrange(Survey(scatter(flat())), effort=2, on_progress=shares.append)
     assert shares == sorted(shares) and (shares[0], shares[-1]) == (0, 1) and len(shares) > 3
     assert not codes(arrangement)

@@ -3,10 +3,12 @@
 import cmath
 import re
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from ezdxf.document import Drawing
 from ezdxf.entities import DXFGraphic
+from ezdxf.entities.dxfgroups import DXFGroup
 from ezdxf.lldxf.const import DXF2000
 from ezdxf.math import Matrix44
 
@@ -167,12 +169,17 @@ def _group_rooms(document: Drawing, survey: Survey) -> None:
         members.setdefault(read_owner(entity), []).append(entity)
     for name in [name for name, _ in document.groups if name.upper().startswith(GROUP_PREFIX)]:
         document.groups.delete(name)
+    # `groups.new` compares each name with every other, which is slow for thousands of rooms.
+    table = document.groups.object_dict
     for piece in survey.pieces:
         name = GROUP_PREFIX + re.sub(r"[^A-Z0-9]+", "_", piece.id.upper())
-        while name in document.groups:
+        while name in table:
             name += "_"
         if piece.id in members:
-            document.groups.new(name).set_data(members[piece.id])
+            attributes = {"owner": table.dxf.handle, "unnamed": 0, "selectable": 1}
+            group = document.objects.add_dxf_object_with_reactor("GROUP", attributes)
+            table.add(name, group)
+            cast(DXFGroup, group).set_data(members[piece.id])
 
 
 def _zoom_to(document: Drawing, pieces: Sequence[Piece], scale: float) -> None:

@@ -37,7 +37,7 @@ class Model:
     def __init__(self, seed: str, origin: Point) -> None:
         self.file: Entity = ifcopenshell.file(schema="IFC4")
         self.origin = origin
-        self._seed, self._numbers = seed, count()
+        self._seed, self._numbers = hashlib.sha256(seed.encode()), count()
         self._up = self.new("IfcDirection", (0.0, 0.0, 1.0))
         self.context = self.new(
             "IfcGeometricRepresentationContext", None, "Model", 3, 1e-5, self.axes()
@@ -58,8 +58,9 @@ class Model:
 
     def rooted(self, kind: str, name: str | None = None, **named: Any) -> Entity:
         """A new entity that has a GlobalId."""
-        digest = hashlib.sha256(f"{self._seed} {next(self._numbers)}".encode()).hexdigest()
-        return self.new(kind, ifcopenshell.guid.compress(digest[:32]), None, label(name), **named)
+        (digest := self._seed.copy()).update(f" {next(self._numbers)}".encode())
+        guid = ifcopenshell.guid.compress(digest.hexdigest()[:32])
+        return self.new(kind, guid, None, label(name), **named)
 
     def axes(self, x: float = 0.0, y: float = 0.0, z: float = 0.0, along: complex = 1) -> Entity:
         """Axes at a point, with x in this direction."""

@@ -245,7 +245,7 @@ class StoreyBuilder:
             | {"GrossFootprintArea": wall.shape.area, "GrossVolume": wall.shape.area * height},
         )
         model.describe(entity, "Pset_WallCommon", {"IsExternal": wall.is_outer})
-        has_heights = any(room.height for room in self.storey.rooms)
+        has_heights = bool(self.storey.measured_height)
         model.describe(
             entity,
             BASIS,
