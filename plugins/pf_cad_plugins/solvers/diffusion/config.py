@@ -26,6 +26,6 @@ DENOISING_STEPS = 6
 # A whole sample of a large jigsaw is never right, so only its first step is taken.
 LARGEST_SAMPLED_JIGSAW = 20  # pieces
 # A search of rooms needs only beliefs, so it takes only the first step, of a share of the samples.
-FIRST_STEP_SHARES = {"home": 0.25, "once": 0.5, "doorless": 0.5, "large": 0.25}
+FIRST_STEP_SHARES = {"home": 0.5, "once": 0.5, "doorless": 0.5, "large": 0.25}
 RERANKER_SHARE = 0.6  # of the final score; the rest is the curves, which hold the model's beliefs
 INPAINTING_DOUBT = 0.25  # a room is inpainted if so large a share of its rivals has it elsewhere
