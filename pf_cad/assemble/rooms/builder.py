@@ -130,7 +130,9 @@ class Builder:
     ) -> list[Layout]:
         """The layouts of one beam, whose work is counted."""
         width, is_over = max(width, 2), self.budget.is_over
-        margin = np.inf if self.puzzle.setting == "large" else SEARCH.beam_margin
+        # A beam's own score misjudges large floors, and captures that overlap.
+        is_misjudged = self.puzzle.setting == "large" or self.puzzle.bodies.is_partial.any()
+        margin = np.inf if is_misjudged else SEARCH.beam_margin
         layouts = beam.complete(
             start, width, self.rng, noise_scale, is_over, guidance, last, margin
         )
